@@ -1,0 +1,42 @@
+/* Growable arrays. A zeroed one is empty; free(vector.items) or rt_vector_free() releases it. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+#define RT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+#define RT_VECTOR(type)                  \
+	struct {                         \
+		__typeof__(type) *items; \
+		size_t count, capacity;  \
+	}
+
+/* Makes room for `wanted` items in all. New room is not initialized. */
+#define RT_VECTOR_RESERVE(vector, wanted)                                                  \
+	((wanted) <= (vector)->capacity                                                    \
+		 ? NULL                                                                    \
+		 : rt_vector_grow((void *)&(vector)->items, &(vector)->capacity, (wanted), \
+				  sizeof(__typeof__(*(vector)->items))))
+
+/* Appends an item, and gives an error or NULL. */
+#define RT_VECTOR_PUSH(vector, ...)                                                              \
+	({                                                                                       \
+		struct rt_error *rt_push_error = RT_VECTOR_RESERVE(vector, (vector)->count + 1); \
+		if (!rt_push_error)                                                              \
+			(vector)->items[(vector)->count++] = (__VA_ARGS__);                      \
+		rt_push_error;                                                                   \
+	})
+
+/* Declares `item` as a pointer to each item in turn. */
+#define RT_VECTOR_EACH(item, vector)                              \
+	for (__typeof__((vector)->items)(item) = (vector)->items; \
+	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
+
+/* `items` is the address of the array's pointer. On failure the array is as it was. */
+RT_MUST_CHECK struct rt_error *rt_vector_grow(void *items, size_t *capacity, size_t wanted,
+					      size_t item_size);
+
+/* Frees the items of any RT_VECTOR and empties it. Fits RT_CLEANUP. */
+void rt_vector_free(void *vector);

@@ -1,0 +1,10 @@
+daemon_include = include_directories('.')
+
+# The layers, lowest first. A folder includes only those before it.
+subdir('base')
+subdir('trace')
+subdir('symbols')
+subdir('collect')
+subdir('analyze')
+subdir('export')
+subdir('cli')

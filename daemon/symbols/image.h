@@ -1,0 +1,67 @@
+/*
+ * What an ELF file says of its functions. Addresses are the file's own (a run-time address less the
+ * load bias). One image serves one thread at a time; different images are independent.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct rt_image;
+
+/* The strings belong to the image, and are never NULL. */
+struct rt_symbol {
+	/* As the programmer wrote it, without parameters; else "module+0xoffset". */
+	const char *name;
+	/* Demangled with parameters; empty for C. */
+	const char *signature;
+	/* As the linker knows it, without a clone suffix; empty if it has no symbol. */
+	const char *linkage_name;
+	/* Empty and 0 without debug information. */
+	const char *file;
+	uint32_t line;
+};
+
+/* A call to an enter hook, as the agent first saw it. */
+struct rt_hook_call {
+	/* The hook's return address, in this image. */
+	uint64_t return_address;
+	/* The function that was entered. It may lie in another image; then its address is 0. */
+	uint64_t function_address;
+	const char *linkage_name;
+	/* The frame pointer register less the stack pointer, in the hook's caller. */
+	int64_t frame_pointer_distance;
+};
+
+struct rt_hook_site {
+	/* The hook is in a copy of the function that was inlined into another, or into itself. */
+	bool inlined;
+	/*
+	 * Bytes from the stack pointer at the hook's return address up to the canonical frame
+	 * address, if that is the same on every call; else 0. Never a guess.
+	 */
+	uint32_t frame_size;
+};
+
+/*
+ * Maps the file and does not keep `fd`; symbols and debug information are read when first needed.
+ * `path` names the module, and is where a debuglink is sought.
+ */
+RT_MUST_CHECK struct rt_error *rt_image_open(int fd, const char *path, struct rt_image **out);
+void rt_image_close(struct rt_image *image);
+
+/* Gives the length, 0 if the file has none. */
+size_t rt_image_build_id(const struct rt_image *image, const uint8_t **id);
+
+/* Whether the file has a symbol table or debug information to name its static functions. */
+bool rt_image_has_names(struct rt_image *image);
+
+/* These two answer for any address, however malformed the file. They fail only for memory. */
+RT_MUST_CHECK struct rt_error *rt_image_symbol(struct rt_image *image, uint64_t function_address,
+					       struct rt_symbol *out);
+RT_MUST_CHECK struct rt_error *rt_image_hook_site(struct rt_image *image,
+						  const struct rt_hook_call *call,
+						  struct rt_hook_site *out);

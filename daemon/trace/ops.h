@@ -1,0 +1,83 @@
+/*
+ * What the columns of a block mean. A block is a run of ops on one thread's stack, already paired:
+ * a leave always ends the innermost frame.
+ *
+ *   ops            one number for each op, of Columns.op_width bytes
+ *   deltas         one byte for each op: ticks since the op before, or RT_LONG_DELTA
+ *   long_deltas    one varint for each RT_LONG_DELTA: the whole delta
+ *   details        for each op from 1 to RT_OP_ENTER - 1: a varint count, then that many varints
+ *   opening_stack  for each open frame, outermost first, the fields of rt_open_frame as varints
+ *
+ * Varints are protobuf's. A reader skips ops and trailing details that it does not know.
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+	RT_LONG_DELTA = 255
+};
+
+/* A callee is a function's id, shifted left, and these flags. */
+enum {
+	RT_CALLEE_INLINED = 1,
+	/* Reserved for calls that read no clock; a file that uses it will require a feature. */
+	RT_CALLEE_UNTIMED = 2,
+	RT_CALLEE_SHIFT = 2,
+	/* The function id of a frame that stands for callers that a gap has hidden. */
+	RT_UNKNOWN_CALLERS = 0,
+};
+
+/* Ops marked "event" were recorded by a probe: they count as events, and each cost a probe. */
+enum rt_op {
+	/* Event: the innermost call returned. */
+	RT_OP_LEAVE = 0,
+	/* The innermost frame ends without a return. Details: rt_close_reason. */
+	RT_OP_CLOSE = 1,
+	/*
+	 * A frame appears without a call. Details: callee, rt_frame_origin, and for a resumed
+	 * frame the ticks (less stalls) and the events of its earlier slices.
+	 */
+	RT_OP_REOPEN = 2,
+	/* The agent held the thread up, ending now. Details: ticks, at most this op's delta. */
+	RT_OP_STALL = 3,
+	/* Event: a call returned that has no frame. The stack stays. Details: callee. */
+	RT_OP_STRAY_LEAVE = 4,
+	/* The frames from here on are on another stack. Details: its id; 0 is the thread's own. */
+	RT_OP_SWITCH_STACK = 5,
+	/* Event: from here up, a call to the callee `op - RT_OP_ENTER`. */
+	RT_OP_ENTER = 16,
+};
+
+/* Only an unwound call has a known duration. The others have lasted at least this long. */
+enum rt_close_reason {
+	/* Abandoned by longjmp or a throw. */
+	RT_CLOSE_UNWOUND = 0,
+	/* Left by a jump that nothing explains. It may be resumed. */
+	RT_CLOSE_UNCERTAIN = 1,
+	/* Its fiber was switched out. It may be resumed, on any thread. */
+	RT_CLOSE_SUSPENDED = 2,
+	/* Events were lost from here. */
+	RT_CLOSE_GAP = 3,
+	/* The thread or the recording ended. */
+	RT_CLOSE_UNFINISHED = 4,
+};
+
+enum rt_frame_origin {
+	RT_FRAME_CALLED = 0,
+	/* Goes on from a frame that was suspended or uncertain. */
+	RT_FRAME_RESUMED = 1,
+	/* Began where it could not be seen: before a fork, a gap or the trace. */
+	RT_FRAME_INHERITED = 2,
+};
+
+/* In the column, `ticks`, `events` and `stalled` are differences from the frame before. */
+struct rt_open_frame {
+	uint64_t callee;
+	uint64_t origin; /* rt_frame_origin */
+	/* When the frame appeared, and the thread's events and stalled ticks up to and with that
+	 * op. */
+	uint64_t ticks, events, stalled;
+	/* As in RT_OP_REOPEN. */
+	uint64_t earlier_ticks, earlier_events;
+};

@@ -1,0 +1,15 @@
+protoc_c = find_program('protoc-c')
+protobuf_c = dependency('libprotobuf-c')
+
+trace_pb = custom_target(
+  'trace.pb-c',
+  input: 'trace.proto',
+  output: ['trace.pb-c.c', 'trace.pb-c.h'],
+  command: [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
+)
+proto_dep = declare_dependency(
+  link_with: static_library('proto', trace_pb, dependencies: protobuf_c),
+  sources: trace_pb[1],
+  include_directories: root_include,
+  dependencies: protobuf_c,
+)
