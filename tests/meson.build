@@ -1,3 +1,5 @@
 criterion = dependency('criterion')
+tests_include = include_directories('.')
 
+subdir('support')
 subdir('unit')

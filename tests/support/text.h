@@ -1,0 +1,33 @@
+/*
+ * Strings for tests. Every test runs in a process of its own, so whatever a helper in this folder
+ * returns lives until the test ends and is never freed by the caller. A helper that cannot do its
+ * job fails the test.
+ */
+#pragma once
+
+#include <criterion/criterion.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <string.h>
+
+/* Takes over memory from malloc. */
+void *rt_test_keep(void *memory);
+
+char *rt_test_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+char *rt_test_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+/* A NULL-terminated list of strings, as for a command. */
+#define RT_ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+#define RT_EXPECT_CONTAINS(text, part)                                                      \
+	do {                                                                                \
+		const char *rt_text = (text), *rt_part = (part);                            \
+		cr_expect(strstr(rt_text, rt_part), "no \"%s\" in:\n%s", rt_part, rt_text); \
+	} while (0)
+
+#define RT_EXPECT_TEXT(actual, expected)                                                           \
+	do {                                                                                       \
+		const char *rt_actual = (actual), *rt_expected = (expected);                       \
+		cr_expect(!strcmp(rt_actual, rt_expected), "expected:\n%s\ngot:\n%s", rt_expected, \
+			  rt_actual);                                                              \
+	} while (0)
