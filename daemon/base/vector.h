@@ -13,6 +13,8 @@
 		size_t count, capacity;  \
 	}
 
+typedef RT_VECTOR(const char *) rt_texts;
+
 /* Makes room for `wanted` items in all. New room is not initialized. */
 #define RT_VECTOR_RESERVE(vector, wanted)                                                  \
 	((wanted) <= (vector)->capacity                                                    \
@@ -30,8 +32,8 @@
 	})
 
 /* Declares `item` as a pointer to each item in turn. */
-#define RT_VECTOR_EACH(item, vector)                              \
-	for (__typeof__((vector)->items)(item) = (vector)->items; \
+#define RT_VECTOR_EACH(item, vector)                                 \
+	for (__typeof__(*(vector)->items) *(item) = (vector)->items; \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 /* `items` is the address of the array's pointer. On failure the array is as it was. */

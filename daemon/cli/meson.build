@@ -1,0 +1,12 @@
+ringtrace_exe = executable(
+  'ringtrace',
+  files(
+    'main.c',
+    'messages.c',
+    'options.c',
+  ),
+  dependencies: [
+    base_dep,
+  ],
+  install: true,
+)

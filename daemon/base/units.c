@@ -1,0 +1,117 @@
+#include "base/units.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/vector.h"
+
+#define DIGITS "0123456789"
+
+struct unit {
+	const char *name;
+	double size;
+};
+
+static const struct unit duration_units[] = {
+	{"ns", 1},   {"us", 1e3},   {"µs", 1e3},   {"ms", 1e6},	   {"s", 1e9},
+	{"m", 60e9}, {"min", 60e9}, {"h", 3600e9}, {"d", 86400e9},
+};
+
+static const struct unit size_units[] = {
+	{"", 1},	 {"B", 1},	 {"K", 0x1p10},	  {"KB", 0x1p10},  {"KiB", 0x1p10},
+	{"M", 0x1p20},	 {"MB", 0x1p20}, {"MiB", 0x1p20}, {"G", 0x1p30},   {"GB", 0x1p30},
+	{"GiB", 0x1p30}, {"T", 0x1p40},	 {"TB", 0x1p40},  {"TiB", 0x1p40},
+};
+
+static struct rt_error *too_large(const char *text)
+{
+	return rt_error_new("'%s' is too large", text);
+}
+
+static struct rt_error *parse_quantity(const char *text, const struct unit *units, size_t count,
+				       const char *expected, uint64_t *out)
+{
+	/* strtod would also take signs, exponents, hexadecimal and "nan". */
+	size_t length = strspn(text, DIGITS ".");
+	char *end;
+	long double number = strtold(text, &end);
+	bool is_number = length && end == text + length;
+	end += strspn(end, " ");
+
+	for (size_t i = 0; is_number && i < count; i++) {
+		if (strcasecmp(end, units[i].name) != 0 && (number != 0 || *end))
+			continue;
+		long double value = (number * units[i].size) + 0.5L;
+		if (value >= 0x1p63L)
+			return too_large(text);
+		*out = (uint64_t)value;
+		return NULL;
+	}
+	return rt_error_new("'%s' is not %s", text, expected);
+}
+
+struct rt_error *rt_parse_duration(const char *text, uint64_t *ns)
+{
+	return parse_quantity(text, duration_units, RT_COUNT(duration_units),
+			      "a duration; give a number and a unit, such as 250us, 10ms or 1.5s",
+			      ns);
+}
+
+struct rt_error *rt_parse_size(const char *text, uint64_t *bytes)
+{
+	return parse_quantity(text, size_units, RT_COUNT(size_units),
+			      "a size; give a number and a unit, such as 64K, 16M or 1.5G", bytes);
+}
+
+struct rt_error *rt_parse_count(const char *text, uint64_t *count)
+{
+	if (!*text || text[strspn(text, DIGITS)])
+		return rt_error_new("'%s' is not a whole number", text);
+	errno = 0;
+	*count = strtoull(text, NULL, 10);
+	return errno ? too_large(text) : NULL;
+}
+
+/* `names` are units that each hold `step` of the one before. The first has no fractions. */
+static struct rt_figure format_scaled(double value, double step, const char *const *names,
+				      size_t count)
+{
+	size_t unit = 0;
+	for (; value >= 999.5 && unit + 1 < count; unit++)
+		value /= step;
+	int decimals = unit ? (value < 9.995) + (value < 99.95) : 0;
+	struct rt_figure figure;
+	snprintf(figure.text, sizeof(figure.text), "%.*f %s", decimals, value, names[unit]);
+	return figure;
+}
+
+struct rt_figure rt_format_duration(double ns)
+{
+	static const char *const names[] = {"ns", "us", "ms", "s"};
+	return format_scaled(ns, 1000, names, RT_COUNT(names));
+}
+
+struct rt_figure rt_format_size(uint64_t bytes)
+{
+	static const char *const names[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+	return format_scaled((double)bytes, 1024, names, RT_COUNT(names));
+}
+
+struct rt_figure rt_format_count(uint64_t count)
+{
+	char digits[24];
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+	struct rt_figure figure = {0};
+	char *at = figure.text;
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*at++ = ',';
+		*at++ = digits[i];
+	}
+	return figure;
+}

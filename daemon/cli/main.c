@@ -1,0 +1,141 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/suggest.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+
+#define COMMAND_ADDRESS(name) &rt_##name##_command,
+static const struct rt_command *const commands[] = {RT_COMMANDS(COMMAND_ADDRESS) NULL};
+
+static void print_overview(FILE *out)
+{
+	fputs("Usage: ringtrace COMMAND [OPTIONS] ...\n\n"
+	      "Records every function call of a program, and says where the time went.\n\n"
+	      "Commands:\n",
+	      out);
+	for (size_t i = 0; commands[i]; i++)
+		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+	fputs("\nExample:\n"
+	      "  cc -O2 -g -finstrument-functions app.c -o app\n"
+	      "  ringtrace record -- ./app\n"
+	      "  ringtrace report\n\n"
+	      "'ringtrace COMMAND --help' describes a command; 'ringtrace --version' gives the "
+	      "version.\n",
+	      out);
+}
+
+static void print_help(const struct rt_command *command)
+{
+	printf("Usage: ringtrace %s [OPTIONS]%s%s\n\n%s", command->name,
+	       command->operands ? " " : "", command->operands ? command->operands : "",
+	       command->description);
+	rt_options_print_help(command->groups, stdout);
+	fputs("\nExamples:\n", stdout);
+	for (const char *line = command->examples; *line;) {
+		int length = (int)strcspn(line, "\n");
+		printf("  %.*s\n", length, line);
+		line += length + (line[length] == '\n');
+	}
+}
+
+/* Fails if anything that was printed did not arrive, unless its reader had merely left. */
+static int flush_output(int status)
+{
+	if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE || status)
+		return status;
+	rt_print_error(rt_error_system(errno, "cannot write the output"));
+	return RT_EXIT_FAILURE;
+}
+
+static struct rt_error *parse_arguments(const struct rt_command *command, int argc, char **argv,
+					void *settings, struct rt_parsed_options *parsed)
+{
+	RT_TRY(rt_options_parse(command->groups, command->stop_at_operand, argc, argv, settings,
+				parsed));
+	if (parsed->wants_help)
+		return NULL;
+	if (parsed->operand_count < command->min_operands)
+		return rt_error_new("%s needs %s", command->name, command->operands);
+	if (parsed->operand_count > command->max_operands)
+		return rt_error_new("unexpected operand '%s'",
+				    parsed->operands[command->max_operands]);
+	return NULL;
+}
+
+static int run_with(const struct rt_command *command, int argc, char **argv, void *settings)
+{
+	struct rt_parsed_options parsed;
+	struct rt_error *err = parse_arguments(command, argc, argv, settings, &parsed);
+	if (err) {
+		rt_print_error(err);
+		rt_print_note("see 'ringtrace %s --help'", command->name);
+		return command->failure_status ? command->failure_status : RT_EXIT_USAGE;
+	}
+	if (parsed.wants_help) {
+		print_help(command);
+		return 0;
+	}
+
+	struct rt_invocation invocation = {settings, parsed.operands, parsed.operand_count, 0};
+	err = command->run(&invocation);
+	if (!err)
+		return invocation.status;
+	rt_print_error(err);
+	if (invocation.status)
+		return invocation.status;
+	return command->failure_status ? command->failure_status : RT_EXIT_FAILURE;
+}
+
+static int run(const struct rt_command *command, int argc, char **argv)
+{
+	RT_CLEANUP(rt_free) void *settings = calloc(1, command->settings_size);
+	if (!settings) {
+		rt_print_error(rt_error_no_memory());
+		return RT_EXIT_FAILURE;
+	}
+	int status = run_with(command, argc, argv, settings);
+	rt_options_release(command->groups, settings);
+	return status;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_overview(stderr);
+		return RT_EXIT_USAGE;
+	}
+	const char *name = argv[1];
+	if (strcmp(name, "--version") == 0) {
+		puts("ringtrace " RT_VERSION);
+		return 0;
+	}
+	if (strcmp(name, "help") == 0 && argc > 2)
+		name = argv[2];
+	if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+		print_overview(stdout);
+		return 0;
+	}
+
+	struct rt_suggestions near = {.typed = name};
+	for (size_t i = 0; commands[i]; i++) {
+		if (strcmp(name, commands[i]->name) != 0) {
+			rt_suggestions_consider(&near, commands[i]->name);
+		} else if (name == argv[1]) {
+			return run(commands[i], argc - 1, argv + 1);
+		} else {
+			print_help(commands[i]);
+			return 0;
+		}
+	}
+	rt_print_error(rt_suggestions_advise(&near, rt_error_new("unknown command '%s'", name),
+					     "'ringtrace --help' lists the commands"));
+	return RT_EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	return flush_output(dispatch(argc, argv));
+}

@@ -1,0 +1,10 @@
+/* ringtrace's own words, on stderr. Each is one line and one write, and is safe for a terminal. */
+#pragma once
+
+#include "base/error.h"
+
+/* Prints "ringtrace: " and the text. The format has no newline. */
+RT_PRINTF(1) void rt_print_note(const char *format, ...);
+
+/* Consumes `err`. */
+void rt_print_error(struct rt_error *err);
