@@ -47,16 +47,18 @@ struct rt_hook_site {
 };
 
 /*
- * Maps the file and does not keep `fd`; symbols and debug information are read when first needed.
- * `path` names the module, and is where a debuglink is sought.
+ * Keeps a duplicate of `fd` until it is closed, and reads symbols and debug information when first
+ * needed. Nothing is mapped, so a file that shrinks meanwhile raises no SIGBUS. `path` names the
+ * module, and is where a debuglink is sought.
  */
 RT_MUST_CHECK struct rt_error *rt_image_open(int fd, const char *path, struct rt_image **out);
+/* Accepts NULL. */
 void rt_image_close(struct rt_image *image);
 
 /* Gives the length, 0 if the file has none. */
 size_t rt_image_build_id(const struct rt_image *image, const uint8_t **id);
 
-/* Whether the file has a symbol table or debug information to name its static functions. */
+/* Whether the file or its separate debug file has a symbol table to name static functions. */
 bool rt_image_has_names(struct rt_image *image);
 
 /* These two answer for any address, however malformed the file. They fail only for memory. */

@@ -1,0 +1,28 @@
+symbols_needs = [
+  base_dep,
+  dependency('libelf'),
+  dependency('libdw'),
+  dependency('zlib'),
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+]
+
+symbols_dep = declare_dependency(
+  link_with: static_library(
+    'symbols',
+    files(
+      'debug_file.c',
+      'demangle.c',
+      'elf_file.c',
+      'frames.c',
+      'hook_site.c',
+      'image.c',
+      'linkage.c',
+      'machine.c',
+      'sources.c',
+      'spans.c',
+      'symbol_table.c',
+    ),
+    dependencies: symbols_needs,
+  ),
+  dependencies: symbols_needs,
+)

@@ -1,0 +1,232 @@
+#include "symbols/sources.h"
+
+#include <dwarf.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "symbols/debug_file.h"
+#include "symbols/spans.h"
+
+enum {
+	MAX_SCOPE_DEPTH = 256
+};
+
+struct unit {
+	Dwarf_Die die;
+	bool is_indexed;
+	/* A span's value is the offset of a subprogram's DIE. */
+	rt_spans functions;
+};
+
+struct rt_sources {
+	Dwarf *dwarf, *shared_dwarf;
+	struct rt_elf_file shared_file;
+	RT_VECTOR(struct unit) units;
+	/* A span's value is an index into `units`. Made here, as clang writes no .debug_aranges. */
+	rt_spans unit_spans;
+};
+
+RT_DEFINE_CLEANUP(struct rt_sources, rt_sources_close)
+
+static struct rt_error *add_ranges(rt_spans *spans, Dwarf_Die *die, uint64_t value)
+{
+	Dwarf_Addr base, start, end;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		RT_TRY(rt_spans_add(spans, start, end, value));
+	return NULL;
+}
+
+static struct rt_error *index_units(struct rt_sources *sources)
+{
+	Dwarf_Die die;
+	uint8_t type;
+	for (Dwarf_CU *unit = NULL;
+	     !dwarf_get_units(sources->dwarf, unit, &unit, NULL, &type, &die, NULL);) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+		RT_TRY(RT_VECTOR_PUSH(&sources->units, (struct unit){.die = die}));
+		RT_TRY(add_ranges(&sources->unit_spans, &die, sources->units.count - 1));
+	}
+	rt_spans_sort(&sources->unit_spans);
+	return NULL;
+}
+
+struct rt_error *rt_sources_open(const struct rt_elf_file *file, struct rt_sources **out)
+{
+	RT_CLEANUP(rt_sources_close_at) struct rt_sources *sources = calloc(1, sizeof(*sources));
+	if (!sources)
+		return rt_error_no_memory();
+	if (file->elf)
+		sources->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (sources->dwarf) {
+		/* Left to itself libdw would map this file. */
+		sources->shared_file = rt_debug_file_find_shared(sources->dwarf);
+		if (sources->shared_file.elf) {
+			sources->shared_dwarf =
+				dwarf_begin_elf(sources->shared_file.elf, DWARF_C_READ, NULL);
+			dwarf_setalt(sources->dwarf, sources->shared_dwarf);
+		}
+		RT_TRY(index_units(sources));
+	}
+	*out = RT_TAKE(sources);
+	return NULL;
+}
+
+void rt_sources_close(struct rt_sources *sources)
+{
+	if (!sources)
+		return;
+	RT_VECTOR_EACH (unit, &sources->units)
+		rt_vector_free(&unit->functions);
+	rt_vector_free(&sources->units);
+	rt_vector_free(&sources->unit_spans);
+	dwarf_end(sources->dwarf);
+	dwarf_end(sources->shared_dwarf);
+	rt_elf_file_close(&sources->shared_file);
+	free(sources);
+}
+
+static bool may_hold_functions(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+	       tag == DW_TAG_lexical_block || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+}
+
+static struct rt_error *index_functions(struct unit *unit)
+{
+	Dwarf_Die path[MAX_SCOPE_DEPTH];
+	/* Offsets only grow in a sound tree; a corrupt sibling link must not repeat a subtree. */
+	Dwarf_Off reached = 0;
+	int depth = dwarf_child(&unit->die, &path[0]) ? -1 : 0;
+	unit->functions.count = 0;
+	while (depth >= 0 && dwarf_dieoffset(&path[depth]) > reached) {
+		Dwarf_Die *die = &path[depth];
+		reached = dwarf_dieoffset(die);
+		int tag = dwarf_tag(die);
+		if (tag == DW_TAG_subprogram)
+			RT_TRY(add_ranges(&unit->functions, die, reached));
+		if (may_hold_functions(tag) && depth + 1 < MAX_SCOPE_DEPTH &&
+		    !dwarf_child(die, die + 1))
+			depth++;
+		else
+			while (depth >= 0 && dwarf_siblingof(&path[depth], &path[depth]))
+				depth--;
+	}
+	rt_spans_sort(&unit->functions);
+	unit->is_indexed = true;
+	return NULL;
+}
+
+/* Drops "." and "x/.." by the text alone: the sources need not be on this machine. */
+static void normalize(char *path)
+{
+	bool is_absolute = path[0] == '/';
+	char *root = path + is_absolute, *to = root;
+	size_t removable = 0;
+	for (const char *from = root; *(from += strspn(from, "/"));) {
+		size_t length = strcspn(from, "/");
+		bool is_dot = length == 1 && from[0] == '.';
+		bool is_parent = length == 2 && from[0] == '.' && from[1] == '.';
+		if (is_parent && removable) {
+			char *slash = memrchr(root, '/', to - root);
+			to = slash ? slash : root;
+			removable--;
+		} else if (!is_dot && !(is_parent && is_absolute)) {
+			if (to != root)
+				*to++ = '/';
+			memmove(to, from, length);
+			to += length;
+			removable += !is_parent;
+		}
+		from += length;
+	}
+	*to = '\0';
+}
+
+static bool set_place(Dwarf_Die *unit, const char *file, uint32_t line, struct rt_source_line *out)
+{
+	if (!file || !line)
+		return false;
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	bool joins = file[0] != '/' && directory && directory[0] == '/';
+	if (snprintf(out->file, sizeof(out->file), "%s%s%s", joins ? directory : "",
+		     joins ? "/" : "", file) >= (int)sizeof(out->file)) {
+		out->file[0] = '\0';
+		return false;
+	}
+	normalize(out->file);
+	out->line = line;
+	return true;
+}
+
+/* Not dwarf_decl_file(), which refuses the file 0 of DWARF 5 that clang uses. */
+static bool find_declared(Dwarf_Die *function, struct rt_source_line *out)
+{
+	Dwarf_Attribute file, line;
+	Dwarf_Word file_index, line_number;
+	Dwarf_Die unit;
+	Dwarf_Files *files;
+	size_t count;
+	/* After LTO the attribute is in another unit than the code, with its own list of files. */
+	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &file), &file_index) ||
+	    dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &line), &line_number) ||
+	    !dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, &count))
+		return false;
+	return set_place(&unit, dwarf_filesrc(files, file_index, NULL, NULL), line_number, out);
+}
+
+static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
+{
+	Dwarf_Addr address = 0;
+	dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
+	return address;
+}
+
+/* Of the rows at a function's first byte, the first is its own; later ones may be inlined code. */
+static void find_in_line_table(Dwarf_Die *unit, uint64_t address, struct rt_source_line *out)
+{
+	Dwarf_Lines *rows;
+	size_t count, low = 0;
+	if (dwarf_getsrclines(unit, &rows, &count))
+		return;
+	for (size_t high = count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (row_address(rows, middle) < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	Dwarf_Line *row = NULL;
+	for (bool ends; !row && low < count && row_address(rows, low) == address; low++)
+		if (!dwarf_lineendsequence(dwarf_onesrcline(rows, low), &ends) && !ends)
+			row = dwarf_onesrcline(rows, low);
+	if (!row)
+		row = dwarf_getsrc_die(unit, address);
+	int line;
+	if (!dwarf_lineno(row, &line))
+		set_place(unit, dwarf_linesrc(row, NULL, NULL), line, out);
+}
+
+struct rt_error *rt_sources_find(struct rt_sources *sources, uint64_t function_address,
+				 struct rt_source_line *out)
+{
+	out->file[0] = '\0';
+	out->line = 0;
+	const struct rt_span *span = rt_spans_find(&sources->unit_spans, function_address);
+	if (!span)
+		return NULL;
+	struct unit *unit = &sources->units.items[span->value];
+	if (!unit->is_indexed)
+		RT_TRY(index_functions(unit));
+
+	Dwarf_Die function;
+	span = rt_spans_find(&unit->functions, function_address);
+	if (!span || !dwarf_offdie(sources->dwarf, span->value, &function) ||
+	    !find_declared(&function, out))
+		find_in_line_table(&unit->die, function_address, out);
+	return NULL;
+}

@@ -1,0 +1,24 @@
+/* Where functions are defined, from DWARF. A unit is parsed when an address first falls in it. */
+#pragma once
+
+#include <limits.h>
+
+#include "symbols/elf_file.h"
+
+struct rt_sources;
+
+/* Empty and 0 if unknown. The path is absolute, unless the build made its directory relative. */
+struct rt_source_line {
+	char file[PATH_MAX];
+	uint32_t line;
+};
+
+/* `file` must outlive the result. It may be closed, or have no DWARF; then nothing is found. */
+RT_MUST_CHECK struct rt_error *rt_sources_open(const struct rt_elf_file *file,
+					       struct rt_sources **out);
+/* Accepts NULL. */
+void rt_sources_close(struct rt_sources *sources);
+
+/* Fails only for memory. */
+RT_MUST_CHECK struct rt_error *
+rt_sources_find(struct rt_sources *sources, uint64_t function_address, struct rt_source_line *out);
