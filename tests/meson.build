@@ -3,3 +3,4 @@ tests_include = include_directories('.')
 
 subdir('support')
 subdir('unit')
+subdir('e2e')

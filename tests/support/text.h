@@ -19,6 +19,12 @@ char *rt_test_vformat(const char *format, va_list arguments) __attribute__((form
 /* A NULL-terminated list of strings, as for a command. */
 #define RT_ARGV(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* A copy of both lists as one. Either may be NULL. */
+const char *const *rt_test_join(const char *const *first, const char *const *second);
+
+/* The lines of `text` that are not empty, in byte order. */
+const char *rt_test_sort_lines(const char *text);
+
 #define RT_EXPECT_CONTAINS(text, part)                                                      \
 	do {                                                                                \
 		const char *rt_text = (text), *rt_part = (part);                            \

@@ -1,0 +1,153 @@
+/* The program runs on, whatever befalls the collector, and all that was lost is counted. */
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "e2e/harness/recording.h"
+#include "e2e/harness/tree.h"
+#include "support/files.h"
+
+/* The scenario's own call, one first leaf, and two bursts of leaves. */
+#define BURST "100000"
+enum {
+	BURSTS_EVENTS = 2 * (1 + 1 + 2 * 100000)
+};
+static const char bursts_count[] = "leaf 200001";
+
+/* Returns once the program is connected, and waits before its first burst. */
+static struct rt_test_process *start_bursts(const char *trace, const char *when_full,
+					    const char *ring_size)
+{
+	struct rt_test_process *record = rt_test_start(rt_record_command(
+		trace, RT_ARGV("--ring-size", ring_size, "--when-full", when_full),
+		RT_ARGV(rt_program("calls.c"), "bursts", BURST)));
+	RT_EXPECT_TEXT(rt_test_read_line(record), "waiting");
+	return record;
+}
+
+static void stop(struct rt_test_process *record)
+{
+	siginfo_t stopped;
+	cr_assert(kill(rt_test_pid(record), SIGSTOP) == 0);
+	cr_assert(waitid(P_PID, rt_test_pid(record), &stopped, WSTOPPED) == 0);
+}
+
+static void run_burst(struct rt_test_process *record, const char *next_line)
+{
+	rt_test_send(record, "go\n");
+	RT_EXPECT_TEXT(rt_test_read_line(record), next_line);
+}
+
+/* Runs the whole program while its collector is stopped. */
+static struct rt_test_result run_past_stopped_collector(const char *trace, const char *when_full,
+							const char *ring_size)
+{
+	struct rt_test_process *record = start_bursts(trace, when_full, ring_size);
+	stop(record);
+	run_burst(record, "waiting");
+	run_burst(record, bursts_count);
+	kill(rt_test_pid(record), SIGCONT);
+	return rt_test_finish(record);
+}
+
+static void expect_counted_loss(const char *trace, struct rt_test_result result)
+{
+	cr_expect_eq(result.status, 0);
+	RT_EXPECT_CONTAINS(result.err, "lost");
+	json_object *report = rt_ask("report", trace, NULL);
+	long stored = rt_test_json_int(report, "events"),
+	     lost = rt_test_json_int(report, "lost_events");
+	cr_expect(stored > 0 && lost > 0 && stored + lost == BURSTS_EVENTS, "%ld stored, %ld lost",
+		  stored, lost);
+	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "report", trace)), "lost");
+
+	json_object *replay = rt_ask("replay", trace, NULL);
+	long marked = 0;
+	RT_JSON_EACH (gap, replay, "gaps")
+		marked += rt_test_json_int(gap, "lost_events");
+	cr_expect_eq(marked, lost);
+	json_object *outermost = rt_test_json_at(replay, "calls", 0);
+	RT_EXPECT_TEXT(rt_test_json_string(outermost, "name"), "bursts");
+	RT_EXPECT_TEXT(rt_test_json_string(outermost, "end"), "gap");
+}
+
+Test(collector, a_program_outruns_a_stopped_collector_and_the_gap_is_marked)
+{
+	const char *trace = rt_new_trace_path();
+	expect_counted_loss(trace, run_past_stopped_collector(trace, "wait", "64K"));
+}
+
+Test(collector, a_service_outruns_a_stopped_collector_and_the_gap_is_marked)
+{
+	const char *trace = rt_new_trace_path();
+	expect_counted_loss(trace, run_past_stopped_collector(trace, "drop", "64K"));
+}
+
+Test(collector, a_stopped_collector_loses_nothing_that_fits_in_the_ring)
+{
+	const char *trace = rt_new_trace_path();
+	cr_expect_eq(run_past_stopped_collector(trace, "drop", "32M").status, 0);
+	rt_expect_counts(trace, rt_test_format("%s\n", bursts_count));
+	rt_expect_nothing_lost(trace);
+}
+
+Test(collector, the_sum_holds_when_a_stopped_collector_comes_back)
+{
+	const char *trace = rt_new_trace_path();
+	struct rt_test_process *record = start_bursts(trace, "drop", "64K");
+	stop(record);
+	run_burst(record, "waiting");
+	kill(rt_test_pid(record), SIGCONT);
+	run_burst(record, bursts_count);
+	expect_counted_loss(trace, rt_test_finish(record));
+}
+
+Test(collector, the_sum_holds_when_many_threads_may_drop)
+{
+	struct rt_recording recording =
+		rt_record_unharmed(RT_ARGV("--ring-size", "1K", "--when-full", "drop"),
+				   RT_ARGV(rt_program("threads.c"), "crowd", "8", "10000", "1"));
+	json_object *info = rt_ask("info", recording.trace, NULL);
+	cr_expect_eq(rt_test_json_int(info, "events") + rt_test_json_int(info, "lost_events"),
+		     2 * (1 + 8 + 8 * 10000));
+}
+
+Test(collector, a_program_runs_on_after_its_collector_is_killed)
+{
+	const char *trace = rt_new_trace_path();
+	struct rt_test_process *record = start_bursts(trace, "wait", "64K");
+	kill(rt_test_pid(record), SIGKILL);
+	run_burst(record, "waiting");
+	run_burst(record, bursts_count);
+	cr_expect_eq(rt_test_finish(record).signal, SIGKILL);
+	cr_expect(rt_test_json_bool(rt_ask("info", trace, NULL), "cut"));
+}
+
+Test(collector, a_host_may_deny_io_uring)
+{
+	const char *trace = rt_new_trace_path();
+	const char *launcher = rt_compile(&rt_hookless_toolchain, "deny_io_uring.c", NULL);
+	const char *const *record =
+		rt_record_command(trace, NULL, RT_ARGV(rt_program("calls.c"), "counted", "27"));
+	rt_expect_counts(trace, rt_test_output(rt_test_join(RT_ARGV(launcher), record)));
+	rt_expect_nothing_lost(trace);
+}
+
+Test(collector, a_full_disk_ends_the_trace_and_not_the_program)
+{
+	const char *disk = rt_test_path("disk"), *kept = rt_new_trace_path();
+	const char *script =
+		"disk=$0 kept=$1; shift\n"
+		"mkdir \"$disk\" && mount -t tmpfs -o size=64k small \"$disk\" || exit 99\n"
+		"\"$@\"; status=$?\n"
+		"cp -r \"$disk/trace\" \"$kept\"; exit $status";
+	const char *const *program = RT_ARGV(rt_program("calls.c"), "counted", "30");
+	const char *const *record = rt_record_command(rt_test_path("disk/trace"), NULL, program);
+	struct rt_test_result result = rt_test_run(
+		rt_test_join(RT_ARGV("unshare", "-rm", "sh", "-c", script, disk, kept), record));
+
+	RT_EXPECT_TEXT(result.out, rt_test_output(program));
+	cr_expect_eq(result.status, 0, "status %d:\n%s", result.status, result.err);
+	RT_EXPECT_CONTAINS(result.err, "No space left");
+	json_object *info = rt_ask("info", kept, NULL);
+	cr_expect(rt_test_json_bool(info, "cut") || rt_test_json_int(info, "lost_events") > 0);
+}

@@ -1,0 +1,134 @@
+#include "e2e/harness/tree.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "e2e/harness/recording.h"
+
+static void print_call(FILE *out, json_object *call)
+{
+	fprintf(out, "%*s%s", 2 * (int)rt_test_json_int(call, "depth"), "",
+		rt_test_json_string(call, "name"));
+	const char *origin = rt_test_json_string(call, "origin");
+	const char *end = rt_test_json_string(call, "end");
+	const char *marks = rt_test_json_bool(call, "inlined") ? ", inlined" : "";
+	if (strcmp(origin, "called") != 0)
+		marks = rt_test_format("%s, %s", marks, origin);
+	if (strcmp(end, "returned") != 0)
+		marks = rt_test_format("%s, %s", marks, end);
+	if (*marks)
+		fprintf(out, " (%s)", marks + strlen(", "));
+	fputc('\n', out);
+}
+
+static bool share(json_object *a, json_object *b, const char *key)
+{
+	return rt_test_json_int(a, key) == rt_test_json_int(b, key);
+}
+
+/* Prints the calls on the thread of calls[first], and clears their slots. */
+static void take_thread(FILE *out, json_object **calls, size_t first, size_t count)
+{
+	json_object *leader = calls[first];
+	for (size_t i = first; i < count; i++) {
+		if (calls[i] && share(calls[i], leader, "process") &&
+		    share(calls[i], leader, "thread")) {
+			print_call(out, calls[i]);
+			calls[i] = NULL;
+		}
+	}
+}
+
+static void take_process(FILE *out, json_object **calls, size_t first, size_t count)
+{
+	json_object *leader = calls[first];
+	for (size_t i = first; i < count; i++) {
+		if (calls[i] && share(calls[i], leader, "process")) {
+			fputs(i == first ? "" : "-- thread\n", out);
+			take_thread(out, calls, i, count);
+		}
+	}
+}
+
+const char *rt_tree_text(const char *trace)
+{
+	json_object *replay = rt_ask("replay", trace, NULL);
+	json_object **calls = rt_test_json_elements(replay, "calls");
+	size_t count = rt_test_json_count(replay, "calls"), size;
+	char *text;
+	FILE *out = open_memstream(&text, &size);
+	for (size_t i = 0; i < count; i++) {
+		if (calls[i]) {
+			fputs(i ? "-- process\n" : "", out);
+			take_process(out, calls, i, count);
+		}
+	}
+	fclose(out);
+	return rt_test_keep(text);
+}
+
+static const char *paths_below(json_object *parent, const char *key, const char *prefix)
+{
+	const char *lines = "";
+	RT_JSON_EACH (node, parent, key) {
+		const char *path =
+			rt_test_format("%s%s", prefix, rt_test_json_string(node, "name"));
+		lines = rt_test_format("%s%s %ld\n%s", lines, path,
+				       (long)rt_test_json_int(node, "calls"),
+				       paths_below(node, "children", rt_test_format("%s;", path)));
+	}
+	return lines;
+}
+
+const char *rt_merged_paths(const char *trace)
+{
+	return rt_test_sort_lines(paths_below(rt_ask("tree", trace, NULL), "roots", ""));
+}
+
+static void expect_answer(const char *const *command, const char *(*answer)(const char *trace),
+			  const char *expected)
+{
+	const char *trace = rt_record_unharmed(NULL, command).trace;
+	const char *actual = answer(trace);
+	cr_expect(!strcmp(actual, expected), "%s: expected:\n%s\ngot:\n%.4000s", command[0],
+		  expected, actual);
+	rt_expect_nothing_lost(trace);
+}
+
+void rt_expect_command_tree(const char *const *command, const char *expected)
+{
+	expect_answer(command, rt_tree_text, expected);
+}
+
+static const char *resolve_throws(const char *tree, const struct rt_toolchain *toolchain)
+{
+	const char *const mark = " (thrown)";
+	for (const char *at; (at = strstr(tree, mark));)
+		tree = rt_test_format("%.*s%s%s", (int)(at - tree), tree,
+				      toolchain->leaves_on_throw ? "" : " (unwound)",
+				      at + strlen(mark));
+	return tree;
+}
+
+void rt_expect_built_tree(const char *source, const char *const *flags,
+			  const char *const *arguments, const char *expected)
+{
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *binary = rt_compile(toolchain, source, flags);
+		rt_expect_command_tree(rt_test_join(RT_ARGV(binary), arguments),
+				       resolve_throws(expected, toolchain));
+	}
+}
+
+void rt_expect_tree(const char *source, const char *expected)
+{
+	const char *scenario = rt_test_format("%.*s", (int)strcspn(expected, " \n"), expected);
+	rt_expect_built_tree(source, NULL, RT_ARGV(scenario), expected);
+}
+
+void rt_expect_paths(const char *source, const char *scenario, const char *expected)
+{
+	RT_EACH_TOOLCHAIN (toolchain)
+		expect_answer(RT_ARGV(rt_compile(toolchain, source, NULL), scenario),
+			      rt_merged_paths, expected);
+}

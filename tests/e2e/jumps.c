@@ -1,0 +1,84 @@
+/* longjmp and C++ exceptions, which leave frames without a return. */
+#include "e2e/harness/recording.h"
+#include "e2e/harness/tree.h"
+
+Test(jumps, longjmp_closes_the_frames_it_skips)
+{
+	rt_expect_tree("jumps.c", "jump_then_return\n"
+				  "  outer\n"
+				  "    middle (unwound)\n"
+				  "      inner (unwound)\n"
+				  "  after\n");
+}
+
+Test(jumps, a_call_after_longjmp_belongs_to_the_frame_that_it_landed_in)
+{
+	rt_expect_tree("jumps.c", "jump_then_call\n"
+				  "  middle (unwound)\n"
+				  "    inner (unwound)\n"
+				  "  after\n");
+}
+
+Test(jumps, a_large_frame_after_longjmp_is_no_child_of_the_skipped_ones)
+{
+	rt_expect_tree("jumps.c", "jump_then_large_frame\n"
+				  "  middle (unwound)\n"
+				  "    inner (unwound)\n"
+				  "  large_frame\n");
+}
+
+Test(jumps, longjmp_finds_its_frame_among_recursive_ones)
+{
+	rt_expect_tree("jumps.c", "jump_within_recursion\n"
+				  "  recurse\n"
+				  "    recurse\n"
+				  "      recurse (unwound)\n"
+				  "        recurse (unwound)\n"
+				  "          inner (unwound)\n"
+				  "    after\n");
+}
+
+Test(jumps, abandoned_frames_do_not_pile_up)
+{
+	rt_expect_paths("jumps.c", "jump_often",
+			"jump_often 1\n"
+			"jump_often;middle 10000\n"
+			"jump_often;middle;inner 10000\n");
+}
+
+Test(exceptions, a_throw_closes_the_frames_it_passes)
+{
+	rt_expect_tree("exceptions.cpp", "throw_and_catch\n"
+					 "  middle (thrown)\n"
+					 "    thrower (thrown)\n"
+					 "  caught\n"
+					 "  after\n");
+}
+
+Test(exceptions, a_rethrow_closes_the_frame_that_caught)
+{
+	rt_expect_tree("exceptions.cpp", "rethrow\n"
+					 "  rethrower (thrown)\n"
+					 "    thrower (thrown)\n"
+					 "    caught\n"
+					 "  after\n");
+}
+
+Test(exceptions, a_destructor_on_the_way_belongs_to_its_own_frame)
+{
+	rt_expect_tree("exceptions.cpp", "destructor_on_the_way\n"
+					 "  guarded (thrown)\n"
+					 "    thrower (thrown)\n"
+					 "    Guard::~Guard\n"
+					 "  caught\n");
+}
+
+Test(exceptions, a_throw_passes_through_c_frames)
+{
+	rt_expect_built_tree("exceptions.cpp", RT_ARGV("-x", "c", rt_source_path("c_frame.c")),
+			     RT_ARGV("through_c"),
+			     "through_c\n"
+			     "  c_frame (unwound)\n"
+			     "    thrower (thrown)\n"
+			     "  caught\n");
+}

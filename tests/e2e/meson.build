@@ -1,0 +1,37 @@
+# These tests know ringtrace only by its command line and its files.
+e2e_args = [
+  '-DRT_RINGTRACE="@0@"'.format(ringtrace_exe.full_path()),
+  '-DRT_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
+  '-DRT_PROGRAM_CACHE="@0@"'.format(meson.current_build_dir() / 'programs'),
+]
+
+e2e_harness_dep = declare_dependency(
+  link_with: static_library(
+    'e2e-harness',
+    files('harness/recording.c', 'harness/toolchain.c', 'harness/tree.c'),
+    c_args: e2e_args,
+    include_directories: daemon_include,
+    dependencies: test_support_dep,
+  ),
+  compile_args: e2e_args,
+  include_directories: daemon_include,
+  dependencies: test_support_dep,
+)
+
+e2e_suites = {
+  'flow': files('calls.c', 'ends.c', 'fibers.c', 'jumps.c', 'signals.c'),
+  'tasks': files('collector.c', 'habits.c', 'processes.c', 'threads.c'),
+  'symbols': files('libraries.c', 'names.c'),
+  'commands': files('answers.c', 'cflags.c', 'record.c', 'trace_files.c'),
+  'install': files('install.c'),
+}
+
+foreach name, sources : e2e_suites
+  test(
+    'e2e-' + name,
+    executable('e2e-' + name, sources, dependencies: e2e_harness_dep),
+    depends: ringtrace_exe,
+    suite: 'e2e',
+    timeout: 300,
+  )
+endforeach

@@ -1,0 +1,146 @@
+/* Names, files and lines, from every kind of binary. */
+#include "e2e/harness/recording.h"
+#include "e2e/harness/tree.h"
+#include "support/files.h"
+
+Test(names, cxx_names_are_as_the_programmer_wrote_them)
+{
+	rt_expect_built_tree("names.cpp", NULL, NULL,
+			     "main\n"
+			     "  net::Socket::Socket\n"
+			     "  net::Socket::read\n"
+			     "  net::Socket::operator[]\n"
+			     "  Box<int>::get\n"
+			     "  twice<int>\n"
+			     "  parse\n"
+			     "  parse\n"
+			     "  parse\n");
+}
+
+/* One sorted line for each of the report's rows of this name. */
+static const char *describe_rows(const char *trace, const char *name,
+				 const char *(*describe)(json_object *row))
+{
+	json_object *report = rt_ask("report", trace, NULL);
+	const char *lines = "";
+	RT_JSON_EACH (row, report, "functions")
+		if (!strcmp(rt_test_json_string(row, "name"), name))
+			lines = rt_test_format("%s%s %ld\n", lines, describe(row),
+					       (long)rt_test_json_int(row, "calls"));
+	return rt_test_sort_lines(lines);
+}
+
+static const char *signature(json_object *row)
+{
+	return rt_test_json_string(row, "signature");
+}
+
+static const char *place(json_object *row)
+{
+	return rt_test_format("%s:%ld", rt_test_json_string(row, "file"),
+			      (long)rt_test_json_int(row, "line"));
+}
+
+Test(names, overloads_are_rows_that_a_signature_tells_apart)
+{
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *trace =
+			rt_record(NULL, RT_ARGV(rt_compile(toolchain, "names.cpp", NULL))).trace;
+		RT_EXPECT_TEXT(describe_rows(trace, "parse", signature), "parse(char const*) 2\n"
+									 "parse(int) 1\n");
+	}
+}
+
+Test(names, static_functions_of_one_name_are_rows_that_file_and_line_tell_apart)
+{
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *program = rt_compile(toolchain, "twin_first.c",
+						 RT_ARGV(rt_source_path("twin_second.c")));
+		struct rt_recording recording = rt_record_unharmed(NULL, RT_ARGV(program));
+		RT_EXPECT_TEXT(describe_rows(recording.trace, "twin", place), recording.result.out);
+	}
+}
+
+Test(names, a_program_at_a_fixed_address_is_named)
+{
+	rt_expect_built_tree("plain.c", RT_ARGV("-fno-pie", "-no-pie"), NULL, RT_PLAIN_TREE);
+}
+
+Test(names, link_time_optimization_leaves_no_suffix)
+{
+	rt_expect_command_tree(RT_ARGV(rt_compile(rt_usual_toolchain, "plain.c",
+						  RT_ARGV("-flto", "-flto-partition=max"))),
+			       RT_PLAIN_TREE);
+}
+
+Test(names, a_path_may_hold_spaces)
+{
+	const char *program = rt_copy_binary(rt_program("plain.c"), "a folder/a program");
+	const char *trace = rt_test_path("a trace");
+	rt_test_output(rt_record_command(trace, NULL, RT_ARGV(program)));
+	RT_EXPECT_TEXT(rt_tree_text(trace), RT_PLAIN_TREE);
+	json_object *process = rt_test_json_at(rt_ask("info", trace, NULL), "processes", 0);
+	RT_EXPECT_TEXT(rt_test_json_string(process, "executable"), program);
+	rt_test_json_find(process, "modules", "path", program);
+}
+
+static const char *changed_plain(const char *const *objcopy_options)
+{
+	const char *copy = rt_test_path("plain");
+	rt_test_output(
+		rt_test_join(RT_ARGV("objcopy", rt_program("plain.c"), copy), objcopy_options));
+	return copy;
+}
+
+Test(names, functions_of_a_stripped_program_stay_apart)
+{
+	const char *trace =
+		rt_record_unharmed(NULL, RT_ARGV(changed_plain(RT_ARGV("--strip-all")))).trace;
+	json_object *report = rt_ask("report", trace, NULL);
+	const char *counts = "";
+	RT_JSON_EACH (row, report, "functions") {
+		cr_expect_eq(rt_function(report, rt_test_json_string(row, "name")), row);
+		counts = rt_test_format("%s%ld\n", counts, (long)rt_test_json_int(row, "calls"));
+	}
+	RT_EXPECT_TEXT(rt_test_sort_lines(counts), "1\n1\n1\n2\n");
+}
+
+Test(names, a_stripped_program_is_named_from_its_debug_file)
+{
+	const char *debug = rt_test_path("plain.debug");
+	rt_test_output(RT_ARGV("objcopy", "--only-keep-debug", rt_program("plain.c"), debug));
+	rt_expect_command_tree(
+		RT_ARGV(changed_plain(RT_ARGV("--strip-all", "--add-gnu-debuglink", debug))),
+		RT_PLAIN_TREE);
+}
+
+static int count_bytes(const char *text, char byte)
+{
+	int count = 0;
+	for (; *text; text++)
+		count += *text == byte;
+	return count;
+}
+
+Test(names, a_hostile_name_stays_text)
+{
+	const char *rename = "square=odd\033[2J\a\"\\;%s\r\nname\xff";
+	const char *program = changed_plain(RT_ARGV("--strip-debug", "--redefine-sym", rename));
+	const char *trace = rt_record_unharmed(NULL, RT_ARGV(program)).trace;
+
+	for (const char *const *command = RT_ARGV("report", "tree", "replay"); *command;
+	     command++) {
+		const char *text = rt_test_output(RT_ARGV(RT_RINGTRACE, *command, trace));
+		RT_EXPECT_CONTAINS(text, "odd");
+		cr_expect(!strpbrk(text, "\033\a\r\xff") && !strstr(text, "\nname"), "%s:\n%s",
+			  *command, text);
+		RT_EXPECT_CONTAINS(json_object_to_json_string(rt_ask(*command, trace, NULL)),
+				   "odd");
+	}
+
+	const char *folded = rt_test_output(
+		RT_ARGV(RT_RINGTRACE, "export", trace, "--to", "folded", "--weight", "calls"));
+	cr_expect(count_bytes(folded, '\n') == 4 && count_bytes(folded, ';') == 4 &&
+			  !strpbrk(folded, "\033\a\r"),
+		  "%s", folded);
+}
