@@ -36,6 +36,12 @@ static bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+static bool ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text);
+	return length >= strlen(suffix) && !strcmp(text + length - strlen(suffix), suffix);
+}
+
 static void drop_abi_tags(char *text)
 {
 	char *to = text;
@@ -113,10 +119,32 @@ bool rt_is_mangled(struct rt_linkage linkage)
 	return linkage.length > 2 && starts_with(linkage.name, "_Z");
 }
 
+/*
+ * Since version 18 clang spells out constrained template parameters, as those of enable_if, in
+ * codes that libiberty does not know. The arguments from there on are shown as "...".
+ */
+static bool demangle_up_to_constraint(struct rt_linkage linkage, struct rt_demangled *out)
+{
+	static const char ellipsis_and_ends[] = "zEE", shown[] = "...>";
+	char cut[MAX_MANGLED];
+	for (size_t at = 0;
+	     at + 1 < linkage.length && at + sizeof(ellipsis_and_ends) <= sizeof(cut); at++) {
+		const char *code = linkage.name + at;
+		if (code[0] != 'Q' && !(code[0] == 'T' && strchr("knpty", code[1])))
+			continue;
+		memcpy(mempcpy(cut, linkage.name, at), ellipsis_and_ends,
+		       sizeof(ellipsis_and_ends));
+		/* The letters may have been part of an identifier; then no ellipsis comes out. */
+		if (demangle(rt_linkage_parse(cut), DMGL_ANSI, out) && ends_with(out->text, shown))
+			return true;
+	}
+	return false;
+}
+
 bool rt_demangle_name(struct rt_linkage linkage, struct rt_demangled *out)
 {
 	/* The name comes first, so it survives when long parameters are cut off. */
-	if (!demangle(linkage, DMGL_ANSI, out))
+	if (!demangle(linkage, DMGL_ANSI, out) && !demangle_up_to_constraint(linkage, out))
 		return false;
 	drop_parameters_of_scopes(out->text);
 	return true;

@@ -112,7 +112,7 @@ static struct rt_error *name_by_linkage(struct rt_image *image, struct rt_linkag
 	if (!rt_demangle_name(linkage, &demangled))
 		return NULL;
 	RT_TRY(keep(image, strdup(demangled.text), &out->name));
-	/* Too long a signature stays mangled, and so still tells overloads apart. */
+	/* A signature that cannot be demangled still tells overloads apart. */
 	out->signature = out->linkage_name;
 	if (!rt_demangle_signature(linkage, &demangled))
 		return NULL;
