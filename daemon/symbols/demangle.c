@@ -45,8 +45,10 @@ static bool ends_with(const char *text, const char *suffix)
 static void drop_abi_tags(char *text)
 {
 	char *to = text;
-	for (const char *from = text, *end; *from;) {
-		if (*from == '[' && starts_with(from, "[abi:") && (end = strchr(from, ']')))
+	for (const char *from = text; *from;) {
+		const char *end =
+			*from == '[' && starts_with(from, "[abi:") ? strchr(from, ']') : NULL;
+		if (end)
 			from = end + 1;
 		else
 			*to++ = *from++;

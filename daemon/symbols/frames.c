@@ -14,7 +14,10 @@ void rt_frames_free(struct rt_frames *frames)
 bool rt_frames_rule(struct rt_frames *frames, uint64_t address, struct rt_frame_rule *out)
 {
 	if (!frames->has_read_rules) {
-		frames->rules = dwarf_getcfi_elf(frames->file->elf);
+		/* Without the section libdw would load the whole file, and libelf then leaks. */
+		GElf_Shdr header;
+		if (rt_elf_file_section_named(frames->file, ".eh_frame", &header))
+			frames->rules = dwarf_getcfi_elf(frames->file->elf);
 		frames->has_read_rules = true;
 	}
 	RT_CLEANUP(rt_free) Dwarf_Frame *frame = NULL;

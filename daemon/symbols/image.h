@@ -16,7 +16,7 @@ struct rt_image;
 struct rt_symbol {
 	/* As the programmer wrote it, without parameters; else "module+0xoffset". */
 	const char *name;
-	/* Demangled with parameters; empty for C. */
+	/* Demangled with parameters, or mangled if only the name could be read; empty for C. */
 	const char *signature;
 	/* As the linker knows it, without a clone suffix; empty if it has no symbol. */
 	const char *linkage_name;
@@ -25,7 +25,10 @@ struct rt_symbol {
 	uint32_t line;
 };
 
-/* A call to an enter hook, as the agent first saw it. */
+/*
+ * A call to an enter hook, as the agent first saw it. A compiler may merge the calls of inlined
+ * copies, so one return address can serve several functions.
+ */
 struct rt_hook_call {
 	/* The hook's return address, in this image. */
 	uint64_t return_address;

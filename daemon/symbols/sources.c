@@ -52,21 +52,34 @@ static struct rt_error *index_units(struct rt_sources *sources)
 	return NULL;
 }
 
+/* NULL if the file is closed or has no DWARF. */
+static Dwarf *open_dwarf(const struct rt_elf_file *file)
+{
+	Dwarf *dwarf = file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
+	/* libdw trusts that these end in a zero byte, so make sure of it in our copy. */
+	static const char *const string_sections[] = {".debug_str", ".debug_line_str",
+						      ".zdebug_str", ".zdebug_line_str"};
+	for (size_t i = 0; dwarf && i < RT_COUNT(string_sections); i++) {
+		GElf_Shdr header;
+		Elf_Data *data = elf_getdata(
+			rt_elf_file_section_named(file, string_sections[i], &header), NULL);
+		if (data && data->d_buf && data->d_size)
+			((char *)data->d_buf)[data->d_size - 1] = '\0';
+	}
+	return dwarf;
+}
+
 struct rt_error *rt_sources_open(const struct rt_elf_file *file, struct rt_sources **out)
 {
 	RT_CLEANUP(rt_sources_close_at) struct rt_sources *sources = calloc(1, sizeof(*sources));
 	if (!sources)
 		return rt_error_no_memory();
-	if (file->elf)
-		sources->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	sources->dwarf = open_dwarf(file);
 	if (sources->dwarf) {
 		/* Left to itself libdw would map this file. */
 		sources->shared_file = rt_debug_file_find_shared(sources->dwarf);
-		if (sources->shared_file.elf) {
-			sources->shared_dwarf =
-				dwarf_begin_elf(sources->shared_file.elf, DWARF_C_READ, NULL);
-			dwarf_setalt(sources->dwarf, sources->shared_dwarf);
-		}
+		sources->shared_dwarf = open_dwarf(&sources->shared_file);
+		dwarf_setalt(sources->dwarf, sources->shared_dwarf);
 		RT_TRY(index_units(sources));
 	}
 	*out = RT_TAKE(sources);

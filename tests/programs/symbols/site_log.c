@@ -41,7 +41,7 @@ void __cyg_profile_func_enter(void *function, void *caller)
 		walk.stack_pointers[2] - walk.stack_pointers[1],
 	};
 	struct sight *slot = &last[sight.return_address & 0xffff];
-	if (memcmp(slot, &sight, sizeof(sight)))
+	if (memcmp(slot, &sight, sizeof(sight)) != 0)
 		printf("%lx %lx %lx %lx\n", sight.return_address, sight.function,
 		       sight.frame_pointer_distance, sight.frame_size);
 	*slot = sight;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "base/cleanup.h"
+#include "base/map.h"
 #include "base/vector.h"
 #include "fixture.h"
 #include "support/files.h"
@@ -20,6 +21,7 @@ static const struct toolchain aarch64 = {"aarch64-linux-gnu-gcc", "aarch64-linux
 					 "qemu-aarch64 -L /usr/aarch64-linux-gnu",
 					 "aarch64-linux-gnu-strip"};
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the scopes of our own programs. */
 static bool has_inlined_copy_at(Dwarf_Die *parent, uint64_t address)
 {
 	Dwarf_Die die;
@@ -52,11 +54,17 @@ static int check_sites(const char *file, const char *log, const char *build)
 	Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
 	cr_assert(dwarf && *log);
 	struct rt_image *image = rt_fixture_open(file), *named = rt_fixture_open("program");
+	RT_CLEANUP(rt_map_free) struct rt_map first_distances = {0};
 	int inlined = 0;
 	for (; *log; log++) {
 		struct rt_hook_call call = {.return_address = next_number(&log)};
 		call.function_address = next_number(&log);
-		call.frame_pointer_distance = (int64_t)next_number(&log);
+		/* A site is examined once, and the answer must hold for every later call. */
+		uint64_t distance = next_number(&log);
+		if (!rt_map_find(&first_distances, call.return_address))
+			*rt_map_add(&first_distances, call.return_address) = distance;
+		call.frame_pointer_distance =
+			(int64_t)*rt_map_find(&first_distances, call.return_address);
 		call.linkage_name = rt_fixture_symbol(image, call.function_address).linkage_name;
 		uint64_t true_size = next_number(&log);
 		const char *name = rt_fixture_symbol(named, call.function_address).name;
