@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 SYNTHESIS = re.compile(r"^.*Synthesis: Tested: (\d+) \| Passing: (\d+) .*$", re.MULTILINE)
-# Criterion exits 0 after these: a skipped test, and one that died on exit, as a leak makes it do.
-UNCOUNTED = re.compile(r"^\[SKIP\]|Warning! The test .* (?:crashed|exited) during", re.MULTILINE)
+# Criterion counts a test as passing when it dies on its way out, as one that leaks does.
+LATE_DEATH = re.compile(r"Warning! The test .* (?:crashed|exited) during")
 
 
 def tally_suite(label: str, succeeded: bool, output: str) -> tuple[int, int]:
@@ -16,7 +16,7 @@ def tally_suite(label: str, succeeded: bool, output: str) -> tuple[int, int]:
     closings = list(SYNTHESIS.finditer(output))
     if closings:
         closing, tested, passed = closings[-1][0], int(closings[-1][1]), int(closings[-1][2])
-        passed = max(0, passed - len(UNCOUNTED.findall(output)))
+        passed = max(0, passed - len(LATE_DEATH.findall(output)))
     else:  # A plain program is one test case.
         closing, tested, passed = "passed" if succeeded else "failed", 1, int(succeeded)
     failed = max(tested - passed, int(not succeeded or tested == 0))

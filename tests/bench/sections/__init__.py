@@ -1,0 +1,15 @@
+"""The sections of the benchmark, one in each file, in the order in which they run."""
+
+from collections.abc import Callable
+
+from sections import busy, calls, collector, memory, readers, startup
+from settings import Settings
+
+SECTIONS: dict[str, Callable[[Settings], None]] = {
+    "calls": calls.measure,
+    "busy": busy.measure,
+    "collector": collector.measure,
+    "readers": readers.measure,
+    "memory": memory.measure,
+    "startup": startup.measure,
+}

@@ -1,0 +1,48 @@
+"""The programs to trace."""
+
+from dataclasses import dataclass
+
+from places import CHECKOUT
+
+
+@dataclass(frozen=True)
+class Program:
+    """Its sources are relative to the checkout."""
+
+    name: str
+    hooked: tuple[str, ...]
+    unhooked: tuple[str, ...] = ()
+    link_flags: str = ""
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A program whose last argument says how much work it does."""
+
+    title: str
+    program: Program
+    size: int  # For about 10M calls.
+    real: bool
+    arguments: tuple[str, ...] = ()
+
+    def arguments_at(self, scale: float) -> list[str]:
+        return [*self.arguments, str(max(1, round(self.size * scale)))]
+
+
+EMPTY = Workload("empty", Program("empty", ("tests/bench/programs/empty.c",)), 10_000_000, False)
+DUKTAPE = Workload(
+    "Duktape",
+    Program(
+        "duktape",
+        ("deploy/demo/duk.c", "/usr/share/duktape/duktape.c"),
+        ("tests/bench/programs/duktape_seeds.c",),
+        "-Wl,--wrap=duk_create_heap,--wrap=gettimeofday -lm",
+    ),
+    27,
+    True,
+    (str(CHECKOUT / "deploy/demo/words.js"),),
+)
+JSON = Workload("nlohmann/json", Program("json", ("tests/bench/programs/json.cpp",)), 480, True)
+WORKLOADS = (EMPTY, DUKTAPE, JSON)
+
+IDLE = Program("idle", ("tests/bench/programs/idle.c",))
