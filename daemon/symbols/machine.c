@@ -20,15 +20,32 @@ static uint64_t x86_call_target(const uint8_t *code, size_t size, uint64_t retur
 	return is_direct || is_through_slot ? return_address + (int32_t)word_at(end - 4) : 0;
 }
 
+/* To align to 256 or 65536 bytes, gcc clears the low part of the register. */
+static bool x86_clears_low_stack_bits(const uint8_t *code)
+{
+	static const uint8_t forms[][3] = {
+		{0x40, 0xb4, 0x00}, /* mov $0, %spl */
+		{0x40, 0x30, 0xe4}, /* xor %spl, %spl */
+		{0x66, 0xbc, 0x00}, /* mov $0, %sp */
+		{0x66, 0x31, 0xe4}, /* xor %sp, %sp */
+	};
+	for (size_t i = 0; i < RT_COUNT(forms); i++)
+		if (!memcmp(code, forms[i], sizeof(forms[i])))
+			return true;
+	return false;
+}
+
 static bool x86_may_vary_stack(const uint8_t *code, size_t size)
 {
 	enum {
 		RSP = 4,
 		AND = 4
 	};
-	/* A REX.W prefix, an opcode and a ModRM byte. */
-	if (size < 3 || (code[0] & 0xf8) != 0x48)
+	if (size < 3)
 		return false;
+	if ((code[0] & 0xf8) != 0x48)
+		return x86_clears_low_stack_bits(code);
+	/* A REX.W prefix, an opcode and a ModRM byte. */
 	unsigned field = code[2] >> 3 & 7;
 	bool reg_is_rsp = field == RSP && !(code[0] & 4);
 	bool rm_is_rsp = (code[2] & 0xc7) == (0xc0 | RSP) && !(code[0] & 1);

@@ -40,17 +40,25 @@ NOINLINE void touch(void *memory)
 	__asm__ volatile("" : : "r"(memory) : "memory");
 }
 
-NOINLINE void realigned(void)
-{
-	_Alignas(256) char buffer[256];
-	touch(buffer);
-}
+/* gcc has another instruction for each of these alignments. */
+#define REALIGNED(bytes)                          \
+	NOINLINE void realigned_##bytes(void)     \
+	{                                         \
+		_Alignas(bytes) char buffer[256]; \
+		touch(buffer);                    \
+	}
+
+REALIGNED(64)
+REALIGNED(256)
+REALIGNED(65536)
 
 NOINLINE void growing(int size)
 {
 	touch(alloca(size));
 	leaf(size);
-	realigned();
+	realigned_64();
+	realigned_256();
+	realigned_65536();
 }
 
 int main(int argc, char **argv)

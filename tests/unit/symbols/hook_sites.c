@@ -77,7 +77,7 @@ static int check_sites(const char *file, const char *log, const char *build)
 		bool is_inlined = is_inlined_in_dwarf(dwarf, call.return_address - 1) ||
 				  strcmp(name, host) != 0;
 		cr_expect_eq(site.inlined, is_inlined, "%s", what);
-		bool may_be_unknown = site.inlined || !strcmp(name, "realigned");
+		bool may_be_unknown = site.inlined || strstr(name, "realigned");
 		cr_expect(site.frame_size == true_size || (may_be_unknown && !site.frame_size),
 			  "%s: a frame of %u bytes, not %lu", what, site.frame_size, true_size);
 		inlined += site.inlined;
