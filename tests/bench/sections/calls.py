@@ -11,6 +11,9 @@ RATIOS = (
     ("uftrace", "ringtrace", Target("at least", 4, "x")),
     ("LTTng", "ringtrace", Target("at least", 10, "x")),
     ("XRay", "ringtrace", None),
+    # The most that any tracer which times every call could reach against these two.
+    ("uftrace", "floor", None),
+    ("LTTng", "floor", None),
 )
 SIZE = Target("at most", 1, " B")
 
