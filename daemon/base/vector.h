@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -14,6 +15,7 @@
 	}
 
 typedef RT_VECTOR(const char *) rt_texts;
+typedef RT_VECTOR(uint64_t) rt_numbers;
 
 /* Makes room for `wanted` items in all. New room is not initialized. */
 #define RT_VECTOR_RESERVE(vector, wanted)                                                  \

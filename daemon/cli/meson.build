@@ -1,12 +1,19 @@
 ringtrace_exe = executable(
   'ringtrace',
   files(
+    'export.c',
+    'info.c',
+    'info_json.c',
     'main.c',
     'messages.c',
     'options.c',
+    'reading.c',
+    'replay.c',
+    'report.c',
+    'tree.c',
   ),
   dependencies: [
-    base_dep,
+    export_dep,
   ],
   install: true,
 )

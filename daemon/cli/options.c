@@ -29,6 +29,11 @@ struct parser {
 
 static const struct rt_option help_option = {"help", 'h', RT_OPTION_FLAG, .help = "show this help"};
 
+static bool may_repeat(const struct rt_option *option)
+{
+	return option->kind == RT_OPTION_TEXTS || option->kind == RT_OPTION_COUNTS;
+}
+
 static void parser_free(struct parser *parser)
 {
 	rt_vector_free(&parser->bound);
@@ -64,8 +69,16 @@ static struct rt_error *parse_value(const struct rt_option *option, const char *
 	case RT_OPTION_COUNT:
 		RT_TRY(rt_parse_count(text, field));
 		return *(uint64_t *)field ? NULL : rt_error_new("it must be at least 1");
+	case RT_OPTION_COUNTS: {
+		uint64_t count;
+		RT_TRY(rt_parse_count(text, &count));
+		return RT_VECTOR_PUSH((rt_numbers *)field, count);
+	}
 	case RT_OPTION_DURATION:
 		return rt_parse_duration(text, field);
+	case RT_OPTION_PERIOD:
+		RT_TRY(rt_parse_duration(text, field));
+		return *(uint64_t *)field ? NULL : rt_error_new("it must be at least 1ns");
 	case RT_OPTION_SIZE:
 		return rt_parse_size(text, field);
 	case RT_OPTION_CHOICE:
@@ -164,7 +177,7 @@ void rt_options_release(const struct rt_option_group *groups, void *settings)
 {
 	for (const struct rt_option_group *group = groups; group->options; group++) {
 		for (const struct rt_option *option = group->options; option->name; option++) {
-			if (option->kind == RT_OPTION_TEXTS)
+			if (may_repeat(option))
 				rt_vector_free((char *)settings + group->offset + option->offset);
 		}
 	}
@@ -182,7 +195,7 @@ static void print_option(const struct rt_option *option, FILE *out)
 		width = 0;
 	}
 	fprintf(out, "%*s%s", HELP_COLUMN - width, "", option->help);
-	if (option->kind == RT_OPTION_TEXTS)
+	if (may_repeat(option))
 		fputs(" (may repeat)", out);
 	if (option->preset)
 		fprintf(out, " (default: %s)", option->preset);

@@ -14,7 +14,9 @@ enum rt_option_kind {
 	RT_OPTION_TEXT,	    /* const char * */
 	RT_OPTION_TEXTS,    /* rt_texts: the option may repeat */
 	RT_OPTION_COUNT,    /* uint64_t, at least 1 */
+	RT_OPTION_COUNTS,   /* rt_numbers: the option may repeat */
 	RT_OPTION_DURATION, /* uint64_t, in nanoseconds */
+	RT_OPTION_PERIOD,   /* a duration that is not 0 */
 	RT_OPTION_SIZE,	    /* uint64_t, in bytes */
 	RT_OPTION_CHOICE,   /* unsigned, or an enum: the place of the word in `value` */
 };

@@ -1,0 +1,91 @@
+#include "analyze/call_paths.h"
+
+enum {
+	/* A worker's table stays sparse, so that most paths are in their first slot. */
+	FIRST_SLOT_BITS = 18
+};
+
+void rt_call_paths_free(struct rt_call_paths *paths)
+{
+	rt_vector_free(&paths->all);
+	free(paths->slots);
+	paths->slots = NULL;
+}
+
+/* The slot of a path, or the free one where it would go. */
+static uint32_t *probe(const struct rt_call_paths *paths, uint32_t parent, uint32_t callee)
+{
+	size_t mask = ((size_t)1 << paths->slot_bits) - 1;
+	for (size_t at = rt_call_paths_home(paths, parent, callee);; at = (at + 1) & mask) {
+		const struct rt_call_path *path = &paths->all.items[paths->slots[at]];
+		if (!paths->slots[at] || (path->parent == parent && path->callee == callee))
+			return &paths->slots[at];
+	}
+}
+
+static struct rt_error *rebuild_slots(struct rt_call_paths *paths, unsigned bits)
+{
+	free(paths->slots);
+	paths->slot_bits = bits;
+	paths->slots = calloc((size_t)1 << bits, sizeof(*paths->slots));
+	if (!paths->slots)
+		return rt_error_no_memory();
+	for (uint32_t i = 1; i < paths->all.count; i++)
+		*probe(paths, paths->all.items[i].parent, paths->all.items[i].callee) = i;
+	return NULL;
+}
+
+struct rt_error *rt_call_paths_reset(struct rt_call_paths *paths)
+{
+	paths->all.count = 0;
+	/* No path has this parent, so a free slot matches none. */
+	RT_TRY(RT_VECTOR_PUSH(&paths->all, (struct rt_call_path){.parent = RT_NONE}));
+	return rebuild_slots(paths, FIRST_SLOT_BITS);
+}
+
+static struct rt_error *add(struct rt_call_paths *paths, uint32_t *slot, struct rt_call_path path)
+{
+	if (paths->all.count == RT_NONE)
+		return rt_error_no_memory();
+	RT_TRY(RT_VECTOR_PUSH(&paths->all, path));
+	*slot = paths->all.count - 1;
+	if (paths->all.count * 2 > (size_t)1 << paths->slot_bits)
+		return rebuild_slots(paths, paths->slot_bits + 1);
+	return NULL;
+}
+
+uint32_t rt_call_paths_search(struct rt_call_paths *paths, uint32_t parent, uint32_t callee)
+{
+	uint32_t *slot = probe(paths, parent, callee);
+	if (*slot)
+		return *slot;
+	struct rt_error *err =
+		add(paths, slot, (struct rt_call_path){.parent = parent, .callee = callee});
+	if (!err)
+		return paths->all.count - 1;
+	rt_error_free(err);
+	return 0;
+}
+
+struct rt_error *rt_call_paths_move(struct rt_call_paths *into, struct rt_call_paths *from,
+				    const struct rt_trace *names)
+{
+	/* Once a path has moved, its `parent` holds its new place, for its children to find. */
+	struct rt_call_path *moving = from->all.items;
+	moving[0].parent = 0;
+	for (size_t i = 1; i < from->all.count; i++) {
+		uint32_t callee = moving[i].callee;
+		if (names)
+			callee = rt_callee(
+				names->functions.items[rt_callee_function(callee)].first_namesake,
+				false);
+		uint32_t place =
+			rt_call_paths_extend(into, moving[moving[i].parent].parent, callee);
+		if (!place)
+			return rt_error_no_memory();
+		into->all.items[place].self += moving[i].self;
+		into->all.items[place].calls += moving[i].calls;
+		moving[i].parent = place;
+	}
+	return rt_call_paths_reset(from);
+}

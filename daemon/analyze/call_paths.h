@@ -1,0 +1,50 @@
+/* A set of call paths that can be added to once for each call. A path takes 40 to 48 bytes. */
+#pragma once
+
+#include "analyze/walker.h"
+
+/* Path 0 is the empty one. A path comes after its parent. */
+struct rt_call_path {
+	rt_time self;
+	uint64_t calls;
+	uint32_t parent, callee;
+};
+
+struct rt_call_paths {
+	RT_VECTOR(struct rt_call_path) all;
+	/* A hash table of places in `all`, which holds the keys. 0 is a free slot. */
+	uint32_t *slots;
+	unsigned slot_bits;
+};
+
+/* Leaves only the empty path. `paths` may be zeroed. */
+RT_MUST_CHECK struct rt_error *rt_call_paths_reset(struct rt_call_paths *paths);
+void rt_call_paths_free(struct rt_call_paths *paths);
+
+RT_INLINE size_t rt_call_paths_home(const struct rt_call_paths *paths, uint32_t parent,
+				    uint32_t callee)
+{
+	return (((uint64_t)callee << 32 | parent) * 0x9e3779b97f4a7c15) >> (64 - paths->slot_bits);
+}
+
+/* The slow half of rt_call_paths_extend(). */
+uint32_t rt_call_paths_search(struct rt_call_paths *paths, uint32_t parent, uint32_t callee);
+
+/* Finds or adds the path that is `parent` and then `callee`. 0 means out of memory. */
+RT_INLINE uint32_t rt_call_paths_extend(struct rt_call_paths *paths, uint32_t parent,
+					uint32_t callee)
+{
+	uint32_t place = paths->slots[rt_call_paths_home(paths, parent, callee)];
+	const struct rt_call_path *path = &paths->all.items[place];
+	if (RT_UNLIKELY(path->parent != parent || path->callee != callee))
+		return rt_call_paths_search(paths, parent, callee);
+	return place;
+}
+
+/*
+ * Adds the calls and times of `from` to `into`, and empties `from`. If `names` is not NULL, all
+ * functions of one name in it become one, and inlined copies become plain calls.
+ */
+RT_MUST_CHECK struct rt_error *rt_call_paths_move(struct rt_call_paths *into,
+						  struct rt_call_paths *from,
+						  const struct rt_trace *names);

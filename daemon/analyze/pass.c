@@ -1,0 +1,98 @@
+#include "analyze/pass.h"
+
+#include "base/parallel.h"
+
+struct worker {
+	struct rt_walker walker;
+	void *part;
+};
+
+struct attempt {
+	struct rt_selection *selection;
+	const struct rt_pass *pass;
+	void *answer;
+	/* Each is allocated alone, so that no two share a cache line that is written often. */
+	struct worker *workers[RT_MAX_WORKERS];
+	size_t worker_count;
+	/* For each piece. */
+	bool *damaged;
+};
+
+static void attempt_free(struct attempt *attempt)
+{
+	for (size_t i = 0; i < attempt->worker_count && attempt->workers[i]; i++) {
+		struct worker *worker = attempt->workers[i];
+		if (worker->part && attempt->pass->free_part)
+			attempt->pass->free_part(worker->part);
+		free(worker->part);
+		rt_walker_free(&worker->walker);
+		free(worker);
+	}
+	free(attempt->damaged);
+}
+
+static struct rt_error *hire_workers(struct attempt *attempt)
+{
+	attempt->worker_count = rt_parallel_workers(attempt->selection->pieces.count);
+	for (size_t i = 0; i < attempt->worker_count; i++) {
+		struct worker *worker = attempt->workers[i] = calloc(1, sizeof(*worker));
+		if (!worker)
+			return rt_error_no_memory();
+		worker->walker.selection = attempt->selection;
+		worker->part = calloc(1, attempt->pass->part_size + 1);
+		if (!worker->part)
+			return rt_error_no_memory();
+	}
+	attempt->damaged = calloc(attempt->selection->pieces.count + 1, sizeof(bool));
+	return attempt->damaged ? NULL : rt_error_no_memory();
+}
+
+static struct rt_error *walk_piece(void *context, size_t worker_index, size_t piece)
+{
+	struct attempt *attempt = context;
+	struct worker *worker = attempt->workers[worker_index];
+	struct rt_error *err =
+		rt_walker_load(&worker->walker, &attempt->selection->pieces.items[piece]);
+	if (!err)
+		err = attempt->pass->walk(attempt->answer, worker->part, &worker->walker);
+	if (!err || rt_error_code(err) != RT_BYTES_DAMAGED)
+		return err;
+	rt_error_free(err);
+	attempt->damaged[piece] = true;
+	return NULL;
+}
+
+static struct rt_error *run_once(struct rt_selection *selection, const struct rt_pass *pass,
+				 void *answer, bool *found_damage)
+{
+	RT_CLEANUP(attempt_free) struct attempt attempt = {selection, pass, .answer = answer};
+	RT_TRY(hire_workers(&attempt));
+	if (pass->reset)
+		RT_TRY(pass->reset(answer));
+	RT_TRY(rt_parallel_for(selection->pieces.count, attempt.worker_count, walk_piece,
+			       &attempt));
+
+	struct rt_trace *trace = selection->trace;
+	for (size_t i = 0; i < selection->pieces.count; i++) {
+		if (!attempt.damaged[i])
+			continue;
+		*found_damage = true;
+		RT_TRY(rt_trace_give_up_block(
+			trace, (size_t)(selection->pieces.items[i].block - trace->blocks.items)));
+	}
+	for (size_t i = 0; pass->merge && !*found_damage && i < attempt.worker_count; i++)
+		RT_TRY(pass->merge(answer, attempt.workers[i]->part));
+	return NULL;
+}
+
+struct rt_error *rt_pass_run(struct rt_selection *selection, const struct rt_pass *pass,
+			     void *answer)
+{
+	for (;;) {
+		bool found_damage = false;
+		RT_TRY(run_once(selection, pass, answer, &found_damage));
+		if (!found_damage)
+			return NULL;
+		rt_selection_drop_damaged(selection);
+	}
+}

@@ -1,0 +1,39 @@
+#include "analyze/patterns.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/suggest.h"
+
+static struct rt_error *no_match(const struct rt_trace *trace, const char *pattern)
+{
+	/* The letters of "pars*" are near "parse"; its wildcards are not. */
+	const char *letters = pattern + strspn(pattern, "*?");
+	RT_CLEANUP(rt_free) char *stem = strndup(letters, strcspn(letters, "*?"));
+	if (!stem)
+		return rt_error_no_memory();
+	struct rt_suggestions near = {.typed = stem};
+	for (size_t i = 1; i < trace->functions.count; i++)
+		rt_suggestions_consider(&near, trace->functions.items[i].name);
+	return rt_suggestions_advise(&near,
+				     rt_error_new("no function in the trace matches '%s'", pattern),
+				     "'ringtrace report' lists those that were called");
+}
+
+struct rt_error *rt_mark_functions(const struct rt_trace *trace, const char *pattern, uint8_t mark,
+				   uint8_t *marks)
+{
+	for (int as_glob = 0; as_glob <= 1; as_glob++) {
+		bool found = false;
+		for (size_t i = 1; i < trace->functions.count; i++) {
+			const char *name = trace->functions.items[i].name;
+			if ((as_glob ? fnmatch(pattern, name, 0) : strcmp(pattern, name)) == 0) {
+				marks[i] |= mark;
+				found = true;
+			}
+		}
+		if (found)
+			return NULL;
+	}
+	return no_match(trace, pattern);
+}

@@ -1,0 +1,41 @@
+/* The flat profile: counts and corrected times for each function, module, thread or process. */
+#pragma once
+
+#include "analyze/corrected_time.h"
+#include "analyze/selection.h"
+
+enum rt_grouping {
+	RT_BY_FUNCTION,
+	RT_BY_MODULE,
+	RT_BY_THREAD,
+	RT_BY_PROCESS,
+};
+
+enum rt_measure {
+	/* While the row is on top of the stack. */
+	RT_MEASURE_SELF,
+	/* While it is on the stack at all, so recursion counts once. */
+	RT_MEASURE_TOTAL,
+	/* These are of single calls, and have a value only if the row has samples. */
+	RT_MEASURE_MIN,
+	RT_MEASURE_P50,
+	RT_MEASURE_P99,
+	RT_MEASURE_MAX,
+	RT_MEASURE_COUNT,
+};
+
+struct rt_profile_row {
+	/* The place in the trace of the function, module, thread or process. */
+	uint32_t subject;
+	/* The inlined calls are among the calls. */
+	uint64_t calls, inlined_calls;
+	/* Calls that were seen from start to end. Only functions have them. */
+	uint64_t samples;
+	struct rt_estimate measures[RT_MEASURE_COUNT];
+};
+
+typedef RT_VECTOR(struct rt_profile_row) rt_profile;
+
+/* A row for each subject that was on a stack, in the trace's order. The caller frees `profile`. */
+RT_MUST_CHECK struct rt_error *rt_profile_build(struct rt_selection *selection,
+						enum rt_grouping grouping, rt_profile *profile);

@@ -1,0 +1,102 @@
+/* The part of a trace that a filter leaves: which blocks to read, and which calls to show. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "trace/trace.h"
+
+/* A zeroed filter leaves everything. A call that is left out gives its time to its caller. */
+struct rt_filter {
+	rt_texts only, skip;
+	/* Leaves the calls to functions that match, and all calls within those. */
+	const char *within;
+	rt_numbers pids, tids;
+	/* Since the start of the trace. An `until_ns` of 0 is the end. */
+	uint64_t from_ns, until_ns;
+	/* In raw time. */
+	uint64_t longer_than_ns;
+	/* Counts only the calls that are left. */
+	uint64_t depth;
+	bool no_inlined;
+};
+
+/* The first values are those of rt_close_reason. */
+enum rt_end {
+	RT_END_UNWOUND,
+	RT_END_UNCERTAIN,
+	RT_END_SUSPENDED,
+	RT_END_GAP,
+	RT_END_UNFINISHED,
+	RT_END_RETURNED,
+	/* Only the block ended: the call goes on in the next. */
+	RT_END_CARRIED,
+};
+
+struct rt_ending {
+	uint64_t ticks;
+	enum rt_end end;
+	/* In a selection's `endings`: the place of the caller's ending, or RT_NONE. */
+	uint32_t outer;
+};
+
+/* A block to read. A run is a thread's pieces with no block missing between them. */
+struct rt_piece {
+	const struct rt_trace_block *block;
+	/* The first block of its run. */
+	const struct rt_trace_block *run;
+	bool ends_run;
+	/* The block's events; once it has been walked, those in the time range. */
+	uint32_t events;
+	/* In `endings`: that of the innermost frame which the block leaves open, or RT_NONE. */
+	uint32_t open_ending;
+};
+
+/* What the filter says of a function. */
+enum {
+	RT_MARK_ONLY = 1,
+	RT_MARK_SKIP = 2,
+	RT_MARK_WITHIN = 4,
+};
+
+struct rt_selection {
+	/* Borrowed, as are the filter's lists. */
+	struct rt_trace *trace;
+	struct rt_filter filter;
+	/* Whether the filter looks at single calls, and not only at threads. */
+	bool sifts;
+	/* For each function. */
+	uint8_t *marks;
+	/* In the order of the trace's blocks. */
+	RT_VECTOR(struct rt_piece) pieces;
+	/* Filled by rt_endings_find(). */
+	RT_VECTOR(struct rt_ending) endings;
+	bool has_endings;
+};
+
+/* The ticks from `from` up to, and without, `until`. */
+struct rt_tick_range {
+	uint64_t from, until;
+};
+
+struct rt_event_counts {
+	uint64_t stored, lost;
+	uint64_t lost_by_cause[RT_LOSS_COUNT];
+};
+
+/* Fails if the filter names what the trace does not hold. Free `selection` even then. */
+RT_MUST_CHECK struct rt_error *rt_select(struct rt_trace *trace, const struct rt_filter *filter,
+					 struct rt_selection *selection);
+void rt_selection_free(struct rt_selection *selection);
+
+/* Drops the pieces whose blocks have been found damaged. */
+void rt_selection_drop_damaged(struct rt_selection *selection);
+
+struct rt_tick_range rt_selection_range(const struct rt_selection *selection,
+					const struct rt_trace_process *process);
+bool rt_selection_has_process(const struct rt_selection *selection, uint32_t process);
+bool rt_selection_has_thread(const struct rt_selection *selection, uint32_t thread);
+bool rt_selection_has_gap(const struct rt_selection *selection, const struct rt_trace_gap *gap);
+
+/* Exact once the selection has been walked. */
+struct rt_event_counts rt_selection_count(const struct rt_selection *selection);

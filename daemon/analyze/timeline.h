@@ -1,0 +1,27 @@
+/* The calls of all threads in order of entry, with raw times, streamed in bounded memory. */
+#pragma once
+
+#include "analyze/walker.h"
+
+struct rt_call {
+	uint32_t thread, callee;
+	/* 0 for the outermost. */
+	uint32_t depth;
+	enum rt_frame_origin origin : 8;
+	enum rt_end end : 8;
+	/* Whole nanoseconds since the start of the trace. */
+	double start_ns, duration_ns;
+};
+
+struct rt_timeline;
+
+/* Reads the selection once, to learn how its long calls end. On success the caller owns *out. */
+RT_MUST_CHECK struct rt_error *rt_timeline_open(struct rt_selection *selection,
+						struct rt_timeline **out);
+
+/* Gives NULL after the last call. The call holds until the next is asked for. */
+RT_MUST_CHECK struct rt_error *rt_timeline_next(struct rt_timeline *timeline,
+						const struct rt_call **call);
+
+void rt_timeline_close(struct rt_timeline *timeline);
+RT_DEFINE_CLEANUP(struct rt_timeline, rt_timeline_close)

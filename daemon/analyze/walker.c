@@ -1,0 +1,113 @@
+#include "analyze/walker.h"
+
+#include <sys/param.h>
+
+_Static_assert((int)RT_END_UNWOUND == RT_CLOSE_UNWOUND && (int)RT_END_GAP == RT_CLOSE_GAP &&
+		       (int)RT_END_UNFINISHED == RT_CLOSE_UNFINISHED,
+	       "a close reason is its own rt_end");
+
+struct rt_error *rt_walker_load(struct rt_walker *walker, struct rt_piece *piece)
+{
+	const struct rt_trace *trace = walker->selection->trace;
+	const struct rt_trace_block *block = piece->block;
+	const struct rt_trace_process *process = rt_trace_process_of(trace, block->thread);
+	if (process != walker->process) {
+		walker->process = process;
+		walker->range = rt_selection_range(walker->selection, process);
+		for (unsigned delta = 0; delta < RT_LONG_DELTA; delta++)
+			walker->steps[delta] = rt_correct(process, delta, 1);
+	}
+	walker->piece = piece;
+	RT_TRY(rt_decode_block(&walker->decoder, trace, block));
+	walker->frames.count = 1 + MIN((size_t)block->depth + block->op_count, RT_MAX_DEPTH);
+	return RT_VECTOR_RESERVE(&walker->frames, walker->frames.count);
+}
+
+void rt_walker_free(struct rt_walker *walker)
+{
+	rt_decoder_free(&walker->decoder);
+	rt_vector_free(&walker->frames);
+	rt_vector_free(&walker->shown);
+	rt_vector_free(&walker->endings);
+}
+
+/* From a callee as a file has it to one of the whole trace. */
+static struct rt_error *translate(const struct rt_walker *walker, uint64_t stored, uint32_t *callee)
+{
+	uint64_t id = stored >> RT_CALLEE_SHIFT;
+	if (id >= walker->process->functions.count)
+		return rt_error_damaged();
+	*callee = rt_callee(walker->process->functions.items[id], stored & RT_CALLEE_INLINED);
+	return NULL;
+}
+
+/* Whether the frame at `depth` appeared before what is being read. */
+static bool began_unseen(const struct rt_walker *walker, const struct rt_open_frame *open,
+			 uint32_t depth)
+{
+	const struct rt_trace_block *run = walker->piece->run;
+	return open->ticks < walker->range.from ||
+	       (depth < run->depth && open->ticks <= run->start_ticks &&
+		open->events <= run->events_before);
+}
+
+/* Puts the block's opening stack in `frames`, and the columns at their start. */
+struct rt_error *rt_walker_rewind(struct rt_walker *walker)
+{
+	const struct rt_trace_block *block = walker->piece->block;
+	struct rt_varints column = rt_varints_of(&walker->decoder.opening_stack);
+	struct rt_open_frame open = {0};
+	walker->frames.items[0] = (struct rt_frame){0};
+	for (uint32_t depth = 0; depth < block->depth; depth++) {
+		rt_next_open_frame(&column, &open);
+		uint64_t ticks = block->start_ticks - open.ticks -
+				 (block->stalled_before - open.stalled) + open.earlier_ticks;
+		uint64_t events = block->events_before - open.events + open.earlier_events;
+		struct rt_frame *frame = &walker->frames.items[depth + 1];
+		*frame = (struct rt_frame){
+			.start = -rt_correct(walker->process, (double)ticks, (double)events),
+			.start_ticks = MAX(open.ticks, walker->piece->run->start_ticks),
+			.origin = began_unseen(walker, &open, depth)
+					  ? RT_FRAME_INHERITED
+					  : MIN(open.origin, RT_FRAME_INHERITED),
+		};
+		RT_TRY(translate(walker, open.callee, &frame->callee));
+	}
+	walker->long_deltas = rt_varints_of(&walker->decoder.long_deltas);
+	walker->details = rt_varints_of(&walker->decoder.details);
+	return column.overrun ? rt_error_damaged() : NULL;
+}
+
+struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint8_t delta,
+				     struct rt_rare_op *rare)
+{
+	*rare = (struct rt_rare_op){
+		.ticks = delta == RT_LONG_DELTA ? rt_next_varint(&walker->long_deltas) : delta,
+		.is_event = op == RT_OP_LEAVE || op == RT_OP_STRAY_LEAVE || op >= RT_OP_ENTER,
+	};
+	uint64_t details[RT_KNOWN_DETAILS] = {0};
+	if (op != RT_OP_LEAVE && op < RT_OP_ENTER)
+		rt_next_details(&walker->details, details);
+	if (walker->long_deltas.overrun || walker->details.overrun)
+		return rt_error_damaged();
+	uint64_t stalled = op == RT_OP_STALL ? MIN(details[0], rare->ticks) : 0;
+	rare->step = rt_correct(walker->process, (double)(rare->ticks - stalled), rare->is_event);
+
+	if (op >= RT_OP_ENTER) {
+		rare->effect = RT_RARE_PUSH;
+		return translate(walker, op - RT_OP_ENTER, &rare->callee);
+	}
+	if (op == RT_OP_REOPEN) {
+		rare->effect = RT_RARE_PUSH;
+		rare->origin =
+			details[1] == RT_FRAME_RESUMED ? RT_FRAME_RESUMED : RT_FRAME_INHERITED;
+		rare->earlier = rt_correct(walker->process, (double)details[2], (double)details[3]);
+		return translate(walker, details[0], &rare->callee);
+	}
+	if (op == RT_OP_LEAVE || op == RT_OP_CLOSE) {
+		rare->effect = RT_RARE_POP;
+		rare->end =
+			op == RT_OP_LEAVE ? RT_END_RETURNED : MIN(details[0], RT_END_UNFINISHED);
+	}
+	return NULL;
+}

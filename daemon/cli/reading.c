@@ -1,0 +1,189 @@
+#include "cli/reading.h"
+
+#include <stdio_ext.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/messages.h"
+#include "trace/listing.h"
+
+enum {
+	/* A killed build may leave thousands of cut files. `info` lists them all. */
+	MAX_WARNINGS = 3,
+	MAX_REASONS = 20,
+};
+
+#define FILTER(field) offsetof(struct rt_reading_settings, filter.field)
+
+const struct rt_option rt_filter_options[] = {
+	{"only", 0, RT_OPTION_TEXTS, FILTER(only), "GLOB", .help = "keep only these functions"},
+	{"skip", 0, RT_OPTION_TEXTS, FILTER(skip), "GLOB", .help = "leave out these functions"},
+	{"pid", 0, RT_OPTION_COUNTS, FILTER(pids), "PID", .help = "read only this process"},
+	{"tid", 0, RT_OPTION_COUNTS, FILTER(tids), "TID", .help = "read only this thread"},
+	{"from", 0, RT_OPTION_DURATION, FILTER(from_ns), "TIME",
+	 .help = "start this long into the trace, such as 1.5s"},
+	{"until", 0, RT_OPTION_PERIOD, FILTER(until_ns), "TIME",
+	 .help = "stop this long into the trace"},
+	{"longer-than", 0, RT_OPTION_DURATION, FILTER(longer_than_ns), "TIME",
+	 .help = "leave out calls that are no longer, such as 10us"},
+	{"depth", 0, RT_OPTION_COUNT, FILTER(depth), "N", .help = "keep only N levels of calls"},
+	{"no-inlined", 0, RT_OPTION_FLAG, FILTER(no_inlined),
+	 .help = "fold inlined copies into their host"},
+	{0},
+};
+
+const struct rt_option rt_json_options[] = {
+	{"json", 0, RT_OPTION_FLAG, offsetof(struct rt_reading_settings, json),
+	 .help = "print one JSON value"},
+	{0},
+};
+
+const struct rt_loss_name rt_loss_names[RT_LOSS_COUNT] = {
+	[RT_LOSS_RING_FULL] = {"ring_full", "the ring was full"},
+	[RT_LOSS_LIMIT] = {"limit", "a limit on threads, functions or depth was reached"},
+	[RT_LOSS_CORRUPT_RING] = {"corrupt_ring", "the program wrote over its ring"},
+	[RT_LOSS_WRITE_FAILED] = {"write_failed", "the trace could not be written"},
+	[RT_LOSS_OTHER] = {"other", "of a cause that is new since this version"},
+	[RT_LOSS_DAMAGED] = {"damaged", "their block of the trace is damaged"},
+	[RT_LOSS_MISSING] = {"missing", "their part of the trace is missing"},
+};
+
+struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *path,
+			       rt_answer *answer)
+{
+	const struct rt_filter *filter =
+		&((struct rt_reading_settings *)invocation->settings)->filter;
+	if (filter->until_ns && filter->until_ns <= filter->from_ns) {
+		invocation->status = RT_EXIT_USAGE;
+		return rt_error_new("--until must be later than --from");
+	}
+	RT_CLEANUP(rt_free) char *newest = NULL;
+	if (!path)
+		RT_TRY(rt_find_newest_trace(&newest));
+	RT_CLEANUP(rt_trace_close_at) struct rt_trace *trace = NULL;
+	RT_TRY(rt_trace_open(path ? path : newest, &trace));
+
+	RT_CLEANUP(rt_selection_free) struct rt_selection selection = {0};
+	RT_TRY(rt_select(trace, filter, &selection));
+	/* Only this thread prints, and the locks would double the time of a long answer. */
+	__fsetlocking(stdout, FSETLOCKING_BYCALLER);
+	return answer(&selection, invocation->settings);
+}
+
+static void warn_of_cut_files(const struct rt_trace *trace)
+{
+	size_t count = 0;
+	RT_VECTOR_EACH (file, &trace->files) {
+		if (file->state == RT_FILE_WHOLE || count++ >= MAX_WARNINGS)
+			continue;
+		rt_print_note(
+			"%s %s; it was read up to its last whole block, at byte %s", file->path,
+			file->state == RT_FILE_CUT ? "was cut short, or is still being written"
+						   : "is damaged, and so was cut short",
+			rt_format_count(file->usable_size).text);
+	}
+	if (count > MAX_WARNINGS)
+		rt_print_note("%zu more files were cut; 'ringtrace info' lists them",
+			      count - MAX_WARNINGS);
+}
+
+void rt_warn_of_losses(const struct rt_selection *selection)
+{
+	const struct rt_trace *trace = selection->trace;
+	warn_of_cut_files(trace);
+	struct rt_event_counts counts = rt_selection_count(selection);
+	for (int cause = 0; cause < RT_LOSS_COUNT; cause++) {
+		if (counts.lost_by_cause[cause])
+			rt_print_note("%s events were lost because %s",
+				      rt_format_count(counts.lost_by_cause[cause]).text,
+				      rt_loss_names[cause].text);
+	}
+	if (trace->expired_events)
+		rt_print_note("at least %s earlier events are in segments that are not here",
+			      rt_format_count(trace->expired_events).text);
+
+	if (trace->blocks.count && !selection->pieces.count && !counts.lost)
+		rt_print_note("there are no events in the chosen threads and time");
+	else if (!trace->blocks.count &&
+		 (trace->notices.count || counts.lost || rt_trace_is_cut(trace)))
+		rt_print_note("the trace has no events");
+	else if (!trace->blocks.count)
+		rt_print_note("the trace has no events; build the program with the flags that "
+			      "'ringtrace cflags' prints, and record it again");
+}
+
+void rt_warn(const struct rt_selection *selection)
+{
+	const rt_texts *notices = &selection->trace->notices;
+	size_t limit = selection->trace->blocks.count ? MAX_WARNINGS : MAX_REASONS;
+	for (size_t i = 0; i < notices->count && i < limit; i++)
+		rt_print_note("%s", notices->items[i]);
+	if (notices->count > limit)
+		rt_print_note("'ringtrace info' has %zu more notices", notices->count - limit);
+	rt_warn_of_losses(selection);
+}
+
+void rt_print_estimate(struct rt_estimate estimate)
+{
+	struct rt_figure figure = rt_format_duration((double)estimate.ns);
+	/* "s" is padded, so that the digits line up with those of "ms". */
+	int unit_padding = strstr(figure.text, " s") != NULL;
+	int padding = 9 - (int)strlen(figure.text) - unit_padding;
+	printf("%*s%s%*s", padding > 1 ? padding : 1, estimate.below_error ? "~" : "", figure.text,
+	       unit_padding, "");
+}
+
+void rt_print_estimate_legend(void)
+{
+	puts("\n~ is smaller than the error of taking out the tracer's own cost.");
+}
+
+void rt_print_function(const struct rt_trace *trace, uint32_t function)
+{
+	const struct rt_trace_function *named = &trace->functions.items[function];
+	rt_write_text(stdout,
+		      named->has_namesakes && *named->signature ? named->signature : named->name);
+	if (!named->has_namesakes)
+		return;
+	fputs("  (", stdout);
+	rt_write_text(stdout, trace->modules.items[named->module].name);
+	if (*named->file) {
+		fputs(", ", stdout);
+		rt_write_text(stdout, basename(named->file));
+		printf(":%u", named->line);
+	}
+	putchar(')');
+}
+
+void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selection)
+{
+	struct rt_event_counts counts = rt_selection_count(selection);
+	rt_json_count(json, "events", counts.stored);
+	rt_json_count(json, "lost_events", counts.lost);
+	rt_json_bool(json, "cut", rt_trace_is_cut(selection->trace));
+}
+
+void rt_json_function(struct rt_json *json, const struct rt_trace *trace, uint32_t function)
+{
+	const struct rt_trace_function *named = &trace->functions.items[function];
+	const struct rt_trace_module *module = &trace->modules.items[named->module];
+	rt_json_string(json, "name", named->name);
+	rt_json_string(json, "module", module->name);
+	rt_json_string(json, "runtime", rt_runtime_name(module->runtime));
+	rt_json_string(json, "signature", named->signature);
+	rt_json_string(json, "file", named->file);
+	rt_json_count(json, "line", named->line);
+}
+
+const char *rt_runtime_name(Rt__Runtime runtime)
+{
+	if (runtime == RT__RUNTIME__RUNTIME_NATIVE)
+		return "native";
+	return runtime == RT__RUNTIME__RUNTIME_CLR ? "clr" : "unknown";
+}
+
+const char *rt_process_name(const struct rt_trace_process *process)
+{
+	return basename(process->executable);
+}

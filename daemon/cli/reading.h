@@ -1,0 +1,65 @@
+/* What the commands that read a trace share: their filters, their opening and their warnings. */
+#pragma once
+
+#include "analyze/corrected_time.h"
+#include "analyze/selection.h"
+#include "base/json_writer.h"
+#include "cli/command.h"
+
+/* The first member of every reading command's settings. */
+struct rt_reading_settings {
+	struct rt_filter filter;
+	bool json;
+};
+
+extern const struct rt_option rt_filter_options[];
+extern const struct rt_option rt_json_options[];
+
+/* The groups of a reading command whose own options are `own`. */
+#define RT_READING_GROUPS(own)                                   \
+	(const struct rt_option_group[])                         \
+	{                                                        \
+		{"Options", own, 0}, {NULL, rt_json_options, 0}, \
+			{"Filters", rt_filter_options, 0}, {0}   \
+	}
+
+typedef struct rt_error *rt_answer(struct rt_selection *selection, const void *settings);
+
+/* Opens the trace at `path`, or the newest if that is NULL, and has `answer` print from it. */
+RT_MUST_CHECK struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *path,
+					     rt_answer *answer);
+
+/*
+ * Says on stderr what the answer lacks. Call it after the selection has been walked, and before
+ * printing, which a closed pipe may end.
+ */
+void rt_warn_of_losses(const struct rt_selection *selection);
+
+/* The same, after the trace's first notices. */
+void rt_warn(const struct rt_selection *selection);
+
+struct rt_loss_name {
+	const char *key, *text;
+};
+
+extern const struct rt_loss_name rt_loss_names[RT_LOSS_COUNT];
+
+/* Prints a figure right-aligned in a column, with '~' if it is below its error. */
+void rt_print_estimate(struct rt_estimate estimate);
+
+/* Prints what '~' means. */
+void rt_print_estimate_legend(void);
+
+/* Prints the name, and what tells it from its namesakes. */
+void rt_print_function(const struct rt_trace *trace, uint32_t function);
+
+/* The fields "events", "lost_events" and "cut". */
+void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selection);
+
+/* The fields that identify a function. Those that are not known are "" or 0. */
+void rt_json_function(struct rt_json *json, const struct rt_trace *trace, uint32_t function);
+
+const char *rt_runtime_name(Rt__Runtime runtime);
+
+/* The executable's name, without its directory. */
+const char *rt_process_name(const struct rt_trace_process *process);

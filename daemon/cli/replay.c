@@ -1,0 +1,238 @@
+#include <math.h>
+
+#include "analyze/timeline.h"
+#include "base/order.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/reading.h"
+
+enum {
+	/* Deeper levels are numbered, so that the output stays linear in the depth. */
+	MAX_INDENT = 40
+};
+
+/* A word for JSON, and a mark for text. */
+struct label {
+	const char *key, *mark;
+};
+
+static const struct label origins[] = {
+	[RT_FRAME_CALLED] = {"called", ""},
+	[RT_FRAME_RESUMED] = {"resumed", "  [resumed]"},
+	[RT_FRAME_INHERITED] = {"inherited", "  [begun earlier]"},
+};
+
+static const struct label ends[] = {
+	[RT_END_RETURNED] = {"returned", ""},
+	[RT_END_UNWOUND] = {"unwound", "  [unwound]"},
+	[RT_END_UNCERTAIN] = {"uncertain", "  [uncertain]"},
+	[RT_END_SUSPENDED] = {"suspended", "  [suspended]"},
+	[RT_END_GAP] = {"gap", "  [until a gap]"},
+	[RT_END_UNFINISHED] = {"unfinished", "  [unfinished]"},
+};
+
+struct timed_gap {
+	const struct rt_trace_gap *gap;
+	double start_ns, duration_ns;
+};
+
+struct replay {
+	const struct rt_trace *trace;
+	struct rt_timeline *timeline;
+	/* In time order. */
+	RT_VECTOR(struct timed_gap) gaps;
+};
+
+static void replay_free(struct replay *replay)
+{
+	rt_timeline_close_at(&replay->timeline);
+	rt_vector_free(&replay->gaps);
+}
+
+static int compare_gaps(const void *left, const void *right, void *context)
+{
+	(void)context;
+	const struct timed_gap *a = left;
+	const struct timed_gap *b = right;
+	return RT_COMPARE(a->start_ns, b->start_ns) ?: RT_COMPARE(a->gap, b->gap);
+}
+
+static struct rt_error *list_gaps(struct replay *replay, const struct rt_selection *selection)
+{
+	const struct rt_trace *trace = replay->trace;
+	RT_VECTOR_EACH (gap, &trace->gaps) {
+		/* A gap with no time goes last. */
+		struct timed_gap timed = {gap, round(trace->duration_ns), 0};
+		if (gap->process != RT_NONE && gap->start_ticks) {
+			const struct rt_trace_process *process =
+				&trace->processes.items[gap->process];
+			timed.start_ns = round(rt_trace_time(trace, process, gap->start_ticks));
+			timed.duration_ns = round(rt_trace_time(trace, process, gap->end_ticks)) -
+					    timed.start_ns;
+		}
+		if (rt_selection_has_gap(selection, gap))
+			RT_TRY(RT_VECTOR_PUSH(&replay->gaps, timed));
+	}
+	RT_VECTOR_SORT(&replay->gaps, compare_gaps, NULL);
+	return NULL;
+}
+
+/* Each id is 0 if there is none. */
+static void json_place(struct rt_json *json, const struct rt_trace *trace, uint32_t process,
+		       uint32_t thread)
+{
+	const struct rt_trace_process *owner = process == RT_NONE
+						       ? &(struct rt_trace_process){0}
+						       : &trace->processes.items[process];
+	const struct rt_trace_thread *own =
+		thread == RT_NONE ? &(struct rt_trace_thread){0} : &trace->threads.items[thread];
+	rt_json_count(json, "pid", owner->pid);
+	rt_json_count(json, "tid", own->tid);
+	rt_json_count(json, "process", owner->id);
+	rt_json_count(json, "thread", own->id);
+}
+
+static void json_call(struct rt_json *json, const struct rt_trace *trace,
+		      const struct rt_call *call)
+{
+	rt_json_open(json, NULL, '{');
+	json_place(json, trace, trace->threads.items[call->thread].process, call->thread);
+	rt_json_count(json, "depth", call->depth);
+	rt_json_string(json, "name", trace->functions.items[rt_callee_function(call->callee)].name);
+	rt_json_number(json, "start_ns", call->start_ns, 0);
+	rt_json_number(json, "duration_ns", call->duration_ns, 0);
+	rt_json_bool(json, "inlined", rt_callee_inlined(call->callee));
+	rt_json_string(json, "origin", origins[call->origin].key);
+	rt_json_string(json, "end", ends[call->end].key);
+	rt_json_close(json, '}');
+}
+
+static struct rt_error *print_json(struct replay *replay, const struct rt_selection *selection)
+{
+	struct rt_json json = {.out = stdout};
+	rt_json_open(&json, NULL, '{');
+	rt_json_open(&json, "calls", '[');
+	while (!ferror(stdout)) {
+		const struct rt_call *call;
+		RT_TRY(rt_timeline_next(replay->timeline, &call));
+		if (!call)
+			break;
+		json_call(&json, replay->trace, call);
+	}
+	rt_json_close(&json, ']');
+
+	rt_json_open(&json, "gaps", '[');
+	RT_VECTOR_EACH (timed, &replay->gaps) {
+		rt_json_open(&json, NULL, '{');
+		json_place(&json, replay->trace, timed->gap->process, timed->gap->thread);
+		rt_json_number(&json, "start_ns", timed->start_ns, 0);
+		rt_json_number(&json, "duration_ns", timed->duration_ns, 0);
+		rt_json_count(&json, "lost_events", timed->gap->lost_events);
+		rt_json_string(&json, "cause", rt_loss_names[timed->gap->cause].key);
+		rt_json_close(&json, '}');
+	}
+	rt_json_close(&json, ']');
+	rt_json_event_counts(&json, selection);
+	rt_json_close(&json, '}');
+	return NULL;
+}
+
+static void print_columns(const struct rt_trace *trace, double start_ns, double duration_ns,
+			  uint32_t thread)
+{
+	printf("%13.9f", start_ns / 1e9);
+	rt_print_estimate(rt_estimate_of((rt_time){duration_ns, 0}));
+	if (thread == RT_NONE)
+		printf(" %7s  ", "");
+	else
+		printf(" %7u  ", trace->threads.items[thread].tid);
+}
+
+static void print_gap(const struct rt_trace *trace, const struct timed_gap *timed)
+{
+	print_columns(trace, timed->start_ns, timed->duration_ns, timed->gap->thread);
+	printf("--- gap: %s events were lost because %s\n",
+	       rt_format_count(timed->gap->lost_events).text,
+	       rt_loss_names[timed->gap->cause].text);
+}
+
+static void introduce_thread(const struct rt_trace *trace, uint32_t thread)
+{
+	const struct rt_trace_process *process = rt_trace_process_of(trace, thread);
+	printf("%22s %7u  --- thread '", "", trace->threads.items[thread].tid);
+	rt_write_text(stdout, trace->threads.items[thread].name);
+	fputs("' of ", stdout);
+	rt_write_text(stdout, rt_process_name(process));
+	printf(", pid %u\n", process->pid);
+}
+
+static void print_call(const struct rt_trace *trace, const struct rt_call *call)
+{
+	print_columns(trace, call->start_ns, call->duration_ns, call->thread);
+	if (call->depth < MAX_INDENT)
+		printf("%*s", 2 * (int)call->depth, "");
+	else
+		printf("%*s[%u] ", 2 * MAX_INDENT, "", call->depth + 1);
+	rt_print_function(trace, rt_callee_function(call->callee));
+	if (rt_callee_inlined(call->callee))
+		fputs("  [inlined]", stdout);
+	fputs(origins[call->origin].mark, stdout);
+	puts(ends[call->end].mark);
+}
+
+static struct rt_error *print_text(struct replay *replay)
+{
+	const struct rt_trace *trace = replay->trace;
+	RT_CLEANUP(rt_free) bool *introduced = calloc(trace->threads.count + 1, sizeof(bool));
+	if (!introduced)
+		return rt_error_no_memory();
+	printf("%13s%9s %7s  %s\n", "start (s)", "took", "thread", "function");
+	for (size_t gap = 0; !ferror(stdout);) {
+		const struct rt_call *call;
+		RT_TRY(rt_timeline_next(replay->timeline, &call));
+		for (; gap < replay->gaps.count &&
+		       (!call || replay->gaps.items[gap].start_ns < call->start_ns);
+		     gap++)
+			print_gap(trace, &replay->gaps.items[gap]);
+		if (!call)
+			break;
+		if (!introduced[call->thread])
+			introduce_thread(trace, call->thread);
+		introduced[call->thread] = true;
+		print_call(trace, call);
+	}
+	return NULL;
+}
+
+static struct rt_error *answer(struct rt_selection *selection, const void *own)
+{
+	const struct rt_reading_settings *settings = own;
+	RT_CLEANUP(replay_free) struct replay replay = {.trace = selection->trace};
+	RT_TRY(rt_timeline_open(selection, &replay.timeline));
+	RT_TRY(list_gaps(&replay, selection));
+	rt_warn(selection);
+	if (settings->json)
+		return print_json(&replay, selection);
+	return selection->pieces.count || replay.gaps.count ? print_text(&replay) : NULL;
+}
+
+static struct rt_error *run(struct rt_invocation *invocation)
+{
+	return rt_read_trace(invocation, invocation->operands[0], answer);
+}
+
+const struct rt_command rt_replay_command = {
+	.name = "replay",
+	.summary = "every call, in time order",
+	.operands = "[TRACE]",
+	.description =
+		"Prints a line for each call, in order of entry, with raw times: these include\n"
+		"the tracer's own cost.\n"
+		"With no TRACE, it reads the newest in the current directory.\n",
+	.examples = "ringtrace replay --longer-than 1ms\n"
+		    "ringtrace replay my-trace --tid 4242 --from 1.5s --until 1.51s\n",
+	.groups = RT_READING_GROUPS((const struct rt_option[]){{0}}),
+	.settings_size = sizeof(struct rt_reading_settings),
+	.max_operands = 1,
+	.run = run,
+};

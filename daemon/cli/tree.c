@@ -1,0 +1,165 @@
+#include <string.h>
+
+#include "analyze/callers.h"
+#include "base/units.h"
+#include "cli/reading.h"
+
+enum {
+	/* Deeper levels are numbered, so that the output stays linear in the depth. */
+	MAX_INDENT = 40
+};
+
+struct settings {
+	struct rt_reading_settings reading;
+	bool callers;
+	/* With --callers, these apply to the inverted tree and not to the calls. */
+	const char *root_pattern;
+	uint64_t chain_depth;
+};
+
+static void json_node(struct rt_json *json, const struct rt_trace *trace,
+		      const struct rt_call_path *node, rt_time sum)
+{
+	struct rt_estimate total = rt_estimate_of(sum);
+	struct rt_estimate self = rt_estimate_of(node->self);
+	rt_json_function(json, trace, rt_callee_function(node->callee));
+	rt_json_count(json, "calls", node->calls);
+	rt_json_bool(json, "inlined", rt_callee_inlined(node->callee));
+	rt_json_count(json, "total_ns", total.ns);
+	rt_json_count(json, "self_ns", self.ns);
+	rt_json_open(json, "below_error", '[');
+	if (total.below_error)
+		rt_json_string(json, NULL, "total_ns");
+	if (self.below_error)
+		rt_json_string(json, NULL, "self_ns");
+	rt_json_close(json, ']');
+}
+
+static void print_json(const struct rt_tree *tree, const struct rt_selection *selection)
+{
+	struct rt_json json = {.out = stdout};
+	rt_json_open(&json, NULL, '{');
+	rt_json_event_counts(&json, selection);
+	rt_json_open(&json, "roots", '[');
+	for (struct rt_tree_tour tour = {0}; !ferror(stdout) && rt_tree_step(tree, &tour);) {
+		if (tour.leaving) {
+			rt_json_close(&json, ']');
+			rt_json_close(&json, '}');
+			continue;
+		}
+		rt_json_open(&json, NULL, '{');
+		json_node(&json, selection->trace, &tree->paths.all.items[tour.node],
+			  tree->totals.items[tour.node]);
+		rt_json_open(&json, "children", '[');
+	}
+	rt_json_close(&json, ']');
+	rt_json_close(&json, '}');
+}
+
+/* `continues[depth]` says whether the node at that depth has a sibling to come. */
+static void print_branch(const bool *continues, uint32_t depth)
+{
+	for (uint32_t level = 2; level < depth && level <= MAX_INDENT; level++)
+		fputs(continues[level] ? "│ " : "  ", stdout);
+	if (depth > MAX_INDENT)
+		printf("[%u] ", depth);
+	else if (depth > 1)
+		fputs(continues[depth] ? "├ " : "└ ", stdout);
+}
+
+static void print_text(const struct rt_tree *tree, const struct rt_trace *trace, bool callers)
+{
+	bool continues[MAX_INDENT + 1] = {0};
+	bool marked = false;
+	printf("%9s%9s %13s  %s\n", "total", "self", "calls",
+	       callers ? "function, and under it its callers" : "function");
+	for (struct rt_tree_tour tour = {0}; !ferror(stdout) && rt_tree_step(tree, &tour);) {
+		if (tour.leaving)
+			continue;
+		const struct rt_call_path *node = &tree->paths.all.items[tour.node];
+		struct rt_estimate total = rt_estimate_of(tree->totals.items[tour.node]);
+		struct rt_estimate self = rt_estimate_of(node->self);
+		marked |= total.below_error || self.below_error;
+		rt_print_estimate(total);
+		rt_print_estimate(self);
+		printf(" %13s  ", rt_format_count(node->calls).text);
+		if (tour.depth <= MAX_INDENT)
+			continues[tour.depth] = tree->next_sibling[tour.node];
+		print_branch(continues, tour.depth);
+		rt_print_function(trace, rt_callee_function(node->callee));
+		puts(rt_callee_inlined(node->callee) ? "  [inlined]" : "");
+	}
+	if (marked)
+		rt_print_estimate_legend();
+}
+
+static struct rt_error *build(struct rt_selection *selection, const struct settings *settings,
+			      struct rt_tree *tree)
+{
+	if (!settings->callers)
+		return rt_tree_build(selection, RT_TREE_BY_CALLEE, tree);
+	RT_CLEANUP(rt_tree_free) struct rt_tree upright = {0};
+	RT_TRY(rt_tree_build(selection, RT_TREE_BY_CALLEE, &upright));
+	return rt_tree_invert(&upright, selection->trace, settings->root_pattern,
+			      settings->chain_depth, tree);
+}
+
+static struct rt_error *answer(struct rt_selection *selection, const void *own)
+{
+	const struct settings *settings = own;
+	RT_CLEANUP(rt_tree_free) struct rt_tree tree = {0};
+	RT_TRY(build(selection, settings, &tree));
+	rt_warn(selection);
+	if (settings->reading.json)
+		print_json(&tree, selection);
+	else if (tree.first_child[0])
+		print_text(&tree, selection->trace, settings->callers);
+	return NULL;
+}
+
+static struct rt_error *run(struct rt_invocation *invocation)
+{
+	struct settings *settings = invocation->settings;
+	const char *path = invocation->operands[0];
+	const char *pattern = path ? invocation->operands[1] : NULL;
+	/* A lone operand that is no path is a pattern. */
+	if (path && !pattern && !strchr(path, '/') && access(path, F_OK) != 0) {
+		pattern = path;
+		path = NULL;
+	}
+
+	struct rt_filter *filter = &settings->reading.filter;
+	if (settings->callers) {
+		settings->root_pattern = pattern;
+		settings->chain_depth = filter->depth;
+		filter->depth = 0;
+	} else {
+		filter->within = pattern;
+	}
+	struct rt_error *err = rt_read_trace(invocation, path, answer);
+	if (err && pattern && !path)
+		return rt_error_wrap(err, "'%s' does not exist, so it was taken for a function",
+				     pattern);
+	return err;
+}
+
+static const struct rt_option options[] = {
+	{"callers", 0, RT_OPTION_FLAG, offsetof(struct settings, callers),
+	 .help = "invert the tree: show who called each function"},
+	{0},
+};
+
+const struct rt_command rt_tree_command = {
+	.name = "tree",
+	.summary = "the merged call tree",
+	.operands = "[TRACE] [GLOB]",
+	.description = "Merges all calls with the same callers into one node, costliest first.\n"
+		       "With a GLOB, the functions that match it are the roots.\n"
+		       "With no TRACE, it reads the newest in the current directory.\n",
+	.examples = "ringtrace tree --depth 4\n"
+		    "ringtrace tree my-trace malloc_block --callers\n",
+	.groups = RT_READING_GROUPS(options),
+	.settings_size = sizeof(struct settings),
+	.max_operands = 2,
+	.run = run,
+};

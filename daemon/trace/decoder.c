@@ -1,0 +1,106 @@
+#include "trace/decoder.h"
+
+enum {
+	MAX_VARINT_BYTES = 10,
+	OPEN_FRAME_FIELDS = sizeof(struct rt_open_frame) / sizeof(uint64_t),
+};
+
+static struct rt_error *decompress(struct rt_decoder *decoder, ProtobufCBinaryData stored,
+				   size_t min_size, size_t max_size, rt_column *column)
+{
+	/* zstd's values for "unknown" and "error" are above every limit. */
+	unsigned long long size =
+		stored.len ? ZSTD_getFrameContentSize(stored.data, stored.len) : 0;
+	if (size < min_size || size > max_size)
+		return rt_error_damaged();
+	RT_TRY(RT_VECTOR_RESERVE(column, size + sizeof(uint32_t)));
+	if (stored.len && ZSTD_decompressDCtx(decoder->zstd, column->items, size, stored.data,
+					      stored.len) != size)
+		return rt_error_damaged();
+	column->count = size;
+	memset(column->items + size, 0, sizeof(uint32_t));
+	return NULL;
+}
+
+static struct rt_error *decompress_columns(struct rt_decoder *decoder, const Rt__Columns *columns,
+					   const struct rt_trace_block *block)
+{
+	size_t ops = block->op_count;
+	size_t width = columns->op_width;
+	size_t open_fields = (size_t)block->depth * OPEN_FRAME_FIELDS;
+	if (width != sizeof(uint16_t) && width != sizeof(uint32_t))
+		return rt_error_damaged();
+	decoder->op_width = columns->op_width;
+	RT_TRY(decompress(decoder, columns->ops, ops * width, ops * width, &decoder->ops));
+	RT_TRY(decompress(decoder, columns->deltas, ops, ops, &decoder->deltas));
+	RT_TRY(decompress(decoder, columns->long_deltas, 0, ops * MAX_VARINT_BYTES,
+			  &decoder->long_deltas));
+	RT_TRY(decompress(decoder, columns->details, 0, RT_MAX_MESSAGE_BYTES, &decoder->details));
+	return decompress(decoder, columns->opening_stack, open_fields,
+			  open_fields * MAX_VARINT_BYTES, &decoder->opening_stack);
+}
+
+struct rt_error *rt_decode_block(struct rt_decoder *decoder, const struct rt_trace *trace,
+				 const struct rt_trace_block *block)
+{
+	if (!decoder->zstd)
+		decoder->zstd = ZSTD_createDCtx();
+	if (!decoder->zstd)
+		return rt_error_no_memory();
+	const char *path = trace->files.items[block->file].path;
+	if (decoder->reader.path != path)
+		RT_TRY(rt_frame_reader_open(&decoder->reader, path));
+
+	struct rt_frame_header header;
+	RT_CLEANUP(rt_message_free_at) ProtobufCMessage *columns = NULL;
+	RT_TRY(rt_read_frame_header(&decoder->reader, block->columns_offset, &header));
+	RT_TRY(rt_read_message(&decoder->reader, block->columns_offset, &header,
+			       &rt__columns__descriptor, &columns));
+	return decompress_columns(decoder, (const Rt__Columns *)columns, block);
+}
+
+void rt_decoder_free(struct rt_decoder *decoder)
+{
+	rt_frame_reader_close(&decoder->reader);
+	ZSTD_freeDCtx(decoder->zstd);
+	rt_vector_free(&decoder->ops);
+	rt_vector_free(&decoder->deltas);
+	rt_vector_free(&decoder->long_deltas);
+	rt_vector_free(&decoder->details);
+	rt_vector_free(&decoder->opening_stack);
+}
+
+uint64_t rt_next_varint(struct rt_varints *varints)
+{
+	uint64_t value = 0;
+	for (unsigned shift = 0; shift < 64 && varints->at < varints->end; shift += 7) {
+		uint8_t byte = *varints->at++;
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+	varints->overrun = true;
+	return 0;
+}
+
+void rt_next_details(struct rt_varints *varints, uint64_t details[RT_KNOWN_DETAILS])
+{
+	memset(details, 0, RT_KNOWN_DETAILS * sizeof(*details));
+	uint64_t count = rt_next_varint(varints);
+	for (uint64_t i = 0; i < count && !varints->overrun; i++) {
+		uint64_t detail = rt_next_varint(varints);
+		if (i < RT_KNOWN_DETAILS)
+			details[i] = detail;
+	}
+}
+
+void rt_next_open_frame(struct rt_varints *varints, struct rt_open_frame *frame)
+{
+	frame->callee = rt_next_varint(varints);
+	frame->origin = rt_next_varint(varints);
+	frame->ticks += rt_next_varint(varints);
+	frame->events += rt_next_varint(varints);
+	frame->stalled += rt_next_varint(varints);
+	frame->earlier_ticks = rt_next_varint(varints);
+	frame->earlier_events = rt_next_varint(varints);
+}

@@ -1,0 +1,61 @@
+/* Reads and decompresses the columns of one block after another. ops.h says what they mean. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "trace/frame_reader.h"
+#include "trace/ops.h"
+#include "trace/trace.h"
+
+typedef RT_VECTOR(uint8_t) rt_column;
+
+/* For one thread of the reader. A zeroed decoder is ready. It keeps one file open. */
+struct rt_decoder {
+	struct rt_frame_reader reader;
+	ZSTD_DCtx *zstd;
+
+	/* The last block. `ops` and `deltas` have as many entries as it says. */
+	uint32_t op_width;
+	rt_column ops, deltas, long_deltas, details, opening_stack;
+};
+
+/* The error's code is RT_BYTES_DAMAGED if the block alone is at fault. */
+RT_MUST_CHECK struct rt_error *rt_decode_block(struct rt_decoder *decoder,
+					       const struct rt_trace *trace,
+					       const struct rt_trace_block *block);
+
+void rt_decoder_free(struct rt_decoder *decoder);
+
+/* `at` points into `ops`, which has room after it so that both widths can be read alike. */
+static inline uint32_t rt_op_at(const uint8_t *at, uint32_t op_width)
+{
+	uint32_t op;
+	memcpy(&op, at, sizeof(op));
+	return op & (UINT32_MAX >> (32 - 8 * op_width));
+}
+
+/* A place in a column of varints. Past its end it gives zeros, and sets `overrun`. */
+struct rt_varints {
+	const uint8_t *at, *end;
+	bool overrun;
+};
+
+static inline struct rt_varints rt_varints_of(const rt_column *column)
+{
+	return (struct rt_varints){column->items, column->items + column->count, false};
+}
+
+uint64_t rt_next_varint(struct rt_varints *varints);
+
+enum {
+	RT_KNOWN_DETAILS = 4
+};
+
+/* Reads one op's details. Those that are absent are 0, and those beyond the known are skipped. */
+void rt_next_details(struct rt_varints *varints, uint64_t details[RT_KNOWN_DETAILS]);
+
+/* `frame` holds the frame before, or zeros. */
+void rt_next_open_frame(struct rt_varints *varints, struct rt_open_frame *frame);

@@ -1,0 +1,112 @@
+#include "trace/definitions.h"
+
+#include <string.h>
+
+static ProtobufCBinaryData bytes_of(const char *string)
+{
+	return (ProtobufCBinaryData){strlen(string), (uint8_t *)string};
+}
+
+struct rt_error *rt_define_text(struct rt_trace *trace, ProtobufCBinaryData bytes,
+				const char **text)
+{
+	size_t size = bytes.len ? strnlen((const char *)bytes.data, bytes.len) : 0;
+	uint32_t number;
+	RT_TRY(rt_intern(&trace->strings, bytes.data, size, &number));
+	*text = trace->strings.copies.items[number].bytes;
+	return NULL;
+}
+
+struct rt_error *rt_define_string(struct rt_trace *trace, const char *string, const char **text)
+{
+	return rt_define_text(trace, bytes_of(string), text);
+}
+
+struct rt_error *rt_define_texts(struct rt_trace *trace, const ProtobufCBinaryData *list,
+				 size_t count, rt_texts *texts)
+{
+	RT_TRY(RT_VECTOR_RESERVE(texts, count));
+	for (texts->count = 0; texts->count < count; texts->count++)
+		RT_TRY(rt_define_text(trace, list[texts->count], &texts->items[texts->count]));
+	return NULL;
+}
+
+struct rt_error *rt_define_notice(struct rt_loader *loader, const char *notice)
+{
+	const char *text;
+	RT_TRY(rt_define_string(loader->trace, notice, &text));
+	uint64_t *times = rt_map_at(&loader->noticed, (uintptr_t)text);
+	if (!times)
+		return rt_error_no_memory();
+	return (*times)++ ? NULL : RT_VECTOR_PUSH(&loader->trace->notices, text);
+}
+
+static struct rt_error *find_module(struct rt_loader *loader, const Rt__Module *message,
+				    uint32_t *place)
+{
+	struct rt_trace *trace = loader->trace;
+	RT_TRY(rt_intern(&loader->module_keys, message->path.data, message->path.len, place));
+	if (*place < trace->modules.count)
+		return NULL;
+	struct rt_trace_module module = {.runtime = message->runtime};
+	RT_TRY(rt_define_text(trace, message->path, &module.path));
+	RT_TRY(rt_define_string(trace, basename(module.path), &module.name));
+	return RT_VECTOR_PUSH(&trace->modules, module);
+}
+
+static struct rt_error *find_function(struct rt_loader *loader, const Rt__Function *message,
+				      uint32_t module, uint32_t *place)
+{
+	struct rt_trace *trace = loader->trace;
+	struct rt_trace_function function = {.line = message->line, .module = module};
+	RT_TRY(rt_define_text(trace, message->name, &function.name));
+	const uint64_t key[] = {module, message->address, (uintptr_t)function.name};
+	RT_TRY(rt_intern(&loader->function_keys, key, sizeof(key), place));
+	if (*place < trace->functions.count)
+		return NULL;
+	RT_TRY(rt_define_text(trace, message->signature, &function.signature));
+	RT_TRY(rt_define_text(trace, message->file, &function.file));
+
+	uint64_t *first = rt_map_at(&loader->namesakes, (uintptr_t)function.name);
+	if (!first)
+		return rt_error_no_memory();
+	if (*first)
+		function.has_namesakes = trace->functions.items[*first].has_namesakes = true;
+	else
+		*first = *place;
+	function.first_namesake = (uint32_t)*first;
+	return RT_VECTOR_PUSH(&trace->functions, function);
+}
+
+struct rt_error *rt_define_placeholders(struct rt_loader *loader)
+{
+	uint32_t place;
+	RT_TRY(find_module(loader, &(Rt__Module){.path = {0}}, &place));
+	return find_function(loader, &(Rt__Function){.name = bytes_of("[unknown callers]")}, 0,
+			     &place);
+}
+
+struct rt_error *rt_define_module(struct rt_loader *loader, struct rt_trace_process *process,
+				  const Rt__Module *message)
+{
+	if (message->id < process->modules.count)
+		return NULL;
+	if (message->id > process->modules.count)
+		return rt_error_damaged();
+	uint32_t place;
+	RT_TRY(find_module(loader, message, &place));
+	return RT_VECTOR_PUSH(&process->modules, place);
+}
+
+struct rt_error *rt_define_function(struct rt_loader *loader, struct rt_trace_process *process,
+				    const Rt__Function *message)
+{
+	if (message->id < process->functions.count)
+		return NULL;
+	if (message->id > process->functions.count || message->id > RT_MAX_FUNCTIONS ||
+	    message->module >= process->modules.count)
+		return rt_error_damaged();
+	uint32_t place;
+	RT_TRY(find_function(loader, message, process->modules.items[message->module], &place));
+	return RT_VECTOR_PUSH(&process->functions, place);
+}

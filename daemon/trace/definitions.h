@@ -1,0 +1,26 @@
+/* Adds texts, modules and functions to a trace that is being loaded, each of them once. */
+#pragma once
+
+#include "trace/loader.h"
+
+/* The trace's own copy, which ends at the first zero byte. */
+RT_MUST_CHECK struct rt_error *rt_define_text(struct rt_trace *trace, ProtobufCBinaryData bytes,
+					      const char **text);
+RT_MUST_CHECK struct rt_error *rt_define_string(struct rt_trace *trace, const char *string,
+						const char **text);
+RT_MUST_CHECK struct rt_error *rt_define_texts(struct rt_trace *trace,
+					       const ProtobufCBinaryData *list, size_t count,
+					       rt_texts *texts);
+
+RT_MUST_CHECK struct rt_error *rt_define_notice(struct rt_loader *loader, const char *notice);
+
+/* Defines module 0 and function 0. */
+RT_MUST_CHECK struct rt_error *rt_define_placeholders(struct rt_loader *loader);
+
+/* These pass over an id that an earlier segment has defined. */
+RT_MUST_CHECK struct rt_error *rt_define_module(struct rt_loader *loader,
+						struct rt_trace_process *process,
+						const Rt__Module *message);
+RT_MUST_CHECK struct rt_error *rt_define_function(struct rt_loader *loader,
+						  struct rt_trace_process *process,
+						  const Rt__Function *message);

@@ -1,0 +1,141 @@
+#include "trace/trace.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "base/order.h"
+#include "trace/definitions.h"
+#include "trace/listing.h"
+
+static int compare_blocks(const void *left, const void *right, void *context)
+{
+	(void)context;
+	const struct rt_trace_block *a = left;
+	const struct rt_trace_block *b = right;
+	return RT_COMPARE(a->thread, b->thread)
+		       ?: RT_COMPARE(a->file, b->file)
+		       ?: RT_COMPARE(a->columns_offset, b->columns_offset);
+}
+
+static uint64_t to_unsigned(double value)
+{
+	if (value <= 0)
+		return 0;
+	return value < 0x1p64 ? (uint64_t)value : UINT64_MAX;
+}
+
+/* Without a `recording` file, the trace starts when its first process does. */
+static uint64_t earliest_start(const struct rt_trace *trace)
+{
+	double earliest = INFINITY;
+	RT_VECTOR_EACH (process, &trace->processes) {
+		if (process->thread_count)
+			earliest =
+				fmin(earliest, rt_trace_time(trace, process, process->start_ticks));
+	}
+	return isinf(earliest) ? 0 : to_unsigned(earliest);
+}
+
+static void measure(struct rt_trace *trace, uint64_t end_ns)
+{
+	if (!trace->start_ns)
+		trace->start_ns = earliest_start(trace);
+	if (trace->start_ns && end_ns > trace->start_ns)
+		trace->duration_ns = (double)(end_ns - trace->start_ns);
+	RT_VECTOR_EACH (block, &trace->blocks) {
+		double end = rt_trace_time(trace, rt_trace_process_of(trace, block->thread),
+					   block->end_ticks);
+		trace->duration_ns = fmax(trace->duration_ns, end);
+	}
+}
+
+struct rt_error *rt_trace_open(const char *path, struct rt_trace **out)
+{
+	RT_CLEANUP(rt_paths_free) rt_paths files = {0};
+	RT_TRY(rt_list_trace_files(path, &files));
+	RT_CLEANUP(rt_trace_close_at) struct rt_trace *trace = calloc(1, sizeof(*trace));
+	if (!trace)
+		return rt_error_no_memory();
+	RT_TRY(rt_define_string(trace, path, &trace->path));
+
+	RT_CLEANUP(rt_loader_free) struct rt_loader loader = {0};
+	RT_TRY(rt_loader_begin(&loader, trace));
+	RT_VECTOR_EACH (file, &files)
+		RT_TRY(rt_loader_add_file(&loader, *file));
+	RT_TRY(rt_loader_end_process(&loader));
+	if (!loader.recognized_files)
+		return rt_error_new("%s is not a trace; give a directory that 'ringtrace record' "
+				    "made, or one of its " RT_SEGMENT_SUFFIX " files",
+				    path);
+
+	RT_VECTOR_SORT(&trace->blocks, compare_blocks, NULL);
+	measure(trace, loader.end_ns);
+	*out = RT_TAKE(trace);
+	return NULL;
+}
+
+void rt_trace_close(struct rt_trace *trace)
+{
+	RT_VECTOR_EACH (process, &trace->processes) {
+		rt_vector_free(&process->arguments);
+		rt_vector_free(&process->modules);
+		rt_vector_free(&process->functions);
+	}
+	rt_vector_free(&trace->command);
+	rt_vector_free(&trace->files);
+	rt_vector_free(&trace->modules);
+	rt_vector_free(&trace->functions);
+	rt_vector_free(&trace->processes);
+	rt_vector_free(&trace->threads);
+	rt_vector_free(&trace->blocks);
+	rt_vector_free(&trace->gaps);
+	rt_vector_free(&trace->notices);
+	rt_intern_pool_free(&trace->strings);
+	free(trace);
+}
+
+struct rt_error *rt_trace_give_up_block(struct rt_trace *trace, size_t block)
+{
+	struct rt_trace_block *lost = &trace->blocks.items[block];
+	lost->damaged = true;
+	struct rt_trace_gap gap = {
+		.process = trace->threads.items[lost->thread].process,
+		.thread = lost->thread,
+		.start_ticks = lost->start_ticks,
+		.end_ticks = lost->end_ticks,
+		.lost_events = lost->event_count,
+		.cause = RT_LOSS_DAMAGED,
+	};
+	return RT_VECTOR_PUSH(&trace->gaps, gap);
+}
+
+bool rt_trace_is_cut(const struct rt_trace *trace)
+{
+	RT_VECTOR_EACH (file, &trace->files) {
+		if (file->state != RT_FILE_WHOLE)
+			return true;
+	}
+	return false;
+}
+
+static double difference(uint64_t a, uint64_t b)
+{
+	return a >= b ? (double)(a - b) : -(double)(b - a);
+}
+
+double rt_trace_time(const struct rt_trace *trace, const struct rt_trace_process *process,
+		     uint64_t ticks)
+{
+	return difference(process->first_clock.monotonic_ns, trace->start_ns) +
+	       (difference(ticks, process->first_clock.ticks) * process->ns_per_tick);
+}
+
+uint64_t rt_trace_ticks(const struct rt_trace *trace, const struct rt_trace_process *process,
+			uint64_t time_ns)
+{
+	uint64_t base = process->first_clock.ticks;
+	double ticks = ceil(((double)time_ns - rt_trace_time(trace, process, base)) /
+			    process->ns_per_tick);
+	uint64_t distance = to_unsigned(fabs(ticks));
+	return ticks < 0 ? base - MIN(distance, base) : base + MIN(distance, UINT64_MAX - base);
+}

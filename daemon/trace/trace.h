@@ -1,0 +1,155 @@
+/*
+ * An open trace: all that its files say, except the events, which stay on disk. It holds no
+ * descriptor. Its parts name each other by their place in the trace's arrays. No string is NULL,
+ * and equal strings have equal addresses.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/cleanup.h"
+#include "base/vector.h"
+#include "proto/trace.pb-c.h"
+#include "trace/intern.h"
+
+#define RT_NONE UINT32_MAX
+
+enum rt_file_state {
+	RT_FILE_WHOLE,
+	RT_FILE_CUT,
+	RT_FILE_DAMAGED,
+};
+
+struct rt_trace_file {
+	const char *path;
+	enum rt_file_state state;
+	/* A file that is not whole was read up to `usable_size`. */
+	uint64_t size, usable_size;
+};
+
+/* One for each path, in however many processes. Module 0 stands for code outside any. */
+struct rt_trace_module {
+	const char *path;
+	/* The path's last part. */
+	const char *name;
+	Rt__Runtime runtime;
+};
+
+/* One for each module, address and name. Function 0 is RT_UNKNOWN_CALLERS. */
+struct rt_trace_function {
+	const char *name, *signature, *file;
+	uint32_t line, module;
+	/* The first function with this name, and whether there are several. */
+	uint32_t first_namesake;
+	bool has_namesakes;
+};
+
+struct rt_trace_clock {
+	uint64_t ticks, monotonic_ns;
+};
+
+struct rt_trace_process {
+	uint64_t id, parent_id;
+	uint32_t pid, parent_pid;
+	const char *executable;
+	rt_texts arguments;
+	/* From the ids in the process's files to places in the trace's arrays. */
+	RT_VECTOR(uint32_t) modules, functions;
+	uint32_t first_thread, thread_count;
+	uint64_t start_ticks;
+	bool cycle_counter;
+	struct rt_trace_clock first_clock, last_clock;
+	double ns_per_tick;
+	double probe_ticks, probe_error_ticks;
+};
+
+struct rt_trace_thread {
+	uint32_t process, id, tid;
+	const char *name;
+};
+
+/* An Events message, and where its Columns are. */
+struct rt_trace_block {
+	uint32_t thread, file;
+	uint64_t columns_offset;
+	uint64_t start_ticks, end_ticks;
+	uint64_t events_before, stalled_before, stalled_ticks;
+	uint32_t op_count, event_count, depth;
+	/* Found unreadable, and counted as a gap. */
+	bool damaged;
+};
+
+/* The causes that a file can state, and then those that only a reader can see. */
+enum rt_loss {
+	RT_LOSS_RING_FULL = RT__GAP_CAUSE__GAP_RING_FULL,
+	RT_LOSS_LIMIT = RT__GAP_CAUSE__GAP_LIMIT,
+	RT_LOSS_CORRUPT_RING = RT__GAP_CAUSE__GAP_CORRUPT_RING,
+	RT_LOSS_WRITE_FAILED = RT__GAP_CAUSE__GAP_WRITE_FAILED,
+	RT_LOSS_OTHER,
+	RT_LOSS_DAMAGED,
+	RT_LOSS_MISSING,
+	RT_LOSS_COUNT,
+};
+
+struct rt_trace_gap {
+	/* Either may be RT_NONE. */
+	uint32_t process, thread;
+	uint64_t start_ticks, end_ticks;
+	uint64_t lost_events;
+	enum rt_loss cause;
+};
+
+struct rt_trace {
+	const char *path;
+	/* From the `recording` file, if it was read. */
+	rt_texts command;
+	const char *host, *ringtrace_version;
+	uint64_t start_unix_ns;
+	bool has_wait_status;
+	int wait_status;
+	/* On CLOCK_MONOTONIC. All times that a reader shows count from here. */
+	uint64_t start_ns;
+	double duration_ns;
+	/* Events from before the first segments that are left. They are not lost. */
+	uint64_t expired_events;
+
+	RT_VECTOR(struct rt_trace_file) files;
+	RT_VECTOR(struct rt_trace_module) modules;
+	RT_VECTOR(struct rt_trace_function) functions;
+	RT_VECTOR(struct rt_trace_process) processes;
+	RT_VECTOR(struct rt_trace_thread) threads;
+	/* By thread, and in order within each. */
+	RT_VECTOR(struct rt_trace_block) blocks;
+	RT_VECTOR(struct rt_trace_gap) gaps;
+	/* Each text once: the recording's, and the reader's own. */
+	rt_texts notices;
+	struct rt_intern_pool strings;
+};
+
+/*
+ * Opens a trace directory or one of its files. Files that are cut or damaged are read as far as
+ * they are sound. On success the caller owns *out.
+ */
+RT_MUST_CHECK struct rt_error *rt_trace_open(const char *path, struct rt_trace **out);
+
+void rt_trace_close(struct rt_trace *trace);
+RT_DEFINE_CLEANUP(struct rt_trace, rt_trace_close)
+
+/* Marks a block as damaged, and counts its events as lost. Not thread-safe. */
+RT_MUST_CHECK struct rt_error *rt_trace_give_up_block(struct rt_trace *trace, size_t block);
+
+/* Whether any file is cut or damaged. */
+bool rt_trace_is_cut(const struct rt_trace *trace);
+
+/* Between a process's ticks and nanoseconds since the start of the trace. */
+double rt_trace_time(const struct rt_trace *trace, const struct rt_trace_process *process,
+		     uint64_t ticks);
+uint64_t rt_trace_ticks(const struct rt_trace *trace, const struct rt_trace_process *process,
+			uint64_t time_ns);
+
+static inline const struct rt_trace_process *rt_trace_process_of(const struct rt_trace *trace,
+								 uint32_t thread)
+{
+	return &trace->processes.items[trace->threads.items[thread].process];
+}
