@@ -66,6 +66,20 @@ Test(signals, a_storm_loses_no_call_without_the_cycle_counter)
 	expect_storm(RT_ARGV("--clock", "monotonic"), rt_program("signals.c"));
 }
 
+Test(signals, a_handler_may_interrupt_the_hooks_at_each_instruction)
+{
+	const char *program = rt_program("stepping.c");
+	rt_expect_own_counts(NULL, RT_ARGV(program, "returning"));
+	rt_expect_own_counts(RT_TINY_RING, RT_ARGV(program, "returning"));
+}
+
+Test(signals, a_handler_may_jump_out_of_the_hooks_at_each_instruction)
+{
+	const char *program = rt_program("stepping.c");
+	struct rt_recording recording = rt_expect_own_counts(NULL, RT_ARGV(program, "jumping"));
+	expect_called_by_root(recording.trace, recording.result.out);
+}
+
 static void expect_jumping_storm(const char *const *options)
 {
 	struct rt_recording recording =

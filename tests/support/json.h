@@ -25,9 +25,9 @@ json_object *rt_test_json_find(json_object *object, const char *key, const char 
 			       const char *value);
 
 /* Declares `element`, and runs the statement for each one in the array at `key`. */
-#define RT_JSON_EACH(element, object, key)                                                \
-	for (json_object **element##_slot = rt_test_json_elements(object, key), *element; \
-	     (element = *element##_slot); element##_slot++)
+#define RT_JSON_EACH(element, object, key)                                                  \
+	for (json_object **element##_slot = rt_test_json_elements(object, key), *(element); \
+	     ((element) = *element##_slot); element##_slot++)
 
 /* NULL-terminated. */
 json_object **rt_test_json_elements(json_object *object, const char *key);

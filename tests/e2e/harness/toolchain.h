@@ -20,8 +20,9 @@ extern const struct rt_toolchain rt_toolchains[];
 extern const struct rt_toolchain *const rt_usual_toolchain;
 extern const struct rt_toolchain rt_hookless_toolchain;
 
-#define RT_EACH_TOOLCHAIN(toolchain) \
-	for (const struct rt_toolchain *toolchain = rt_toolchains; toolchain->name; toolchain++)
+#define RT_EACH_TOOLCHAIN(toolchain)                                                    \
+	for (const struct rt_toolchain *(toolchain) = rt_toolchains; (toolchain)->name; \
+	     (toolchain)++)
 
 /*
  * Returns the path of the binary, which is named after `source`. `flags` may be NULL. Binaries are

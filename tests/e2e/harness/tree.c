@@ -67,6 +67,7 @@ const char *rt_tree_text(const char *trace)
 	return rt_test_keep(text);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the JSON, which its parser limits. */
 static const char *paths_below(json_object *parent, const char *key, const char *prefix)
 {
 	const char *lines = "";
