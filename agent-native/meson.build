@@ -1,0 +1,39 @@
+agent_dir = get_option('libdir') / 'ringtrace'
+
+writer_sources = files(
+  'blocks.c',
+  'calibration.c',
+  'greeting.c',
+  'hooks_cyg.c',
+  'imports.c',
+  'lifecycle.c',
+  'modules.c',
+  'process.c',
+  'ring_memory.c',
+  'section.c',
+  'settings.c',
+  'sites.c',
+  'threads.c',
+  'writer.c',
+)
+
+# An agent runs inside other people's programs: always optimized, never sanitized, and bound at
+# load time, as the lazy binder needs more stack than a hook may take.
+agent_options = ['b_sanitize=none', 'optimization=2']
+agent_c_args = ['-fno-plt', '-fno-stack-protector', '-fno-sanitize=all']
+agent_link_args = ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic', '-fno-sanitize=all']
+
+agent_native = shared_library(
+  'ringtrace-agent',
+  writer_sources,
+  files('displaced.c', 'watch_jumps.c', 'watch_threads.c'),
+  files('arch' / host_machine.cpu_family() + '_detours.S'),
+  include_directories: root_include,
+  c_args: agent_c_args,
+  gnu_symbol_visibility: 'hidden',
+  link_args: [agent_link_args, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
+  link_depends: 'exports.map',
+  override_options: agent_options,
+  install: true,
+  install_dir: agent_dir,
+)

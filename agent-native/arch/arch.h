@@ -1,0 +1,20 @@
+/*
+ * What differs between processors. Each header here defines:
+ *
+ *   rt_fetch_add_local   a fetch-and-add that a signal cannot split; no other thread takes part
+ *   rt_jump_target       the stack pointer that a jmp_buf restores
+ *   rt_context_stack     the stack pointer in a ucontext_t
+ *   rt_context_spare     a word of a ucontext_t that getcontext and swapcontext leave alone
+ */
+#pragma once
+
+#include <setjmp.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#ifdef __x86_64__
+#include "agent-native/arch/x86_64.h"
+#else
+#error "ringtrace's agent does not support this processor"
+#endif

@@ -1,0 +1,32 @@
+#include "agent-native/imports.h"
+
+#include <stdint.h>
+#include <string.h>
+
+/* The loader adds the bias to these addresses only where the dynamic section is writable. */
+static const void *table_of(const struct link_map *module, ElfW(Sxword) tag)
+{
+	for (const ElfW(Dyn) *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+		ElfW(Addr) address = entry->d_un.d_ptr;
+		if (entry->d_tag == tag)
+			return (const void *)(address < module->l_addr ? address + module->l_addr
+								       : address);
+	}
+	return NULL;
+}
+
+bool rt_imports(const struct link_map *module, const char *name)
+{
+	const ElfW(Sym) *symbols = table_of(module, DT_SYMTAB);
+	const char *names = table_of(module, DT_STRTAB);
+	/* The second word: in a GNU hash table, where the undefined symbols end; else all do. */
+	const uint32_t *hash = table_of(module, DT_GNU_HASH) ?: table_of(module, DT_HASH);
+	if (!symbols || !names || !hash)
+		return false;
+	for (uint32_t i = 1; i < hash[1]; i++) {
+		if (symbols[i].st_shndx == SHN_UNDEF &&
+		    strcmp(names + symbols[i].st_name, name) == 0)
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,8 @@
+/* Reading a loaded module's dynamic symbols. */
+#pragma once
+
+#include <link.h>
+#include <stdbool.h>
+
+/* Whether the module calls `name` and leaves it to another to define. */
+bool rt_imports(const struct link_map *module, const char *name);

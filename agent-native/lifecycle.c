@@ -1,0 +1,60 @@
+/* Where the agent learns that a process has begun, or has loaded a module. */
+#include <pthread.h>
+
+#include "agent-native/modules.h"
+#include "agent-native/process.h"
+#include "agent-native/section.h"
+#include "agent-native/writer.h"
+
+/* Starts the recording if need be, and tells it of the module at `address` unless that is 0. */
+static void start_with_module(uintptr_t address)
+{
+	if (rt_phase() == RT_STOPPED || !rt_libc_is_ready() || rt_local.activity != RT_IN_PROGRAM)
+		return;
+	struct rt_section section;
+	rt_section_enter(&section);
+	if (rt_process_start() && address) {
+		rt_process_lock();
+		rt_module_loaded(address);
+		rt_process_unlock();
+	}
+	rt_section_leave(&section);
+}
+
+RT_EXPORT void __gmon_start__(void);
+
+/*
+ * The start-up code of every module calls this, if anyone defines it, before its constructors. So
+ * we hear of each dlopen without wrapping it, which would break $ORIGIN.
+ */
+void __gmon_start__(void)
+{
+	start_with_module((uintptr_t)__builtin_return_address(0));
+}
+
+static void before_fork(void)
+{
+	uint64_t serial = atomic_fetch_add(&rt_agent.last_serial, 1) + 1;
+	rt_local.fork_serial = rt_record_note(RT_NOTE_FORK, serial) ? serial : 0;
+}
+
+static void after_fork_in_parent(void)
+{
+	rt_local.fork_serial = 0;
+}
+
+/* A raw clone runs no handler. Its first hook finds no room, and starts it in the same way. */
+static void after_fork_in_child(void)
+{
+	rt_local = (struct rt_local){.fork_serial = rt_local.fork_serial};
+	rt_process_forget_parent();
+	start_with_module(0);
+	rt_local.fork_serial = 0;
+}
+
+__attribute__((constructor)) static void begin(void)
+{
+	start_with_module(0);
+	if (rt_phase() == RT_RECORDING)
+		pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}

@@ -1,0 +1,159 @@
+#include "agent-native/modules.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent-native/greeting.h"
+#include "agent-native/imports.h"
+#include "agent-native/process.h"
+#include "agent-native/sites.h"
+
+/* Holds the ELF header, the program headers and the build ID. */
+enum {
+	COMPARED_BYTES = 1024,
+	MOST_LOADED_MODULES = 2048
+};
+
+struct module {
+	uintptr_t start, end;
+	uint64_t name_hash;
+	struct rt_file_identity file;
+	/* The number holds in this ring only: a child of fork defines the module again. */
+	uint64_t ring_id;
+	uint16_t number;
+};
+
+static struct module loaded[MOST_LOADED_MODULES];
+static size_t loaded_count;
+
+static uint64_t hash_of(const char *name)
+{
+	uint64_t hash = 0;
+	while (*name)
+		hash = hash * 0x100000001b3 + (unsigned char)*name++;
+	return hash;
+}
+
+static const char *path_of(const struct dl_find_object *object)
+{
+	const char *name = object->dlfo_link_map->l_name;
+	return *name ? name : (const char *)getauxval(AT_EXECFN) ?: "";
+}
+
+/* Opens `path` if it is the file that is mapped, and has not been replaced since. */
+static int open_if_mapped(const char *path, const struct dl_find_object *object)
+{
+	static char beginning[COMPARED_BYTES];
+	int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return -1;
+	long size = syscall(SYS_pread64, fd, beginning, sizeof(beginning), 0L);
+	if (size > 0 && memcmp(beginning, object->dlfo_map_start, size) == 0)
+		return fd;
+	syscall(SYS_close, fd);
+	return -1;
+}
+
+static int open_file(const struct dl_find_object *object, struct rt_file_identity *identity)
+{
+	int fd = *object->dlfo_link_map->l_name ? -1 : open_if_mapped("/proc/self/exe", object);
+	if (fd < 0)
+		fd = open_if_mapped(path_of(object), object);
+	struct stat status;
+	if (fd >= 0 && syscall(SYS_fstat, fd, &status) == 0)
+		*identity = rt_file_identity_of(&status);
+	return fd;
+}
+
+static struct module describe(const struct dl_find_object *object)
+{
+	return (struct module){
+		.start = (uintptr_t)object->dlfo_map_start,
+		.end = (uintptr_t)object->dlfo_map_end,
+		.name_hash = hash_of(object->dlfo_link_map->l_name),
+	};
+}
+
+static struct module *find(const struct module *wanted)
+{
+	for (struct module *module = loaded; module < loaded + loaded_count; module++) {
+		if (module->start == wanted->start && module->end == wanted->end &&
+		    module->name_hash == wanted->name_hash)
+			return module;
+	}
+	return NULL;
+}
+
+static void forget_overlapping(const struct module *arrived)
+{
+	for (size_t i = loaded_count; i-- > 0;) {
+		if (loaded[i].start < arrived->end && arrived->start < loaded[i].end) {
+			rt_sites_forget(loaded[i].start, loaded[i].end);
+			loaded[i] = loaded[--loaded_count];
+		}
+	}
+}
+
+static struct module *admit(const struct dl_find_object *object)
+{
+	struct module arrived = describe(object);
+	int fd = open_file(object, &arrived.file);
+	struct module *module = find(&arrived);
+	/* A library that comes back, unchanged and to the same place, keeps its sites. */
+	if (!module || memcmp(&module->file, &arrived.file, sizeof(arrived.file)) != 0) {
+		forget_overlapping(&arrived);
+		if (fd >= 0)
+			rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd);
+		module = loaded_count < MOST_LOADED_MODULES ? &loaded[loaded_count] : NULL;
+		if (module) {
+			*module = arrived;
+			loaded_count++;
+		}
+	}
+	if (fd >= 0)
+		syscall(SYS_close, fd);
+	return module;
+}
+
+static uint16_t number_in_ring(struct module *module, const struct dl_find_object *object)
+{
+	if (module->ring_id == rt_agent.ring_id)
+		return module->number;
+	if (rt_agent.process->module_count + 1 >= rt_agent.ring.geometry.modules)
+		return 0;
+	const char *path = path_of(object);
+	module->ring_id = rt_agent.ring_id;
+	module->number = (uint16_t)++rt_agent.process->module_count;
+	rt_agent.ring.modules[module->number] = (struct rt_ring_module){
+		.file = module->file,
+		.bias = object->dlfo_link_map->l_addr,
+		.path = rt_process_add_text(path, strlen(path)),
+	};
+	return module->number;
+}
+
+/* _dl_find_object takes no lock, so it is safe in a signal handler and in the loader itself. */
+uint16_t rt_module_number(uintptr_t address)
+{
+	struct dl_find_object object;
+	if (_dl_find_object((void *)address, &object) != 0)
+		return 0;
+	struct module wanted = describe(&object);
+	struct module *module = find(&wanted) ?: admit(&object);
+	return module ? number_in_ring(module, &object) : 0;
+}
+
+void rt_module_loaded(uintptr_t address)
+{
+	struct dl_find_object object;
+	if (_dl_find_object((void *)address, &object) != 0)
+		return;
+	if (!rt_imports(object.dlfo_link_map, "__cyg_profile_func_enter"))
+		return;
+	atomic_store_explicit(&rt_agent.ring.header->has_hooks, 1, memory_order_relaxed);
+	admit(&object);
+}

@@ -1,0 +1,13 @@
+/* The executable and the libraries that sites lie in. Use within a section, under the lock. */
+#pragma once
+
+#include <stdint.h>
+
+/* The number in the ring of the module at `address`, which is defined if need be; or 0. */
+uint16_t rt_module_number(uintptr_t address);
+
+/*
+ * Tells of a module that has just been loaded. If it has hooks its file goes to the collector now,
+ * before the program can delete it, change directory or give up its rights.
+ */
+void rt_module_loaded(uintptr_t address);

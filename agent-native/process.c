@@ -1,0 +1,172 @@
+#include "agent-native/process.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent-native/greeting.h"
+#include "agent-native/ring_memory.h"
+#include "agent-native/settings.h"
+#include "agent-native/state.h"
+#include "proto/clock.h"
+#include "proto/futex.h"
+
+struct rt_agent rt_agent;
+__attribute__((tls_model("initial-exec"))) _Thread_local struct rt_local rt_local;
+
+enum {
+	UNLOCKED,
+	LOCKED,
+	CONTENDED
+};
+enum {
+	MOST_ARGUMENT_BYTES = 16 << 10,
+	LOCK_RECHECK_NS = 500000000
+};
+
+bool rt_libc_is_ready(void)
+{
+	static const void *const volatile relocated = &rt_agent;
+	/* libc sets both when it starts; a program may clear its environment later. */
+	return relocated == &rt_agent && (environ || *program_invocation_name);
+}
+
+void rt_process_lock(void)
+{
+	_Atomic uint32_t *lock = &rt_agent.process->lock;
+	uint32_t expected = UNLOCKED;
+	if (atomic_compare_exchange_strong(lock, &expected, LOCKED))
+		return;
+	while (atomic_exchange(lock, CONTENDED) != UNLOCKED)
+		rt_futex_wait(lock, CONTENDED, LOCK_RECHECK_NS);
+}
+
+void rt_process_unlock(void)
+{
+	_Atomic uint32_t *lock = &rt_agent.process->lock;
+	if (atomic_exchange(lock, UNLOCKED) == CONTENDED)
+		syscall(SYS_futex, lock, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+static void *map_wiped_on_fork(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (memory == MAP_FAILED)
+		return NULL;
+	if (syscall(SYS_madvise, memory, size, MADV_WIPEONFORK) < 0) {
+		munmap(memory, size);
+		return NULL;
+	}
+	return memory;
+}
+
+static struct rt_ring_text claim_text(long size)
+{
+	struct rt_ring_text text = {rt_agent.process->text_used, (uint32_t)MAX(size, 0)};
+	rt_agent.process->text_used += text.size;
+	return text;
+}
+
+struct rt_ring_text rt_process_add_text(const char *text, size_t size)
+{
+	uint32_t used = rt_agent.process->text_used;
+	if (size > rt_agent.ring.geometry.text_bytes - used)
+		return (struct rt_ring_text){0};
+	memcpy(rt_agent.ring.text + used, text, size);
+	return claim_text((long)size);
+}
+
+/* The smallest ring has room for both. */
+static void describe_program(void)
+{
+	struct rt_ring *ring = &rt_agent.ring;
+	ring->header->executable = claim_text(
+		syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", ring->text, PATH_MAX));
+	int fd = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return;
+	ring->header->arguments = claim_text(syscall(
+		SYS_read, fd, ring->text + rt_agent.process->text_used, MOST_ARGUMENT_BYTES));
+	syscall(SYS_close, fd);
+}
+
+static bool hand_over_ring(struct rt_process *process)
+{
+	bool had_hooks = rt_agent.ring.header && rt_agent.ring.header->has_hooks;
+	process->pid = (int)syscall(SYS_getpid);
+	struct rt_greeting greeting = {
+		.type = RT_GREETING_PROCESS,
+		.features = rt_settings.cycle_counter ? RT_FEATURE_CYCLE_COUNTER : 0,
+		.pid = process->pid,
+		.parent_pid = (uint32_t)syscall(SYS_getppid),
+		.start_ticks = rt_ticks(rt_settings.cycle_counter),
+		.parent_ring_id = rt_agent.ring_id,
+		.fork_serial = rt_local.fork_serial,
+	};
+	greeting.ring_id = rt_agent.ring_id = greeting.start_ticks << 22 | (uint32_t)process->pid;
+
+	int fd = rt_ring_create();
+	if (fd >= 0) {
+		/* Never the parent's array again: the forking thread may still point into that. */
+		process->threads = map_wiped_on_fork(rt_agent.ring.geometry.threads *
+						     sizeof(struct rt_thread));
+		describe_program();
+		rt_agent.ring.header->has_hooks = had_hooks;
+		rt_agent.ring.header->lost_without_thread =
+			atomic_exchange(&rt_agent.events_before_libc, 0);
+		greeting.geometry = rt_agent.ring.geometry;
+	}
+	if (!process->threads)
+		greeting.error = fd < 0 ? -fd : ENOMEM;
+	bool sent = rt_greeting_send(&greeting, greeting.error ? -1 : fd);
+	if (fd >= 0)
+		syscall(SYS_close, fd);
+	return sent && !greeting.error;
+}
+
+static struct rt_process *this_process(void)
+{
+	static struct rt_process untraceable = {.phase = RT_STOPPED};
+	struct rt_process *process = rt_agent.process;
+	if (process)
+		return process;
+	struct rt_process *made = map_wiped_on_fork(sizeof(*made));
+	if (!atomic_compare_exchange_strong(&rt_agent.process, &process, made ?: &untraceable) &&
+	    made)
+		munmap(made, sizeof(*made));
+	return rt_agent.process;
+}
+
+bool rt_process_start(void)
+{
+	struct rt_process *process = this_process();
+	if (process->phase == RT_UNSTARTED) {
+		rt_process_lock();
+		if (process->phase == RT_UNSTARTED) {
+			bool records = rt_settings_read() && hand_over_ring(process);
+			rt_agent.fast_index =
+				records && rt_settings.cycle_counter ? rt_agent.ring.index : NULL;
+			process->phase = records ? RT_RECORDING : RT_STOPPED;
+		}
+		rt_process_unlock();
+	}
+	return process->phase == RT_RECORDING;
+}
+
+void rt_process_stop(void)
+{
+	rt_agent.fast_index = NULL;
+	if (atomic_exchange(&rt_agent.process->phase, RT_STOPPED) == RT_RECORDING)
+		rt_ring_discard_blocks();
+}
+
+void rt_process_forget_parent(void)
+{
+	struct rt_process *process = rt_agent.process;
+	if (process && process->pid && process->pid != syscall(SYS_getpid))
+		*process = (struct rt_process){0};
+}

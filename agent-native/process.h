@@ -1,0 +1,25 @@
+/* Starting and stopping the recording of this process. Call these within a section. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "proto/ring.h"
+
+/* False while the loader relocates, when IFUNC resolvers run. Safe to call even then. */
+bool rt_libc_is_ready(void);
+
+/* Makes a ring and hands it to the collector, once in each process. True if it records. */
+bool rt_process_start(void);
+
+/* For good: the program runs on untraced. */
+void rt_process_stop(void);
+
+/* Puts a child of fork in the state that MADV_WIPEONFORK does, for emulators that ignore it. */
+void rt_process_forget_parent(void);
+
+void rt_process_lock(void);
+void rt_process_unlock(void);
+
+/* Copies text into the ring, under the lock. Gives an empty one if there is no room. */
+struct rt_ring_text rt_process_add_text(const char *text, size_t size);

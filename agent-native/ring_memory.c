@@ -1,0 +1,101 @@
+#include "agent-native/ring_memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent-native/settings.h"
+#include "agent-native/state.h"
+#include "proto/handshake.h"
+
+enum {
+	MOST_HALVINGS = 11,
+	ADDRESS_SPACE_SHARE = 16,
+	LEAST_BACKLOG_BLOCKS = 4
+};
+
+static uint64_t limit_of(int resource)
+{
+	struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+	syscall(SYS_prlimit64, 0, resource, NULL, &limit);
+	return limit.rlim_cur;
+}
+
+static struct rt_ring_geometry geometry_halved(unsigned times)
+{
+	uint64_t backlog_bytes = MAX(rt_settings.ring_bytes >> times, RT_MIN_RING_BYTES);
+	uint32_t block_bytes = RT_MAX_BLOCK_BYTES >> (times / 2);
+	while (block_bytes > backlog_bytes / LEAST_BACKLOG_BLOCKS)
+		block_bytes /= 2;
+	struct rt_ring_geometry geometry = {
+		.block_bytes = block_bytes,
+		.backlog_limit = backlog_bytes / block_bytes,
+		.threads = RT_MAX_THREADS >> (times + 1) / 2 >> times / 3,
+		.modules = RT_MAX_MODULES >> times,
+		.sites = RT_MAX_SITES >> times,
+		.index_entries = RT_MAX_INDEX_ENTRIES >> times,
+		.text_bytes = RT_MAX_TEXT_BYTES >> times,
+	};
+	geometry.blocks = geometry.threads + geometry.backlog_limit;
+	return geometry;
+}
+
+/* The largest that leaves the program nearly all of its address space. */
+static struct rt_ring_geometry geometry_within(uint64_t file_limit)
+{
+	uint64_t limit = MIN(file_limit, limit_of(RLIMIT_AS) / ADDRESS_SPACE_SHARE);
+	struct rt_ring ring;
+	for (unsigned times = 0;; times++) {
+		ring.geometry = geometry_halved(times);
+		if (times == MOST_HALVINGS || rt_ring_lay_out(&ring, NULL) <= limit)
+			return ring.geometry;
+	}
+}
+
+static void *map_ring(int fd, size_t size, void *parents_ring)
+{
+	if (syscall(SYS_ftruncate, fd, size) < 0 ||
+	    syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
+		return MAP_FAILED;
+	return mmap(parents_ring, size, PROT_READ | PROT_WRITE,
+		    MAP_SHARED | (parents_ring ? MAP_FIXED : 0), fd, 0);
+}
+
+int rt_ring_create(void)
+{
+	struct rt_ring ring = rt_agent.ring;
+	void *parents_ring = ring.header;
+	uint64_t file_limit = limit_of(RLIMIT_FSIZE);
+	if (!parents_ring)
+		ring.geometry = geometry_within(file_limit);
+	size_t size = rt_ring_lay_out(&ring, NULL);
+	/* Asking for more would raise SIGXFSZ. */
+	if (size > file_limit)
+		return -EFBIG;
+
+	int fd = (int)syscall(SYS_memfd_create, "ringtrace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (fd < 0)
+		return -errno;
+	void *base = map_ring(fd, size, parents_ring);
+	if (base == MAP_FAILED) {
+		int error = errno;
+		syscall(SYS_close, fd);
+		return -error;
+	}
+	syscall(SYS_madvise, base, size, MADV_DONTDUMP);
+	rt_ring_lay_out(&ring, base);
+	rt_agent.ring = ring;
+	rt_agent.index_mask = ring.geometry.index_entries - 1;
+	return fd;
+}
+
+void rt_ring_discard_blocks(void)
+{
+	const struct rt_ring *ring = &rt_agent.ring;
+	syscall(SYS_madvise, ring->blocks,
+		(size_t)ring->geometry.blocks * ring->geometry.block_bytes, MADV_REMOVE);
+}

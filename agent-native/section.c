@@ -1,0 +1,45 @@
+#include "agent-native/section.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent-native/state.h"
+
+#define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal) - 1))
+
+/* A fault kills the process if its signal is blocked, whatever handler the program has. */
+static const uint64_t all_but_faults =
+	~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |
+	  SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS));
+
+/* If the stack is to overflow, let it be now, while the program's handler can still be traced. */
+static __attribute__((noinline)) void touch_stack(void)
+{
+	volatile char deepest[1024];
+	deepest[0] = 0;
+	(void)deepest[0];
+}
+
+void rt_section_enter(struct rt_section *section)
+{
+	touch_stack();
+	section->saved_errno = errno;
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all_but_faults, &section->signal_mask,
+		sizeof(uint64_t));
+	rt_local.activity = RT_IN_AGENT;
+	rt_local.active = NULL;
+}
+
+void rt_section_leave(const struct rt_section *section)
+{
+	struct rt_thread *own = rt_local.own;
+	bool writes = own && own->slot && !own->dropping && !rt_local.vfork_parent_tid &&
+		      rt_phase() == RT_RECORDING;
+	rt_local.active = writes ? own : NULL;
+	rt_local.activity = RT_IN_PROGRAM;
+	/* Before the signals: a handler that was held back may leave by longjmp. */
+	errno = section->saved_errno;
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &section->signal_mask, NULL, sizeof(uint64_t));
+}

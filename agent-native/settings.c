@@ -1,0 +1,48 @@
+#include "agent-native/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "proto/handshake.h"
+
+struct rt_settings rt_settings = {.ring_bytes = RT_DEFAULT_RING_BYTES};
+
+static const struct {
+	const char *prefix;
+	uint64_t *value;
+} keys[] = {
+	{"ticket=", &rt_settings.ticket},	 {"uid=", &rt_settings.collector_uid},
+	{"ring=", &rt_settings.ring_bytes},	 {"wait=", &rt_settings.waits},
+	{"cycles=", &rt_settings.cycle_counter},
+};
+
+static void read_setting(const char *text)
+{
+	for (size_t i = 0; i < sizeof(keys) / sizeof(keys[0]); i++) {
+		size_t length = strlen(keys[i].prefix);
+		if (strncmp(text, keys[i].prefix, length) == 0)
+			*keys[i].value = strtoull(text + length, NULL, 10);
+	}
+}
+
+bool rt_settings_read(void)
+{
+	if (rt_settings.address_length)
+		return true;
+	/* secure_getenv: a setuid program is never traced. */
+	const char *socket_name = secure_getenv(RT_SOCKET_VARIABLE);
+	const char *text = secure_getenv(RT_SETTINGS_VARIABLE);
+	if (!socket_name || !text)
+		return false;
+
+	while (*text) {
+		read_setting(text);
+		text += strcspn(text, ",");
+		text += *text == ',';
+	}
+	rt_settings.ring_bytes =
+		MIN(MAX(rt_settings.ring_bytes, RT_MIN_RING_BYTES), RT_MAX_BACKLOG_BYTES);
+	rt_settings.address_length = rt_socket_address(socket_name, &rt_settings.address);
+	return rt_settings.address_length != 0;
+}

@@ -1,0 +1,18 @@
+/* What the environment asked for, read once, as a program may change its environment later. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+struct rt_settings {
+	struct sockaddr_un address;
+	socklen_t address_length;
+	uint64_t ticket, collector_uid, ring_bytes, waits, cycle_counter;
+};
+
+extern __attribute__((visibility("hidden"))) struct rt_settings rt_settings;
+
+/* False if nobody asked for a trace. */
+bool rt_settings_read(void);

@@ -1,0 +1,55 @@
+/* The table from a hook's site to a dense number and a mode. */
+#pragma once
+
+#include "agent-native/state.h"
+
+/* What a hook knows. `stack` and `frame_pointer` are its caller's. */
+struct rt_hook {
+	enum rt_site_kind kind;
+	uintptr_t function, address, stack, frame_pointer;
+};
+
+static inline bool rt_site_enters(enum rt_site_kind kind)
+{
+	return kind == RT_SITE_CYG_ENTER;
+}
+
+/* An enter hook's key holds the function too: a compiler may merge two calls of the hook. */
+static inline uint64_t rt_site_key(enum rt_site_kind kind, uintptr_t function, uintptr_t address)
+{
+	return kind == RT_SITE_CYG_LEAVE ? function : address ^ function << 32;
+}
+
+static inline uintptr_t rt_site_first_entry(enum rt_site_kind kind, uintptr_t function,
+					    uintptr_t address)
+{
+	return (kind == RT_SITE_CYG_LEAVE ? function : address) / 8 & rt_agent.index_mask;
+}
+
+/* The entry of the hook's site, or the free one where it would go. At least half are free. */
+static inline struct rt_ring_entry *rt_site_probe(const struct rt_hook *hook, bool *found)
+{
+	uint64_t wanted = rt_site_key(hook->kind, hook->function, hook->address);
+	uintptr_t at = rt_site_first_entry(hook->kind, hook->function, hook->address);
+	for (uintptr_t step = 1;; step++) {
+		struct rt_ring_entry *entry = &rt_agent.ring.index[at];
+		uint64_t key = atomic_load_explicit(&entry->key, memory_order_acquire);
+		*found = key == wanted;
+		if (*found || !key || step > rt_agent.index_mask)
+			return entry;
+		at = (at + step) & rt_agent.index_mask;
+	}
+}
+
+static inline const struct rt_ring_entry *rt_site_find(const struct rt_hook *hook)
+{
+	bool found;
+	const struct rt_ring_entry *entry = rt_site_probe(hook, &found);
+	return found ? entry : NULL;
+}
+
+/* Under the lock. Gives the site's bits for a record, those of RT_SITE_OVER_LIMIT if it is full. */
+uint32_t rt_site_define(const struct rt_hook *hook);
+
+/* Under the lock. Forgets the sites of code that has been unloaded from this range. */
+void rt_sites_forget(uintptr_t start, uintptr_t end);

@@ -1,0 +1,91 @@
+/* The agent's state: for the program image, for the process, and for each thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "proto/ring.h"
+
+#define RT_EXPORT __attribute__((visibility("default")))
+#define RT_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define RT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* The private side of a thread slot. A child of fork finds it zeroed, and so without room. */
+struct rt_thread {
+	/* See RT_CURSOR_STEP. */
+	_Alignas(64) _Atomic uint64_t cursor;
+	/* NULL while the slot is free. */
+	struct rt_ring_thread *slot;
+	int group_id, tid;
+	uint32_t block;
+	uint32_t blocks_taken;
+	uint64_t lost_when_noted;
+	/* Drops events until half the ring is free. */
+	bool dropping;
+};
+
+enum rt_phase {
+	RT_UNSTARTED,
+	RT_RECORDING,
+	RT_STOPPED
+};
+
+/* Zeroed in a child of fork, which therefore starts again, with the lock free. */
+struct rt_process {
+	_Atomic uint32_t phase;
+	/* Guards starting, the tables of the ring, and the taking of thread slots. */
+	_Atomic uint32_t lock;
+	int pid;
+	struct rt_thread *threads;
+	uint32_t next_to_sweep;
+	uint32_t module_count, site_count, text_used;
+	/* The heartbeat, plus one, at which a writer gave up waiting. */
+	_Atomic uint32_t stalled_heartbeat;
+	_Atomic bool calibrated;
+};
+
+/* Inherited by a child of fork. */
+struct rt_agent {
+	/* NULL unless a hook may take the shortest path. Needs no relocation, so is read first. */
+	struct rt_ring_entry *_Atomic fast_index;
+	uintptr_t index_mask;
+	/* A child maps its own ring over its parent's, so these pointers never dangle. */
+	struct rt_ring ring;
+	uint64_t ring_id;
+	struct rt_process *_Atomic process;
+	/* Numbers forks and fiber switches. */
+	_Atomic uint64_t last_serial;
+	_Atomic uint64_t events_before_libc;
+};
+
+enum rt_activity {
+	RT_IN_PROGRAM,
+	RT_IN_AGENT,
+	RT_CALIBRATING
+};
+
+/* Initial-exec TLS comes out of a small reserve when the agent is loaded late: keep it small. */
+struct rt_local {
+	/* The thread that the hooks append to; NULL sends them all to the slow path. */
+	struct rt_thread *active;
+	struct rt_thread *own;
+	/* A child of vfork borrows these variables. It gets a slot of its own, and is never active.
+	 */
+	struct rt_thread *vfork_child;
+	int vfork_parent_tid;
+	/* Events to drop before asking for a slot again. */
+	uint16_t slotless_events;
+	uint8_t activity;
+	uint64_t fork_serial;
+};
+
+extern __attribute__((visibility("hidden"))) struct rt_agent rt_agent;
+extern __attribute__((visibility("hidden"),
+		      tls_model("initial-exec"))) _Thread_local struct rt_local rt_local;
+
+static inline enum rt_phase rt_phase(void)
+{
+	/* Acquire, twice: whoever sees RT_RECORDING must see the ring. */
+	struct rt_process *process = atomic_load_explicit(&rt_agent.process, memory_order_acquire);
+	return process ? atomic_load_explicit(&process->phase, memory_order_acquire) : RT_UNSTARTED;
+}

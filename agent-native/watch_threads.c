@@ -1,0 +1,54 @@
+/* Notes a thread's new name, and a vfork, and lets them go ahead. */
+#include <stdarg.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent-native/displaced.h"
+#include "agent-native/section.h"
+#include "agent-native/threads.h"
+
+static void note_name(pthread_t handle, const char *name)
+{
+	if (rt_phase() != RT_RECORDING || rt_local.activity != RT_IN_PROGRAM)
+		return;
+	struct rt_section section;
+	rt_section_enter(&section);
+	rt_thread_rename(handle, name);
+	rt_section_leave(&section);
+}
+
+RT_EXPORT int pthread_setname_np(pthread_t handle, const char *name)
+{
+	int error = RT_NEXT(pthread_setname_np)(handle, name);
+	if (!error)
+		note_name(handle, name);
+	return error;
+}
+
+RT_EXPORT int prctl(int option, ...)
+{
+	unsigned long arguments[4];
+	va_list list;
+	va_start(list, option);
+	for (int i = 0; i < 4; i++)
+		arguments[i] = va_arg(list, unsigned long);
+	va_end(list);
+
+	int result = RT_NEXT(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+	if (result == 0 && option == PR_SET_NAME)
+		note_name(pthread_self(), (const char *)arguments[0]);
+	return result;
+}
+
+void *rt_before_vfork(void);
+
+/* The child shares our memory. Until the parent runs again, each event asks which of them it is. */
+void *rt_before_vfork(void)
+{
+	if (rt_phase() == RT_RECORDING && !rt_local.vfork_parent_tid) {
+		rt_local.vfork_parent_tid = (int)syscall(SYS_gettid);
+		rt_local.active = NULL;
+	}
+	return (void *)RT_NEXT(vfork);
+}

@@ -1,0 +1,46 @@
+/* The ring writer, as hooks see it. The hot path takes no lock and makes no system call. */
+#pragma once
+
+#include "agent-native/cursor.h"
+#include "agent-native/sites.h"
+#include "proto/clock.h"
+
+/* Records a hook's event whatever the state: a new site, a full block, a child of fork. */
+void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address, uintptr_t stack,
+		    uintptr_t frame_pointer);
+
+/* Adds a note to this thread's stream, if the process has hooks. False if it was not recorded. */
+bool rt_record_note(enum rt_record_kind kind, uint64_t payload);
+
+static inline uint64_t rt_event_word(enum rt_site_kind kind, uint32_t site_bits, uintptr_t stack)
+{
+	uint64_t record_kind = rt_site_enters(kind) ? RT_RECORD_ENTER : RT_RECORD_LEAVE;
+	return (uint64_t)rt_position(stack) << RT_POSITION_SHIFT | site_bits |
+	       record_kind << RT_KIND_SHIFT;
+}
+
+/*
+ * The usual case, which runs in the shadow of the clock read. False leaves the event to
+ * rt_record_hook().
+ */
+static inline __attribute__((always_inline)) bool
+rt_try_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address, uintptr_t stack)
+{
+	struct rt_ring_entry *index =
+		atomic_load_explicit(&rt_agent.fast_index, memory_order_acquire);
+	if (RT_UNLIKELY(!index))
+		return false;
+	struct rt_thread *thread = rt_local.active;
+	struct rt_ring_entry *entry = &index[rt_site_first_entry(kind, function, address)];
+	/* Acquire: the key is stored after the site. */
+	uint64_t key = atomic_load_explicit(&entry->key, memory_order_acquire);
+	if (RT_UNLIKELY(!thread || key != rt_site_key(kind, function, address)))
+		return false;
+	if (RT_UNLIKELY(atomic_load_explicit(&entry->mode, memory_order_relaxed) == RT_MODE_OFF))
+		return true;
+
+	uint32_t site_bits = atomic_load_explicit(&entry->site_bits, memory_order_relaxed);
+	/* The clock is read first, so a handler that cuts in is wholly before or after the event.
+	 */
+	return rt_append(thread, rt_cycles(), rt_event_word(kind, site_bits, stack));
+}

@@ -1,0 +1,88 @@
+/*
+ * How an agent reaches the collector. It connects to a SOCK_SEQPACKET Unix socket without
+ * blocking, sends one message with at most one descriptor, and closes both. Nothing comes back.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "proto/ring.h"
+
+/* The socket's path, or "@name" in the abstract namespace. */
+#define RT_SOCKET_VARIABLE "RINGTRACE_SOCKET"
+/*
+ * "key=decimal,...". An agent skips keys that it does not know.
+ *   ticket  repeated in each message; it names the recording and admits the sender to it
+ *   uid     whom the socket must belong to, if not to root or to the process's own user
+ *   ring    bytes that may wait for the collector
+ *   wait    1: wait on a full ring while the collector lives; 0: wait 10 ms, then drop
+ *   cycles  1: time is the cycle counter; 0: CLOCK_MONOTONIC
+ */
+#define RT_SETTINGS_VARIABLE "RINGTRACE_SETTINGS"
+
+enum {
+	RT_HANDSHAKE_MAGIC = 0x52547267,
+	RT_RING_VERSION = 1,
+	RT_DEFAULT_RING_BYTES = 32 << 20,
+	RT_MIN_RING_BYTES = 1 << 10,
+};
+
+/* A collector refuses a ring with a feature that it does not know. */
+enum {
+	RT_FEATURE_CYCLE_COUNTER = 1,
+	RT_KNOWN_FEATURES = RT_FEATURE_CYCLE_COUNTER,
+};
+
+enum rt_greeting_type {
+	/* A process begins. The descriptor is its ring, unless there is an `error`. */
+	RT_GREETING_PROCESS = 1,
+	/* The descriptor is a module's file, sent before any site names it. */
+	RT_GREETING_MODULE = 2,
+};
+
+/* The fields up to `ticket` stay where they are in every version. */
+struct rt_greeting {
+	uint32_t magic;
+	uint16_t version;
+	uint16_t type;
+	uint64_t ticket;
+
+	uint32_t features;
+	/* The errno value that kept the agent from making a ring. */
+	uint32_t error;
+	/* As the process sees them, in its own namespace. */
+	uint32_t pid, parent_pid;
+	uint64_t start_ticks;
+	/* Names this ring to its forked children, and the ring and RT_NOTE_FORK that it came from.
+	 */
+	uint64_t ring_id, parent_ring_id, fork_serial;
+	struct rt_ring_geometry geometry;
+};
+
+/* Gives the address's length, or 0 if the name is too long. */
+static inline socklen_t rt_socket_address(const char *name, struct sockaddr_un *address)
+{
+	size_t length = strlen(name);
+	if (length >= sizeof(address->sun_path))
+		return 0;
+	*address = (struct sockaddr_un){.sun_family = AF_UNIX};
+	memcpy(address->sun_path, name, length + 1);
+	if (name[0] == '@')
+		address->sun_path[0] = '\0';
+	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
+}
+
+static inline struct rt_file_identity rt_file_identity_of(const struct stat *file)
+{
+	return (struct rt_file_identity){
+		.device = file->st_dev,
+		.inode = file->st_ino,
+		.size = (uint64_t)file->st_size,
+		.modified_ns = (uint64_t)file->st_mtim.tv_sec * 1000000000 + file->st_mtim.tv_nsec,
+	};
+}

@@ -1,0 +1,291 @@
+/*
+ * The shared-memory ABI between an agent and the collector.
+ *
+ * Each process has one sparse memfd, sealed against shrinking:
+ *
+ *   header | bitmaps | threads | block links | modules | sites | site index | text | blocks
+ *
+ * A thread owns a slot and a chain of blocks, and appends 16-byte records to the last of them. It
+ * seals a block by linking the next. The collector follows each chain, and gives the blocks back.
+ * Modules, sites and text are append-only tables, each entry complete before a record names it, so
+ * a definition never has to overtake another thread's events.
+ *
+ * Zeroed memory is a valid empty ring. The collector trusts none of it; the geometry comes once,
+ * in the handshake (proto/handshake.h).
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * word:  63 .. 32   31 .. 8   7 .. 2   1 .. 0
+ *        position   site      kind     lap        an event
+ *        payload              kind     lap        a note
+ *
+ * `word` is stored last. A record is there once its lap equals its block's, which flips each time
+ * that the block is filled: nobody has to clear a block, or to publish a head.
+ */
+struct rt_record {
+	_Atomic uint64_t ticks;
+	_Atomic uint64_t word;
+};
+
+enum {
+	RT_LAP_MASK = 3,
+	RT_KIND_SHIFT = 2,
+	RT_KIND_MASK = 63,
+	RT_SITE_SHIFT = 8,
+	RT_PAYLOAD_SHIFT = 8,
+	RT_POSITION_SHIFT = 32,
+};
+
+enum rt_record_kind {
+	RT_RECORD_LEAVE = 0,
+	RT_RECORD_ENTER = 1,
+
+	/* The rest are notes, given here with their payloads. */
+	RT_NOTE_PADDING = 2,
+	/* The agent held the thread up for this many ticks, ending now. */
+	RT_NOTE_STALL = 3,
+	/* Events were dropped before this point: the thread's total so far. */
+	RT_NOTE_GAP = 4,
+	/*
+	 * A signal handler ran between the reserving and the writing of the record at this offset
+	 * in the blocks. If the collector met a hole there, the record belongs here.
+	 */
+	RT_NOTE_LATE = 5,
+	/* RT_CALIBRATION_EVENTS events, back to back, took this many ticks. */
+	RT_NOTE_PROBE_COST = 6,
+	/* longjmp or setcontext is about to go to this position. */
+	RT_NOTE_JUMP = 7,
+	/* swapcontext is about to leave this stack, under this serial number. */
+	RT_NOTE_SUSPEND = 8,
+	/* The stack that was suspended under this serial number is about to run. */
+	RT_NOTE_RESUME = 9,
+	/* The signal stack: its lowest position, and above it its size in RT_ALTSTACK_UNIT bytes.
+	 */
+	RT_NOTE_ALTSTACK = 10,
+	/* The thread is about to fork. The child's handshake repeats this serial number. */
+	RT_NOTE_FORK = 11,
+	/* The thread's function is over. Destructors may still run. */
+	RT_NOTE_THREAD_EXIT = 12,
+};
+
+enum {
+	RT_CALIBRATION_EVENTS = 64,
+	RT_ALTSTACK_UNIT = 256,
+	RT_POSITION_UNIT = 4
+};
+
+/* A position is a stack address in 32 bits. Compare two by their signed difference. */
+static inline uint32_t rt_position(uintptr_t stack_address)
+{
+	return (uint32_t)(stack_address / RT_POSITION_UNIT);
+}
+
+/* Sizes of the parts. Blocks and threads are numbered from 0, modules and sites from 1. */
+struct rt_ring_geometry {
+	uint32_t block_bytes;
+	uint32_t blocks;
+	/* The ring is full when this many sealed blocks wait for the collector. */
+	uint32_t backlog_limit;
+	uint32_t threads;
+	uint32_t modules;
+	uint32_t sites;
+	uint32_t index_entries; /* a power of two */
+	uint32_t text_bytes;
+};
+
+enum {
+	RT_MIN_BLOCK_BYTES = 256,
+	RT_MAX_BLOCK_BYTES = 32 << 10,
+	RT_MAX_BACKLOG_BYTES = 1 << 30,
+	RT_MAX_THREADS = 1 << 14,
+	RT_MAX_MODULES = 1 << 16,
+	RT_MAX_SITES = 1 << 20,
+	RT_MAX_INDEX_ENTRIES = 1 << 21,
+	RT_MAX_TEXT_BYTES = 64 << 20,
+};
+
+/* A string in the text area. */
+struct rt_ring_text {
+	uint32_t offset, size;
+};
+
+/* Set in `collector` once it is gone: by the kernel if it dies, as it is a robust futex. */
+#define RT_COLLECTOR_GONE 0x40000000U
+
+enum rt_doorbell {
+	RT_COLLECTOR_AWAKE,
+	RT_COLLECTOR_ASLEEP
+};
+
+struct rt_ring_header {
+	/* The control block: all that flows from the collector to the agent, with the modes. */
+	_Atomic uint32_t collector;
+	/* Changes several times a second while the collector runs. */
+	_Atomic uint32_t heartbeat;
+
+	/* Sealed blocks not yet drained. A futex: writers set `writers_wait` and wait on it. */
+	_Atomic uint32_t backlog;
+	_Atomic uint32_t writers_wait;
+	/* A futex that the collector sleeps on, between its polls of part-filled blocks. */
+	_Atomic uint32_t doorbell;
+
+	/* No slot from here up has been used. */
+	_Atomic uint32_t thread_high_water;
+	/* Some module calls hooks, whether or not one has fired. */
+	_Atomic uint32_t has_hooks;
+	/* Events dropped for want of a thread slot, or before the C library could run. */
+	_Atomic uint64_t lost_without_thread;
+
+	struct rt_ring_text executable;
+	/* Each argument ends with a NUL. */
+	struct rt_ring_text arguments;
+};
+
+/* The backlog at which a writer rings the doorbell. */
+static inline uint32_t rt_ring_wake_backlog(const struct rt_ring_geometry *geometry)
+{
+	return (geometry->backlog_limit + 15) / 16;
+}
+
+enum rt_thread_state {
+	RT_THREAD_FREE,
+	RT_THREAD_LIVE,
+	/* Set by the agent, which counts the last block as sealed. The collector frees the slot. */
+	RT_THREAD_DEAD,
+};
+
+struct rt_ring_thread {
+	_Alignas(64) _Atomic uint32_t state;
+	uint32_t tid;
+	uint32_t first_block;
+	/* Not a thread, but a child of vfork on its way to exec. */
+	uint32_t is_vfork_child;
+	_Atomic uint64_t lost_events;
+	_Atomic uint64_t name[2];
+};
+
+struct rt_ring_link {
+	/* The thread's next block, plus one; 0 until this one is sealed. */
+	_Atomic uint32_t next;
+	/* Kept by the collector: the block's lap is 1 if this is even, else 2. */
+	uint32_t times_filled;
+};
+
+static inline uint32_t rt_ring_lap(const struct rt_ring_link *link)
+{
+	return 1 + (link->times_filled & 1);
+}
+
+/* Tells one version of one file from all others. Zero if the agent could not open the file. */
+struct rt_file_identity {
+	uint64_t device, inode, size, modified_ns;
+};
+
+struct rt_ring_module {
+	struct rt_file_identity file;
+	/* A run-time address less the file's own. */
+	uint64_t bias;
+	struct rt_ring_text path;
+};
+
+enum rt_site_kind {
+	RT_SITE_CYG_ENTER = 1,
+	/* One for each function, as leave hooks are often reached by a jump. */
+	RT_SITE_CYG_LEAVE = 2,
+};
+
+/* The site of an event that found the table full. */
+enum {
+	RT_SITE_OVER_LIMIT = 0
+};
+
+struct rt_ring_site {
+	uint64_t function;
+	/* The hook's return address. */
+	uint64_t address;
+	/* The caller's frame pointer less its stack pointer, when the site first ran; or -1. */
+	int32_t frame_pointer_distance;
+	/* Its entry in the site index. */
+	uint32_t entry;
+	/* The modules of `function` and of `address`; 0 for none. */
+	uint16_t function_module, address_module;
+	uint32_t kind;
+};
+
+enum rt_site_mode {
+	RT_MODE_TIMED,
+	RT_MODE_OFF
+};
+
+/*
+ * The table that a hook looks itself up in. The first place tried follows the code's address, so
+ * that code which runs together shares pages and cache lines here too.
+ */
+struct rt_ring_entry {
+	_Atomic uint64_t key;
+	/* The site, already shifted to its place in a record's word. */
+	_Atomic uint32_t site_bits;
+	/* The collector may change it at any time. */
+	_Atomic uint32_t mode;
+};
+
+/* One mapping of a ring. A bitmap's bit is set by the agent to take, and cleared to give back. */
+struct rt_ring {
+	struct rt_ring_geometry geometry;
+	struct rt_ring_header *header;
+	_Atomic uint64_t *taken_blocks, *taken_threads;
+	struct rt_ring_thread *threads;
+	struct rt_ring_link *links;
+	struct rt_ring_module *modules;
+	struct rt_ring_site *sites;
+	struct rt_ring_entry *index;
+	char *text;
+	char *blocks;
+	/* Where calibration writes. Nobody reads it. */
+	struct rt_record *scratch;
+};
+
+static inline void *rt_ring_carve(char *base, size_t *used, size_t count, size_t size, size_t align)
+{
+	size_t start = (*used + align - 1) & ~(align - 1);
+	*used = start + count * size;
+	return base ? base + start : NULL;
+}
+
+/* Points `ring` into the mapping at `base`, and gives its size. With NULL, only gives the size. */
+static inline size_t rt_ring_lay_out(struct rt_ring *ring, void *base)
+{
+	const struct rt_ring_geometry *shape = &ring->geometry;
+	size_t used = 0;
+#define RT_CARVE(part, count, align) \
+	ring->part = rt_ring_carve(base, &used, count, sizeof(*ring->part), align)
+	RT_CARVE(header, 1, 64);
+	RT_CARVE(taken_threads, shape->threads / 64 + 1, 64);
+	RT_CARVE(taken_blocks, shape->blocks / 64 + 1, 64);
+	RT_CARVE(threads, shape->threads, 64);
+	RT_CARVE(links, shape->blocks, 64);
+	RT_CARVE(modules, shape->modules, 64);
+	RT_CARVE(sites, shape->sites, 64);
+	RT_CARVE(index, shape->index_entries, 64);
+	RT_CARVE(text, shape->text_bytes, 4096);
+	RT_CARVE(blocks, (size_t)shape->blocks * shape->block_bytes, 4096);
+	RT_CARVE(scratch, RT_CALIBRATION_EVENTS, 64);
+#undef RT_CARVE
+	return used;
+}
+
+static inline struct rt_record *rt_ring_block(const struct rt_ring *ring, uint32_t block)
+{
+	return (struct rt_record *)(ring->blocks + (size_t)block * ring->geometry.block_bytes);
+}
+
+_Static_assert(sizeof(struct rt_record) == 16, "a record is 16 bytes");
+_Static_assert(sizeof(struct rt_ring_entry) == 16, "an index entry is 16 bytes");
+_Static_assert(sizeof(struct rt_ring_site) == 32, "a site is 32 bytes");
+_Static_assert(sizeof(struct rt_ring_thread) == 64, "a thread slot is one cache line");
