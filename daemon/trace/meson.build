@@ -15,7 +15,20 @@ trace_reading = files(
   'loader.c',
   'trace.c',
 )
+trace_writing = files(
+  'block_builder.c',
+  'block_encoder.c',
+  'clock_pair.c',
+  'frame_writer.c',
+  'new_directory.c',
+  'output.c',
+  'segment_writer.c',
+)
 trace_dep = declare_dependency(
-  link_with: static_library('trace', files('format.c'), trace_reading, dependencies: trace_needs),
+  link_with: static_library(
+    'trace',
+    [files('format.c'), trace_reading, trace_writing],
+    dependencies: trace_needs,
+  ),
   dependencies: trace_needs,
 )

@@ -1,0 +1,66 @@
+/* Gathers one thread's ops (trace/ops.h) into a block. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/vector.h"
+#include "trace/ops.h"
+
+typedef RT_VECTOR(uint8_t) rt_byte_column;
+
+/* The columns that every op touches. A hot loop may work on a copy, and store it back. */
+struct rt_op_columns {
+	uint32_t *ops;
+	uint8_t *deltas;
+	uint64_t *long_deltas;
+	size_t count, long_count;
+	/* The time of the last op, and the thread's events so far. */
+	uint64_t ticks, events;
+};
+
+/* A zeroed builder is ready for a thread's first block, once `columns.ticks` is set. */
+struct rt_block_builder {
+	struct rt_op_columns columns;
+	size_t capacity;
+	rt_byte_column details, opening_stack;
+	uint64_t stalled;
+
+	/* As they were when the block began. */
+	uint64_t start_ticks, events_before, stalled_before;
+	uint32_t depth;
+	struct rt_open_frame innermost;
+};
+
+/* There must be room, and `ticks` must not go back. Has no branch to mispredict. */
+static inline void rt_op_columns_put(struct rt_op_columns *columns, uint32_t op, uint64_t ticks)
+{
+	uint64_t delta = ticks - columns->ticks;
+	bool is_long = delta >= RT_LONG_DELTA;
+	columns->ops[columns->count] = op;
+	columns->deltas[columns->count++] = (uint8_t)(delta | -(uint64_t)is_long);
+	columns->long_deltas[columns->long_count] = delta;
+	columns->long_count += is_long;
+	columns->ticks = ticks;
+}
+
+/* Starts a block. Add the frames of its opening stack next, outermost first. */
+void rt_block_begin(struct rt_block_builder *builder);
+RT_MUST_CHECK struct rt_error *rt_block_add_open_frame(struct rt_block_builder *builder,
+						       const struct rt_open_frame *frame);
+
+/* Makes room for `more` ops. */
+RT_MUST_CHECK struct rt_error *rt_block_reserve(struct rt_block_builder *builder, size_t more);
+
+/* Adds any op, and keeps the counts of events and stalls. A time that goes back stands still. */
+RT_MUST_CHECK struct rt_error *rt_block_add(struct rt_block_builder *builder, uint32_t op,
+					    uint64_t ticks, const uint64_t *details,
+					    size_t detail_count);
+
+/* The memory that the builder holds. */
+size_t rt_block_footprint(const struct rt_block_builder *builder);
+
+/* Frees the columns. The builder may go on with another block. */
+void rt_block_release(struct rt_block_builder *builder);
+
+RT_MUST_CHECK struct rt_error *rt_column_add_varints(rt_byte_column *column, const uint64_t *values,
+						     size_t count);

@@ -1,0 +1,122 @@
+#include "trace/block_encoder.h"
+
+#include <stdlib.h>
+#include <string.h>
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
+
+enum {
+	OPS,
+	DELTAS,
+	LONG_DELTAS,
+	DETAILS,
+	OPENING_STACK,
+	COLUMN_COUNT
+};
+
+/* zstd's fastest search, which all but gives up on matches. */
+enum {
+	LEVEL_WITH_MATCHES = 1,
+	LEVEL_WITHOUT_MATCHES = -1000
+};
+
+struct rt_block_encoder {
+	ZSTD_CCtx *zstd;
+	rt_byte_column plain;
+	rt_byte_column compressed[COLUMN_COUNT];
+};
+
+struct rt_error *rt_block_encoder_new(struct rt_block_encoder **out)
+{
+	struct rt_block_encoder *encoder = calloc(1, sizeof(*encoder));
+	if (!encoder)
+		return rt_error_no_memory();
+	encoder->zstd = ZSTD_createCCtx();
+	if (!encoder->zstd) {
+		free(encoder);
+		return rt_error_no_memory();
+	}
+	/* Negative levels would otherwise turn entropy coding off. */
+	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+	*out = encoder;
+	return NULL;
+}
+
+void rt_block_encoder_free(struct rt_block_encoder *encoder)
+{
+	ZSTD_freeCCtx(encoder->zstd);
+	rt_vector_free(&encoder->plain);
+	for (int column = 0; column < COLUMN_COUNT; column++)
+		rt_vector_free(&encoder->compressed[column]);
+	free(encoder);
+}
+
+/* Calls repeat, so ops are matched. Times are noise around a few values: Huffman codes alone. */
+static struct rt_error *compress(struct rt_block_encoder *encoder, int column, const void *bytes,
+				 size_t size, ProtobufCBinaryData *out)
+{
+	if (!size)
+		return NULL;
+	rt_byte_column *buffer = &encoder->compressed[column];
+	RT_TRY(RT_VECTOR_RESERVE(buffer, ZSTD_compressBound(size)));
+	bool is_time = column == DELTAS || column == LONG_DELTAS;
+	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel,
+			       is_time ? LEVEL_WITHOUT_MATCHES : LEVEL_WITH_MATCHES);
+	size_t result = ZSTD_compress2(encoder->zstd, buffer->items, buffer->capacity, bytes, size);
+	if (ZSTD_isError(result))
+		return rt_error_new("cannot compress events: %s", ZSTD_getErrorName(result));
+	*out = (ProtobufCBinaryData){result, buffer->items};
+	return NULL;
+}
+
+/* False if some op needs more than 16 bits. */
+static bool narrow(uint16_t *restrict narrowed, const uint32_t *restrict ops, size_t count)
+{
+	uint32_t all = 0;
+	for (size_t i = 0; i < count; i++) {
+		narrowed[i] = (uint16_t)ops[i];
+		all |= ops[i];
+	}
+	return all <= UINT16_MAX;
+}
+
+static struct rt_error *compress_ops(struct rt_block_encoder *encoder,
+				     const struct rt_op_columns *from, Rt__Columns *columns)
+{
+	RT_TRY(RT_VECTOR_RESERVE(&encoder->plain, from->count * sizeof(uint16_t)));
+	bool fits = narrow((uint16_t *)encoder->plain.items, from->ops, from->count);
+	columns->op_width = fits ? sizeof(uint16_t) : sizeof(uint32_t);
+	return compress(encoder, OPS, fits ? (void *)encoder->plain.items : (void *)from->ops,
+			from->count * columns->op_width, &columns->ops);
+}
+
+struct rt_error *rt_block_encode(struct rt_block_encoder *encoder, struct rt_block_builder *builder,
+				 Rt__Events *events, Rt__Columns *columns)
+{
+	struct rt_op_columns *from = &builder->columns;
+	rt__events__init(events);
+	events->start_ticks = builder->start_ticks;
+	events->end_ticks = from->ticks;
+	events->op_count = (uint32_t)from->count;
+	events->event_count = (uint32_t)(from->events - builder->events_before);
+	events->events_before = builder->events_before;
+	events->stalled_before = builder->stalled_before;
+	events->stalled_ticks = builder->stalled - builder->stalled_before;
+	events->depth = builder->depth;
+
+	rt__columns__init(columns);
+	RT_TRY(compress_ops(encoder, from, columns));
+	RT_TRY(compress(encoder, DELTAS, from->deltas, from->count, &columns->deltas));
+	encoder->plain.count = 0;
+	RT_TRY(rt_column_add_varints(&encoder->plain, from->long_deltas, from->long_count));
+	RT_TRY(compress(encoder, LONG_DELTAS, encoder->plain.items, encoder->plain.count,
+			&columns->long_deltas));
+	RT_TRY(compress(encoder, DETAILS, builder->details.items, builder->details.count,
+			&columns->details));
+	RT_TRY(compress(encoder, OPENING_STACK, builder->opening_stack.items,
+			builder->opening_stack.count, &columns->opening_stack));
+
+	from->count = from->long_count = 0;
+	builder->details.count = 0;
+	return NULL;
+}

@@ -1,0 +1,19 @@
+/* Compresses a built block into its two messages. */
+#pragma once
+
+#include "proto/trace.pb-c.h"
+#include "trace/block_builder.h"
+
+/* A compressor and its buffers, for one thread at a time. */
+struct rt_block_encoder;
+
+RT_MUST_CHECK struct rt_error *rt_block_encoder_new(struct rt_block_encoder **out);
+void rt_block_encoder_free(struct rt_block_encoder *encoder);
+
+/*
+ * Empties the builder into two messages, all but `events->thread`. They point into the encoder, and
+ * hold until its next use.
+ */
+RT_MUST_CHECK struct rt_error *rt_block_encode(struct rt_block_encoder *encoder,
+					       struct rt_block_builder *builder, Rt__Events *events,
+					       Rt__Columns *columns);

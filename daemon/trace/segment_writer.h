@@ -1,0 +1,69 @@
+/*
+ * Writes one process's run of segments, and repeats in each what it needs to open alone. Any
+ * thread may call it. Errors are for want of memory: a failed write is only counted, as the
+ * traced program must go on.
+ */
+#pragma once
+
+#include "trace/frame_writer.h"
+
+struct rt_segment_writer;
+
+/* Where segments go. It must outlive its writers. */
+struct rt_segment_sink {
+	struct rt_output *output;
+	/* Gives a new, empty file, or a negative errno value. */
+	int (*create)(void *context, uint64_t process_id, uint32_t segment);
+	void *context;
+	/* A segment ends with the block that takes it past this size. */
+	uint64_t segment_bytes;
+};
+
+/* What the writer keeps for each thread. Zero `described_in` when the name changes. */
+struct rt_written_thread {
+	uint32_t id, tid;
+	char name[16];
+	uint32_t described_in;
+};
+
+struct rt_written_totals {
+	uint64_t events, lost_events, bytes;
+	/* The errno value of a failed write. */
+	int failure;
+};
+
+/* `process` must outlive the writer. `first_clock` was read before the process began. */
+RT_MUST_CHECK struct rt_error *rt_segment_writer_open(const struct rt_segment_sink *sink,
+						      const Rt__Process *process,
+						      const Rt__Clock *first_clock,
+						      struct rt_segment_writer **out);
+
+/* A Module or Functions, which every later segment repeats. */
+RT_MUST_CHECK struct rt_error *rt_segment_writer_define(struct rt_segment_writer *writer,
+							Rt__MessageType type,
+							const ProtobufCMessage *message);
+
+RT_MUST_CHECK struct rt_error *rt_segment_writer_describe(struct rt_segment_writer *writer,
+							  struct rt_written_thread *thread);
+RT_MUST_CHECK struct rt_error *rt_segment_writer_block(struct rt_segment_writer *writer,
+						       struct rt_written_thread *thread,
+						       Rt__Events *events,
+						       const Rt__Columns *columns);
+
+/* `thread` may be NULL. */
+RT_MUST_CHECK struct rt_error *rt_segment_writer_gap(struct rt_segment_writer *writer,
+						     struct rt_written_thread *thread,
+						     Rt__Gap *gap);
+
+RT_MUST_CHECK struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer,
+							    double ticks, double error_ticks);
+
+/* Puts all that was added so far in the file. */
+RT_MUST_CHECK struct rt_error *rt_segment_writer_sync(struct rt_segment_writer *writer);
+
+RT_MUST_CHECK struct rt_error *rt_segment_writer_end(struct rt_segment_writer *writer,
+						     Rt__EndCause cause, uint64_t ticks,
+						     struct rt_written_totals *out);
+
+/* Without rt_segment_writer_end(), the last segment reads as cut. */
+void rt_segment_writer_free(struct rt_segment_writer *writer);
