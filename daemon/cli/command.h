@@ -8,7 +8,7 @@
 #include "cli/options.h"
 
 /* In the order of `ringtrace --help`. X(name) stands for `rt_<name>_command`. */
-#define RT_COMMANDS(X) X(report) X(tree) X(replay) X(info) X(export)
+#define RT_COMMANDS(X) X(record) X(cflags) X(report) X(tree) X(replay) X(info) X(export)
 
 enum {
 	RT_EXIT_FAILURE = 1,

@@ -1,6 +1,7 @@
 ringtrace_exe = executable(
   'ringtrace',
   files(
+    'cflags.c',
     'export.c',
     'info.c',
     'info_json.c',
@@ -8,11 +9,13 @@ ringtrace_exe = executable(
     'messages.c',
     'options.c',
     'reading.c',
+    'record.c',
     'replay.c',
     'report.c',
     'tree.c',
   ),
   dependencies: [
+    collect_dep,
     export_dep,
   ],
   install: true,

@@ -22,6 +22,7 @@ trace_writing = files(
   'frame_writer.c',
   'new_directory.c',
   'output.c',
+  'recording_writer.c',
   'segment_writer.c',
 )
 trace_dep = declare_dependency(

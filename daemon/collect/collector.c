@@ -1,0 +1,189 @@
+#include "collect/collector.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+
+#include "base/cleanup.h"
+#include "collect/roster.h"
+#include "trace/clock_pair.h"
+
+enum {
+	HEARTBEAT_NS = 500000000,
+	MOST_NOTICES = 100
+};
+
+struct rt_collector {
+	struct rt_collector_options options;
+	struct rt_recording_state recording;
+	struct rt_intake intake;
+	struct rt_roster roster;
+	int poll_fd, wake_fd, heartbeat_fd;
+	bool intake_failed;
+
+	/* Guards the rest, which the draining threads use too. */
+	pthread_mutex_t lock;
+	pthread_cond_t round_ended;
+	uint64_t rounds_begun, rounds_ended;
+	unsigned notices;
+};
+
+static void wake(void *argument)
+{
+	const struct rt_collector *collector = argument;
+	eventfd_write(collector->wake_fd, 1);
+}
+
+static void notice(void *argument, struct rt_error *what)
+{
+	struct rt_collector *collector = argument;
+	RT_LOCK(&collector->lock);
+	if (collector->notices <= MOST_NOTICES)
+		collector->options.notice(collector->options.context,
+					  collector->notices++ < MOST_NOTICES
+						  ? rt_error_message(what)
+						  : "there are more notices than can be kept");
+	rt_error_free(what);
+}
+
+static void catch_up(void *argument)
+{
+	struct rt_collector *collector = argument;
+	RT_LOCK(&collector->lock);
+	uint64_t next_round = collector->rounds_begun + 1;
+	wake(collector);
+	while (collector->rounds_ended < next_round)
+		pthread_cond_wait(&collector->round_ended, &collector->lock);
+}
+
+static void count_round(struct rt_collector *collector, uint64_t *counter)
+{
+	RT_LOCK(&collector->lock);
+	++*counter;
+	pthread_cond_broadcast(&collector->round_ended);
+}
+
+static struct rt_error *admit_arrivals(struct rt_collector *collector)
+{
+	for (;;) {
+		struct rt_arrival arrival;
+		bool arrived;
+		RT_TRY(rt_intake_next(&collector->intake, &arrival, &arrived));
+		if (!arrived)
+			return NULL;
+		struct rt_error *refusal = arrival.greeting.ticket == collector->options.ticket
+						   ? rt_roster_admit(&collector->roster, &arrival)
+						   : NULL;
+		if (refusal)
+			notice(collector, refusal);
+		rt_close_fd(&arrival.fd);
+	}
+}
+
+void rt_collector_dispatch(struct rt_collector *collector)
+{
+	uint64_t count;
+	eventfd_read(collector->wake_fd, &count);
+	if (read(collector->heartbeat_fd, &count, sizeof(count)) > 0)
+		rt_roster_beat(&collector->roster);
+
+	rt_roster_find_deaths(&collector->roster);
+	count_round(collector, &collector->rounds_begun);
+	struct rt_error *err = admit_arrivals(collector);
+	/* The greeting stays in the queue, and is tried again. */
+	if (err && !collector->intake_failed)
+		notice(collector, err);
+	else
+		rt_error_free(err);
+	collector->intake_failed = err != NULL;
+	count_round(collector, &collector->rounds_ended);
+	rt_roster_bury(&collector->roster);
+}
+
+static struct rt_error *open_descriptors(struct rt_collector *collector)
+{
+	collector->poll_fd = epoll_create1(EPOLL_CLOEXEC);
+	collector->wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	collector->heartbeat_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	RT_TRY(rt_roster_open(&collector->roster, &collector->recording));
+	RT_TRY(rt_intake_open(&collector->intake, collector->options.socket_name));
+
+	const struct itimerspec beat = {{0, HEARTBEAT_NS}, {0, HEARTBEAT_NS}};
+	const int sources[] = {collector->wake_fd, collector->heartbeat_fd,
+			       collector->roster.poll_fd, collector->intake.poll_fd};
+	for (size_t i = 0; i < RT_COUNT(sources); i++) {
+		if (epoll_ctl(collector->poll_fd, EPOLL_CTL_ADD, sources[i],
+			      &(struct epoll_event){.events = EPOLLIN}) < 0)
+			return rt_error_system(errno, "cannot set up the collector");
+	}
+	timerfd_settime(collector->heartbeat_fd, 0, &beat, NULL);
+	return NULL;
+}
+
+struct rt_error *rt_collector_open(const struct rt_collector_options *options,
+				   struct rt_collector **out)
+{
+	struct rt_collector *collector = malloc(sizeof(*collector));
+	if (!collector)
+		return rt_error_no_memory();
+	*collector = (struct rt_collector){
+		.options = *options,
+		.recording = {.sink = options->sink,
+			      .first_clock = {rt_clock_pair(false), rt_clock_pair(true)},
+			      .collector = collector,
+			      .notice = notice,
+			      .catch_up = catch_up,
+			      .wake = wake},
+		.intake = {.poll_fd = -1, .listener = -1},
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.round_ended = PTHREAD_COND_INITIALIZER,
+	};
+	rt_encoders_init(&collector->recording.encoders);
+	rt_module_files_init(&collector->recording.files);
+	rt_forks_init(&collector->recording.forks);
+	struct rt_error *err = open_descriptors(collector);
+	if (err)
+		rt_collector_close(collector);
+	else
+		*out = collector;
+	return err;
+}
+
+int rt_collector_fd(const struct rt_collector *collector)
+{
+	return collector->poll_fd;
+}
+
+struct rt_collector_status rt_collector_status(const struct rt_collector *collector)
+{
+	return rt_roster_status(&collector->roster);
+}
+
+void rt_collector_finish(struct rt_collector *collector)
+{
+	if (collector->intake.listener >= 0) {
+		rt_intake_refuse_more(&collector->intake);
+		rt_collector_dispatch(collector);
+	}
+	while (collector->roster.entries.count) {
+		rt_roster_stop_all(&collector->roster);
+		poll(&(struct pollfd){.fd = collector->poll_fd, .events = POLLIN}, 1, -1);
+		rt_collector_dispatch(collector);
+	}
+}
+
+void rt_collector_close(struct rt_collector *collector)
+{
+	rt_collector_finish(collector);
+	rt_roster_close(&collector->roster);
+	rt_intake_close(&collector->intake);
+	rt_close_fd(&collector->poll_fd);
+	rt_close_fd(&collector->wake_fd);
+	rt_close_fd(&collector->heartbeat_fd);
+	rt_forks_destroy(&collector->recording.forks);
+	rt_module_files_destroy(&collector->recording.files);
+	rt_encoders_destroy(&collector->recording.encoders);
+	free(collector);
+}

@@ -1,0 +1,96 @@
+#include "collect/environment.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/cleanup.h"
+#include "proto/handshake.h"
+
+#define NATIVE_AGENT "libringtrace-agent.so"
+
+bool rt_cycle_counter_is_trusted(void)
+{
+	RT_CLEANUP(rt_close_fd)
+	int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+		      O_RDONLY | O_CLOEXEC);
+	char source[32] = "";
+	return read(fd, source, sizeof(source) - 1) > 0 &&
+	       (strcmp(source, "tsc\n") == 0 || strcmp(source, "arch_sys_counter\n") == 0);
+}
+
+/* Relative to this executable, as installed under any prefix or else in the build tree. */
+static struct rt_error *find_agent(const char *build_folder, const char *name,
+				   char found[static PATH_MAX])
+{
+	char executable[PATH_MAX];
+	if (!realpath("/proc/self/exe", executable))
+		return rt_error_system(errno, "cannot find ringtrace's own executable in /proc");
+	const char *directory = dirname(executable);
+	const char *const folders[] = {RT_AGENTS_FROM_BINDIR, build_folder};
+	for (size_t i = 0; i < RT_COUNT(folders); i++) {
+		char path[2 * PATH_MAX];
+		snprintf(path, sizeof(path), "%s/%s/%s", directory, folders[i], name);
+		if (realpath(path, found))
+			return NULL;
+	}
+	return rt_error_new("cannot find %s in '%s/%s'; install ringtrace again", name, directory,
+			    RT_AGENTS_FROM_BINDIR);
+}
+
+RT_PRINTF(2) static struct rt_error *set(struct rt_environment *out, const char *format, ...)
+{
+	RT_TRY(RT_VECTOR_RESERVE(&out->variables, out->variables.count + 1));
+	va_list arguments;
+	va_start(arguments, format);
+	int length = vasprintf(&out->variables.items[out->variables.count], format, arguments);
+	va_end(arguments);
+	out->variables.count += length >= 0;
+	return length < 0 ? rt_error_no_memory() : NULL;
+}
+
+static struct rt_error *prepend(struct rt_environment *out, const char *name, const char *item)
+{
+	const char *rest = getenv(name) ?: "";
+	return set(out, "%s=%s%s%s", name, item, *rest ? ":" : "", rest);
+}
+
+static struct rt_error *preload_native_agent(struct rt_environment *out)
+{
+	char agent[PATH_MAX];
+	RT_TRY(find_agent("../../agent-native", NATIVE_AGENT, agent));
+	if (strchr(agent, ':'))
+		return rt_error_new("the loader cannot load '%s', as the path has a colon; install "
+				    "ringtrace under another prefix",
+				    agent);
+	if (!strchr(agent, ' '))
+		return prepend(out, "LD_PRELOAD", agent);
+	/* A space ends a path in LD_PRELOAD, but not in the search path. */
+	RT_TRY(prepend(out, "LD_PRELOAD", NATIVE_AGENT));
+	return prepend(out, "LD_LIBRARY_PATH", dirname(agent));
+}
+
+struct rt_error *rt_environment_make(const struct rt_agent_settings *settings,
+				     struct rt_environment *out)
+{
+	RT_TRY(preload_native_agent(out));
+	/* AddressSanitizer would end the program for having a library loaded before it. */
+	RT_TRY(prepend(out, "ASAN_OPTIONS", "verify_asan_link_order=0"));
+	RT_TRY(set(out, RT_SOCKET_VARIABLE "=%s", settings->socket_name));
+	return set(out,
+		   RT_SETTINGS_VARIABLE "=ticket=%" PRIu64 ",uid=%" PRIu32 ",ring=%" PRIu64
+					",wait=%d,cycles=%d",
+		   settings->ticket, settings->collector_uid, settings->ring_bytes, settings->waits,
+		   settings->cycle_counter);
+}
+
+void rt_environment_free(struct rt_environment *environment)
+{
+	RT_VECTOR_EACH (variable, &environment->variables)
+		free(*variable);
+	rt_vector_free(&environment->variables);
+}

@@ -1,0 +1,28 @@
+/* The variables that bring an agent into a program, and tell it where its collector is. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/vector.h"
+
+/* See RT_SETTINGS_VARIABLE. */
+struct rt_agent_settings {
+	const char *socket_name;
+	uint64_t ticket, ring_bytes;
+	uint32_t collector_uid;
+	bool waits, cycle_counter;
+};
+
+/* "NAME=value" strings. */
+struct rt_environment {
+	RT_VECTOR(char *) variables;
+};
+
+/* Whether the kernel keeps its own time by the cycle counter, and so trusts it on every core. */
+bool rt_cycle_counter_is_trusted(void);
+
+/* Lists, such as LD_PRELOAD, keep what this process's environment has in them. */
+RT_MUST_CHECK struct rt_error *rt_environment_make(const struct rt_agent_settings *settings,
+						   struct rt_environment *out);
+void rt_environment_free(struct rt_environment *environment);

@@ -1,0 +1,43 @@
+/* A call that is under way. Stacks grow down, so a caller's position is above its callee's. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "collect/site_table.h"
+#include "trace/ops.h"
+
+struct rt_frame {
+	/* Written by every enter. */
+	uint32_t callee;
+	/* See rt_site.rise. */
+	uint32_t position;
+	uint32_t stack_pointer;
+	/* Filled in later, by rt_track_settle(). */
+	uint32_t origin;
+	uint64_t ticks, events;
+	uint64_t stalled, earlier_ticks, earlier_events;
+};
+
+static inline uint32_t rt_frame_function(const struct rt_frame *frame)
+{
+	return frame->callee >> RT_CALLEE_SHIFT;
+}
+
+/* How far `a` lies above `b`. */
+static inline int32_t rt_height(uint32_t a, uint32_t b)
+{
+	return (int32_t)(a - b);
+}
+
+/* Whether code at `position` can be running in the frame, or in something that it has called. */
+static inline bool rt_frame_covers(const struct rt_frame *frame, uint32_t position)
+{
+	return rt_height(frame->position, position) > 0;
+}
+
+/* And nothing large lies between them. */
+static inline bool rt_frame_is_near(const struct rt_frame *frame, uint32_t position)
+{
+	return rt_frame_covers(frame, position) &&
+	       rt_height(frame->stack_pointer, position) < RT_NEAR;
+}

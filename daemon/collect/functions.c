@@ -1,0 +1,127 @@
+#include "collect/functions.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "base/cleanup.h"
+#include "trace/format.h"
+
+enum {
+	ADDRESS_BITS = 48
+};
+
+static void report_missing_names(struct rt_functions *table, struct rt_module_file *file)
+{
+	bool has_names = file->image && rt_image_has_names(file->image);
+	if (has_names || atomic_exchange(&file->reported, true))
+		return;
+	table->recording->notice(
+		table->recording->collector,
+		file->image
+			? rt_error_new("'%s' is stripped, so some of its functions are named by "
+				       "address; install its debug file to get their names",
+				       file->path)
+			: rt_error_new("'%s' could not be read, so its functions are named by "
+				       "address",
+				       file->path));
+}
+
+static struct rt_error *module_id(struct rt_functions *table, struct rt_module_file *file,
+				  uint32_t *id)
+{
+	uint64_t *known = rt_map_at(&table->module_ids, (uintptr_t)file);
+	if (!known)
+		return rt_error_no_memory();
+	*id = (uint32_t)*known;
+	if (*id)
+		return NULL;
+	if (table->modules.count == RT_MAX_MODULES - 1)
+		return rt_error_new("it has more than %d modules", RT_MAX_MODULES - 1);
+	RT_TRY(RT_VECTOR_PUSH(&table->modules, file));
+	rt_module_file_hold(file);
+	*known = *id = (uint32_t)table->modules.count;
+
+	RT_LOCK(&file->lock);
+	report_missing_names(table, file);
+	Rt__Module module = RT__MODULE__INIT;
+	module.id = *id;
+	module.path = rt_text_field(file->path);
+	const uint8_t *build_id = NULL;
+	module.build_id.len = file->image ? rt_image_build_id(file->image, &build_id) : 0;
+	module.build_id.data = (uint8_t *)build_id;
+	return rt_segment_writer_define(table->writer, RT__MESSAGE_TYPE__MESSAGE_MODULE,
+					&module.base);
+}
+
+static struct rt_error *define(struct rt_functions *table, const struct rt_known_function *known,
+			       const struct rt_symbol *symbol)
+{
+	if (table->functions.count + 1 >= RT_MAX_FUNCTIONS)
+		return rt_error_new("it has more than %d functions", RT_MAX_FUNCTIONS - 1);
+	RT_TRY(RT_VECTOR_PUSH(&table->functions, *known));
+	Rt__Function function = RT__FUNCTION__INIT, *only = &function;
+	function.id = (uint32_t)table->functions.count;
+	function.module = known->module;
+	function.address = known->address;
+	function.name = rt_text_field(symbol->name);
+	function.signature = rt_text_field(symbol->signature);
+	function.file = rt_text_field(symbol->file);
+	function.line = symbol->line;
+	Rt__Functions functions = RT__FUNCTIONS__INIT;
+	functions.n_functions = 1;
+	functions.functions = &only;
+	return rt_segment_writer_define(table->writer, RT__MESSAGE_TYPE__MESSAGE_FUNCTIONS,
+					&functions.base);
+}
+
+static struct rt_error *define_native(struct rt_functions *table, struct rt_module_file *file,
+				      const struct rt_known_function *known)
+{
+	if (file && file->image) {
+		RT_LOCK(&file->lock);
+		struct rt_symbol symbol;
+		RT_TRY(rt_image_symbol(file->image, known->address, &symbol));
+		return define(table, known, &symbol);
+	}
+	char name[NAME_MAX + 32];
+	snprintf(name, sizeof(name), "%.255s+0x%" PRIx64, file ? basename(file->path) : "?",
+		 known->address);
+	return define(table, known, &(struct rt_symbol){.name = name, .signature = "", .file = ""});
+}
+
+struct rt_error *rt_functions_native(struct rt_functions *table, struct rt_module_file *file,
+				     uint64_t address, uint32_t *id)
+{
+	struct rt_known_function function = {.address = address & ((1ULL << ADDRESS_BITS) - 1)};
+	if (file)
+		RT_TRY(module_id(table, file, &function.module));
+	uint64_t key = (uint64_t)function.module << ADDRESS_BITS | function.address;
+	uint64_t *known = rt_map_at(&table->function_ids, key ?: 1);
+	if (!known)
+		return rt_error_no_memory();
+	if (!*known) {
+		RT_TRY(define_native(table, file, &function));
+		*known = table->functions.count;
+	}
+	*id = (uint32_t)*known;
+	return NULL;
+}
+
+void rt_functions_locate(const struct rt_functions *table, uint32_t id,
+			 struct rt_module_file **file, uint64_t *address)
+{
+	const struct rt_known_function *function = &table->functions.items[id - 1];
+	*file = function->module ? table->modules.items[function->module - 1] : NULL;
+	*address = function->address;
+}
+
+void rt_functions_destroy(struct rt_functions *table)
+{
+	RT_VECTOR_EACH (file, &table->modules)
+		rt_module_file_release(*file);
+	rt_vector_free(&table->modules);
+	rt_vector_free(&table->functions);
+	rt_map_free(&table->module_ids);
+	rt_map_free(&table->function_ids);
+}

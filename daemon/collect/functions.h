@@ -1,0 +1,32 @@
+/* A process's modules and functions: numbered, named and written when first met. */
+#pragma once
+
+#include "base/map.h"
+#include "collect/recording.h"
+
+struct rt_known_function {
+	uint32_t module;
+	uint64_t address;
+};
+
+/* For one thread at a time. Zero it, and set the first two fields. */
+struct rt_functions {
+	struct rt_recording_state *recording;
+	struct rt_segment_writer *writer;
+
+	/* By id less one. The files are held. */
+	RT_VECTOR(struct rt_module_file *) modules;
+	RT_VECTOR(struct rt_known_function) functions;
+	struct rt_map module_ids, function_ids;
+};
+
+/* The id of the function at `address` in `file`, which is NULL for code outside any module. */
+RT_MUST_CHECK struct rt_error *rt_functions_native(struct rt_functions *table,
+						   struct rt_module_file *file, uint64_t address,
+						   uint32_t *id);
+
+/* The opposite. The file is not held for the caller. */
+void rt_functions_locate(const struct rt_functions *table, uint32_t id,
+			 struct rt_module_file **file, uint64_t *address);
+
+void rt_functions_destroy(struct rt_functions *table);

@@ -1,0 +1,163 @@
+#include "collect/jumps.h"
+
+#include <sys/param.h>
+
+#include "base/cleanup.h"
+
+/* Closes all but `depth` frames, and keeps them with the time that they have had so far. */
+static struct rt_error *park(struct rt_track *track, size_t depth, uint32_t serial, uint64_t ticks)
+{
+	size_t count = track->depth - depth;
+	if (!count && !serial)
+		return NULL;
+	struct rt_parked_stack *stack = malloc(sizeof(*stack) + count * sizeof(struct rt_frame));
+	if (!stack)
+		return rt_error_no_memory();
+	*stack = (struct rt_parked_stack){.serial = serial, .depth = count};
+	stack->stack_id = depth ? ++track->process->parking.last_stack_id : track->stack_id;
+
+	rt_track_settle(track);
+	ticks = MAX(ticks, track->block.columns.ticks);
+	for (size_t i = 0; i < count; i++) {
+		struct rt_frame *frame = &stack->frames[i];
+		*frame = track->frames[depth + 1 + i];
+		frame->earlier_ticks +=
+			ticks - frame->ticks - (track->block.stalled - frame->stalled);
+		frame->earlier_events += track->block.columns.events - frame->events;
+	}
+	RT_TRY(rt_parking_add(&track->process->parking, stack));
+	return rt_track_close_to(track, depth, serial ? RT_CLOSE_SUSPENDED : RT_CLOSE_UNCERTAIN,
+				 ticks);
+}
+
+struct rt_error *rt_jump_suspend(struct rt_track *track, uint32_t serial, uint64_t ticks)
+{
+	RT_TRY(park(track, 0, serial, ticks));
+	track->stack_id = ++track->process->parking.last_stack_id;
+	return rt_track_mark(track, RT_OP_SWITCH_STACK, ticks, track->stack_id);
+}
+
+struct rt_error *rt_jump_resume(struct rt_track *track, struct rt_parked_stack *stack,
+				uint64_t ticks)
+{
+	RT_CLEANUP(rt_free) struct rt_parked_stack *owned = stack;
+	RT_TRY(park(track, 0, 0, ticks));
+	if (!owned)
+		return rt_track_lose_callers(track, ticks);
+	track->stack_id = owned->stack_id;
+	RT_TRY(rt_track_mark(track, RT_OP_SWITCH_STACK, ticks, track->stack_id));
+	for (const struct rt_frame *frame = owned->frames; frame < owned->frames + owned->depth;
+	     frame++) {
+		bool inherited = frame->origin == RT_FRAME_INHERITED;
+		RT_TRY(rt_track_reopen(track, frame,
+				       inherited ? RT_FRAME_INHERITED : RT_FRAME_RESUMED, ticks));
+	}
+	return NULL;
+}
+
+/* Whether the frames after `depth` lie close together, right below `position`. */
+static bool lie_on_one_stack(const struct rt_track *track, size_t depth, uint32_t position)
+{
+	uint32_t above = position;
+	for (size_t i = depth + 1; i <= track->depth; i++) {
+		const struct rt_frame *frame = &track->frames[i];
+		if (rt_on_altstack(track, frame->position))
+			return true;
+		if (rt_height(above, frame->position) >= RT_NEAR)
+			return false;
+		above = frame->stack_pointer;
+	}
+	return true;
+}
+
+/* Frames that are far off may be another fiber's, switched in a way that we cannot see. */
+struct rt_error *rt_jump_abandon(struct rt_track *track, size_t depth, uint32_t position,
+				 uint64_t ticks)
+{
+	if (lie_on_one_stack(track, depth, position))
+		return rt_track_close_to(track, depth, RT_CLOSE_UNWOUND, ticks);
+	return park(track, depth, 0, ticks);
+}
+
+/* A signal stack may lie anywhere, so its frames are compared only with each other. */
+static size_t surviving_depth(const struct rt_track *track, uint32_t position)
+{
+	bool in_handler = rt_on_altstack(track, position);
+	size_t depth = track->depth;
+	for (; depth > rt_track_floor(track); depth--) {
+		const struct rt_frame *frame = &track->frames[depth];
+		bool is_handler = rt_on_altstack(track, frame->position);
+		if (is_handler == in_handler ? rt_frame_covers(frame, position) : in_handler)
+			break;
+	}
+	return depth;
+}
+
+struct rt_error *rt_jump_to(struct rt_track *track, uint32_t position, bool explained,
+			    uint64_t ticks)
+{
+	size_t depth = surviving_depth(track, position);
+	bool is_near = rt_on_altstack(track, position) ||
+		       (depth > rt_track_floor(track) &&
+			rt_frame_is_near(&track->frames[depth], position));
+	struct rt_parked_stack *other =
+		is_near ? NULL : rt_parking_take_near(&track->process->parking, position);
+	if (other) {
+		/* A fiber that has returned went straight to its uc_link, unseen. */
+		bool since_last_op = !track->depth && !explained;
+		RT_TRY(rt_jump_resume(track, other, since_last_op ? 0 : ticks));
+		depth = surviving_depth(track, position);
+		is_near = true;
+	}
+	if (explained && is_near)
+		return rt_track_close_to(track, depth, RT_CLOSE_UNWOUND, ticks);
+	return rt_jump_abandon(track, depth, position, ticks);
+}
+
+struct rt_error *rt_jump_fork(struct rt_track *track, uint64_t serial)
+{
+	struct rt_process_state *process = track->process;
+	struct rt_fork *fork = malloc(sizeof(*fork) + track->depth * sizeof(fork->frames[0]));
+	if (!fork)
+		return rt_error_no_memory();
+	*fork = (struct rt_fork){
+		.ring_id = process->ring_id, .serial = serial, .depth = track->depth};
+
+	RT_LOCK(&process->sites.lock);
+	for (size_t i = 0; i < track->depth; i++) {
+		const struct rt_frame *frame = &track->frames[i + 1];
+		struct rt_forked_frame *kept = &fork->frames[i];
+		*kept = (struct rt_forked_frame){
+			.callee_flags = frame->callee & ((1 << RT_CALLEE_SHIFT) - 1),
+			.position = frame->position,
+			.stack_pointer = frame->stack_pointer,
+			.is_unknown = rt_frame_function(frame) == RT_UNKNOWN_CALLERS,
+		};
+		if (!kept->is_unknown)
+			rt_functions_locate(&process->sites.functions, rt_frame_function(frame),
+					    &kept->file, &kept->address);
+		rt_module_file_hold(kept->file);
+	}
+	rt_forks_add(&process->recording->forks, fork);
+	return NULL;
+}
+
+struct rt_error *rt_jump_inherit(struct rt_track *track, const struct rt_fork *fork, uint64_t ticks)
+{
+	struct rt_site_table *sites = &track->process->sites;
+	RT_LOCK(&sites->lock);
+	for (const struct rt_forked_frame *kept = fork->frames; kept < fork->frames + fork->depth;
+	     kept++) {
+		uint32_t function = RT_UNKNOWN_CALLERS;
+		if (!kept->is_unknown)
+			RT_TRY(rt_functions_native(&sites->functions, kept->file, kept->address,
+						   &function));
+		const struct rt_frame frame = {
+			.callee = function << RT_CALLEE_SHIFT | kept->callee_flags,
+			.position = kept->position,
+			.stack_pointer = kept->stack_pointer,
+		};
+		RT_TRY(rt_track_reopen(track, &frame, RT_FRAME_INHERITED, ticks));
+	}
+	return NULL;
+}

@@ -1,0 +1,104 @@
+#include "collect/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include "base/cleanup.h"
+
+static const int passed_on[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM,
+				SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
+
+/* Or a file of the trace could become our stderr. The command still finds them closed. */
+static void fill_standard_descriptors(void)
+{
+	int fd;
+	do {
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	} while (fd >= 0 && fd <= STDERR_FILENO);
+	rt_close_fd(&fd);
+}
+
+struct rt_error *rt_launch_prepare(struct rt_launch *launch)
+{
+	*launch = (struct rt_launch){0};
+	fill_standard_descriptors();
+	getrlimit(RLIMIT_NOFILE, &launch->open_files);
+	setrlimit(RLIMIT_NOFILE,
+		  &(struct rlimit){launch->open_files.rlim_max, launch->open_files.rlim_max});
+	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch->child_action);
+
+	sigset_t signals;
+	sigemptyset(&signals);
+	for (size_t i = 0; i < RT_COUNT(passed_on); i++)
+		sigaddset(&signals, passed_on[i]);
+	sigaddset(&signals, SIGCHLD);
+	launch->signal_fd = signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+	if (launch->signal_fd < 0)
+		return rt_error_system(errno, "cannot watch for signals");
+	/* These become errors of the write that caused them. */
+	sigaddset(&signals, SIGPIPE);
+	sigaddset(&signals, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &signals, &launch->signal_mask);
+	return NULL;
+}
+
+static __attribute__((noreturn)) void become(const struct rt_launch *launch, char *const *command,
+					     const struct rt_environment *environment,
+					     int report_fd)
+{
+	RT_VECTOR_EACH (variable, &environment->variables)
+		putenv(*variable);
+	setrlimit(RLIMIT_NOFILE, &launch->open_files);
+	sigaction(SIGCHLD, &launch->child_action, NULL);
+	sigprocmask(SIG_SETMASK, &launch->signal_mask, NULL);
+	execvp(command[0], command);
+	int code = errno;
+	_exit(write(report_fd, &code, sizeof(code)) > 0 ? 127 : 126);
+}
+
+struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
+				 const struct rt_environment *environment)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return rt_error_system(errno, "cannot start '%s'", command[0]);
+	RT_CLEANUP(rt_close_fd) int report = ends[0];
+	launch->pid = fork();
+	if (launch->pid == 0)
+		become(launch, command, environment, ends[1]);
+	int code = errno;
+	close(ends[1]);
+	if (launch->pid < 0)
+		return rt_error_system(code, "cannot start '%s'", command[0]);
+
+	if (TEMP_FAILURE_RETRY(read(report, &launch->exec_error, sizeof(int))) <= 0)
+		return NULL;
+	waitpid(launch->pid, NULL, 0);
+	if (launch->exec_error == ENOENT)
+		return rt_error_new("cannot run '%s': command not found; check the name and PATH, "
+				    "and put ./ before a program in this directory",
+				    command[0]);
+	return rt_error_advise(rt_error_system(launch->exec_error, "cannot run '%s'", command[0]),
+			       "check that it is an executable file (chmod +x)");
+}
+
+void rt_launch_dispatch(struct rt_launch *launch)
+{
+	struct signalfd_siginfo signal;
+	while (read(launch->signal_fd, &signal, sizeof(signal)) == sizeof(signal)) {
+		int number = (int)signal.ssi_signo;
+		if (launch->has_exited)
+			launch->interrupted |= number == SIGINT || number == SIGTERM ||
+					       number == SIGHUP || number == SIGQUIT;
+		else if (number == SIGCHLD)
+			launch->has_exited =
+				waitpid(launch->pid, &launch->wait_status, WNOHANG) > 0;
+		/* The terminal signals the command itself, and so does a command its own group. */
+		else if ((signal.ssi_code != SI_KERNEL || number == SIGALRM ||
+			  (number == SIGHUP && getsid(0) == getpid())) &&
+			 (pid_t)signal.ssi_pid != launch->pid)
+			kill(launch->pid, number);
+	}
+}

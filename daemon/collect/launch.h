@@ -1,0 +1,34 @@
+/* Runs a command as if we were not there: its descriptors, signals and limits are those we got. */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "collect/environment.h"
+
+struct rt_launch {
+	pid_t pid;
+	/* Readable when rt_launch_dispatch() has work to do. */
+	int signal_fd;
+	bool has_exited;
+	int wait_status;
+	/* The user has asked us to end, since the command did. */
+	bool interrupted;
+	/* The errno value, if the command could not be executed. */
+	int exec_error;
+
+	/* As inherited. */
+	sigset_t signal_mask;
+	struct sigaction child_action;
+	struct rlimit open_files;
+};
+
+/* Takes over this process's signals, and raises its limit on files. Call before any thread starts.
+ */
+RT_MUST_CHECK struct rt_error *rt_launch_prepare(struct rt_launch *launch);
+
+RT_MUST_CHECK struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
+					       const struct rt_environment *environment);
+
+/* Passes on the signals that were meant for the command, and notes its end. Does not wait. */
+void rt_launch_dispatch(struct rt_launch *launch);

@@ -1,0 +1,188 @@
+#include "collect/pairing.h"
+
+#include <sys/param.h>
+
+#include "collect/jumps.h"
+#include "proto/clock.h"
+#include "trace/format.h"
+
+enum {
+	RUN_FRAMES = 128,
+	LEAST_PACE_RUN = 100
+};
+
+#define NOTE_BITS ((uint64_t)(RT_KIND_MASK & ~RT_RECORD_ENTER) << RT_KIND_SHIFT)
+/* A longer pause than this is checked against the clock. */
+#define PLAIN_PAUSE_TICKS ((uint64_t)1 << 32)
+
+static uint32_t site_number(uint64_t word)
+{
+	return (uint32_t)word >> RT_SITE_SHIFT;
+}
+
+/*
+ * The hot loop: applies events for as long as each is an enter just below the innermost frame, or
+ * that frame's leave. Enters and leaves take the same path, as their order cannot be predicted.
+ * There must be room for `count` ops and frames.
+ */
+static size_t pair_plain_events(struct rt_track *track, const struct rt_copied_record *records,
+				size_t count)
+{
+	const struct rt_site *sites = track->process->sites.sites;
+	struct rt_op_columns columns = track->block.columns;
+	struct rt_frame *top = rt_track_top(track);
+	const struct rt_copied_record *record = records;
+	for (; record < records + count; record++) {
+		uint64_t word = record->word, ticks = record->ticks;
+		if (word & (NOTE_BITS | (uint32_t)-RT_MAX_SITES << RT_SITE_SHIFT))
+			break;
+		const struct rt_site *site = &sites[site_number(word)];
+		uint32_t reach = atomic_load_explicit(&site->reach, memory_order_acquire);
+		uint32_t stack_pointer = word >> RT_POSITION_SHIFT;
+		uint32_t room = top->position - stack_pointer - site->rise;
+		uint32_t if_leave = (word >> RT_KIND_SHIFT & RT_RECORD_ENTER) - 1;
+		uint32_t callee = site->callee;
+		if (room - 1 >= reach || ((top->callee ^ callee) & if_leave) >> RT_CALLEE_SHIFT ||
+		    ticks - columns.ticks >= PLAIN_PAUSE_TICKS)
+			break;
+
+		top[1].callee = callee;
+		top[1].position = top->position - (room & ~site->shares_position);
+		top[1].stack_pointer = stack_pointer;
+		top[1].ticks = ticks;
+		top[1].events = ++columns.events;
+		top += (int32_t)(if_leave | 1);
+		rt_op_columns_put(&columns, (RT_OP_ENTER + callee) & ~if_leave, ticks);
+	}
+	track->depth = top - track->frames;
+	track->block.columns = columns;
+	return record - records;
+}
+
+uint64_t rt_checked_ticks(struct rt_track *track, uint64_t ticks)
+{
+	uint64_t last = track->block.columns.ticks;
+	if (ticks - last < PLAIN_PAUSE_TICKS)
+		return ticks;
+	bool is_sound =
+		ticks > last && ticks < rt_ticks(track->process->cycle_counter) + PLAIN_PAUSE_TICKS;
+	return is_sound ? ticks : last;
+}
+
+/* After a gap, nothing can be calling code that runs where the outermost call was. */
+static struct rt_error *regain_callers(struct rt_track *track, uint32_t position, uint64_t ticks)
+{
+	if (track->depth == 1 && rt_track_floor(track) && track->has_root &&
+	    position - track->root_position < RT_NEAR)
+		return rt_track_close_to(track, 0, RT_CLOSE_UNFINISHED, ticks);
+	return NULL;
+}
+
+static struct rt_error *pair_enter(struct rt_track *track, const struct rt_site *site,
+				   uint32_t stack_pointer, uint64_t ticks)
+{
+	struct rt_frame frame = {
+		.callee = site->callee,
+		.position = stack_pointer + site->rise,
+		.stack_pointer = stack_pointer,
+	};
+	RT_TRY(rt_jump_to(track, frame.position, false, ticks));
+	RT_TRY(regain_callers(track, frame.position, ticks));
+	if (!track->depth) {
+		track->has_root = true;
+		track->root_position = frame.position;
+	} else if (site->shares_position && track->depth > rt_track_floor(track) &&
+		   rt_frame_is_near(rt_track_top(track), frame.position)) {
+		frame.position = rt_track_top(track)->position;
+	}
+	return rt_track_enter(track, &frame, ticks);
+}
+
+/* The depth of the innermost frame of `function` that can be leaving from `position`; or 0. */
+static size_t find_frame(const struct rt_track *track, uint32_t function, uint32_t position,
+			 bool must_be_near)
+{
+	for (size_t depth = track->depth; depth > rt_track_floor(track); depth--) {
+		const struct rt_frame *frame = &track->frames[depth];
+		if (rt_frame_function(frame) != function)
+			continue;
+		if (must_be_near ? rt_frame_is_near(frame, position)
+				 : rt_frame_covers(frame, position))
+			return depth;
+		/* A function that jumps to its leave hook is above a position that is only a bound.
+		 */
+		if (depth == track->depth && frame->position % 2 &&
+		    (!must_be_near || position - frame->position < RT_NEAR))
+			return depth;
+	}
+	return 0;
+}
+
+static struct rt_error *pair_leave(struct rt_track *track, const struct rt_site *site,
+				   uint32_t position, uint64_t ticks)
+{
+	uint32_t function = site->callee >> RT_CALLEE_SHIFT;
+	bool top_is_near = track->depth && rt_frame_function(rt_track_top(track)) == function &&
+			   rt_frame_is_near(rt_track_top(track), position);
+	struct rt_parked_stack *other =
+		top_is_near ? NULL : rt_parking_take_near(&track->process->parking, position);
+	if (other)
+		RT_TRY(rt_jump_resume(track, other, track->depth ? ticks : 0));
+
+	/* A frame that is far above has grown by alloca. */
+	size_t depth = find_frame(track, function, position, true)
+			       ?: find_frame(track, function, position, false);
+	if (depth) {
+		RT_TRY(rt_jump_abandon(track, depth, position, ticks));
+		return rt_track_leave(track, ticks);
+	}
+	RT_TRY(rt_jump_to(track, position, false, ticks));
+	return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks, site->callee);
+}
+
+static struct rt_error *pair_any_event(struct rt_track *track,
+				       const struct rt_copied_record *record)
+{
+	const struct rt_site *site;
+	uint32_t number = site_number(record->word);
+	RT_TRY(rt_site_table_resolve(&track->process->sites, number, &site));
+	if (!site) {
+		track->unplaced[number == RT_SITE_OVER_LIMIT ? RT__GAP_CAUSE__GAP_LIMIT
+							     : RT__GAP_CAUSE__GAP_CORRUPT_RING]++;
+		return NULL;
+	}
+	uint32_t position = record->word >> RT_POSITION_SHIFT;
+	uint64_t ticks = rt_checked_ticks(track, record->ticks);
+	return rt_record_kind(record) == RT_RECORD_ENTER ? pair_enter(track, site, position, ticks)
+							 : pair_leave(track, site, position, ticks);
+}
+
+static void note_pace(struct rt_track *track, const struct rt_copied_record *records, size_t count)
+{
+	if (count < LEAST_PACE_RUN)
+		return;
+	double pace = (double)(records[count - 1].ticks - records[0].ticks) / (double)(count - 1);
+	if (track->fastest_pace == 0 || pace < track->fastest_pace)
+		track->fastest_pace = pace;
+}
+
+struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_record *records,
+				size_t count, size_t *applied)
+{
+	size_t done = 0;
+	while (done < count && !(records[done].word & NOTE_BITS)) {
+		if (track->depth + RUN_FRAMES >= RT_MAX_DEPTH) {
+			RT_TRY(rt_track_gap(track, RT__GAP_CAUSE__GAP_LIMIT, 0, 0));
+			RT_TRY(rt_track_lose_callers(track, 0));
+		}
+		size_t run = MIN(count - done, RUN_FRAMES);
+		RT_TRY(rt_track_reserve(track, run, run));
+		size_t plain = pair_plain_events(track, records + done, run);
+		note_pace(track, records + done, plain);
+		done += plain;
+		if (plain < run && !(records[done].word & NOTE_BITS))
+			RT_TRY(pair_any_event(track, &records[done++]));
+	}
+	*applied = done;
+	return NULL;
+}

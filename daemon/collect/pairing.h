@@ -1,0 +1,16 @@
+/*
+ * Pairs enters with leaves: by function first, and by stack position to break ties and to find
+ * frames that were abandoned.
+ */
+#pragma once
+
+#include "collect/ring_reader.h"
+#include "collect/track.h"
+
+/* Applies events up to the first note, and gives their number in `*applied`. */
+RT_MUST_CHECK struct rt_error *rt_pair_events(struct rt_track *track,
+					      const struct rt_copied_record *records, size_t count,
+					      size_t *applied);
+
+/* Gives a record's time; or that of the last op, if it is earlier or lies in the future. */
+uint64_t rt_checked_ticks(struct rt_track *track, uint64_t ticks);

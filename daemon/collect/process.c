@@ -1,0 +1,262 @@
+#include "collect/process.h"
+
+#include <limits.h>
+#include <sys/param.h>
+
+#include "base/cleanup.h"
+#include "collect/drain.h"
+#include "proto/clock.h"
+#include "proto/futex.h"
+
+enum {
+	POLL_NS = 250000000,
+	WRITE_INTERVAL_NS = 1000000000,
+	MOST_ARGUMENT_BYTES = 64 << 10,
+	/* A backlog that no round reduces is false, or will be sealed in a moment. */
+	FRUITLESS_ROUND_PAUSE_US = 100,
+};
+
+struct rt_traced_process {
+	/* Guards the drainer, which a forked child runs too, to learn the stack that it began with.
+	 */
+	pthread_mutex_t lock;
+	struct rt_drainer drainer;
+	pthread_cond_t begun;
+	bool has_begun, can_drain;
+	struct rt_error *failure;
+
+	pthread_t thread;
+	_Atomic unsigned holders;
+	struct rt_traced_process *forked_from;
+	struct rt_greeting greeting;
+
+	Rt__Process message;
+	char *executable, *argument_text;
+	RT_VECTOR(ProtobufCBinaryData) arguments;
+
+	_Atomic bool ending, finished;
+	Rt__EndCause end_cause;
+	uint64_t end_ticks;
+	struct rt_written_totals totals;
+};
+
+/* All but the ring, whose header the collector reads until it closes the process. */
+static void free_drainer(struct rt_traced_process *process)
+{
+	struct rt_process_state *state = &process->drainer.process;
+	process->can_drain = false;
+	rt_drainer_destroy(&process->drainer);
+	rt_parking_destroy(&state->parking);
+	rt_site_table_destroy(&state->sites);
+	if (state->writer)
+		rt_segment_writer_free(RT_TAKE(state->writer));
+}
+
+static void release(struct rt_traced_process *process)
+{
+	if (--process->holders)
+		return;
+	free_drainer(process);
+	rt_ring_unmap(&process->drainer.process.ring);
+	rt_vector_free(&process->arguments);
+	free(process->executable);
+	free(process->argument_text);
+	free(process);
+}
+RT_DEFINE_CLEANUP(struct rt_traced_process, release)
+
+/* False once the process cannot be drained any more. */
+static bool run_round(struct rt_traced_process *process, enum rt_drain extent, bool then_write,
+		      bool *progressed)
+{
+	RT_LOCK(&process->lock);
+	while (!process->has_begun)
+		pthread_cond_wait(&process->begun, &process->lock);
+	if (!process->can_drain)
+		return false;
+	process->failure = rt_drainer_round(&process->drainer, extent, progressed);
+	if (!process->failure && then_write)
+		process->failure = rt_drainer_write(&process->drainer);
+	process->can_drain = !process->failure;
+	return process->can_drain;
+}
+
+/* The note of the fork is in the parent's ring by now, or has been taken from it. */
+static void learn_forked_stack(struct rt_traced_process *process)
+{
+	RT_CLEANUP(release_at) struct rt_traced_process *parent = RT_TAKE(process->forked_from);
+	struct rt_forks *forks = &process->drainer.process.recording->forks;
+	const struct rt_greeting *greeting = &process->greeting;
+	if (!greeting->fork_serial)
+		return;
+	process->drainer.forked_tid = greeting->pid;
+	if (parent)
+		run_round(parent, RT_DRAIN_ALL, false, &(bool){false});
+	process->drainer.fork =
+		rt_forks_take(forks, greeting->parent_ring_id, greeting->fork_serial);
+}
+
+static void drain_until_end(void *argument)
+{
+	struct rt_traced_process *process = argument;
+	const struct rt_ring *ring = &process->drainer.process.ring;
+	uint64_t polled = rt_clock_ns(CLOCK_MONOTONIC), written = polled;
+	for (bool progressed = true; !process->ending;) {
+		if (!progressed && ring->header->backlog >= rt_ring_wake_backlog(&ring->geometry))
+			usleep(FRUITLESS_ROUND_PAUSE_US);
+		rt_ring_sleep(ring, &process->ending, POLL_NS);
+		uint64_t now = rt_clock_ns(CLOCK_MONOTONIC);
+		bool polls = now - polled >= POLL_NS,
+		     writes = polls && now - written >= WRITE_INTERVAL_NS;
+		polled = polls ? now : polled;
+		written = writes ? now : written;
+		progressed = false;
+		if (!run_round(process, polls ? RT_DRAIN_ALL : RT_DRAIN_SEALED, writes,
+			       &progressed))
+			return;
+	}
+}
+
+static struct rt_error *write_to_end(struct rt_traced_process *process)
+{
+	RT_TRY(RT_TAKE(process->failure));
+	RT_TRY(rt_drainer_end(&process->drainer, process->end_ticks));
+	return rt_segment_writer_end(process->drainer.process.writer, process->end_cause,
+				     process->end_ticks, &process->totals);
+}
+
+static void finish(struct rt_traced_process *process)
+{
+	RT_LOCK(&process->lock);
+	struct rt_recording_state *recording = process->drainer.process.recording;
+	struct rt_error *err = write_to_end(process);
+	if (err)
+		recording->notice(recording->collector,
+				  rt_error_wrap(err, "the recording of process %u (%s) broke off",
+						process->message.pid, process->executable));
+	free_drainer(process);
+}
+
+static void begin(struct rt_traced_process *process)
+{
+	struct rt_process_state *state = &process->drainer.process;
+	struct rt_recording_state *recording = state->recording;
+	learn_forked_stack(process);
+	struct rt_error *err = rt_segment_writer_open(&recording->sink, &process->message,
+						      &recording->first_clock[state->cycle_counter],
+						      &state->writer);
+	if (!err)
+		err = rt_site_table_init(&state->sites, &state->ring, recording, state->writer);
+
+	RT_LOCK(&process->lock);
+	process->failure = err;
+	process->can_drain = !err;
+	process->has_begun = true;
+	pthread_cond_broadcast(&process->begun);
+}
+
+static void *run(void *argument)
+{
+	struct rt_traced_process *process = argument;
+	struct rt_process_state *state = &process->drainer.process;
+	struct rt_recording_state *recording = state->recording;
+	begin(process);
+	rt_ring_attend(&state->ring, drain_until_end, process);
+	finish(process);
+	process->finished = true;
+	recording->wake(recording->collector);
+	return NULL;
+}
+
+static struct rt_error *describe(struct rt_traced_process *process,
+				 const struct rt_process_origin *origin)
+{
+	const struct rt_ring *ring = &process->drainer.process.ring;
+	size_t size;
+	process->executable = rt_ring_copy_text(ring, &ring->header->executable, PATH_MAX, NULL);
+	process->argument_text =
+		rt_ring_copy_text(ring, &ring->header->arguments, MOST_ARGUMENT_BYTES, &size);
+	if (!process->executable || !process->argument_text)
+		return rt_error_no_memory();
+	for (const char *text = process->argument_text; text < process->argument_text + size;
+	     text += strlen(text) + 1)
+		RT_TRY(RT_VECTOR_PUSH(&process->arguments, rt_text_field(text)));
+
+	Rt__Process *message = &process->message;
+	rt__process__init(message);
+	message->id = origin->id;
+	message->parent_id = origin->parent_id;
+	message->pid = origin->pid;
+	message->parent_pid = process->greeting.parent_pid;
+	message->executable = rt_text_field(process->executable);
+	message->arguments = process->arguments.items;
+	message->n_arguments = process->arguments.count;
+	message->start_ticks = process->greeting.start_ticks;
+	message->cycle_counter = process->drainer.process.cycle_counter;
+	return NULL;
+}
+
+struct rt_error *rt_traced_process_open(struct rt_recording_state *recording,
+					const struct rt_greeting *greeting, int ring_fd,
+					const struct rt_process_origin *origin,
+					struct rt_traced_process **out)
+{
+	RT_CLEANUP(release_at) struct rt_traced_process *process = calloc(1, sizeof(*process));
+	if (!process)
+		return rt_error_no_memory();
+	process->holders = 1;
+	process->greeting = *greeting;
+	process->drainer.start_ticks = greeting->start_ticks;
+	struct rt_process_state *state = &process->drainer.process;
+	state->recording = recording;
+	state->ring_id = greeting->ring_id;
+	state->cycle_counter = greeting->features & RT_FEATURE_CYCLE_COUNTER;
+	rt_parking_init(&state->parking);
+	RT_TRY(rt_ring_map(ring_fd, &greeting->geometry, &state->ring));
+	RT_TRY(describe(process, origin));
+
+	process->forked_from = origin->forked_from;
+	if (origin->forked_from)
+		origin->forked_from->holders++;
+	int code = pthread_create(&process->thread, NULL, run, process);
+	if (code) {
+		release_at(&process->forked_from);
+		return rt_error_system(code, "cannot start a thread for it");
+	}
+	*out = RT_TAKE(process);
+	return NULL;
+}
+
+void rt_traced_process_beat(struct rt_traced_process *process)
+{
+	atomic_fetch_add_explicit(&process->drainer.process.ring.header->heartbeat, 1,
+				  memory_order_relaxed);
+}
+
+bool rt_traced_process_has_hooks(const struct rt_traced_process *process)
+{
+	return process->drainer.process.ring.header->has_hooks;
+}
+
+void rt_traced_process_end(struct rt_traced_process *process, Rt__EndCause cause, uint64_t ticks)
+{
+	if (process->ending)
+		return;
+	process->end_cause = cause;
+	process->end_ticks = ticks ?: rt_ticks(process->drainer.process.cycle_counter);
+	process->ending = true;
+	rt_ring_doorbell(process->drainer.process.ring.header);
+}
+
+bool rt_traced_process_is_finished(const struct rt_traced_process *process)
+{
+	return process->finished;
+}
+
+struct rt_written_totals rt_traced_process_close(struct rt_traced_process *process)
+{
+	pthread_join(process->thread, NULL);
+	struct rt_written_totals totals = process->totals;
+	release(process);
+	return totals;
+}

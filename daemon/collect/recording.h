@@ -1,0 +1,27 @@
+/* What all the processes of one recording share. */
+#pragma once
+
+#include "collect/encoders.h"
+#include "collect/forks.h"
+#include "collect/module_files.h"
+#include "trace/segment_writer.h"
+
+struct rt_recording_state {
+	struct rt_segment_sink sink;
+	/* Indexed by whether the ticks are cycles. */
+	Rt__Clock first_clock[2];
+	struct rt_encoders encoders;
+	struct rt_module_files files;
+	struct rt_forks forks;
+	/* Held by blocks under construction. Past a budget, they are written short. */
+	_Atomic size_t building_bytes;
+
+	/* These go to the collector, from any thread. */
+	void *collector;
+	/* Consumes `what`, and tells it to whoever reads the trace. */
+	void (*notice)(void *collector, struct rt_error *what);
+	/* Returns once every greeting that has been sent so far has been taken in. */
+	void (*catch_up)(void *collector);
+	/* There is work for it, such as a process that has been written to its end. */
+	void (*wake)(void *collector);
+};

@@ -1,0 +1,154 @@
+#include "collect/site_table.h"
+
+#include <limits.h>
+#include <sys/mman.h>
+
+#include "base/cleanup.h"
+#include "collect/ring_reader.h"
+
+#define TABLE_BYTES (RT_MAX_SITES * sizeof(struct rt_site))
+
+struct rt_error *rt_site_table_init(struct rt_site_table *table, const struct rt_ring *ring,
+				    struct rt_recording_state *recording,
+				    struct rt_segment_writer *writer)
+{
+	/* Sparse, and never moved, so that threads can read it while it grows. */
+	void *sites = mmap(NULL, TABLE_BYTES, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (sites == MAP_FAILED)
+		return rt_error_no_memory();
+	madvise(sites, TABLE_BYTES, MADV_NOHUGEPAGE);
+	*table = (struct rt_site_table){
+		.sites = sites,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.ring = ring,
+		.functions = {.recording = recording, .writer = writer},
+	};
+	return NULL;
+}
+
+void rt_site_table_destroy(struct rt_site_table *table)
+{
+	if (table->sites)
+		munmap(RT_TAKE(table->sites), TABLE_BYTES);
+	for (size_t i = 0; i < table->files.capacity; i++)
+		rt_module_file_release((struct rt_module_file *)table->files.entries[i].value);
+	rt_map_free(&table->files);
+	rt_functions_destroy(&table->functions);
+}
+
+static struct rt_error *find_file(struct rt_site_table *table, const struct rt_ring_module *module,
+				  struct rt_module_file **out)
+{
+	struct rt_recording_state *recording = table->functions.recording;
+	*out = rt_module_files_find(&recording->files, &module->file);
+	if (!*out) {
+		recording->catch_up(recording->collector);
+		*out = rt_module_files_find(&recording->files, &module->file);
+	}
+	if (*out)
+		return NULL;
+	RT_CLEANUP(rt_free)
+	char *path = rt_ring_copy_text(table->ring, &module->path, PATH_MAX, NULL);
+	return path ? rt_module_files_seek(&recording->files, &module->file, path, out)
+		    : rt_error_no_memory();
+}
+
+struct place {
+	struct rt_module_file *file;
+	uint64_t address;
+};
+
+/* From an address at run time to one in a file. */
+static struct rt_error *locate(struct rt_site_table *table, uint32_t number, uint64_t address,
+			       struct place *out)
+{
+	*out = (struct place){.address = address};
+	if (!number || number >= table->ring->geometry.modules)
+		return NULL;
+	struct rt_ring_module module =
+		*(volatile struct rt_ring_module *)&table->ring->modules[number];
+	uint64_t *known = rt_map_at(&table->files, number);
+	if (!known)
+		return rt_error_no_memory();
+	out->file = (struct rt_module_file *)*known;
+	if (!out->file)
+		RT_TRY(find_file(table, &module, &out->file));
+	*known = (uintptr_t)out->file;
+	out->address -= module.bias;
+	return NULL;
+}
+
+/* The name lives as long as the image, which the table holds. */
+static struct rt_error *linkage_name_of(const struct place *function, const char **out)
+{
+	*out = "";
+	if (!function->file || !function->file->image)
+		return NULL;
+	RT_LOCK(&function->file->lock);
+	struct rt_symbol symbol;
+	RT_TRY(rt_image_symbol(function->file->image, function->address, &symbol));
+	*out = symbol.linkage_name;
+	return NULL;
+}
+
+static struct rt_error *examine_hook(struct rt_site_table *table, const struct rt_ring_site *site,
+				     const struct place *function, struct rt_hook_site *out)
+{
+	*out = (struct rt_hook_site){0};
+	struct place hook;
+	RT_TRY(locate(table, site->address_module, site->address, &hook));
+	if (!hook.file || !hook.file->image)
+		return NULL;
+	struct rt_hook_call call = {
+		.return_address = hook.address,
+		.function_address = function->file == hook.file ? function->address : 0,
+		.frame_pointer_distance = site->frame_pointer_distance,
+	};
+	RT_TRY(linkage_name_of(function, &call.linkage_name));
+	RT_LOCK(&hook.file->lock);
+	return rt_image_hook_site(hook.file->image, &call, out);
+}
+
+static struct rt_error *resolve(struct rt_site_table *table, const struct rt_ring_site *defined,
+				struct rt_site *site)
+{
+	struct place function;
+	RT_TRY(locate(table, defined->function_module, defined->function, &function));
+	uint32_t id;
+	RT_TRY(rt_functions_native(&table->functions, function.file, function.address, &id));
+	site->callee = id << RT_CALLEE_SHIFT;
+
+	if (defined->kind == RT_SITE_CYG_ENTER) {
+		struct rt_hook_site hook;
+		RT_TRY(examine_hook(table, defined, &function, &hook));
+		/* An inlined copy lies just inside its host's frame. */
+		site->rise =
+			hook.frame_size ? hook.frame_size / RT_POSITION_UNIT - hook.inlined : 1;
+		site->callee |= hook.inlined ? RT_CALLEE_INLINED : 0;
+		site->shares_position = hook.inlined ? UINT32_MAX : 0;
+	}
+	/* Release: other threads use the rest, and the function's id, once they see this. */
+	atomic_store_explicit(&site->reach, RT_NEAR, memory_order_release);
+	return NULL;
+}
+
+struct rt_error *rt_site_table_resolve(struct rt_site_table *table, uint32_t number,
+				       const struct rt_site **out)
+{
+	*out = NULL;
+	if (number >= table->ring->geometry.sites)
+		return NULL;
+	struct rt_site *site = &table->sites[number];
+	if (!atomic_load_explicit(&site->reach, memory_order_acquire)) {
+		RT_LOCK(&table->lock);
+		struct rt_ring_site defined =
+			*(volatile struct rt_ring_site *)&table->ring->sites[number];
+		if (defined.kind != RT_SITE_CYG_ENTER && defined.kind != RT_SITE_CYG_LEAVE)
+			return NULL;
+		if (!site->reach)
+			RT_TRY(resolve(table, &defined, site));
+	}
+	*out = site;
+	return NULL;
+}

@@ -1,0 +1,209 @@
+#include "collect/track.h"
+
+#include <sys/param.h>
+
+#include "base/cleanup.h"
+#include "collect/ring_reader.h"
+
+enum {
+	BLOCK_OPS = 1 << 16,
+	/* A deep stack is repeated in each block, so its blocks are longer. */
+	OPS_FOR_EACH_OPEN_FRAME = 4,
+	BUILDING_BUDGET_BYTES = 96 << 20,
+};
+
+void rt_track_settle(struct rt_track *track)
+{
+	for (size_t i = track->depth; i && track->frames[i].events > track->settled_events; i--) {
+		struct rt_frame *frame = &track->frames[i];
+		frame->origin = RT_FRAME_CALLED;
+		frame->stalled = track->block.stalled;
+		frame->earlier_ticks = frame->earlier_events = 0;
+	}
+	track->settled_events = track->block.columns.events;
+}
+
+static struct rt_error *open_block(struct rt_track *track)
+{
+	rt_track_settle(track);
+	rt_block_begin(&track->block);
+	track->block_is_open = true;
+	for (size_t i = 1; i <= track->depth; i++) {
+		const struct rt_frame *frame = &track->frames[i];
+		RT_TRY(rt_block_add_open_frame(&track->block,
+					       &(struct rt_open_frame){
+						       .callee = frame->callee,
+						       .origin = frame->origin,
+						       .ticks = frame->ticks,
+						       .events = frame->events,
+						       .stalled = frame->stalled,
+						       .earlier_ticks = frame->earlier_ticks,
+						       .earlier_events = frame->earlier_events,
+					       }));
+	}
+	return NULL;
+}
+
+struct rt_error *rt_track_reserve(struct rt_track *track, size_t ops, size_t frames)
+{
+	if (track->depth + 1 + frames > track->capacity) {
+		RT_TRY(rt_vector_grow((void *)&track->frames, &track->capacity,
+				      track->depth + 1 + frames, sizeof(*track->frames)));
+		track->frames[0] = (struct rt_frame){.callee = UINT32_MAX};
+	}
+	if (!track->block_is_open)
+		RT_TRY(open_block(track));
+	return rt_block_reserve(&track->block, ops);
+}
+
+static struct rt_error *add_op(struct rt_track *track, uint32_t op, uint64_t ticks,
+			       const uint64_t *details, size_t detail_count)
+{
+	RT_TRY(rt_track_reserve(track, 1, 1));
+	return rt_block_add(&track->block, op, ticks, details, detail_count);
+}
+
+struct rt_error *rt_track_mark(struct rt_track *track, enum rt_op op, uint64_t ticks,
+			       uint64_t detail)
+{
+	rt_track_settle(track);
+	return add_op(track, op, ticks, &detail, 1);
+}
+
+static void push(struct rt_track *track, const struct rt_frame *frame, enum rt_frame_origin origin)
+{
+	struct rt_frame *top = &track->frames[++track->depth];
+	*top = *frame;
+	top->origin = origin;
+	top->ticks = track->block.columns.ticks;
+	top->events = track->block.columns.events;
+	top->stalled = track->block.stalled;
+}
+
+struct rt_error *rt_track_enter(struct rt_track *track, const struct rt_frame *frame,
+				uint64_t ticks)
+{
+	RT_TRY(add_op(track, RT_OP_ENTER + frame->callee, ticks, NULL, 0));
+	push(track, frame, RT_FRAME_CALLED);
+	return NULL;
+}
+
+struct rt_error *rt_track_reopen(struct rt_track *track, const struct rt_frame *frame,
+				 enum rt_frame_origin origin, uint64_t ticks)
+{
+	rt_track_settle(track);
+	const uint64_t details[] = {frame->callee, origin, frame->earlier_ticks,
+				    frame->earlier_events};
+	RT_TRY(add_op(track, RT_OP_REOPEN, ticks, details,
+		      origin == RT_FRAME_RESUMED ? RT_COUNT(details) : 2));
+	push(track, frame, origin);
+	return NULL;
+}
+
+struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks)
+{
+	RT_TRY(add_op(track, RT_OP_LEAVE, ticks, NULL, 0));
+	track->depth--;
+	return NULL;
+}
+
+struct rt_error *rt_track_close_to(struct rt_track *track, size_t depth,
+				   enum rt_close_reason reason, uint64_t ticks)
+{
+	for (; track->depth > depth; track->depth--)
+		RT_TRY(add_op(track, RT_OP_CLOSE, ticks, &(uint64_t){reason}, 1));
+	return NULL;
+}
+
+struct rt_error *rt_track_lose_callers(struct rt_track *track, uint64_t ticks)
+{
+	const struct rt_frame unknown = {.callee = RT_UNKNOWN_CALLERS << RT_CALLEE_SHIFT};
+	return rt_track_reopen(track, &unknown, RT_FRAME_INHERITED, ticks);
+}
+
+static void account_for_memory(struct rt_track *track)
+{
+	size_t bytes = rt_block_footprint(&track->block);
+	if (bytes != track->building_bytes)
+		track->process->recording->building_bytes += bytes - track->building_bytes;
+	track->building_bytes = bytes;
+}
+
+static struct rt_error *write_gap(struct rt_track *track, Rt__GapCause cause, uint64_t lost,
+				  uint64_t start_ticks, uint64_t end_ticks)
+{
+	Rt__Gap gap = RT__GAP__INIT;
+	gap.cause = cause;
+	gap.lost_events = lost;
+	gap.start_ticks = start_ticks;
+	gap.end_ticks = end_ticks;
+	return rt_segment_writer_gap(track->process->writer, &track->thread, &gap);
+}
+
+static struct rt_error *encode_block(struct rt_track *track)
+{
+	struct rt_process_state *process = track->process;
+	rt_probe_cost_add_bound(&process->probe_cost, track->fastest_pace);
+	RT_TRY(rt_probe_cost_write(&process->probe_cost, process->writer));
+
+	struct rt_block_encoder *encoder;
+	RT_TRY(rt_encoders_borrow(&process->recording->encoders, &encoder));
+	Rt__Events events;
+	Rt__Columns columns;
+	struct rt_error *err = rt_block_encode(encoder, &track->block, &events, &columns);
+	if (!err)
+		err = rt_segment_writer_block(process->writer, &track->thread, &events, &columns);
+	rt_encoders_return(&process->recording->encoders, encoder);
+	return err;
+}
+
+static struct rt_error *write_block(struct rt_track *track)
+{
+	if (track->block.columns.count)
+		RT_TRY(encode_block(track));
+	track->block_is_open = false;
+	for (size_t cause = 0; cause < RT_COUNT(track->unplaced); cause++) {
+		uint64_t ticks = track->block.columns.ticks;
+		if (track->unplaced[cause])
+			RT_TRY(write_gap(track, cause, track->unplaced[cause], ticks, ticks));
+		track->unplaced[cause] = 0;
+	}
+	return NULL;
+}
+
+struct rt_error *rt_track_gap(struct rt_track *track, Rt__GapCause cause, uint64_t lost,
+			      uint64_t ticks)
+{
+	uint64_t last = track->block.columns.ticks;
+	RT_TRY(rt_track_close_to(track, 0, RT_CLOSE_GAP, last));
+	RT_TRY(write_block(track));
+	track->block.columns.ticks = MAX(ticks, last);
+	return write_gap(track, cause, lost, last, track->block.columns.ticks);
+}
+
+struct rt_error *rt_track_write(struct rt_track *track)
+{
+	RT_TRY(write_block(track));
+	rt_block_release(&track->block);
+	account_for_memory(track);
+	return NULL;
+}
+
+struct rt_error *rt_track_write_if_full(struct rt_track *track)
+{
+	account_for_memory(track);
+	size_t ops = track->block.columns.count;
+	if (ops < track->depth * OPS_FOR_EACH_OPEN_FRAME && ops < (size_t)BLOCK_OPS * 16)
+		return NULL;
+	if (track->process->recording->building_bytes > BUILDING_BUDGET_BYTES)
+		return rt_track_write(track);
+	/* Short of the round number, so that the next ring block does not double the columns. */
+	return ops > BLOCK_OPS - 2 * RT_MAX_BLOCK_RECORDS ? write_block(track) : NULL;
+}
+
+void rt_track_destroy(struct rt_track *track)
+{
+	rt_block_release(&track->block);
+	account_for_memory(track);
+	free(track->frames);
+}

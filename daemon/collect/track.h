@@ -1,0 +1,90 @@
+/* One thread's stack, and the block that its changes are written to. For one thread at a time. */
+#pragma once
+
+#include "collect/frame.h"
+#include "collect/parking.h"
+#include "collect/probe_cost.h"
+
+/* What all the threads of a process share. */
+struct rt_process_state {
+	struct rt_recording_state *recording;
+	struct rt_ring ring;
+	uint64_t ring_id;
+	bool cycle_counter;
+	struct rt_segment_writer *writer;
+	struct rt_site_table sites;
+	struct rt_parking parking;
+	struct rt_probe_cost probe_cost;
+};
+
+struct rt_track {
+	struct rt_process_state *process;
+	struct rt_written_thread thread;
+	struct rt_block_builder block;
+	bool block_is_open;
+	size_t building_bytes;
+
+	/* frames[0] matches nothing; frames[depth] is the innermost. */
+	struct rt_frame *frames;
+	size_t depth, capacity;
+	uint64_t settled_events;
+	uint64_t stack_id;
+
+	/* Where the thread's outermost call was, to tell when its callers are known again. */
+	bool has_root;
+	uint32_t root_position;
+	uint32_t altstack_bottom, altstack_size;
+	/* The fewest ticks for each event in any long run of them. */
+	double fastest_pace;
+	/* Events with no site, by Rt__GapCause, not yet written as a gap. */
+	uint64_t unplaced[RT__GAP_CAUSE__GAP_CORRUPT_RING + 1];
+};
+
+static inline struct rt_frame *rt_track_top(const struct rt_track *track)
+{
+	return &track->frames[track->depth];
+}
+
+/* 1 if the outermost frame stands for unknown callers, which has no position; else 0. */
+static inline size_t rt_track_floor(const struct rt_track *track)
+{
+	return track->depth && rt_frame_function(&track->frames[1]) == RT_UNKNOWN_CALLERS;
+}
+
+/* Opens a block if need be, and makes room for `ops` and for `frames` more. */
+RT_MUST_CHECK struct rt_error *rt_track_reserve(struct rt_track *track, size_t ops, size_t frames);
+
+/* Completes the frames that enters have pushed, which is left undone on the hot path. */
+void rt_track_settle(struct rt_track *track);
+
+/* An op that changes no frame. */
+RT_MUST_CHECK struct rt_error *rt_track_mark(struct rt_track *track, enum rt_op op, uint64_t ticks,
+					     uint64_t detail);
+
+/* These take the callee and the positions from `frame`, and for a resumed one its earlier slices.
+ */
+RT_MUST_CHECK struct rt_error *rt_track_enter(struct rt_track *track, const struct rt_frame *frame,
+					      uint64_t ticks);
+RT_MUST_CHECK struct rt_error *rt_track_reopen(struct rt_track *track, const struct rt_frame *frame,
+					       enum rt_frame_origin origin, uint64_t ticks);
+
+RT_MUST_CHECK struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks);
+
+/* Closes frames until `depth` are left. */
+RT_MUST_CHECK struct rt_error *rt_track_close_to(struct rt_track *track, size_t depth,
+						 enum rt_close_reason reason, uint64_t ticks);
+
+/* Starts an empty stack whose callers are not known. */
+RT_MUST_CHECK struct rt_error *rt_track_lose_callers(struct rt_track *track, uint64_t ticks);
+
+/* Closes every frame at the last op, and writes that `lost` events are missing up to `ticks`. */
+RT_MUST_CHECK struct rt_error *rt_track_gap(struct rt_track *track, Rt__GapCause cause,
+					    uint64_t lost, uint64_t ticks);
+
+/* Writes the block if it is long enough, or if the recording holds too much memory. */
+RT_MUST_CHECK struct rt_error *rt_track_write_if_full(struct rt_track *track);
+
+/* Writes the block, however short, and gives up its memory. */
+RT_MUST_CHECK struct rt_error *rt_track_write(struct rt_track *track);
+
+void rt_track_destroy(struct rt_track *track);

@@ -1,0 +1,27 @@
+#include "collect/verdict.h"
+
+#include "base/units.h"
+
+struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
+{
+	const struct rt_written_totals *written = &status->written;
+	if (written->failure)
+		return rt_error_advise(
+			rt_error_system(written->failure, "cannot write the whole trace"),
+			"%s events were lost; free some space, or record elsewhere with -o",
+			rt_format_count(written->lost_events).text);
+	if (written->events || written->lost_events || status->refused)
+		return NULL;
+	if (!status->processes)
+		return rt_error_new(
+			"no calls were recorded: the agent was not loaded, as happens in a "
+			"static or setuid program, or one with too few descriptors left; "
+			"link it dynamically, and compile it with $(ringtrace cflags)");
+	if (!status->ended_with_hooks)
+		return rt_error_new(
+			"no calls were recorded: the program has no hooks; compile it with "
+			"$(ringtrace cflags), or with -finstrument-functions");
+	return rt_error_new(
+		"no calls were recorded: the program has hooks, but none of the functions "
+		"that have them ran; compile more of it with $(ringtrace cflags)");
+}

@@ -1,0 +1,7 @@
+/* What the user must be told of a recording that has ended. */
+#pragma once
+
+#include "collect/collector.h"
+
+/* Gives NULL if it holds events and every write succeeded. The caller frees it. */
+struct rt_error *rt_recording_verdict(const struct rt_collector_status *status);
