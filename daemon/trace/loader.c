@@ -114,11 +114,6 @@ static uint32_t find_thread(const struct rt_loader *loader, uint32_t id)
 	return place ? (uint32_t)*place : RT_NONE;
 }
 
-static struct rt_loader_thread *progress_of(const struct rt_loader *loader, uint32_t thread)
-{
-	return &loader->threads.items[thread - last_process(loader)->first_thread];
-}
-
 static struct rt_error *on_thread(struct rt_loader *loader, const void *unpacked)
 {
 	const Rt__Thread *message = unpacked;
@@ -201,9 +196,6 @@ static struct rt_error *on_gap(struct rt_loader *loader, const void *unpacked)
 		.lost_events = message->lost_events,
 		.cause = MIN((unsigned)message->cause, RT_LOSS_OTHER),
 	};
-	/* Blocks that could not be written are in the next one's `events_before` too. */
-	if (gap.thread != RT_NONE && gap.cause == RT_LOSS_WRITE_FAILED)
-		progress_of(loader, gap.thread)->events += gap.lost_events;
 	return RT_VECTOR_PUSH(&loader->trace->gaps, gap);
 }
 
@@ -251,7 +243,8 @@ static struct rt_error *add_block(struct rt_loader *loader, uint64_t offset)
 {
 	struct rt_trace *trace = loader->trace;
 	struct rt_trace_block *block = &loader->block;
-	struct rt_loader_thread *progress = progress_of(loader, block->thread);
+	struct rt_loader_thread *progress =
+		&loader->threads.items[block->thread - last_process(loader)->first_thread];
 	if (!progress->end_ticks && loader->began_late) {
 		trace->expired_events += block->events_before;
 	} else if (block->events_before > progress->events) {

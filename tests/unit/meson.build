@@ -1,5 +1,27 @@
 # One program for each layer, from the folder of its name.
 unit_suites = {
+  'base': {
+    'sources': files('base/parallel.c', 'base/text.c', 'base/units.c'),
+    'needs': [base_dep, test_support_dep],
+  },
+  'trace': {
+    'sources': files('trace/codec.c', 'trace/opening.c', 'trace/script.c'),
+    'needs': [trace_dep, test_support_dep],
+  },
+  'analyze': {
+    'sources': files(
+      'analyze/agreement.c',
+      'analyze/commands.c',
+      'analyze/figures.c',
+      'analyze/model.c',
+      'trace/script.c',
+    ),
+    'needs': declare_dependency(
+      compile_args: '-DRT_RINGTRACE="@0@"'.format(ringtrace_exe.full_path()),
+      dependencies: [analyze_dep, test_support_dep],
+    ),
+    'runs': ringtrace_exe,
+  },
   'symbols': {
     'sources': files(
       'symbols/damage.c',
@@ -20,6 +42,7 @@ foreach name, suite : unit_suites
   test(
     'unit-' + name,
     executable('unit-' + name, suite['sources'], dependencies: [criterion, suite['needs']]),
+    depends: suite.get('runs', []),
     timeout: 300,
   )
 endforeach
