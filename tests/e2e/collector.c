@@ -52,13 +52,13 @@ static struct rt_test_result run_past_stopped_collector(const char *trace, const
 static void expect_counted_loss(const char *trace, struct rt_test_result result)
 {
 	cr_expect_eq(result.status, 0);
-	RT_EXPECT_CONTAINS(result.err, "lost");
+	cr_expect(strcasestr(result.err, "lost"), "record hides the loss:\n%s", result.err);
 	json_object *report = rt_ask("report", trace, NULL);
 	long stored = rt_test_json_int(report, "events"),
 	     lost = rt_test_json_int(report, "lost_events");
 	cr_expect(stored > 0 && lost > 0 && stored + lost == BURSTS_EVENTS, "%ld stored, %ld lost",
 		  stored, lost);
-	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "report", trace)), "lost");
+	RT_EXPECT_CONTAINS(rt_test_run(RT_ARGV(RT_RINGTRACE, "report", trace)).err, "lost");
 
 	json_object *replay = rt_ask("replay", trace, NULL);
 	long marked = 0;
@@ -132,6 +132,16 @@ Test(collector, a_host_may_deny_io_uring)
 	rt_expect_nothing_lost(trace);
 }
 
+static void expect_failed_write(const char *trace, const char *const *program,
+				struct rt_test_result result, const char *cause)
+{
+	RT_EXPECT_TEXT(result.out, rt_test_output(program));
+	cr_expect_eq(result.status, 0, "status %d:\n%s", result.status, result.err);
+	RT_EXPECT_CONTAINS(result.err, cause);
+	json_object *info = rt_ask("info", trace, NULL);
+	cr_expect(rt_test_json_bool(info, "cut") || rt_test_json_int(info, "lost_events") > 0);
+}
+
 Test(collector, a_full_disk_ends_the_trace_and_not_the_program)
 {
 	const char *disk = rt_test_path("disk"), *kept = rt_new_trace_path();
@@ -144,10 +154,17 @@ Test(collector, a_full_disk_ends_the_trace_and_not_the_program)
 	const char *const *record = rt_record_command(rt_test_path("disk/trace"), NULL, program);
 	struct rt_test_result result = rt_test_run(
 		rt_test_join(RT_ARGV("unshare", "-rm", "sh", "-c", script, disk, kept), record));
+	expect_failed_write(kept, program, result, "No space left");
+}
 
-	RT_EXPECT_TEXT(result.out, rt_test_output(program));
-	cr_expect_eq(result.status, 0, "status %d:\n%s", result.status, result.err);
-	RT_EXPECT_CONTAINS(result.err, "No space left");
-	json_object *info = rt_ask("info", kept, NULL);
-	cr_expect(rt_test_json_bool(info, "cut") || rt_test_json_int(info, "lost_events") > 0);
+Test(collector, a_limit_on_file_size_ends_the_trace_and_not_the_program)
+{
+	const char *trace = rt_new_trace_path();
+	const char *const *program = RT_ARGV(rt_program("calls.c"), "counted", "30");
+	/* Only the collector keeps the limit. */
+	const char *const *record = rt_record_command(
+		trace, NULL, rt_test_join(RT_ARGV("prlimit", "--fsize=unlimited:"), program));
+	struct rt_test_result result =
+		rt_test_run(rt_test_join(RT_ARGV("prlimit", "--fsize=65536:"), record));
+	expect_failed_write(trace, program, result, "File too large");
 }

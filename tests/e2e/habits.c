@@ -64,15 +64,15 @@ static void expect_to_bear_limit(const char *limit, const char *name)
 
 Test(habits, a_low_limit_on_address_space_does_no_harm)
 {
-	expect_to_bear_limit("--as=16000000", "RLIMIT_AS");
+	expect_to_bear_limit("--as=16000000", "memory");
 }
 
 Test(habits, a_low_limit_on_file_size_does_no_harm)
 {
-	expect_to_bear_limit("--fsize=4096", "RLIMIT_FSIZE");
+	expect_to_bear_limit("--fsize=4096", "file size");
 }
 
 Test(habits, a_low_limit_on_descriptors_does_no_harm)
 {
-	expect_to_bear_limit("--nofile=4", "RLIMIT_NOFILE");
+	expect_to_bear_limit("--nofile=4", "descriptors");
 }

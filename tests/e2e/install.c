@@ -19,8 +19,8 @@ static void expect_to_work(const char *prefix)
 Test(install, any_prefix_works_after_the_checkout_is_deleted)
 {
 	const char *source = rt_test_path("source"), *build = rt_test_path("source/build");
-	/* The loader splits LD_PRELOAD at spaces and colons. */
-	const char *prefix = rt_test_path("an odd:préfix");
+	/* The loader splits LD_PRELOAD at spaces. */
+	const char *prefix = rt_test_path("an odd préfix");
 	const char *copy = "mkdir \"$1\" && tar -C \"$0\" -c --exclude='./build*' --exclude=./.git "
 			   ". | tar -C \"$1\" -x";
 	rt_test_output(RT_ARGV("sh", "-c", copy, RT_SOURCE_ROOT, source));
@@ -33,4 +33,10 @@ Test(install, any_prefix_works_after_the_checkout_is_deleted)
 	const char *moved = rt_test_path("moved");
 	cr_assert(rename(prefix, moved) == 0);
 	expect_to_work(moved);
+
+	/* Neither PATH nor any of the loader's variables can name such a folder. */
+	cr_assert(rename(moved, rt_test_path("a:b")) == 0);
+	rt_expect_refusal(rt_test_run(RT_ARGV(rt_test_path("a:b/bin/ringtrace"), "record", "-o",
+					      rt_new_trace_path(), "--", rt_program("plain.c"))),
+			  125, RT_ARGV("colon", "another prefix"));
 }

@@ -30,7 +30,7 @@ foreach name, sources : e2e_suites
   test(
     'e2e-' + name,
     executable('e2e-' + name, sources, dependencies: e2e_harness_dep),
-    depends: ringtrace_exe,
+    depends: [ringtrace_exe, agent_native],
     suite: 'e2e',
     timeout: 300,
   )

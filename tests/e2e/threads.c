@@ -81,15 +81,15 @@ Test(threads, calls_in_tls_destructors_stay_on_their_thread)
 				    "  leaf\n");
 }
 
-Test(threads, exit_and_cancel_leave_frames_unfinished)
+Test(threads, exit_and_cancel_unwind_the_threads_frames)
 {
 	rt_expect_tree("threads.c", "exit_and_cancel\n"
 				    "-- thread\n"
-				    "quitter (unfinished)\n"
-				    "  quit (unfinished)\n"
+				    "quitter (unwound)\n"
+				    "  quit (unwound)\n"
 				    "-- thread\n"
-				    "blocker (unfinished)\n"
-				    "  block (unfinished)\n"
+				    "blocker (unwound)\n"
+				    "  block (unwound)\n"
 				    "-- thread\n"
 				    "brief\n"
 				    "  leaf\n");
