@@ -3,16 +3,20 @@
 
 #include <stdbool.h>
 
-#include "collect/site_table.h"
+#include "proto/ring.h"
 #include "trace/ops.h"
 
+/* A caller's frame is expected within this many positions above its callee's: 4 KiB. */
+enum {
+	RT_NEAR = 4096 / RT_POSITION_UNIT
+};
+
 struct rt_frame {
-	/* Written by every enter. */
 	uint32_t callee;
 	/* See rt_site.rise. */
 	uint32_t position;
 	uint32_t stack_pointer;
-	/* Filled in later, by rt_track_settle(). */
+	/* The rest are as in rt_open_frame. */
 	uint32_t origin;
 	uint64_t ticks, events;
 	uint64_t stalled, earlier_ticks, earlier_events;

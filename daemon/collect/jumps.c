@@ -16,7 +16,6 @@ static struct rt_error *park(struct rt_track *track, size_t depth, uint32_t seri
 	*stack = (struct rt_parked_stack){.serial = serial, .depth = count};
 	stack->stack_id = depth ? ++track->process->parking.last_stack_id : track->stack_id;
 
-	rt_track_settle(track);
 	ticks = MAX(ticks, track->block.columns.ticks);
 	for (size_t i = 0; i < count; i++) {
 		struct rt_frame *frame = &stack->frames[i];

@@ -35,7 +35,11 @@ collect_dep = declare_dependency(
       'track.c',
       'verdict.c',
     ),
-    c_args: '-DRT_AGENTS_FROM_BINDIR="@0@"'.format(agents_from_bindir),
+    c_args: [
+      '-DRT_AGENTS_FROM_BINDIR="@0@"'.format(agents_from_bindir),
+      # Packing a frame's fields in a vector register delays the next event's reading of them.
+      '-fno-tree-slp-vectorize',
+    ],
     dependencies: collect_needs,
   ),
   dependencies: collect_needs,

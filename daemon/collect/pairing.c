@@ -7,13 +7,15 @@
 #include "trace/format.h"
 
 enum {
-	RUN_FRAMES = 128,
+
+	MOST_RUN = 256,
 	LEAST_PACE_RUN = 100
 };
 
 #define NOTE_BITS ((uint64_t)(RT_KIND_MASK & ~RT_RECORD_ENTER) << RT_KIND_SHIFT)
+#define EXCESS_SITE_BITS ((uint32_t)-RT_MAX_SITES << RT_SITE_SHIFT)
 /* A longer pause than this is checked against the clock. */
-#define PLAIN_PAUSE_TICKS ((uint64_t)1 << 32)
+#define PLAIN_PAUSE_TICKS ((uint64_t)1 << 31)
 
 static uint32_t site_number(uint64_t word)
 {
@@ -22,41 +24,76 @@ static uint32_t site_number(uint64_t word)
 
 /*
  * The hot loop: applies events for as long as each is an enter just below the innermost frame, or
- * that frame's leave. Enters and leaves take the same path, as their order cannot be predicted.
- * There must be room for `count` ops and frames.
+ * that frame's leave. Both take the same path, as their order cannot be predicted. There must be
+ * room for `count` ops and frames.
  */
-static size_t pair_plain_events(struct rt_track *track, const struct rt_copied_record *records,
-				size_t count)
+static __attribute__((noinline)) size_t pair_plain_events(struct rt_track *track,
+							  const struct rt_copied_record *record,
+							  size_t count)
 {
 	const struct rt_site *sites = track->process->sites.sites;
-	struct rt_op_columns columns = track->block.columns;
+	const struct rt_op_columns *columns = &track->block.columns;
+	uint32_t *ops_end = columns->ops + columns->count + count;
+	uint32_t *deltas_end = columns->deltas + columns->count + count;
+	uint64_t last = columns->ticks;
 	struct rt_frame *top = rt_track_top(track);
-	const struct rt_copied_record *record = records;
-	for (; record < records + count; record++) {
-		uint64_t word = record->word, ticks = record->ticks;
-		if (word & (NOTE_BITS | (uint32_t)-RT_MAX_SITES << RT_SITE_SHIFT))
+	ptrdiff_t at = -(ptrdiff_t)count;
+	for (; at; at++, record++) {
+		uint32_t low = (uint32_t)record->word,
+			 stack_pointer = record->word >> RT_POSITION_SHIFT;
+		uint64_t ticks = record->ticks;
+		if (__builtin_expect(low & (NOTE_BITS | EXCESS_SITE_BITS), 0))
 			break;
-		const struct rt_site *site = &sites[site_number(word)];
+		const struct rt_site *site = &sites[site_number(low)];
 		uint32_t reach = atomic_load_explicit(&site->reach, memory_order_acquire);
-		uint32_t stack_pointer = word >> RT_POSITION_SHIFT;
-		uint32_t room = top->position - stack_pointer - site->rise;
-		uint32_t if_leave = (word >> RT_KIND_SHIFT & RT_RECORD_ENTER) - 1;
-		uint32_t callee = site->callee;
-		if (room - 1 >= reach || ((top->callee ^ callee) & if_leave) >> RT_CALLEE_SHIFT ||
-		    ticks - columns.ticks >= PLAIN_PAUSE_TICKS)
+		if (__builtin_expect(top->position - stack_pointer - site->clearance >= reach ||
+					     (top->callee ^ site->callee) & site->match ||
+					     ticks - last >= PLAIN_PAUSE_TICKS,
+				     0))
 			break;
-
-		top[1].callee = callee;
-		top[1].position = top->position - (room & ~site->shares_position);
-		top[1].stack_pointer = stack_pointer;
-		top[1].ticks = ticks;
-		top[1].events = ++columns.events;
-		top += (int32_t)(if_leave | 1);
-		rt_op_columns_put(&columns, (RT_OP_ENTER + callee) & ~if_leave, ticks);
+		top[1].callee = site->callee;
+		top[1].position = stack_pointer + site->rise;
+		top[1].events = at;
+		ops_end[at] = site->op;
+		deltas_end[at] = (uint32_t)(ticks - last);
+		last = ticks;
+		top = (struct rt_frame *)((char *)top + site->step);
 	}
 	track->depth = top - track->frames;
-	track->block.columns = columns;
-	return record - records;
+	return count + at;
+}
+
+/* The position of an inlined copy may be known less well than its host's. */
+static void share_hosts_position(struct rt_frame *frame)
+{
+	if (frame->callee & RT_CALLEE_INLINED && rt_frame_is_near(frame - 1, frame->position - 1))
+		frame->position = frame[-1].position;
+}
+
+/*
+ * Few frames outlive a run, so the hot loop leaves them unfinished: `events` is their record's
+ * place, counted back from the `end` that it was given.
+ */
+static void complete_run(struct rt_track *track, const struct rt_copied_record *records,
+			 size_t count, size_t end)
+{
+	struct rt_op_columns *columns = &track->block.columns;
+	struct rt_frame *frame = rt_track_top(track);
+	while ((int64_t)frame->events < 0)
+		frame--;
+	while (++frame <= rt_track_top(track)) {
+		size_t index = end + frame->events;
+		frame->stack_pointer = records[index].word >> RT_POSITION_SHIFT;
+		frame->origin = RT_FRAME_CALLED;
+		frame->ticks = records[index].ticks;
+		frame->events = columns->events + index + 1;
+		frame->stalled = track->block.stalled;
+		frame->earlier_ticks = frame->earlier_events = 0;
+		share_hosts_position(frame);
+	}
+	columns->ticks = count ? records[count - 1].ticks : columns->ticks;
+	columns->count += count;
+	columns->events += count;
 }
 
 uint64_t rt_checked_ticks(struct rt_track *track, uint64_t ticks)
@@ -86,16 +123,16 @@ static struct rt_error *pair_enter(struct rt_track *track, const struct rt_site 
 		.position = stack_pointer + site->rise,
 		.stack_pointer = stack_pointer,
 	};
-	RT_TRY(rt_jump_to(track, frame.position, false, ticks));
-	RT_TRY(regain_callers(track, frame.position, ticks));
+	uint32_t inside = stack_pointer + site->clearance - 1;
+	RT_TRY(rt_jump_to(track, inside, false, ticks));
+	RT_TRY(regain_callers(track, inside, ticks));
 	if (!track->depth) {
 		track->has_root = true;
 		track->root_position = frame.position;
-	} else if (site->shares_position && track->depth > rt_track_floor(track) &&
-		   rt_frame_is_near(rt_track_top(track), frame.position)) {
-		frame.position = rt_track_top(track)->position;
 	}
-	return rt_track_enter(track, &frame, ticks);
+	RT_TRY(rt_track_enter(track, &frame, ticks));
+	share_hosts_position(rt_track_top(track));
+	return NULL;
 }
 
 /* The depth of the innermost frame of `function` that can be leaving from `position`; or 0. */
@@ -153,8 +190,8 @@ static struct rt_error *pair_any_event(struct rt_track *track,
 	}
 	uint32_t position = record->word >> RT_POSITION_SHIFT;
 	uint64_t ticks = rt_checked_ticks(track, record->ticks);
-	return rt_record_kind(record) == RT_RECORD_ENTER ? pair_enter(track, site, position, ticks)
-							 : pair_leave(track, site, position, ticks);
+	return site->op != RT_OP_LEAVE ? pair_enter(track, site, position, ticks)
+				       : pair_leave(track, site, position, ticks);
 }
 
 static void note_pace(struct rt_track *track, const struct rt_copied_record *records, size_t count)
@@ -171,13 +208,14 @@ struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_r
 {
 	size_t done = 0;
 	while (done < count && !(records[done].word & NOTE_BITS)) {
-		if (track->depth + RUN_FRAMES >= RT_MAX_DEPTH) {
+		if (track->depth + MOST_RUN >= RT_MAX_DEPTH) {
 			RT_TRY(rt_track_gap(track, RT__GAP_CAUSE__GAP_LIMIT, 0, 0));
 			RT_TRY(rt_track_lose_callers(track, 0));
 		}
-		size_t run = MIN(count - done, RUN_FRAMES);
+		size_t run = MIN(count - done, MOST_RUN);
 		RT_TRY(rt_track_reserve(track, run, run));
 		size_t plain = pair_plain_events(track, records + done, run);
+		complete_run(track, records + done, plain, run);
 		note_pace(track, records + done, plain);
 		done += plain;
 		if (plain < run && !(records[done].word & NOTE_BITS))

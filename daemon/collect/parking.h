@@ -4,8 +4,10 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <sys/queue.h>
 
+#include "base/error.h"
 #include "collect/frame.h"
 
 struct rt_parked_stack {

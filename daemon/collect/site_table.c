@@ -122,11 +122,17 @@ static struct rt_error *resolve(struct rt_site_table *table, const struct rt_rin
 	if (defined->kind == RT_SITE_CYG_ENTER) {
 		struct rt_hook_site hook;
 		RT_TRY(examine_hook(table, defined, &function, &hook));
-		/* An inlined copy lies just inside its host's frame. */
-		site->rise =
-			hook.frame_size ? hook.frame_size / RT_POSITION_UNIT - hook.inlined : 1;
 		site->callee |= hook.inlined ? RT_CALLEE_INLINED : 0;
-		site->shares_position = hook.inlined ? UINT32_MAX : 0;
+		site->op = RT_OP_ENTER + site->callee;
+		site->rise = hook.frame_size / RT_POSITION_UNIT ?: 1;
+		/* An inlined copy shares its host's frame. */
+		site->clearance = site->rise + !hook.inlined;
+		site->step = sizeof(struct rt_frame);
+	} else {
+		site->op = RT_OP_LEAVE;
+		site->clearance = 1;
+		site->match = UINT32_MAX << RT_CALLEE_SHIFT;
+		site->step = -(ptrdiff_t)sizeof(struct rt_frame);
 	}
 	/* Release: other threads use the rest, and the function's id, once they see this. */
 	atomic_store_explicit(&site->reach, RT_NEAR, memory_order_release);

@@ -1,25 +1,26 @@
 /* What each of a ring's sites means, worked out once, when an event first names it. */
 #pragma once
 
+#include "collect/frame.h"
 #include "collect/functions.h"
 
-/* A caller's frame is expected within this many positions above its callee's: 4 KiB. */
-enum {
-	RT_NEAR = 4096 / RT_POSITION_UNIT
-};
-
+/* Made so that the hot loop needs no branch on what kind of site it is. */
 struct rt_site {
 	/* As in trace/ops.h. */
-	uint32_t callee;
+	uint32_t callee, op;
 	/*
 	 * From the hook's stack pointer to the frame's position: its canonical frame address, which
-	 * is what frames are compared by. An odd value is only a lower bound.
+	 * is what frames are compared by. An odd position is only a lower bound.
 	 */
 	uint32_t rise;
-	/* How far the innermost frame may lie above for the event to be plain; 0 if unresolved. */
+	/* From the stack pointer to the lowest position that the innermost frame may have. */
+	uint32_t clearance;
+	/* And how far above that it may be, for the event to be plain; 0 while unresolved. */
 	_Atomic uint32_t reach;
-	/* All ones if the frame shares its host's position. */
-	uint32_t shares_position;
+	/* The bits of the innermost frame's callee that must equal ours. */
+	uint32_t match;
+	/* How the stack's top moves, in bytes. */
+	ptrdiff_t step;
 };
 
 struct rt_site_table {

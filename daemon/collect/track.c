@@ -12,20 +12,8 @@ enum {
 	BUILDING_BUDGET_BYTES = 96 << 20,
 };
 
-void rt_track_settle(struct rt_track *track)
-{
-	for (size_t i = track->depth; i && track->frames[i].events > track->settled_events; i--) {
-		struct rt_frame *frame = &track->frames[i];
-		frame->origin = RT_FRAME_CALLED;
-		frame->stalled = track->block.stalled;
-		frame->earlier_ticks = frame->earlier_events = 0;
-	}
-	track->settled_events = track->block.columns.events;
-}
-
 static struct rt_error *open_block(struct rt_track *track)
 {
-	rt_track_settle(track);
 	rt_block_begin(&track->block);
 	track->block_is_open = true;
 	for (size_t i = 1; i <= track->depth; i++) {
@@ -66,7 +54,6 @@ static struct rt_error *add_op(struct rt_track *track, uint32_t op, uint64_t tic
 struct rt_error *rt_track_mark(struct rt_track *track, enum rt_op op, uint64_t ticks,
 			       uint64_t detail)
 {
-	rt_track_settle(track);
 	return add_op(track, op, ticks, &detail, 1);
 }
 
@@ -91,7 +78,6 @@ struct rt_error *rt_track_enter(struct rt_track *track, const struct rt_frame *f
 struct rt_error *rt_track_reopen(struct rt_track *track, const struct rt_frame *frame,
 				 enum rt_frame_origin origin, uint64_t ticks)
 {
-	rt_track_settle(track);
 	const uint64_t details[] = {frame->callee, origin, frame->earlier_ticks,
 				    frame->earlier_events};
 	RT_TRY(add_op(track, RT_OP_REOPEN, ticks, details,

@@ -1,9 +1,9 @@
 /* One thread's stack, and the block that its changes are written to. For one thread at a time. */
 #pragma once
 
-#include "collect/frame.h"
 #include "collect/parking.h"
 #include "collect/probe_cost.h"
+#include "collect/site_table.h"
 
 /* What all the threads of a process share. */
 struct rt_process_state {
@@ -27,7 +27,6 @@ struct rt_track {
 	/* frames[0] matches nothing; frames[depth] is the innermost. */
 	struct rt_frame *frames;
 	size_t depth, capacity;
-	uint64_t settled_events;
 	uint64_t stack_id;
 
 	/* Where the thread's outermost call was, to tell when its callers are known again. */
@@ -53,9 +52,6 @@ static inline size_t rt_track_floor(const struct rt_track *track)
 
 /* Opens a block if need be, and makes room for `ops` and for `frames` more. */
 RT_MUST_CHECK struct rt_error *rt_track_reserve(struct rt_track *track, size_t ops, size_t frames);
-
-/* Completes the frames that enters have pushed, which is left undone on the hot path. */
-void rt_track_settle(struct rt_track *track);
 
 /* An op that changes no frame. */
 RT_MUST_CHECK struct rt_error *rt_track_mark(struct rt_track *track, enum rt_op op, uint64_t ticks,

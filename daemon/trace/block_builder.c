@@ -56,11 +56,9 @@ struct rt_error *rt_block_reserve(struct rt_block_builder *builder, size_t more)
 	if (columns->count + more <= builder->capacity)
 		return NULL;
 	size_t wanted = MAX(columns->count + more, LEAST_CAPACITY);
-	size_t ops = builder->capacity, deltas = ops, long_deltas = ops;
+	size_t ops = builder->capacity, deltas = ops;
 	RT_TRY(rt_vector_grow((void *)&columns->ops, &ops, wanted, sizeof(*columns->ops)));
 	RT_TRY(rt_vector_grow((void *)&columns->deltas, &deltas, wanted, sizeof(*columns->deltas)));
-	RT_TRY(rt_vector_grow((void *)&columns->long_deltas, &long_deltas, wanted,
-			      sizeof(*columns->long_deltas)));
 	builder->capacity = ops;
 	return NULL;
 }
@@ -73,9 +71,14 @@ struct rt_error *rt_block_add(struct rt_block_builder *builder, uint32_t op, uin
 		RT_TRY(rt_column_add_varints(&builder->details, &(uint64_t){detail_count}, 1));
 		RT_TRY(rt_column_add_varints(&builder->details, details, detail_count));
 	}
-	rt_op_columns_put(&builder->columns, op, MAX(ticks, builder->columns.ticks));
-	builder->columns.events +=
-		op == RT_OP_LEAVE || op == RT_OP_STRAY_LEAVE || op >= RT_OP_ENTER;
+	struct rt_op_columns *columns = &builder->columns;
+	uint64_t delta = MAX(ticks, columns->ticks) - columns->ticks;
+	if (delta >= UINT32_MAX)
+		RT_TRY(RT_VECTOR_PUSH(&builder->huge_deltas, delta));
+	columns->ops[columns->count] = op;
+	columns->deltas[columns->count++] = (uint32_t)MIN(delta, UINT32_MAX);
+	columns->ticks += delta;
+	columns->events += op == RT_OP_LEAVE || op == RT_OP_STRAY_LEAVE || op >= RT_OP_ENTER;
 	if (op == RT_OP_STALL && detail_count)
 		builder->stalled += details[0];
 	return NULL;
@@ -84,8 +87,7 @@ struct rt_error *rt_block_add(struct rt_block_builder *builder, uint32_t op, uin
 size_t rt_block_footprint(const struct rt_block_builder *builder)
 {
 	const struct rt_op_columns *columns = &builder->columns;
-	return builder->capacity * (sizeof(*columns->ops) + sizeof(*columns->deltas) +
-				    sizeof(*columns->long_deltas)) +
+	return builder->capacity * (sizeof(*columns->ops) + sizeof(*columns->deltas)) +
 	       builder->details.capacity + builder->opening_stack.capacity;
 }
 
@@ -94,7 +96,7 @@ void rt_block_release(struct rt_block_builder *builder)
 	struct rt_op_columns *columns = &builder->columns;
 	free(columns->ops);
 	free(columns->deltas);
-	free(columns->long_deltas);
+	rt_vector_free(&builder->huge_deltas);
 	*columns = (struct rt_op_columns){.ticks = columns->ticks, .events = columns->events};
 	builder->capacity = 0;
 	rt_vector_free(&builder->details);

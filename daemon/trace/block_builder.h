@@ -8,12 +8,12 @@
 
 typedef RT_VECTOR(uint8_t) rt_byte_column;
 
-/* The columns that every op touches. A hot loop may work on a copy, and store it back. */
+/* The columns that every op touches. A hot loop may append to them itself. */
 struct rt_op_columns {
 	uint32_t *ops;
-	uint8_t *deltas;
-	uint64_t *long_deltas;
-	size_t count, long_count;
+	/* Ticks since the op before, or UINT32_MAX for the next of `huge_deltas`. */
+	uint32_t *deltas;
+	size_t count;
 	/* The time of the last op, and the thread's events so far. */
 	uint64_t ticks, events;
 };
@@ -22,6 +22,7 @@ struct rt_op_columns {
 struct rt_block_builder {
 	struct rt_op_columns columns;
 	size_t capacity;
+	RT_VECTOR(uint64_t) huge_deltas;
 	rt_byte_column details, opening_stack;
 	uint64_t stalled;
 
@@ -30,18 +31,6 @@ struct rt_block_builder {
 	uint32_t depth;
 	struct rt_open_frame innermost;
 };
-
-/* There must be room, and `ticks` must not go back. Has no branch to mispredict. */
-static inline void rt_op_columns_put(struct rt_op_columns *columns, uint32_t op, uint64_t ticks)
-{
-	uint64_t delta = ticks - columns->ticks;
-	bool is_long = delta >= RT_LONG_DELTA;
-	columns->ops[columns->count] = op;
-	columns->deltas[columns->count++] = (uint8_t)(delta | -(uint64_t)is_long);
-	columns->long_deltas[columns->long_count] = delta;
-	columns->long_count += is_long;
-	columns->ticks = ticks;
-}
 
 /* Starts a block. Add the frames of its opening stack next, outermost first. */
 void rt_block_begin(struct rt_block_builder *builder);

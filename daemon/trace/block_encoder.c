@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
@@ -22,7 +23,7 @@ enum {
 
 struct rt_block_encoder {
 	ZSTD_CCtx *zstd;
-	rt_byte_column plain;
+	rt_byte_column plain, long_deltas;
 	rt_byte_column compressed[COLUMN_COUNT];
 };
 
@@ -46,6 +47,7 @@ void rt_block_encoder_free(struct rt_block_encoder *encoder)
 {
 	ZSTD_freeCCtx(encoder->zstd);
 	rt_vector_free(&encoder->plain);
+	rt_vector_free(&encoder->long_deltas);
 	for (int column = 0; column < COLUMN_COUNT; column++)
 		rt_vector_free(&encoder->compressed[column]);
 	free(encoder);
@@ -90,6 +92,34 @@ static struct rt_error *compress_ops(struct rt_block_encoder *encoder,
 			from->count * columns->op_width, &columns->ops);
 }
 
+static void saturate(uint8_t *restrict bytes, const uint32_t *restrict deltas, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		bytes[i] = (uint8_t)MIN(deltas[i], RT_LONG_DELTA);
+}
+
+static struct rt_error *compress_deltas(struct rt_block_encoder *encoder,
+					const struct rt_block_builder *builder,
+					Rt__Columns *columns)
+{
+	const struct rt_op_columns *from = &builder->columns;
+	RT_TRY(RT_VECTOR_RESERVE(&encoder->plain, from->count));
+	const uint8_t *bytes = encoder->plain.items, *end = bytes + from->count;
+	saturate(encoder->plain.items, from->deltas, from->count);
+
+	encoder->long_deltas.count = 0;
+	const uint64_t *huge = builder->huge_deltas.items;
+	for (const uint8_t *at = bytes; at < end && (at = memchr(at, RT_LONG_DELTA, end - at));
+	     at++) {
+		uint64_t delta = from->deltas[at - bytes];
+		RT_TRY(rt_column_add_varints(&encoder->long_deltas,
+					     delta == UINT32_MAX ? huge++ : &delta, 1));
+	}
+	RT_TRY(compress(encoder, DELTAS, bytes, from->count, &columns->deltas));
+	return compress(encoder, LONG_DELTAS, encoder->long_deltas.items,
+			encoder->long_deltas.count, &columns->long_deltas);
+}
+
 struct rt_error *rt_block_encode(struct rt_block_encoder *encoder, struct rt_block_builder *builder,
 				 Rt__Events *events, Rt__Columns *columns)
 {
@@ -106,17 +136,12 @@ struct rt_error *rt_block_encode(struct rt_block_encoder *encoder, struct rt_blo
 
 	rt__columns__init(columns);
 	RT_TRY(compress_ops(encoder, from, columns));
-	RT_TRY(compress(encoder, DELTAS, from->deltas, from->count, &columns->deltas));
-	encoder->plain.count = 0;
-	RT_TRY(rt_column_add_varints(&encoder->plain, from->long_deltas, from->long_count));
-	RT_TRY(compress(encoder, LONG_DELTAS, encoder->plain.items, encoder->plain.count,
-			&columns->long_deltas));
+	RT_TRY(compress_deltas(encoder, builder, columns));
 	RT_TRY(compress(encoder, DETAILS, builder->details.items, builder->details.count,
 			&columns->details));
 	RT_TRY(compress(encoder, OPENING_STACK, builder->opening_stack.items,
 			builder->opening_stack.count, &columns->opening_stack));
 
-	from->count = from->long_count = 0;
-	builder->details.count = 0;
+	from->count = builder->huge_deltas.count = builder->details.count = 0;
 	return NULL;
 }

@@ -29,6 +29,8 @@ trace_dep = declare_dependency(
   link_with: static_library(
     'trace',
     [files('format.c'), trace_reading, trace_writing],
+    # The codec's loops are written to be vectorized, which gcc does at -O2 only if asked.
+    c_args: cc.get_supported_arguments('-fvect-cost-model=dynamic'),
     dependencies: trace_needs,
   ),
   dependencies: trace_needs,
