@@ -6,9 +6,11 @@
 #include "support/files.h"
 #include "trace/format.h"
 
-/* No test may reach a service that happens to be installed on this host. */
-__attribute__((constructor)) static void hide_installed_service(void)
+__attribute__((constructor)) static void clean_environment(void)
 {
+	/* Meson points this at the agent, which ringtrace must find by itself. */
+	unsetenv("LD_LIBRARY_PATH");
+	/* No test may reach a service that happens to be installed on this host. */
 	setenv("RINGTRACE_SOCKET", RT_PROGRAM_CACHE "/no-service", 1);
 }
 
