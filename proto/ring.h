@@ -218,6 +218,20 @@ struct rt_ring_site {
 	uint32_t kind;
 };
 
+/* What an agent has to say, other than events. Each has a subject and a detail, both text. */
+enum rt_remark_kind {
+	/* The subject is a sentence for the user. */
+	RT_REMARK_NOTICE = 1,
+	/* The subject is a chosen function that runs untraced; the detail is why. */
+	RT_REMARK_SKIPPED = 2,
+	/*
+	 * The subject is the name of a method, or the path of an assembly, that was held against
+	 * the user's patterns. From these the collector tells a pattern that matches nothing.
+	 */
+	RT_REMARK_FUNCTION_SEEN = 3,
+	RT_REMARK_MODULE_SEEN = 4,
+};
+
 enum rt_site_mode {
 	RT_MODE_TIMED,
 	RT_MODE_OFF

@@ -1,0 +1,50 @@
+/*
+ * The ring writer, as the CLR agent sees it. That agent links this library, so that a thread has
+ * one ring. Any thread may call these. All but the quick probes may wait, so the runtime must be
+ * free to collect garbage meanwhile.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "proto/ring.h"
+
+#define RT_MANAGED_API __attribute__((visibility("default")))
+
+/* Tells the collector that the profiler has arrived. False if this process is not recorded. */
+RT_MANAGED_API bool rt_managed_begin(void);
+
+/*
+ * Defines an assembly, and sends the collector its file and the PDB beside it. If there is no file
+ * at `path`, the assembly is sought in the executable's bundle. Gives 0 if the table is full.
+ */
+RT_MANAGED_API uint32_t rt_managed_define_module(const char *path, const uint8_t mvid[16]);
+
+/*
+ * Defines a method, or one instantiation of it, and gives the number that its probes take. If the
+ * table is full that is RT_METHOD_OVER_LIMIT, whose events are counted as lost.
+ */
+RT_MANAGED_API uint32_t rt_managed_define_method(uint32_t module, uint32_t token, const char *name,
+						 const char *signature);
+enum {
+	RT_METHOD_OVER_LIMIT = RT_SITE_OVER_LIMIT
+};
+
+/* Defines the name of an exception's type. 0 stands for one that is not known. */
+RT_MANAGED_API uint32_t rt_managed_define_exception(const char *name);
+
+/* See rt_remark_kind. */
+RT_MANAGED_API void rt_managed_remark(enum rt_remark_kind kind, const char *subject,
+				      const char *detail);
+
+/*
+ * The quick probes never wait and make no system call. They give 0 when they are done; else they
+ * have recorded nothing, and the slow probe must be called.
+ */
+RT_MANAGED_API int rt_managed_enter(uint32_t method);
+RT_MANAGED_API int rt_managed_leave(uint32_t method);
+
+RT_MANAGED_API void rt_managed_enter_slowly(uint32_t method);
+RT_MANAGED_API void rt_managed_leave_slowly(uint32_t method);
+RT_MANAGED_API void rt_managed_leave_by_exception(uint32_t method, uint32_t exception);

@@ -1,0 +1,38 @@
+/* The source lines of a .NET assembly, from its Portable PDB. For one thread at a time. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+struct rt_assembly;
+
+struct rt_assembly_files {
+	/* For messages, and to find the assembly in a bundle. */
+	const char *path;
+	/* The assembly, or a single-file executable that holds it; -1 if neither could be had. */
+	int fd;
+	/* The PDB beside it, or -1. One that is embedded is preferred. */
+	int pdb_fd;
+	/* Of the module that ran. A file with another is from another build. */
+	uint8_t mvid[16];
+};
+
+/*
+ * Reads what it needs, and keeps no descriptor. The error says why there are no lines and what to
+ * do: no PDB, one from another build, or a damaged file.
+ */
+RT_MUST_CHECK struct rt_error *rt_assembly_open(const struct rt_assembly_files *files,
+						struct rt_assembly **out);
+/* Accepts NULL. */
+void rt_assembly_close(struct rt_assembly *assembly);
+
+struct rt_source_line {
+	/* Belongs to the assembly. Empty, with line 0, if the method has no source. */
+	const char *file;
+	uint32_t line;
+};
+
+/* Where a method begins. For an async method or an iterator, that is in its state machine. */
+RT_MUST_CHECK struct rt_error *rt_assembly_method_line(struct rt_assembly *assembly, uint32_t token,
+						       struct rt_source_line *out);

@@ -1,0 +1,86 @@
+/* Which functions the user chose to record. The collector and the CLR agent must agree on it. */
+#pragma once
+
+#include <fnmatch.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+/* One line for each pattern: its rt_pattern_kind, and then the glob. */
+#define RT_CHOICE_VARIABLE "RINGTRACE_CHOICE"
+
+enum rt_pattern_kind {
+	RT_PATTERN_ONLY = '+',
+	RT_PATTERN_SKIP = '-',
+	/* Adds to the modules that are recorded by default. */
+	RT_PATTERN_MODULE = 'm',
+};
+
+enum {
+	RT_MAX_PATTERNS = 256,
+	RT_MAX_NAME_BYTES = 4096
+};
+
+struct rt_pattern {
+	enum rt_pattern_kind kind;
+	const char *glob;
+};
+
+struct rt_choice {
+	size_t count;
+	struct rt_pattern patterns[RT_MAX_PATTERNS];
+};
+
+/* Cuts `text` into lines in place. The choice points into it. */
+static inline void rt_choice_parse(char *text, struct rt_choice *out)
+{
+	out->count = 0;
+	for (char *line; out->count < RT_MAX_PATTERNS && (line = strsep(&text, "\n"));) {
+		if (*line)
+			out->patterns[out->count++] = (struct rt_pattern){*line, line + 1};
+	}
+}
+
+/* "Shop.Box<int>.Get" becomes "Shop.Box.Get". */
+static inline void rt_strip_type_arguments(const char *name, char out[static RT_MAX_NAME_BYTES])
+{
+	size_t length = 0, depth = 0;
+	for (; *name && length < RT_MAX_NAME_BYTES - 1; name++) {
+		depth += *name == '<';
+		if (!depth)
+			out[length++] = *name;
+		depth -= depth && *name == '>';
+	}
+	out[length] = '\0';
+}
+
+static inline bool rt_glob_matches(const char *glob, const char *name)
+{
+	return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
+}
+
+/* A pattern that leaves out the type arguments stands for every instantiation. */
+static inline bool rt_pattern_matches_function(const char *glob, const char *name)
+{
+	if (rt_glob_matches(glob, name))
+		return true;
+	if (!strchr(name, '>'))
+		return false;
+	char bare[RT_MAX_NAME_BYTES];
+	rt_strip_type_arguments(name, bare);
+	return rt_glob_matches(glob, bare);
+}
+
+/* By the file's name, with or without ".dll", or by its whole path. */
+static inline bool rt_pattern_matches_module(const char *glob, const char *path)
+{
+	const char *name = basename(path);
+	size_t length = strlen(name);
+	if (rt_glob_matches(glob, name) || (strchr(glob, '/') && rt_glob_matches(glob, path)))
+		return true;
+	if (length <= 4 || length >= RT_MAX_NAME_BYTES || strcmp(name + length - 4, ".dll") != 0)
+		return false;
+	char stem[RT_MAX_NAME_BYTES];
+	*(char *)mempcpy(stem, name, length - 4) = '\0';
+	return rt_glob_matches(glob, stem);
+}
