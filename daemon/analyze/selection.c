@@ -112,10 +112,10 @@ static struct rt_error *check_filter(const struct rt_selection *selection)
 		RT_TRY(check_id(selection, *pid, false));
 	RT_VECTOR_EACH (tid, &filter->tids)
 		RT_TRY(check_id(selection, *tid, true));
-	if ((double)filter->from_ns > selection->trace->duration_ns)
+	if (filter->from_ns > selection->trace->duration_ns)
 		return rt_error_new("--from %s is past the end of the trace, which lasts %s",
 				    rt_format_duration((double)filter->from_ns).text,
-				    rt_format_duration(selection->trace->duration_ns).text);
+				    rt_format_duration((double)selection->trace->duration_ns).text);
 	return NULL;
 }
 

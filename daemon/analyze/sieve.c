@@ -24,8 +24,7 @@ struct sieve {
 
 RT_INLINE struct rt_instant as_visited(struct sieve *sieve, const struct rt_instant *now)
 {
-	struct rt_instant seen = *now;
-	seen.elapsed = now->time - sieve->visited;
+	struct rt_instant seen = {now->time, now->time - sieve->visited, now->ticks, now->events};
 	sieve->visited = now->time;
 	return seen;
 }
@@ -84,12 +83,14 @@ RT_INLINE struct rt_error *move_to(struct sieve *sieve, const struct rt_instant 
 {
 	if (RT_UNLIKELY(sieve->phase != IN_RANGE || now->ticks >= sieve->walker->range.until)) {
 		/* A copy, so that the walker's own instant can stay in registers. */
-		struct rt_instant copy = *now;
+		struct rt_instant copy = {.time = now->time, .ticks = now->ticks};
 		RT_TRY(cross_range_edges(sieve, &copy));
 	}
 	if (sieve->phase == IN_RANGE)
 		sieve->events_in_range += now->events - sieve->previous.events;
-	sieve->previous = *now;
+	sieve->previous.time = now->time;
+	sieve->previous.ticks = now->ticks;
+	sieve->previous.events = now->events;
 	return NULL;
 }
 

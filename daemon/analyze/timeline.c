@@ -1,6 +1,5 @@
 #include "analyze/timeline.h"
 
-#include <math.h>
 #include <sys/param.h>
 
 #include "analyze/endings.h"
@@ -15,7 +14,7 @@ enum {
 /* One thread's place. */
 struct cursor {
 	/* No later than its next call. */
-	double time;
+	uint64_t time;
 	struct rt_piece *piece, *end;
 	/* How many of the piece's calls have been taken into `calls`, now or before. */
 	uint32_t taken;
@@ -34,9 +33,9 @@ struct rt_timeline {
 	struct rt_call current;
 };
 
-static double time_of(const struct rt_trace *trace, uint32_t thread, uint64_t ticks)
+static uint64_t time_of(const struct rt_trace *trace, uint32_t thread, uint64_t ticks)
 {
-	return round(rt_trace_time(trace, rt_trace_process_of(trace, thread), ticks));
+	return rt_trace_time(trace, rt_trace_process_of(trace, thread), ticks);
 }
 
 static struct rt_error *gather_call(void *context, struct rt_frame *frame,
@@ -54,7 +53,8 @@ static struct rt_error *gather_call(void *context, struct rt_frame *frame,
 		return NULL;
 
 	const struct rt_trace *trace = walker->selection->trace;
-	double start = time_of(trace, block->thread, frame->start_ticks);
+	uint64_t start = time_of(trace, block->thread, frame->start_ticks);
+	uint64_t end = time_of(trace, block->thread, walker->ending->ticks);
 	struct rt_call call = {
 		.thread = block->thread,
 		.callee = frame->callee,
@@ -62,8 +62,7 @@ static struct rt_error *gather_call(void *context, struct rt_frame *frame,
 		.origin = frame->origin,
 		.end = walker->ending->end,
 		.start_ns = start,
-		.duration_ns =
-			fmax(time_of(trace, block->thread, walker->ending->ticks) - start, 0),
+		.duration_ns = MAX(end, start) - start,
 	};
 	return RT_VECTOR_PUSH(&timeline->gathered, call);
 }
@@ -166,7 +165,8 @@ struct rt_error *rt_timeline_open(struct rt_selection *selection, struct rt_time
 	RT_VECTOR_EACH (piece, &selection->pieces) {
 		const struct rt_trace_block *block = piece->block;
 		if (piece == selection->pieces.items || block->thread != piece[-1].block->thread) {
-			double start = time_of(selection->trace, block->thread, block->start_ticks);
+			uint64_t start =
+				time_of(selection->trace, block->thread, block->start_ticks);
 			RT_TRY(RT_VECTOR_PUSH(&timeline->cursors,
 					      (struct cursor){.time = start, .piece = piece}));
 		}

@@ -9,8 +9,8 @@ struct rt_call {
 	uint32_t depth;
 	enum rt_frame_origin origin : 8;
 	enum rt_end end : 8;
-	/* Whole nanoseconds since the start of the trace. */
-	double start_ns, duration_ns;
+	/* The start counts from that of the trace. */
+	uint64_t start_ns, duration_ns;
 };
 
 struct rt_timeline;

@@ -115,9 +115,11 @@ RT_MUST_CHECK struct rt_error *rt_walker_rewind(struct rt_walker *walker);
 RT_MUST_CHECK struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op,
 						   uint8_t delta, struct rt_rare_op *rare);
 
-/* Kept apart from the walker, whose address escapes, so that it can live in registers. */
+/*
+ * Kept apart from the walker, whose address escapes, so that it can live in registers. The visitor
+ * is not in it, as gcc would then find its functions too late to inline them.
+ */
 struct rt_walk {
-	const struct rt_visitor *visitor;
 	void *context;
 	struct rt_frame *base, *top, *limit;
 	struct rt_instant now;
@@ -134,8 +136,9 @@ RT_INLINE void rt_walk_advance(struct rt_walk *walk, uint64_t ticks, rt_time ste
 	walk->unseen = (rt_time){0};
 }
 
-RT_INLINE struct rt_error *rt_walk_push(struct rt_walk *walk, uint32_t callee,
-					enum rt_frame_origin origin, rt_time earlier)
+RT_INLINE struct rt_error *rt_walk_push(struct rt_walk *walk, const struct rt_visitor *visitor,
+					uint32_t callee, enum rt_frame_origin origin,
+					rt_time earlier)
 {
 	if (RT_UNLIKELY(walk->top == walk->limit))
 		return rt_error_damaged();
@@ -144,33 +147,34 @@ RT_INLINE struct rt_error *rt_walk_push(struct rt_walk *walk, uint32_t callee,
 	frame->start_ticks = walk->now.ticks;
 	frame->callee = callee;
 	frame->origin = origin;
-	return walk->visitor->enter(walk->context, frame, &walk->now,
-				    origin == RT_FRAME_CALLED ? RT_ARRIVAL_CALLED
-							      : RT_ARRIVAL_REOPENED);
+	return visitor->enter(walk->context, frame, &walk->now,
+			      origin == RT_FRAME_CALLED ? RT_ARRIVAL_CALLED : RT_ARRIVAL_REOPENED);
 }
 
-RT_INLINE struct rt_error *rt_walk_pop(struct rt_walk *walk, enum rt_end end)
+RT_INLINE struct rt_error *rt_walk_pop(struct rt_walk *walk, const struct rt_visitor *visitor,
+				       enum rt_end end)
 {
 	if (RT_UNLIKELY(walk->top == walk->base))
 		return rt_error_damaged();
-	return walk->visitor->leave(walk->context, walk->top--, &walk->now, end);
+	return visitor->leave(walk->context, walk->top--, &walk->now, end);
 }
 
-RT_INLINE struct rt_error *rt_walk_rare(struct rt_walk *walk, struct rt_walker *walker, uint32_t op,
-					uint8_t delta)
+RT_INLINE struct rt_error *rt_walk_rare(struct rt_walk *walk, const struct rt_visitor *visitor,
+					struct rt_walker *walker, uint32_t op, uint8_t delta)
 {
 	struct rt_rare_op rare;
 	RT_TRY(rt_walker_read_rare(walker, op, delta, &rare));
 	rt_walk_advance(walk, rare.ticks, rare.step, rare.is_event);
 	if (rare.effect == RT_RARE_PUSH)
-		return rt_walk_push(walk, rare.callee, rare.origin, rare.earlier);
+		return rt_walk_push(walk, visitor, rare.callee, rare.origin, rare.earlier);
 	if (rare.effect == RT_RARE_POP)
-		return rt_walk_pop(walk, rare.end);
+		return rt_walk_pop(walk, visitor, rare.end);
 	walk->unseen = walk->now.elapsed;
 	return NULL;
 }
 
-RT_INLINE struct rt_error *rt_walk_ops(struct rt_walk *walk, struct rt_walker *walker)
+RT_INLINE struct rt_error *rt_walk_ops(struct rt_walk *walk, const struct rt_visitor *visitor,
+				       struct rt_walker *walker)
 {
 	const uint32_t *functions = walker->process->functions.items;
 	const uint32_t callee_limit = walker->process->functions.count << RT_CALLEE_SHIFT;
@@ -184,17 +188,17 @@ RT_INLINE struct rt_error *rt_walk_ops(struct rt_walk *walk, struct rt_walker *w
 		uint32_t callee = op - RT_OP_ENTER;
 		uint8_t delta = *deltas;
 		if (RT_UNLIKELY(delta == RT_LONG_DELTA || (op && callee >= callee_limit))) {
-			RT_TRY(rt_walk_rare(walk, walker, op, delta));
+			RT_TRY(rt_walk_rare(walk, visitor, walker, op, delta));
 			continue;
 		}
 		rt_walk_advance(walk, delta, walker->steps[delta], true);
 		if (op == RT_OP_LEAVE) {
-			RT_TRY(rt_walk_pop(walk, RT_END_RETURNED));
+			RT_TRY(rt_walk_pop(walk, visitor, RT_END_RETURNED));
 			continue;
 		}
 		callee =
 			rt_callee(functions[callee >> RT_CALLEE_SHIFT], callee & RT_CALLEE_INLINED);
-		RT_TRY(rt_walk_push(walk, callee, RT_FRAME_CALLED, (rt_time){0}));
+		RT_TRY(rt_walk_push(walk, visitor, callee, RT_FRAME_CALLED, (rt_time){0}));
 	}
 	return NULL;
 }
@@ -206,7 +210,6 @@ RT_INLINE struct rt_error *rt_walk(struct rt_walker *walker, const struct rt_vis
 	RT_TRY(rt_walker_rewind(walker));
 	const struct rt_piece *piece = walker->piece;
 	struct rt_walk walk = {
-		.visitor = visitor,
 		.context = context,
 		.base = walker->frames.items,
 		.top = walker->frames.items,
@@ -215,10 +218,11 @@ RT_INLINE struct rt_error *rt_walk(struct rt_walker *walker, const struct rt_vis
 	};
 	while (walk.top < walk.base + piece->block->depth)
 		RT_TRY(visitor->enter(context, ++walk.top, &walk.now, RT_ARRIVAL_CARRIED));
-	RT_TRY(rt_walk_ops(&walk, walker));
+	RT_TRY(rt_walk_ops(&walk, visitor, walker));
 	while (walk.top > walk.base) {
 		rt_walk_advance(&walk, 0, (rt_time){0}, false);
-		RT_TRY(rt_walk_pop(&walk, piece->ends_run ? RT_END_UNFINISHED : RT_END_CARRIED));
+		RT_TRY(rt_walk_pop(&walk, visitor,
+				   piece->ends_run ? RT_END_UNFINISHED : RT_END_CARRIED));
 	}
 	return NULL;
 }

@@ -1,8 +1,7 @@
 #include "base/json_writer.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
+#include "base/units.h"
 
 static void begin_value(struct rt_json *json, const char *key)
 {
@@ -48,7 +47,7 @@ void rt_json_string(struct rt_json *json, const char *key, const char *text)
 void rt_json_count(struct rt_json *json, const char *key, uint64_t count)
 {
 	begin_value(json, key);
-	fprintf(json->out, "%" PRIu64, count);
+	fputs(rt_format_fixed(count, 0).text, json->out);
 }
 
 void rt_json_number(struct rt_json *json, const char *key, double number, int decimals)

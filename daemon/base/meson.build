@@ -17,5 +17,5 @@ base_dep = declare_dependency(
     include_directories: daemon_include,
   ),
   include_directories: [daemon_include, root_include],
-  dependencies: threads,
+  dependencies: [threads, cc.find_library('m')],
 )

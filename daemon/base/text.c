@@ -48,7 +48,10 @@ static bool is_harmless(uint32_t code, const char *reserved)
 static struct character write_harmless(FILE *out, const char **text, const char *reserved)
 {
 	const char *start = *text;
-	struct character next = decode(start);
+	/* Nearly all of a name is these, and no caller reserves them. */
+	while ((**text >= 'a' && **text <= 'z') || **text == '_')
+		++*text;
+	struct character next = decode(*text);
 	while (is_harmless(next.code, reserved)) {
 		*text += next.size;
 		next = decode(*text);

@@ -6,7 +6,7 @@
 
 /*
  * For a terminal. Control characters, marks that reorder text and bytes that are not UTF-8 become
- * \xNN, as do the ASCII characters in `reserved`.
+ * \xNN, as do the punctuation marks in `reserved`, which cannot hold '_'.
  */
 void rt_write_escaped(FILE *out, const char *text, const char *reserved);
 

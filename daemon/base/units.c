@@ -1,9 +1,8 @@
 #include "base/units.h"
 
 #include <errno.h>
-#include <inttypes.h>
+#include <math.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -77,16 +76,39 @@ struct rt_error *rt_parse_count(const char *text, uint64_t *count)
 	return errno ? too_large(text) : NULL;
 }
 
+/* Long answers hold millions of figures, and printf would take most of their time. */
+static struct rt_figure format_digits(uint64_t value, int decimals, bool grouped)
+{
+	char digits[24];
+	int count = 0;
+	for (; value || count <= decimals; value /= 10)
+		digits[count++] = (char)('0' + value % 10);
+	struct rt_figure figure = {0};
+	for (char *at = figure.text; count--;) {
+		*at++ = digits[count];
+		if (count && (grouped ? count % 3 == 0 : count == decimals))
+			*at++ = grouped ? ',' : '.';
+	}
+	return figure;
+}
+
+struct rt_figure rt_format_fixed(uint64_t value, int decimals)
+{
+	return format_digits(value, decimals, false);
+}
+
 /* `names` are units that each hold `step` of the one before. The first has no fractions. */
 static struct rt_figure format_scaled(double value, double step, const char *const *names,
 				      size_t count)
 {
+	static const double powers_of_ten[] = {1, 10, 100};
 	size_t unit = 0;
 	for (; value >= 999.5 && unit + 1 < count; unit++)
 		value /= step;
 	int decimals = unit ? (value < 9.995) + (value < 99.95) : 0;
-	struct rt_figure figure;
-	snprintf(figure.text, sizeof(figure.text), "%.*f %s", decimals, value, names[unit]);
+	double digits = fmin(fmax(value * powers_of_ten[decimals], 0), 0x1p63);
+	struct rt_figure figure = rt_format_fixed((uint64_t)rint(digits), decimals);
+	stpcpy(stpcpy(strchr(figure.text, '\0'), " "), names[unit]);
 	return figure;
 }
 
@@ -104,14 +126,5 @@ struct rt_figure rt_format_size(uint64_t bytes)
 
 struct rt_figure rt_format_count(uint64_t count)
 {
-	char digits[24];
-	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
-	struct rt_figure figure = {0};
-	char *at = figure.text;
-	for (int i = 0; i < length; i++) {
-		if (i && (length - i) % 3 == 0)
-			*at++ = ',';
-		*at++ = digits[i];
-	}
-	return figure;
+	return format_digits(count, 0, true);
 }

@@ -27,3 +27,6 @@ struct rt_figure rt_format_size(uint64_t bytes);
 
 /* Every digit: "1,234,567". */
 struct rt_figure rt_format_count(uint64_t count);
+
+/* `value` with its last 0 to 19 digits after a point: "1234", "0.001234". */
+struct rt_figure rt_format_fixed(uint64_t value, int decimals);

@@ -50,7 +50,7 @@ static void print_recording(const struct rt_trace *trace)
 		putchar('\n');
 	}
 	print_label("Lasted");
-	fputs(rt_format_duration(trace->duration_ns).text, stdout);
+	fputs(rt_format_duration((double)trace->duration_ns).text, stdout);
 	if (trace->has_wait_status && WIFSIGNALED(trace->wait_status))
 		printf(", until signal %d (%s)", WTERMSIG(trace->wait_status),
 		       strsignal(WTERMSIG(trace->wait_status)));
@@ -118,7 +118,9 @@ static void print_process(const struct rt_selection *selection, const struct rt_
 	if (process->parent_id)
 		printf(", from process %s", rt_format_count(process->parent_id).text);
 	putchar('\n');
-	print_words("  Arguments", &process->arguments);
+	/* A lone process repeats what was said of the whole recording. */
+	if (trace->processes.count > 1 || !trace->command.count)
+		print_words("  Arguments", &process->arguments);
 	if (trace->processes.count > 1) {
 		print_events("  Events", &census->processes[place]);
 		print_correction("  Correction", &census->processes[place]);

@@ -75,7 +75,7 @@ static void json_recording(struct rt_json *json, const struct rt_trace *trace)
 	rt_json_string(json, "host", trace->host);
 	rt_json_string(json, "ringtrace_version", trace->ringtrace_version);
 	rt_json_count(json, "start_unix_ns", trace->start_unix_ns);
-	rt_json_number(json, "duration_ns", trace->duration_ns, 0);
+	rt_json_count(json, "duration_ns", trace->duration_ns);
 	if (trace->has_wait_status && WIFSIGNALED(trace->wait_status))
 		rt_json_count(json, "signal", WTERMSIG(trace->wait_status));
 	else if (trace->has_wait_status)

@@ -2,6 +2,7 @@
 
 #include <stdio_ext.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -124,14 +125,27 @@ void rt_warn(const struct rt_selection *selection)
 	rt_warn_of_losses(selection);
 }
 
+void rt_print_spaces(int count)
+{
+	while (count-- > 0)
+		putchar_unlocked(' ');
+}
+
+void rt_print_cell(const char *text, int width)
+{
+	rt_print_spaces(MAX(width - (int)strlen(text), 1));
+	fputs(text, stdout);
+}
+
 void rt_print_estimate(struct rt_estimate estimate)
 {
 	struct rt_figure figure = rt_format_duration((double)estimate.ns);
+	char cell[sizeof(figure.text) + 2] = "~";
+	char *end = stpcpy(cell + estimate.below_error, figure.text);
 	/* "s" is padded, so that the digits line up with those of "ms". */
-	int unit_padding = strstr(figure.text, " s") != NULL;
-	int padding = 9 - (int)strlen(figure.text) - unit_padding;
-	printf("%*s%s%*s", padding > 1 ? padding : 1, estimate.below_error ? "~" : "", figure.text,
-	       unit_padding, "");
+	if (end[-2] == ' ')
+		stpcpy(end, " ");
+	rt_print_cell(cell, RT_TIME_WIDTH);
 }
 
 void rt_print_estimate_legend(void)

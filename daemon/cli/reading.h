@@ -44,7 +44,20 @@ struct rt_loss_name {
 
 extern const struct rt_loss_name rt_loss_names[RT_LOSS_COUNT];
 
-/* Prints a figure right-aligned in a column, with '~' if it is below its error. */
+enum {
+	/* Of columns of text, with the space before them. */
+	RT_TIME_WIDTH = 9,
+	RT_COUNT_WIDTH = 14,
+	/* Deeper levels of calls are numbered, so that the output stays linear in the depth. */
+	RT_MAX_INDENT = 40,
+};
+
+void rt_print_spaces(int count);
+
+/* Prints ASCII text at the right of a column, after one space at least. */
+void rt_print_cell(const char *text, int width);
+
+/* Prints a time as such a cell, with '~' if it is below its error. */
 void rt_print_estimate(struct rt_estimate estimate);
 
 /* Prints what '~' means. */

@@ -1,5 +1,3 @@
-#include <math.h>
-
 #include "analyze/timeline.h"
 #include "base/order.h"
 #include "base/text.h"
@@ -7,8 +5,8 @@
 #include "cli/reading.h"
 
 enum {
-	/* Deeper levels are numbered, so that the output stays linear in the depth. */
-	MAX_INDENT = 40
+	START_WIDTH = 13,
+	THREAD_WIDTH = 8,
 };
 
 /* A word for JSON, and a mark for text. */
@@ -33,7 +31,7 @@ static const struct label ends[] = {
 
 struct timed_gap {
 	const struct rt_trace_gap *gap;
-	double start_ns, duration_ns;
+	uint64_t start_ns, duration_ns;
 };
 
 struct replay {
@@ -62,13 +60,13 @@ static struct rt_error *list_gaps(struct replay *replay, const struct rt_selecti
 	const struct rt_trace *trace = replay->trace;
 	RT_VECTOR_EACH (gap, &trace->gaps) {
 		/* A gap with no time goes last. */
-		struct timed_gap timed = {gap, round(trace->duration_ns), 0};
+		struct timed_gap timed = {gap, trace->duration_ns, 0};
 		if (gap->process != RT_NONE && gap->start_ticks) {
 			const struct rt_trace_process *process =
 				&trace->processes.items[gap->process];
-			timed.start_ns = round(rt_trace_time(trace, process, gap->start_ticks));
-			timed.duration_ns = round(rt_trace_time(trace, process, gap->end_ticks)) -
-					    timed.start_ns;
+			timed.start_ns = rt_trace_time(trace, process, gap->start_ticks);
+			timed.duration_ns =
+				rt_trace_time(trace, process, gap->end_ticks) - timed.start_ns;
 		}
 		if (rt_selection_has_gap(selection, gap))
 			RT_TRY(RT_VECTOR_PUSH(&replay->gaps, timed));
@@ -99,8 +97,8 @@ static void json_call(struct rt_json *json, const struct rt_trace *trace,
 	json_place(json, trace, trace->threads.items[call->thread].process, call->thread);
 	rt_json_count(json, "depth", call->depth);
 	rt_json_string(json, "name", trace->functions.items[rt_callee_function(call->callee)].name);
-	rt_json_number(json, "start_ns", call->start_ns, 0);
-	rt_json_number(json, "duration_ns", call->duration_ns, 0);
+	rt_json_count(json, "start_ns", call->start_ns);
+	rt_json_count(json, "duration_ns", call->duration_ns);
 	rt_json_bool(json, "inlined", rt_callee_inlined(call->callee));
 	rt_json_string(json, "origin", origins[call->origin].key);
 	rt_json_string(json, "end", ends[call->end].key);
@@ -125,8 +123,8 @@ static struct rt_error *print_json(struct replay *replay, const struct rt_select
 	RT_VECTOR_EACH (timed, &replay->gaps) {
 		rt_json_open(&json, NULL, '{');
 		json_place(&json, replay->trace, timed->gap->process, timed->gap->thread);
-		rt_json_number(&json, "start_ns", timed->start_ns, 0);
-		rt_json_number(&json, "duration_ns", timed->duration_ns, 0);
+		rt_json_count(&json, "start_ns", timed->start_ns);
+		rt_json_count(&json, "duration_ns", timed->duration_ns);
 		rt_json_count(&json, "lost_events", timed->gap->lost_events);
 		rt_json_string(&json, "cause", rt_loss_names[timed->gap->cause].key);
 		rt_json_close(&json, '}');
@@ -137,15 +135,17 @@ static struct rt_error *print_json(struct replay *replay, const struct rt_select
 	return NULL;
 }
 
-static void print_columns(const struct rt_trace *trace, double start_ns, double duration_ns,
+static void print_columns(const struct rt_trace *trace, uint64_t start_ns, uint64_t duration_ns,
 			  uint32_t thread)
 {
-	printf("%13.9f", start_ns / 1e9);
-	rt_print_estimate(rt_estimate_of((rt_time){duration_ns, 0}));
+	rt_print_cell(rt_format_fixed(start_ns, 9).text, START_WIDTH);
+	rt_print_estimate((struct rt_estimate){.ns = duration_ns});
 	if (thread == RT_NONE)
-		printf(" %7s  ", "");
+		rt_print_spaces(THREAD_WIDTH);
 	else
-		printf(" %7u  ", trace->threads.items[thread].tid);
+		rt_print_cell(rt_format_fixed(trace->threads.items[thread].tid, 0).text,
+			      THREAD_WIDTH);
+	rt_print_spaces(2);
 }
 
 static void print_gap(const struct rt_trace *trace, const struct timed_gap *timed)
@@ -159,7 +159,8 @@ static void print_gap(const struct rt_trace *trace, const struct timed_gap *time
 static void introduce_thread(const struct rt_trace *trace, uint32_t thread)
 {
 	const struct rt_trace_process *process = rt_trace_process_of(trace, thread);
-	printf("%22s %7u  --- thread '", "", trace->threads.items[thread].tid);
+	printf("%*u  --- thread '", START_WIDTH + RT_TIME_WIDTH + THREAD_WIDTH,
+	       trace->threads.items[thread].tid);
 	rt_write_text(stdout, trace->threads.items[thread].name);
 	fputs("' of ", stdout);
 	rt_write_text(stdout, rt_process_name(process));
@@ -169,10 +170,10 @@ static void introduce_thread(const struct rt_trace *trace, uint32_t thread)
 static void print_call(const struct rt_trace *trace, const struct rt_call *call)
 {
 	print_columns(trace, call->start_ns, call->duration_ns, call->thread);
-	if (call->depth < MAX_INDENT)
-		printf("%*s", 2 * (int)call->depth, "");
+	if (call->depth < RT_MAX_INDENT)
+		rt_print_spaces(2 * (int)call->depth);
 	else
-		printf("%*s[%u] ", 2 * MAX_INDENT, "", call->depth + 1);
+		printf("%*s[%u] ", 2 * RT_MAX_INDENT, "", call->depth + 1);
 	rt_print_function(trace, rt_callee_function(call->callee));
 	if (rt_callee_inlined(call->callee))
 		fputs("  [inlined]", stdout);
@@ -186,7 +187,8 @@ static struct rt_error *print_text(struct replay *replay)
 	RT_CLEANUP(rt_free) bool *introduced = calloc(trace->threads.count + 1, sizeof(bool));
 	if (!introduced)
 		return rt_error_no_memory();
-	printf("%13s%9s %7s  %s\n", "start (s)", "took", "thread", "function");
+	printf("%*s%*s%*s  function\n", START_WIDTH, "start (s)", RT_TIME_WIDTH, "took",
+	       THREAD_WIDTH, "thread");
 	for (size_t gap = 0; !ferror(stdout);) {
 		const struct rt_call *call;
 		RT_TRY(rt_timeline_next(replay->timeline, &call));

@@ -180,9 +180,9 @@ static bool print_row(const struct report *report, const struct rt_profile_row *
 		if (has_measure(row, i))
 			rt_print_estimate(row->measures[i]);
 		else
-			printf("%9s", "-");
+			rt_print_cell("-", RT_TIME_WIDTH);
 		if (i == RT_MEASURE_TOTAL)
-			printf(" %13s", rt_format_count(row->calls).text);
+			rt_print_cell(rt_format_count(row->calls).text, RT_COUNT_WIDTH);
 		marked |= row->measures[i].below_error;
 	}
 	fputs("  ", stdout);
@@ -199,9 +199,9 @@ static void print_text(const struct report *report)
 
 	printf("%6s", "self%");
 	for (int i = 0; i < measure_count(report); i++) {
-		printf("%9s", measure_names[i].heading);
+		rt_print_cell(measure_names[i].heading, RT_TIME_WIDTH);
 		if (i == RT_MEASURE_TOTAL)
-			printf(" %13s", "calls");
+			rt_print_cell("calls", RT_COUNT_WIDTH);
 	}
 	printf("  %s\n", grouping_names[report->settings->grouping].heading);
 	bool marked = false;

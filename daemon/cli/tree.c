@@ -4,11 +4,6 @@
 #include "base/units.h"
 #include "cli/reading.h"
 
-enum {
-	/* Deeper levels are numbered, so that the output stays linear in the depth. */
-	MAX_INDENT = 40
-};
-
 struct settings {
 	struct rt_reading_settings reading;
 	bool callers;
@@ -59,9 +54,12 @@ static void print_json(const struct rt_tree *tree, const struct rt_selection *se
 /* `continues[depth]` says whether the node at that depth has a sibling to come. */
 static void print_branch(const bool *continues, uint32_t depth)
 {
-	for (uint32_t level = 2; level < depth && level <= MAX_INDENT; level++)
-		fputs(continues[level] ? "│ " : "  ", stdout);
-	if (depth > MAX_INDENT)
+	char guides[RT_MAX_INDENT * sizeof("│ ")];
+	char *end = guides;
+	for (uint32_t level = 2; level < depth && level <= RT_MAX_INDENT; level++)
+		end = continues[level] ? stpcpy(end, "│ ") : stpcpy(end, "  ");
+	fwrite(guides, 1, (size_t)(end - guides), stdout);
+	if (depth > RT_MAX_INDENT)
 		printf("[%u] ", depth);
 	else if (depth > 1)
 		fputs(continues[depth] ? "├ " : "└ ", stdout);
@@ -69,10 +67,10 @@ static void print_branch(const bool *continues, uint32_t depth)
 
 static void print_text(const struct rt_tree *tree, const struct rt_trace *trace, bool callers)
 {
-	bool continues[MAX_INDENT + 1] = {0};
+	bool continues[RT_MAX_INDENT + 1] = {0};
 	bool marked = false;
-	printf("%9s%9s %13s  %s\n", "total", "self", "calls",
-	       callers ? "function, and under it its callers" : "function");
+	printf("%*s%*s%*s  %s\n", RT_TIME_WIDTH, "total", RT_TIME_WIDTH, "self", RT_COUNT_WIDTH,
+	       "calls", callers ? "function, and under it its callers" : "function");
 	for (struct rt_tree_tour tour = {0}; !ferror(stdout) && rt_tree_step(tree, &tour);) {
 		if (tour.leaving)
 			continue;
@@ -82,8 +80,9 @@ static void print_text(const struct rt_tree *tree, const struct rt_trace *trace,
 		marked |= total.below_error || self.below_error;
 		rt_print_estimate(total);
 		rt_print_estimate(self);
-		printf(" %13s  ", rt_format_count(node->calls).text);
-		if (tour.depth <= MAX_INDENT)
+		rt_print_cell(rt_format_count(node->calls).text, RT_COUNT_WIDTH);
+		rt_print_spaces(2);
+		if (tour.depth <= RT_MAX_INDENT)
 			continues[tour.depth] = tree->next_sibling[tour.node];
 		print_branch(continues, tour.depth);
 		rt_print_function(trace, rt_callee_function(node->callee));

@@ -1,7 +1,6 @@
 trace_needs = [
   base_dep,
   proto_dep,
-  cc.find_library('m'),
   dependency('liburing'),
   dependency('libxxhash'),
   dependency('libzstd'),

@@ -27,13 +27,13 @@ static uint64_t to_unsigned(double value)
 /* Without a `recording` file, the trace starts when its first process does. */
 static uint64_t earliest_start(const struct rt_trace *trace)
 {
-	double earliest = INFINITY;
+	uint64_t earliest = 0;
 	RT_VECTOR_EACH (process, &trace->processes) {
-		if (process->thread_count)
-			earliest =
-				fmin(earliest, rt_trace_time(trace, process, process->start_ticks));
+		uint64_t start = rt_trace_time(trace, process, process->start_ticks);
+		if (process->first_clock.ticks && (!earliest || start < earliest))
+			earliest = start;
 	}
-	return isinf(earliest) ? 0 : to_unsigned(earliest);
+	return earliest;
 }
 
 static void measure(struct rt_trace *trace, uint64_t end_ns)
@@ -41,11 +41,11 @@ static void measure(struct rt_trace *trace, uint64_t end_ns)
 	if (!trace->start_ns)
 		trace->start_ns = earliest_start(trace);
 	if (trace->start_ns && end_ns > trace->start_ns)
-		trace->duration_ns = (double)(end_ns - trace->start_ns);
+		trace->duration_ns = end_ns - trace->start_ns;
 	RT_VECTOR_EACH (block, &trace->blocks) {
-		double end = rt_trace_time(trace, rt_trace_process_of(trace, block->thread),
-					   block->end_ticks);
-		trace->duration_ns = fmax(trace->duration_ns, end);
+		uint64_t end = rt_trace_time(trace, rt_trace_process_of(trace, block->thread),
+					     block->end_ticks);
+		trace->duration_ns = MAX(trace->duration_ns, end);
 	}
 }
 
@@ -123,19 +123,24 @@ static double difference(uint64_t a, uint64_t b)
 	return a >= b ? (double)(a - b) : -(double)(b - a);
 }
 
-double rt_trace_time(const struct rt_trace *trace, const struct rt_trace_process *process,
-		     uint64_t ticks)
+static double first_clock_time(const struct rt_trace *trace, const struct rt_trace_process *process)
 {
-	return difference(process->first_clock.monotonic_ns, trace->start_ns) +
-	       (difference(ticks, process->first_clock.ticks) * process->ns_per_tick);
+	return difference(process->first_clock.monotonic_ns, trace->start_ns);
+}
+
+uint64_t rt_trace_time(const struct rt_trace *trace, const struct rt_trace_process *process,
+		       uint64_t ticks)
+{
+	double since_clock = difference(ticks, process->first_clock.ticks) * process->ns_per_tick;
+	return to_unsigned(rint(first_clock_time(trace, process) + since_clock));
 }
 
 uint64_t rt_trace_ticks(const struct rt_trace *trace, const struct rt_trace_process *process,
 			uint64_t time_ns)
 {
 	uint64_t base = process->first_clock.ticks;
-	double ticks = ceil(((double)time_ns - rt_trace_time(trace, process, base)) /
-			    process->ns_per_tick);
+	double ticks =
+		ceil(((double)time_ns - first_clock_time(trace, process)) / process->ns_per_tick);
 	uint64_t distance = to_unsigned(fabs(ticks));
 	return ticks < 0 ? base - MIN(distance, base) : base + MIN(distance, UINT64_MAX - base);
 }

@@ -110,7 +110,7 @@ struct rt_trace {
 	int wait_status;
 	/* On CLOCK_MONOTONIC. All times that a reader shows count from here. */
 	uint64_t start_ns;
-	double duration_ns;
+	uint64_t duration_ns;
 	/* Events from before the first segments that are left. They are not lost. */
 	uint64_t expired_events;
 
@@ -142,9 +142,9 @@ RT_MUST_CHECK struct rt_error *rt_trace_give_up_block(struct rt_trace *trace, si
 /* Whether any file is cut or damaged. */
 bool rt_trace_is_cut(const struct rt_trace *trace);
 
-/* Between a process's ticks and nanoseconds since the start of the trace. */
-double rt_trace_time(const struct rt_trace *trace, const struct rt_trace_process *process,
-		     uint64_t ticks);
+/* Between a process's ticks and nanoseconds since the start of the trace, which is the least. */
+uint64_t rt_trace_time(const struct rt_trace *trace, const struct rt_trace_process *process,
+		       uint64_t ticks);
 uint64_t rt_trace_ticks(const struct rt_trace *trace, const struct rt_trace_process *process,
 			uint64_t time_ns);
 

@@ -208,8 +208,8 @@ static void check_timeline(struct trial *trial)
 		RT_MUST(rt_timeline_next(timeline, &call));
 		if (!call || call->thread != model->thread || call->callee != model->callee ||
 		    call->depth != model->depth || call->origin != model->origin ||
-		    call->end != model->end || call->start_ns != model->start ||
-		    call->duration_ns != model->stop - model->start)
+		    call->end != model->end || (int64_t)call->start_ns != model->start ||
+		    (int64_t)call->duration_ns != model->stop - model->start)
 			cr_assert_fail("seed %lu, call %zu", trial->seed, i);
 	}
 	RT_MUST(rt_timeline_next(timeline, &call));

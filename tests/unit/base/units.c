@@ -69,6 +69,7 @@ Test(units, figures_have_three_digits_also_where_they_round_up)
 	expect_figure(rt_format_duration(123456789), "123 ms");
 	expect_figure(rt_format_duration(7200e9), "7200 s");
 	expect_figure(rt_format_size(4 << 20), "4.00 MiB");
+	expect_figure(rt_format_fixed(1234, 6), "0.001234");
 	expect_figure(rt_format_count(999), "999");
 	expect_figure(rt_format_count(UINT64_MAX), "18,446,744,073,709,551,615");
 }
