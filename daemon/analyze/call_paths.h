@@ -1,4 +1,4 @@
-/* A set of call paths that can be added to once for each call. A path takes 40 to 48 bytes. */
+/* A set of call paths that can be added to once for each call. A path takes about 44 bytes. */
 #pragma once
 
 #include "analyze/walker.h"

@@ -46,7 +46,7 @@ static bool began_unseen(const struct rt_walker *walker, const struct rt_open_fr
 			 uint32_t depth)
 {
 	const struct rt_trace_block *run = walker->piece->run;
-	return open->ticks < walker->range.from ||
+	return walker->piece->block == run || open->ticks < walker->range.from ||
 	       (depth < run->depth && open->ticks <= run->start_ticks &&
 		open->events <= run->events_before);
 }

@@ -6,7 +6,7 @@
 #include "analyze/timeline.h"
 #include "base/order.h"
 #include "support/random.h"
-#include "unit/trace/script.h"
+#include "unit/analyze/model.h"
 
 struct answers {
 	struct rt_trace *trace;
@@ -201,4 +201,55 @@ Test(nonsense, ops_that_break_the_rules_lose_their_block_and_no_more)
 	cr_expect_eq(counts.lost_by_cause[RT_LOSS_DAMAGED], 7);
 	cr_assert_eq(answers.profile.count, 1);
 	RT_EXPECT_TEXT(measures_of(&answers.profile.items[0]), "20 20 10 10 10 10");
+}
+
+/* Flips a bit in one message, and mends its checksum. */
+static void garble(uint8_t *file, size_t size, struct rt_test_random *random)
+{
+	size_t at = sizeof(struct rt_file_header);
+	size_t target = at + rt_test_random_below(random, size - at);
+	struct rt_frame_header header;
+	for (;; at += sizeof(header) + header.size) {
+		memcpy(&header, file + at, sizeof(header));
+		if (target < at + sizeof(header) + header.size)
+			break;
+	}
+	if (target >= at + sizeof(header))
+		file[target] ^= 1 << rt_test_random_below(random, 8);
+	header.checksum = rt_frame_checksum(&header, file + at + sizeof(header));
+	memcpy(file + at, &header, sizeof(header));
+}
+
+Test(nonsense, garbled_messages_give_answers_that_agree_with_each_other)
+{
+	for (uint64_t seed = 0; seed < 500; seed++) {
+		struct rt_test_random random = {seed};
+		RT_CLEANUP(rt_vector_free) rt_model_calls unused = {0};
+		const char *path = rt_model_generate(seed, true, &unused);
+		size_t size;
+		uint8_t *file = (uint8_t *)rt_test_read_file(path, &size);
+		for (uint64_t i = 0; i <= seed % 8; i++)
+			garble(file, size, &random);
+		rt_test_write_file(path, file, size);
+
+		ANSWERS answers = {.trace = rt_must_open(path)};
+		struct rt_filter filter = {.until_ns = seed % 2 * 9000};
+		RT_CLEANUP(rt_timeline_close_at) struct rt_timeline *timeline = NULL;
+		RT_MUST(rt_select(answers.trace, &filter, &answers.selection));
+		RT_MUST(rt_tree_build(&answers.selection, RT_TREE_BY_CALLEE, &answers.tree));
+		RT_MUST(rt_profile_build(&answers.selection, RT_BY_FUNCTION, &answers.profile));
+		RT_MUST(rt_timeline_open(&answers.selection, &timeline));
+
+		uint64_t calls = 0;
+		RT_VECTOR_EACH (row, &answers.profile)
+			calls += row->calls;
+		for (const struct rt_call *call;;) {
+			RT_MUST(rt_timeline_next(timeline, &call));
+			if (!call)
+				break;
+			calls -=
+				call->origin == RT_FRAME_CALLED && rt_callee_function(call->callee);
+		}
+		cr_assert_eq(calls, 0, "seed %lu", seed);
+	}
 }
