@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "trace/ops.h"
 #include "trace/trace.h"
 
 /* A zeroed filter leaves everything. A call that is left out gives its time to its caller. */
@@ -21,16 +22,15 @@ struct rt_filter {
 	bool no_inlined;
 };
 
-/* The first values are those of rt_close_reason. */
 enum rt_end {
-	RT_END_UNWOUND,
-	RT_END_UNCERTAIN,
-	RT_END_SUSPENDED,
-	RT_END_GAP,
-	RT_END_UNFINISHED,
-	RT_END_RETURNED,
+	RT_END_UNWOUND = RT_CLOSE_UNWOUND,
+	RT_END_UNCERTAIN = RT_CLOSE_UNCERTAIN,
+	RT_END_SUSPENDED = RT_CLOSE_SUSPENDED,
+	RT_END_GAP = RT_CLOSE_GAP,
+	RT_END_UNFINISHED = RT_CLOSE_UNFINISHED,
+	RT_END_RETURNED = RT_END_UNFINISHED + 1,
 	/* Only the block ended: the call goes on in the next. */
-	RT_END_CARRIED,
+	RT_END_CARRIED = RT_END_UNFINISHED + 2,
 };
 
 struct rt_ending {

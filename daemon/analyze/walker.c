@@ -2,10 +2,6 @@
 
 #include <sys/param.h>
 
-_Static_assert((int)RT_END_UNWOUND == RT_CLOSE_UNWOUND && (int)RT_END_GAP == RT_CLOSE_GAP &&
-		       (int)RT_END_UNFINISHED == RT_CLOSE_UNFINISHED,
-	       "a close reason is its own rt_end");
-
 struct rt_error *rt_walker_load(struct rt_walker *walker, struct rt_piece *piece)
 {
 	const struct rt_trace *trace = walker->selection->trace;

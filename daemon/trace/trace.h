@@ -80,12 +80,12 @@ struct rt_trace_block {
 	bool damaged;
 };
 
-/* The causes that a file can state, and then those that only a reader can see. */
+/* The causes of trace.proto in its order, and then those that only a reader can see. */
 enum rt_loss {
-	RT_LOSS_RING_FULL = RT__GAP_CAUSE__GAP_RING_FULL,
-	RT_LOSS_LIMIT = RT__GAP_CAUSE__GAP_LIMIT,
-	RT_LOSS_CORRUPT_RING = RT__GAP_CAUSE__GAP_CORRUPT_RING,
-	RT_LOSS_WRITE_FAILED = RT__GAP_CAUSE__GAP_WRITE_FAILED,
+	RT_LOSS_RING_FULL,
+	RT_LOSS_LIMIT,
+	RT_LOSS_CORRUPT_RING,
+	RT_LOSS_WRITE_FAILED,
 	RT_LOSS_OTHER,
 	RT_LOSS_DAMAGED,
 	RT_LOSS_MISSING,
