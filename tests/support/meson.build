@@ -1,9 +1,10 @@
 # Tests include "support/command.h" and the like.
-test_support_needs = [criterion, dependency('json-c')]
+test_support_needs = [criterion, dependency('json-c'), dependency('libxxhash')]
 test_support_dep = declare_dependency(
   link_with: static_library(
     'test-support',
-    files('command.c', 'files.c', 'json.c', 'text.c'),
+    files('command.c', 'dotnet.c', 'files.c', 'json.c', 'text.c'),
+    c_args: '-DRT_CHECKOUT="@0@"'.format(meson.project_source_root()),
     include_directories: tests_include,
     dependencies: test_support_needs,
   ),
