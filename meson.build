@@ -24,6 +24,7 @@ root_include = include_directories('.')
 
 subdir('proto')
 subdir('agent-native')
+subdir('agent-clr')
 subdir('daemon')
 if get_option('tests')
   subdir('tests')

@@ -1,0 +1,1 @@
+il_sources = files('opcodes.c')
