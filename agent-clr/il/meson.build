@@ -1,1 +1,1 @@
-il_sources = files('opcodes.c')
+il_sources = files('emit.c', 'opcodes.c', 'parse.c', 'signature.c', 'wrap.c')
