@@ -61,6 +61,15 @@ struct rt_error *rt_error_system(int code, const char *format, ...)
 	return err;
 }
 
+struct rt_error *rt_error_coded(int code, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	struct rt_error *err = compose(code, "", "", "", format, arguments);
+	va_end(arguments);
+	return err;
+}
+
 struct rt_error *rt_error_wrap(struct rt_error *cause, const char *format, ...)
 {
 	va_list arguments;

@@ -15,6 +15,9 @@ RT_NEW_ERROR RT_PRINTF(1) struct rt_error *rt_error_new(const char *format, ...)
 /* The message, then ": " and the text of the errno value `code`. */
 RT_NEW_ERROR RT_PRINTF(2) struct rt_error *rt_error_system(int code, const char *format, ...);
 
+/* Carries the errno value `code` for the caller to test, and leaves it out of the message. */
+RT_NEW_ERROR RT_PRINTF(2) struct rt_error *rt_error_coded(int code, const char *format, ...);
+
 /* Allocates nothing. */
 RT_NEW_ERROR struct rt_error *rt_error_no_memory(void);
 

@@ -20,7 +20,8 @@ struct rt_assembly_files {
 
 /*
  * Reads what it needs, and keeps no descriptor. The error says why there are no lines and what to
- * do: no PDB, one from another build, or a damaged file.
+ * do: no PDB, one from another build, or a damaged file. Its code is ENOENT if, and only if, the
+ * assembly is sound and has no PDB.
  */
 RT_MUST_CHECK struct rt_error *rt_assembly_open(const struct rt_assembly_files *files,
 						struct rt_assembly **out);

@@ -10,6 +10,12 @@ symbols_dep = declare_dependency(
   link_with: static_library(
     'symbols',
     files(
+      'assembly.c',
+      'clr/bundle.c',
+      'clr/extent.c',
+      'clr/metadata.c',
+      'clr/pe_file.c',
+      'clr/portable_pdb.c',
       'debug_file.c',
       'demangle.c',
       'elf_file.c',
