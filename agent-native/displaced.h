@@ -1,6 +1,8 @@
 /* The C library's functions that the preloaded agent stands in front of. */
 #pragma once
 
+#include <stdint.h>
+
 #define RT_DISPLACED_FUNCTIONS(X) \
 	X(longjmp)                \
 	X(_longjmp)               \
@@ -10,6 +12,8 @@
 	X(swapcontext)            \
 	X(sigaltstack)            \
 	X(vfork)                  \
+	X(clone)                  \
+	X(syscall)                \
 	X(prctl)                  \
 	X(pthread_setname_np)
 
@@ -22,3 +26,9 @@ void *rt_displaced(enum rt_displaced function);
 
 /* The function that the program would have called without us. */
 #define RT_NEXT(name) ((__typeof__(&(name)))rt_displaced(RT_DISPLACED_##name))
+
+/* Defines what a detour (see arch/) calls. It must give the function to go on to. */
+#define RT_DETOUR(name)                                                            \
+	void *rt_before_##name(const uintptr_t *arguments, uintptr_t stack);       \
+	void *rt_before_##name(__attribute__((unused)) const uintptr_t *arguments, \
+			       __attribute__((unused)) uintptr_t stack)

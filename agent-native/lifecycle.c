@@ -1,4 +1,5 @@
-/* Where the agent learns that a process has begun, or has loaded a module. */
+#include "agent-native/lifecycle.h"
+
 #include <pthread.h>
 
 #include "agent-native/modules.h"
@@ -32,15 +33,10 @@ void __gmon_start__(void)
 	start_with_module((uintptr_t)__builtin_return_address(0));
 }
 
-static void before_fork(void)
+void rt_note_fork(void)
 {
 	uint64_t serial = atomic_fetch_add(&rt_agent.last_serial, 1) + 1;
 	rt_local.fork_serial = rt_record_note(RT_NOTE_FORK, serial) ? serial : 0;
-}
-
-static void after_fork_in_parent(void)
-{
-	rt_local.fork_serial = 0;
 }
 
 /* A raw clone runs no handler. Its first hook finds no room, and starts it in the same way. */
@@ -49,12 +45,11 @@ static void after_fork_in_child(void)
 	rt_local = (struct rt_local){.fork_serial = rt_local.fork_serial};
 	rt_process_forget_parent();
 	start_with_module(0);
-	rt_local.fork_serial = 0;
 }
 
 __attribute__((constructor)) static void begin(void)
 {
 	start_with_module(0);
 	if (rt_phase() == RT_RECORDING)
-		pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+		pthread_atfork(rt_note_fork, NULL, after_fork_in_child);
 }

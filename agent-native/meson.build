@@ -3,10 +3,11 @@ agent_dir = get_option('libdir') / 'ringtrace'
 writer_sources = files(
   'blocks.c',
   'calibration.c',
+  'dotnet.c',
+  'dynamic_symbols.c',
   'greeting.c',
   'hooks_cyg.c',
-  'imports.c',
-  'lifecycle.c',
+  'managed.c',
   'modules.c',
   'process.c',
   'ring_memory.c',
@@ -26,7 +27,7 @@ agent_link_args = ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic', '-fno-sani
 agent_native = shared_library(
   'ringtrace-agent',
   writer_sources,
-  files('displaced.c', 'watch_jumps.c', 'watch_threads.c'),
+  files('displaced.c', 'lifecycle.c', 'watch_forks.c', 'watch_jumps.c', 'watch_threads.c'),
   files('arch' / host_machine.cpu_family() + '_detours.S'),
   include_directories: root_include,
   c_args: agent_c_args,

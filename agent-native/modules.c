@@ -7,8 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent-native/dotnet.h"
+#include "agent-native/dynamic_symbols.h"
 #include "agent-native/greeting.h"
-#include "agent-native/imports.h"
 #include "agent-native/process.h"
 #include "agent-native/sites.h"
 
@@ -119,20 +120,23 @@ static struct module *admit(const struct dl_find_object *object)
 	return module;
 }
 
-static uint16_t number_in_ring(struct module *module, const struct dl_find_object *object)
+uint16_t rt_module_define(struct rt_ring_module module, const char *path)
 {
-	if (module->ring_id == rt_agent.ring_id)
-		return module->number;
 	if (rt_agent.process->module_count + 1 >= rt_agent.ring.geometry.modules)
 		return 0;
-	const char *path = path_of(object);
+	module.path = rt_process_add_text(path, NULL);
+	rt_agent.ring.modules[++rt_agent.process->module_count] = module;
+	return (uint16_t)rt_agent.process->module_count;
+}
+
+static uint16_t number_in_ring(struct module *module, const struct dl_find_object *object)
+{
+	if (module->ring_id != rt_agent.ring_id)
+		module->number = rt_module_define(
+			(struct rt_ring_module){.file = module->file,
+						.bias = object->dlfo_link_map->l_addr},
+			path_of(object));
 	module->ring_id = rt_agent.ring_id;
-	module->number = (uint16_t)++rt_agent.process->module_count;
-	rt_agent.ring.modules[module->number] = (struct rt_ring_module){
-		.file = module->file,
-		.bias = object->dlfo_link_map->l_addr,
-		.path = rt_process_add_text(path, strlen(path)),
-	};
 	return module->number;
 }
 
@@ -152,6 +156,7 @@ void rt_module_loaded(uintptr_t address)
 	struct dl_find_object object;
 	if (_dl_find_object((void *)address, &object) != 0)
 		return;
+	rt_dotnet_look_at(object.dlfo_link_map);
 	if (!rt_imports(object.dlfo_link_map, "__cyg_profile_func_enter"))
 		return;
 	atomic_store_explicit(&rt_agent.ring.header->has_hooks, 1, memory_order_relaxed);

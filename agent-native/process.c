@@ -71,12 +71,13 @@ static struct rt_ring_text claim_text(long size)
 	return text;
 }
 
-struct rt_ring_text rt_process_add_text(const char *text, size_t size)
+struct rt_ring_text rt_process_add_text(const char *first, const char *second)
 {
 	uint32_t used = rt_agent.process->text_used;
-	if (size > rt_agent.ring.geometry.text_bytes - used)
+	size_t size = strlen(first) + 1 + (second ? strlen(second) : 0);
+	if (size >= rt_agent.ring.geometry.text_bytes - used)
 		return (struct rt_ring_text){0};
-	memcpy(rt_agent.ring.text + used, text, size);
+	stpcpy(stpcpy(rt_agent.ring.text + used, first) + 1, second ?: "");
 	return claim_text((long)size);
 }
 
@@ -125,6 +126,11 @@ static bool hand_over_ring(struct rt_process *process)
 	bool sent = rt_greeting_send(&greeting, greeting.error ? -1 : fd);
 	if (fd >= 0)
 		syscall(SYS_close, fd);
+	/* The ring may have taken the last descriptor, which is now free to say so with. */
+	if (!sent && !greeting.error && errno == EMFILE) {
+		greeting.error = EMFILE;
+		rt_greeting_send(&greeting, -1);
+	}
 	return sent && !greeting.error;
 }
 

@@ -21,5 +21,8 @@ void rt_process_forget_parent(void);
 void rt_process_lock(void);
 void rt_process_unlock(void);
 
-/* Copies text into the ring, under the lock. Gives an empty one if there is no room. */
-struct rt_ring_text rt_process_add_text(const char *text, size_t size);
+/*
+ * Copies a string into the ring, and after a NUL a second unless that is NULL. Under the lock.
+ * Gives an empty text if there is no room.
+ */
+struct rt_ring_text rt_process_add_text(const char *first, const char *second);

@@ -2,6 +2,16 @@
 
 #include "agent-native/modules.h"
 
+uint32_t rt_sites_take(uint32_t count)
+{
+	uint32_t first = rt_agent.process->site_count + 1;
+	if (first + count > rt_agent.ring.geometry.sites)
+		return RT_SITE_OVER_LIMIT;
+	rt_agent.process->site_count += count;
+	atomic_store_explicit(&rt_agent.ring.header->has_hooks, 1, memory_order_relaxed);
+	return first;
+}
+
 uint32_t rt_site_define(const struct rt_hook *hook)
 {
 	struct rt_ring *ring = &rt_agent.ring;
@@ -13,10 +23,10 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 	struct rt_ring_entry *entry = rt_site_probe(hook, &found);
 	if (found)
 		return entry->site_bits;
-	if (rt_agent.process->site_count + 1 >= ring->geometry.sites)
+	uint32_t number = rt_sites_take(1);
+	if (number == RT_SITE_OVER_LIMIT)
 		return RT_SITE_OVER_LIMIT << RT_SITE_SHIFT;
 
-	uint32_t number = ++rt_agent.process->site_count;
 	uintptr_t distance = hook->frame_pointer - hook->stack;
 	ring->sites[number] = (struct rt_ring_site){
 		.kind = hook->kind,
@@ -27,7 +37,6 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 		.frame_pointer_distance = distance <= INT32_MAX ? (int32_t)distance : -1,
 		.entry = (uint32_t)(entry - ring->index),
 	};
-	atomic_store_explicit(&ring->header->has_hooks, 1, memory_order_relaxed);
 	atomic_store_explicit(&entry->site_bits, number << RT_SITE_SHIFT, memory_order_relaxed);
 	atomic_store_explicit(&entry->mode, RT_MODE_TIMED, memory_order_relaxed);
 	/* Release: a hook that finds the key uses all of the above. */

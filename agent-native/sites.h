@@ -3,7 +3,8 @@
 
 #include "agent-native/state.h"
 
-/* What a hook knows. `stack` and `frame_pointer` are its caller's. */
+/* What a hook knows. `stack` and `frame_pointer` are its caller's. A probe gives its site's number
+ * as `function`. */
 struct rt_hook {
 	enum rt_site_kind kind;
 	uintptr_t function, address, stack, frame_pointer;
@@ -11,7 +12,12 @@ struct rt_hook {
 
 static inline bool rt_site_enters(enum rt_site_kind kind)
 {
-	return kind == RT_SITE_CYG_ENTER;
+	return kind == RT_SITE_CYG_ENTER || kind == RT_SITE_CLR_ENTER;
+}
+
+static inline bool rt_site_is_managed(enum rt_site_kind kind)
+{
+	return kind == RT_SITE_CLR_ENTER || kind == RT_SITE_CLR_LEAVE;
 }
 
 /* An enter hook's key holds the function too: a compiler may merge two calls of the hook. */
@@ -47,6 +53,9 @@ static inline const struct rt_ring_entry *rt_site_find(const struct rt_hook *hoo
 	const struct rt_ring_entry *entry = rt_site_probe(hook, &found);
 	return found ? entry : NULL;
 }
+
+/* Under the lock. Gives the first of `count` new numbers, or RT_SITE_OVER_LIMIT. */
+uint32_t rt_sites_take(uint32_t count);
 
 /* Under the lock. Gives the site's bits for a record, those of RT_SITE_OVER_LIMIT if it is full. */
 uint32_t rt_site_define(const struct rt_hook *hook);

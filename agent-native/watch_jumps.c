@@ -44,10 +44,10 @@ RT_EXPORT int setcontext(const ucontext_t *context)
 	return RT_NEXT(setcontext)(context);
 }
 
-void *rt_before_swapcontext(ucontext_t *from, const ucontext_t *to, uintptr_t stack);
-
-void *rt_before_swapcontext(ucontext_t *from, const ucontext_t *to, uintptr_t stack)
+RT_DETOUR(swapcontext)
 {
+	ucontext_t *from = (ucontext_t *)arguments[0];
+	const ucontext_t *to = (const ucontext_t *)arguments[1];
 	uint32_t serial = (uint32_t)atomic_fetch_add(&rt_agent.last_serial, 1) + 1;
 	if (from != to && rt_record_note(RT_NOTE_SUSPEND, serial)) {
 		*rt_context_spare(from) = (uint64_t)serial << 32 | rt_position(stack);

@@ -1,8 +1,6 @@
-/* Notes a thread's new name, and a vfork, and lets them go ahead. */
+/* Notes a thread's new name and lets the renaming go ahead. */
 #include <stdarg.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "agent-native/displaced.h"
 #include "agent-native/section.h"
@@ -39,16 +37,4 @@ RT_EXPORT int prctl(int option, ...)
 	if (result == 0 && option == PR_SET_NAME)
 		note_name(pthread_self(), (const char *)arguments[0]);
 	return result;
-}
-
-void *rt_before_vfork(void);
-
-/* The child shares our memory. Until the parent runs again, each event asks which of them it is. */
-void *rt_before_vfork(void)
-{
-	if (rt_phase() == RT_RECORDING && !rt_local.vfork_parent_tid) {
-		rt_local.vfork_parent_tid = (int)syscall(SYS_gettid);
-		rt_local.active = NULL;
-	}
-	return (void *)RT_NEXT(vfork);
 }

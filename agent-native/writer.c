@@ -18,28 +18,33 @@ static uint64_t now(void)
 	return rt_ticks(rt_settings.cycle_counter);
 }
 
-static void count_lost(struct rt_thread *thread, const struct rt_hook *hook)
+static bool counts_as_event(const struct rt_hook *hook, uint64_t word)
 {
-	if (hook)
+	return hook || (word >> RT_KIND_SHIFT & RT_KIND_MASK) == RT_NOTE_THROWN_LEAVE;
+}
+
+static void count_lost(struct rt_thread *thread, bool is_event)
+{
+	if (is_event)
 		atomic_fetch_add_explicit(thread ? &thread->slot->lost_events
 						 : &rt_agent.ring.header->lost_without_thread,
 					  1, memory_order_relaxed);
 }
 
 /* Drops without a system call, if the thread is known to have nowhere to write. */
-static bool dropped_quickly(const struct rt_hook *hook)
+static bool dropped_quickly(bool is_event)
 {
 	if (rt_phase() != RT_RECORDING || rt_collector_is_gone())
 		return false;
 	if (rt_local.slotless_events) {
 		rt_local.slotless_events--;
-		count_lost(NULL, hook);
+		count_lost(NULL, is_event);
 		return true;
 	}
 	struct rt_thread *thread = rt_local.own;
 	if (!thread || !thread->dropping || rt_ring_is_half_free())
 		return false;
-	count_lost(thread, hook);
+	count_lost(thread, is_event);
 	return true;
 }
 
@@ -54,6 +59,8 @@ static void note_gap(struct rt_thread *thread)
 
 static uint32_t find_or_define_site(const struct rt_hook *hook)
 {
+	if (rt_site_is_managed(hook->kind))
+		return (uint32_t)hook->function << RT_SITE_SHIFT;
 	const struct rt_ring_entry *entry = rt_site_find(hook);
 	if (entry)
 		return atomic_load_explicit(&entry->site_bits, memory_order_relaxed);
@@ -75,7 +82,7 @@ static bool record_in_section(const struct rt_hook *hook, uint64_t word)
 		return false;
 	}
 	if (!has_room) {
-		count_lost(thread, hook);
+		count_lost(thread, counts_as_event(hook, word));
 		return false;
 	}
 
@@ -99,7 +106,7 @@ static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *
 			rt_site_define(hook);
 		return false;
 	}
-	if (dropped_quickly(hook))
+	if (dropped_quickly(counts_as_event(hook, word)))
 		return false;
 
 	struct rt_section section;
@@ -131,6 +138,13 @@ void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t addres
 			return;
 	}
 	record_slowly(&hook, 0);
+}
+
+void rt_record_probe(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
+{
+	struct rt_thread *thread = rt_local.active;
+	if (!thread || !rt_append(thread, now(), rt_event_word(kind, site << RT_SITE_SHIFT, stack)))
+		record_slowly(&(struct rt_hook){.kind = kind, .function = site, .stack = stack}, 0);
 }
 
 bool rt_record_note(enum rt_record_kind kind, uint64_t payload)

@@ -9,6 +9,9 @@
 void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address, uintptr_t stack,
 		    uintptr_t frame_pointer);
 
+/* The same for a managed probe. */
+void rt_record_probe(enum rt_site_kind kind, uint32_t site, uintptr_t stack);
+
 /* Adds a note to this thread's stream, if the process has hooks. False if it was not recorded. */
 bool rt_record_note(enum rt_record_kind kind, uint64_t payload);
 

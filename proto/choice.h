@@ -74,7 +74,8 @@ static inline bool rt_pattern_matches_function(const char *glob, const char *nam
 /* By the file's name, with or without ".dll", or by its whole path. */
 static inline bool rt_pattern_matches_module(const char *glob, const char *path)
 {
-	const char *name = basename(path);
+	const char *slash = strrchr(path, '/');
+	const char *name = slash ? slash + 1 : path;
 	size_t length = strlen(name);
 	if (rt_glob_matches(glob, name) || (strchr(glob, '/') && rt_glob_matches(glob, path)))
 		return true;

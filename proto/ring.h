@@ -3,7 +3,7 @@
  *
  * Each process has one sparse memfd, sealed against shrinking:
  *
- *   header | bitmaps | threads | block links | modules | sites | site index | text | blocks
+ *   header | bitmaps | threads | block links | modules | sites | remarks | index | text | blocks
  *
  * A thread owns a slot and a chain of blocks, and appends 16-byte records to the last of them. It
  * seals a block by linking the next. The collector follows each chain, and gives the blocks back.
@@ -38,6 +38,7 @@ enum {
 	RT_KIND_SHIFT = 2,
 	RT_KIND_MASK = 63,
 	RT_SITE_SHIFT = 8,
+	RT_SITE_BITS = 24,
 	RT_PAYLOAD_SHIFT = 8,
 	RT_POSITION_SHIFT = 32,
 };
@@ -72,6 +73,8 @@ enum rt_record_kind {
 	RT_NOTE_FORK = 11,
 	/* The thread's function is over. Destructors may still run. */
 	RT_NOTE_THREAD_EXIT = 12,
+	/* Counts as an event: a managed leave's site, and above it the site of the exception. */
+	RT_NOTE_THROWN_LEAVE = 13,
 };
 
 enum {
@@ -123,6 +126,16 @@ enum rt_doorbell {
 	RT_COLLECTOR_ASLEEP
 };
 
+/* What the native agent has seen of .NET in the process, until the profiler says that it is in. */
+enum rt_dotnet {
+	RT_DOTNET_ABSENT,
+	RT_DOTNET_LOADED,
+	RT_DOTNET_OTHER_PROFILER,
+	RT_DOTNET_DIAGNOSTICS_OFF,
+	RT_DOTNET_NATIVE_AOT,
+	RT_DOTNET_PROFILED,
+};
+
 struct rt_ring_header {
 	/* The control block: all that flows from the collector to the agent, with the modes. */
 	_Atomic uint32_t collector;
@@ -139,6 +152,8 @@ struct rt_ring_header {
 	_Atomic uint32_t thread_high_water;
 	/* Some module calls hooks, whether or not one has fired. */
 	_Atomic uint32_t has_hooks;
+	_Atomic uint32_t dotnet;
+	_Atomic uint32_t remark_count;
 	/* Events dropped for want of a thread slot, or before the C library could run. */
 	_Atomic uint64_t lost_without_thread;
 
@@ -192,12 +207,20 @@ struct rt_ring_module {
 	/* A run-time address less the file's own. */
 	uint64_t bias;
 	struct rt_ring_text path;
+	/* For an assembly. Its `file` may be a bundle that holds it. */
+	struct rt_file_identity pdb;
+	uint8_t mvid[16];
 };
 
 enum rt_site_kind {
 	RT_SITE_CYG_ENTER = 1,
 	/* One for each function, as leave hooks are often reached by a jump. */
 	RT_SITE_CYG_LEAVE = 2,
+	/* A method has two sites in a row. Its probes know their numbers, and need no index. */
+	RT_SITE_CLR_ENTER = 3,
+	RT_SITE_CLR_LEAVE = 4,
+	/* Only the name of a type. */
+	RT_SITE_EXCEPTION = 5,
 };
 
 /* The site of an event that found the table full. */
@@ -206,13 +229,22 @@ enum {
 };
 
 struct rt_ring_site {
+	/* An address, or a metadata token. */
 	uint64_t function;
-	/* The hook's return address. */
-	uint64_t address;
+	union {
+		/* The hook's return address. */
+		uint64_t address;
+		/* Managed: the name, a NUL, and the signature. */
+		struct rt_ring_text names;
+	};
 	/* The caller's frame pointer less its stack pointer, when the site first ran; or -1. */
 	int32_t frame_pointer_distance;
-	/* Its entry in the site index. */
-	uint32_t entry;
+	union {
+		/* Its entry in the site index. */
+		uint32_t entry;
+		/* Managed: its rt_site_mode. */
+		_Atomic uint32_t mode;
+	};
 	/* The modules of `function` and of `address`; 0 for none. */
 	uint16_t function_module, address_module;
 	uint32_t kind;
@@ -230,6 +262,12 @@ enum rt_remark_kind {
 	 */
 	RT_REMARK_FUNCTION_SEEN = 3,
 	RT_REMARK_MODULE_SEEN = 4,
+};
+
+struct rt_ring_remark {
+	uint32_t kind;
+	/* The subject, a NUL, and the detail. */
+	struct rt_ring_text text;
 };
 
 enum rt_site_mode {
@@ -258,6 +296,8 @@ struct rt_ring {
 	struct rt_ring_link *links;
 	struct rt_ring_module *modules;
 	struct rt_ring_site *sites;
+	/* As many as sites. */
+	struct rt_ring_remark *remarks;
 	struct rt_ring_entry *index;
 	char *text;
 	char *blocks;
@@ -286,6 +326,7 @@ static inline size_t rt_ring_lay_out(struct rt_ring *ring, void *base)
 	RT_CARVE(links, shape->blocks, 64);
 	RT_CARVE(modules, shape->modules, 64);
 	RT_CARVE(sites, shape->sites, 64);
+	RT_CARVE(remarks, shape->sites, 64);
 	RT_CARVE(index, shape->index_entries, 64);
 	RT_CARVE(text, shape->text_bytes, 4096);
 	RT_CARVE(blocks, (size_t)shape->blocks * shape->block_bytes, 4096);

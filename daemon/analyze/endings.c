@@ -36,7 +36,8 @@ RT_INLINE struct rt_error *note_turnover(void *context, const struct rt_frame *f
 	if (end == RT_END_CARRIED)
 		part->left_open += !frame->tag;
 	else if (RT_UNLIKELY(frame->tag))
-		return RT_VECTOR_PUSH(&part->ended, (struct rt_ending){now->ticks, end, RT_NONE});
+		return RT_VECTOR_PUSH(&part->ended,
+				      (struct rt_ending){now->ticks, end, RT_NONE, now->exception});
 	return NULL;
 }
 
@@ -119,7 +120,7 @@ RT_INLINE struct rt_error *store_ending(void *context, const struct rt_frame *fr
 {
 	struct pairing *pairing = context;
 	struct rt_walker *walker = pairing->walker;
-	struct rt_ending ending = {now->ticks, end, RT_NONE};
+	struct rt_ending ending = {now->ticks, end, RT_NONE, now->exception};
 	if (end == RT_END_CARRIED) {
 		ending.end = RT_END_UNFINISHED;
 		if (pairing->later != RT_NONE)
@@ -127,7 +128,7 @@ RT_INLINE struct rt_error *store_ending(void *context, const struct rt_frame *fr
 		pairing->later = ending.outer;
 	}
 	if (ending.ticks >= walker->range.until)
-		ending = (struct rt_ending){walker->range.until, RT_END_UNFINISHED, RT_NONE};
+		ending = (struct rt_ending){walker->range.until, RT_END_UNFINISHED, RT_NONE, 0};
 	walker->endings.items[frame->tag] = ending;
 	return NULL;
 }

@@ -18,6 +18,7 @@ struct tally {
 	rt_time self, total;
 	/* Of real calls, and of inlined ones. */
 	uint64_t calls[2];
+	uint64_t thrown;
 	double min, max;
 	/* How many of its frames are on the stack. */
 	uint32_t open;
@@ -126,7 +127,9 @@ RT_INLINE struct rt_error *leave_function(void *context, const struct rt_frame *
 	struct tally *tally = &part->tallies[function];
 	rt_time length = now->time - frame->start;
 	RT_TRY(leave_tally(part, frame, now, end));
-	if (RT_UNLIKELY((end != RT_END_RETURNED && end != RT_END_UNWOUND) ||
+	if (RT_UNLIKELY(end == RT_END_THROWN))
+		tally->thrown++;
+	if (RT_UNLIKELY((end != RT_END_RETURNED && end != RT_END_UNWOUND && end != RT_END_THROWN) ||
 			frame->origin == RT_FRAME_INHERITED))
 		return NULL;
 
@@ -188,6 +191,7 @@ static struct rt_error *merge_part(void *answer, void *own)
 		sum->total += tally->total;
 		sum->calls[0] += tally->calls[0];
 		sum->calls[1] += tally->calls[1];
+		sum->thrown += tally->thrown;
 		sum->min = fmin(sum->min, tally->min);
 		sum->max = fmax(sum->max, tally->max);
 		sum->seen_without_call |= tally->seen_without_call;
@@ -246,6 +250,7 @@ static struct rt_profile_row row_of(const struct totals *totals, uint32_t number
 		.subject = totals->grouping == RT_BY_FUNCTION ? number : number - 1,
 		.calls = tally->calls[0] + tally->calls[1],
 		.inlined_calls = tally->calls[1],
+		.thrown_calls = tally->thrown,
 		.samples = rt_histogram_samples(&totals->histograms[number]),
 		.measures[RT_MEASURE_SELF] = rt_estimate_of(tally->self),
 		.measures[RT_MEASURE_TOTAL] = rt_estimate_of(total),

@@ -29,8 +29,9 @@ enum rt_end {
 	RT_END_GAP = RT_CLOSE_GAP,
 	RT_END_UNFINISHED = RT_CLOSE_UNFINISHED,
 	RT_END_RETURNED = RT_END_UNFINISHED + 1,
+	RT_END_THROWN = RT_END_UNFINISHED + 2,
 	/* Only the block ended: the call goes on in the next. */
-	RT_END_CARRIED = RT_END_UNFINISHED + 2,
+	RT_END_CARRIED = RT_END_UNFINISHED + 3,
 };
 
 struct rt_ending {
@@ -38,6 +39,8 @@ struct rt_ending {
 	enum rt_end end;
 	/* In a selection's `endings`: the place of the caller's ending, or RT_NONE. */
 	uint32_t outer;
+	/* If it was thrown: one of the process's labels. */
+	uint32_t exception;
 };
 
 /* A block to read. A run is a thread's pieces with no block missing between them. */

@@ -24,7 +24,8 @@ struct sieve {
 
 RT_INLINE struct rt_instant as_visited(struct sieve *sieve, const struct rt_instant *now)
 {
-	struct rt_instant seen = {now->time, now->time - sieve->visited, now->ticks, now->events};
+	struct rt_instant seen = *now;
+	seen.elapsed = now->time - sieve->visited;
 	sieve->visited = now->time;
 	return seen;
 }

@@ -61,6 +61,7 @@ static struct rt_error *gather_call(void *context, struct rt_frame *frame,
 		.depth = frame[-1].tag,
 		.origin = frame->origin,
 		.end = walker->ending->end,
+		.exception = walker->ending->exception,
 		.start_ns = start,
 		.duration_ns = MAX(end, start) - start,
 	};

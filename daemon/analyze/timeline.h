@@ -6,9 +6,11 @@
 struct rt_call {
 	uint32_t thread, callee;
 	/* 0 for the outermost. */
-	uint32_t depth;
-	enum rt_frame_origin origin : 8;
-	enum rt_end end : 8;
+	uint32_t depth : 22;
+	enum rt_frame_origin origin : 4;
+	enum rt_end end : 4;
+	/* If it was thrown: one of the process's labels. */
+	uint32_t exception;
 	/* The start counts from that of the trace. */
 	uint64_t start_ns, duration_ns;
 };

@@ -79,7 +79,7 @@ struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint
 {
 	*rare = (struct rt_rare_op){
 		.ticks = delta == RT_LONG_DELTA ? rt_next_varint(&walker->long_deltas) : delta,
-		.is_event = op == RT_OP_LEAVE || op == RT_OP_STRAY_LEAVE || op >= RT_OP_ENTER,
+		.is_event = rt_op_is_event(op),
 	};
 	uint64_t details[RT_KNOWN_DETAILS] = {0};
 	if (op != RT_OP_LEAVE && op < RT_OP_ENTER)
@@ -99,6 +99,12 @@ struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint
 			details[1] == RT_FRAME_RESUMED ? RT_FRAME_RESUMED : RT_FRAME_INHERITED;
 		rare->earlier = rt_correct(walker->process, (double)details[2], (double)details[3]);
 		return translate(walker, details[0], &rare->callee);
+	}
+	if (op == RT_OP_THROWN_LEAVE) {
+		rare->effect = RT_RARE_POP;
+		rare->end = RT_END_THROWN;
+		rare->exception = (uint32_t)details[0];
+		return details[0] < walker->process->labels.count ? NULL : rt_error_damaged();
 	}
 	if (op == RT_OP_LEAVE || op == RT_OP_CLOSE) {
 		rare->effect = RT_RARE_POP;

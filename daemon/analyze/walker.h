@@ -34,6 +34,8 @@ struct rt_instant {
 	uint64_t ticks;
 	/* The block's events so far. */
 	uint32_t events;
+	/* While a frame is left with RT_END_THROWN: one of the process's labels. */
+	uint32_t exception;
 };
 
 /* Frames lie in an array, so frame[-1] is the caller. Before the outermost is one with `tag` 0. */
@@ -109,6 +111,7 @@ struct rt_rare_op {
 	uint32_t callee;
 	enum rt_frame_origin origin;
 	enum rt_end end;
+	uint32_t exception;
 };
 
 RT_MUST_CHECK struct rt_error *rt_walker_rewind(struct rt_walker *walker);
@@ -165,6 +168,7 @@ RT_INLINE struct rt_error *rt_walk_rare(struct rt_walk *walk, const struct rt_vi
 	struct rt_rare_op rare;
 	RT_TRY(rt_walker_read_rare(walker, op, delta, &rare));
 	rt_walk_advance(walk, rare.ticks, rare.step, rare.is_event);
+	walk->now.exception = rare.exception;
 	if (rare.effect == RT_RARE_PUSH)
 		return rt_walk_push(walk, visitor, rare.callee, rare.origin, rare.earlier);
 	if (rare.effect == RT_RARE_POP)

@@ -105,6 +105,13 @@ static void print_totals(const struct rt_trace *trace, const struct rt_census *c
 	}
 	RT_VECTOR_EACH (notice, &trace->notices)
 		print_field("Notice", *notice);
+	RT_VECTOR_EACH (skipped, &trace->skipped) {
+		print_label("Not traced");
+		rt_write_text(stdout, skipped->name);
+		fputs(": ", stdout);
+		rt_write_text(stdout, skipped->reason);
+		putchar('\n');
+	}
 }
 
 static void print_process(const struct rt_selection *selection, const struct rt_census *census,

@@ -35,6 +35,18 @@ static void json_modules(struct rt_json *json, const struct rt_trace *trace,
 	rt_json_close(json, ']');
 }
 
+static void json_skipped(struct rt_json *json, const struct rt_trace *trace)
+{
+	rt_json_open(json, "skipped", '[');
+	RT_VECTOR_EACH (skipped, &trace->skipped) {
+		rt_json_open(json, NULL, '{');
+		rt_json_string(json, "name", skipped->name);
+		rt_json_string(json, "reason", skipped->reason);
+		rt_json_close(json, '}');
+	}
+	rt_json_close(json, ']');
+}
+
 static void json_process(struct rt_json *json, const struct rt_selection *selection,
 			 const struct rt_census *census, uint32_t place)
 {
@@ -116,6 +128,7 @@ void rt_print_info_json(const struct rt_selection *selection, const struct rt_ce
 	json_losses(&json, trace, census);
 	json_correction(&json, &census->all);
 	json_texts(&json, "notices", &trace->notices);
+	json_skipped(&json, trace);
 	rt_json_open(&json, "processes", '[');
 	for (uint32_t i = 0; i < trace->processes.count; i++) {
 		if (rt_selection_has_process(selection, i))

@@ -26,6 +26,7 @@ enum {
 struct settings {
 	const char *output;
 	bool force;
+	struct rt_choice_options choice;
 	uint64_t ring_bytes, segment_bytes;
 	enum {
 		WAIT_WHEN_FULL,
@@ -43,6 +44,16 @@ static const struct rt_option options[] = {
 	 "the trace to make; by default, named after the command and the time", NULL},
 	{"force", 0, RT_OPTION_FLAG, offsetof(struct settings, force), NULL,
 	 "replace DIR if it is a trace", NULL},
+	{0},
+};
+
+static const struct rt_option choosing[] = {
+	{"only", 0, RT_OPTION_TEXTS, offsetof(struct rt_choice_options, only), "GLOB",
+	 "record only these functions", NULL},
+	{"skip", 0, RT_OPTION_TEXTS, offsetof(struct rt_choice_options, skip), "GLOB",
+	 "do not record these functions", NULL},
+	{"module", 0, RT_OPTION_TEXTS, offsetof(struct rt_choice_options, modules), "GLOB",
+	 "record these assemblies too, beside the application's own", NULL},
 	{0},
 };
 
@@ -117,6 +128,8 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	const struct settings *settings = invocation->settings;
 	if (settings->ring_bytes < RT_MIN_RING_BYTES || settings->ring_bytes > RT_MAX_BACKLOG_BYTES)
 		return rt_error_new("--ring-size must be from 1K to 1G");
+	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = NULL;
+	RT_TRY(rt_chooser_new(&settings->choice, &chooser));
 	struct rt_launch launch;
 	RT_TRY(rt_launch_prepare(&launch));
 
@@ -131,6 +144,7 @@ static struct rt_error *run(struct rt_invocation *invocation)
 		.command = invocation->operands,
 		.directory = directory,
 		.segment_bytes = settings->segment_bytes ?: 1,
+		.chooser = chooser,
 		.agent.ring_bytes = settings->ring_bytes,
 		.agent.waits = settings->when_full == WAIT_WHEN_FULL,
 		.agent.cycle_counter = settings->clock == CLOCK_AS_KERNEL
@@ -150,6 +164,8 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	}
 	print_totals(&written, path);
 	invocation->status = end_like(launch.wait_status);
+	if (!invocation->status && rt_chooser_has_failed(chooser))
+		invocation->status = EXIT_OWN_FAILURE;
 	return NULL;
 }
 
@@ -158,12 +174,15 @@ const struct rt_command rt_record_command = {
 	.summary = "run a command, and record its calls",
 	.operands = "-- COMMAND [ARGUMENT...]",
 	.description =
-		"Records every call of every hooked function in COMMAND and its children.\n"
+		"Records every call of every hooked function, and of every method of a .NET\n"
+		"application, in COMMAND and its children.\n"
 		"Its input, output, signals and exit status are left as they are; 125 to 127\n"
 		"mean that it could not be started.\n",
 	.examples = "gcc -O2 -g $(ringtrace cflags) app.c -o app\n"
 		    "ringtrace record -- ./app input.txt\n",
 	.groups = (const struct rt_option_group[]){{"Options", options, 0},
+						   {"Choosing (each may repeat)", choosing,
+						    offsetof(struct settings, choice)},
 						   {"Tuning", tuning, 0},
 						   {0}},
 	.settings_size = sizeof(struct settings),

@@ -22,6 +22,7 @@ static const struct label origins[] = {
 
 static const struct label ends[] = {
 	[RT_END_RETURNED] = {"returned", ""},
+	[RT_END_THROWN] = {"thrown", "  [threw]"},
 	[RT_END_UNWOUND] = {"unwound", "  [unwound]"},
 	[RT_END_UNCERTAIN] = {"uncertain", "  [uncertain]"},
 	[RT_END_SUSPENDED] = {"suspended", "  [suspended]"},
@@ -90,6 +91,14 @@ static void json_place(struct rt_json *json, const struct rt_trace *trace, uint3
 	rt_json_count(json, "thread", own->id);
 }
 
+/* The type of the exception that ended the call, or NULL. */
+static const char *exception_of(const struct rt_trace *trace, const struct rt_call *call)
+{
+	if (call->end != RT_END_THROWN || !call->exception)
+		return NULL;
+	return rt_trace_process_of(trace, call->thread)->labels.items[call->exception];
+}
+
 static void json_call(struct rt_json *json, const struct rt_trace *trace,
 		      const struct rt_call *call)
 {
@@ -102,6 +111,8 @@ static void json_call(struct rt_json *json, const struct rt_trace *trace,
 	rt_json_bool(json, "inlined", rt_callee_inlined(call->callee));
 	rt_json_string(json, "origin", origins[call->origin].key);
 	rt_json_string(json, "end", ends[call->end].key);
+	if (exception_of(trace, call))
+		rt_json_string(json, "exception", exception_of(trace, call));
 	rt_json_close(json, '}');
 }
 
@@ -178,7 +189,12 @@ static void print_call(const struct rt_trace *trace, const struct rt_call *call)
 	if (rt_callee_inlined(call->callee))
 		fputs("  [inlined]", stdout);
 	fputs(origins[call->origin].mark, stdout);
-	puts(ends[call->end].mark);
+	const char *exception = exception_of(trace, call);
+	if (exception) {
+		fputs("  [threw ", stdout);
+		rt_write_text(stdout, exception);
+	}
+	puts(exception ? "]" : ends[call->end].mark);
 }
 
 static struct rt_error *print_text(struct replay *replay)

@@ -121,6 +121,8 @@ static void json_row(struct rt_json *json, const struct report *report,
 	json_subject(json, report, row);
 	rt_json_count(json, "calls", row->calls);
 	rt_json_count(json, "inlined_calls", row->inlined_calls);
+	if (report->settings->grouping == RT_BY_FUNCTION)
+		rt_json_count(json, "thrown_calls", row->thrown_calls);
 	for (int i = 0; i < measure_count(report); i++) {
 		if (has_measure(row, i))
 			rt_json_count(json, measure_names[i].key, row->measures[i].ns);
@@ -159,6 +161,8 @@ static void print_subject(const struct report *report, const struct rt_profile_r
 			fputs("  [inlined]", stdout);
 		else if (row->inlined_calls)
 			printf("  [%s inlined]", rt_format_count(row->inlined_calls).text);
+		if (row->thrown_calls)
+			printf("  [%s threw]", rt_format_count(row->thrown_calls).text);
 		return;
 	}
 	if (grouping == RT_BY_MODULE && row->subject)

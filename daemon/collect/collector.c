@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "collect/roster.h"
 #include "trace/clock_pair.h"
+#include "trace/intern.h"
 
 enum {
 	HEARTBEAT_NS = 500000000,
@@ -27,7 +28,7 @@ struct rt_collector {
 	pthread_mutex_t lock;
 	pthread_cond_t round_ended;
 	uint64_t rounds_begun, rounds_ended;
-	unsigned notices;
+	struct rt_intern_pool notices;
 };
 
 static void wake(void *argument)
@@ -40,11 +41,16 @@ static void notice(void *argument, struct rt_error *what)
 {
 	struct rt_collector *collector = argument;
 	RT_LOCK(&collector->lock);
-	if (collector->notices <= MOST_NOTICES)
-		collector->options.notice(collector->options.context,
-					  collector->notices++ < MOST_NOTICES
-						  ? rt_error_message(what)
-						  : "there are more notices than can be kept");
+	/* Many processes may have the same to say. */
+	uint32_t number = UINT32_MAX;
+	size_t told = collector->notices.copies.count;
+	const char *text = rt_error_message(what);
+	if (told <= MOST_NOTICES)
+		rt_error_free(rt_intern(&collector->notices, text, strlen(text), &number));
+	if (told <= MOST_NOTICES && number >= told)
+		collector->options.notice(
+			collector->options.context,
+			told < MOST_NOTICES ? text : "there are more notices than can be kept");
 	rt_error_free(what);
 }
 
@@ -132,6 +138,7 @@ struct rt_error *rt_collector_open(const struct rt_collector_options *options,
 		.options = *options,
 		.recording = {.sink = options->sink,
 			      .first_clock = {rt_clock_pair(false), rt_clock_pair(true)},
+			      .chooser = options->chooser,
 			      .collector = collector,
 			      .notice = notice,
 			      .catch_up = catch_up,
@@ -185,5 +192,6 @@ void rt_collector_close(struct rt_collector *collector)
 	rt_forks_destroy(&collector->recording.forks);
 	rt_module_files_destroy(&collector->recording.files);
 	rt_encoders_destroy(&collector->recording.encoders);
+	rt_intern_pool_free(&collector->notices);
 	free(collector);
 }

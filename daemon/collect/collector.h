@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "collect/chooser.h"
 #include "trace/segment_writer.h"
 
 struct rt_collector;
@@ -14,6 +15,8 @@ struct rt_collector_options {
 	/* Greetings with any other are ignored. */
 	uint64_t ticket;
 	struct rt_segment_sink sink;
+	/* It must outlive the collector. */
+	struct rt_chooser *chooser;
 	/* Gets each thing that the user should know, one at a time, on any thread. */
 	void (*notice)(void *context, const char *text);
 	void *context;
@@ -22,8 +25,10 @@ struct rt_collector_options {
 struct rt_collector_status {
 	/* All so far, and those of them with hooks that have ended. */
 	uint64_t processes, ended_with_hooks;
-	/* Those that greeted us and could not be traced. */
+	/* Those that could not be traced, each with a notice that says why. */
 	uint64_t refused;
+	/* Those that ran the CLR agent. */
+	uint64_t profiled;
 	uint64_t running, running_with_hooks;
 	/* One of the latter. */
 	pid_t running_pid;

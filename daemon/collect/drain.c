@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/parallel.h"
 #include "collect/jumps.h"
+#include "collect/remarks.h"
 #include "proto/clock.h"
 
 static struct rt_error *open_stream(struct rt_drainer *drainer, uint32_t slot)
@@ -17,7 +18,8 @@ static struct rt_error *open_stream(struct rt_drainer *drainer, uint32_t slot)
 	if (!drainer->forked_tid || track->thread.tid != drainer->forked_tid)
 		return NULL;
 	drainer->forked_tid = 0;
-	return drainer->fork ? rt_jump_inherit(track, drainer->fork, 0) : NULL;
+	return drainer->fork ? rt_jump_inherit(track, drainer->fork, 0)
+			     : rt_track_lose_callers(track, 0);
 }
 
 static struct rt_error *list_ready_streams(struct rt_drainer *drainer)
@@ -99,6 +101,7 @@ struct rt_error *rt_drainer_round(struct rt_drainer *drainer, enum rt_drain exte
 {
 	const uint64_t began = rt_ticks(drainer->process.cycle_counter);
 	drainer->extent = extent;
+	RT_TRY(rt_remarks_read(&drainer->process, &drainer->remarks_read));
 	uint64_t waiting_since = 0;
 	for (int passes_waited = 0;;) {
 		struct rt_stream *blocked;
@@ -132,6 +135,7 @@ struct rt_error *rt_drainer_end(struct rt_drainer *drainer, uint64_t ticks)
 		if (slot->stream)
 			RT_TRY(rt_stream_end(slot->stream, ticks));
 	}
+	rt_remarks_judge_dotnet(&drainer->process);
 	Rt__Gap gap = RT__GAP__INIT;
 	gap.cause = RT__GAP_CAUSE__GAP_LIMIT;
 	gap.lost_events = drainer->process.ring.header->lost_without_thread;

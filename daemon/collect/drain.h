@@ -20,7 +20,7 @@ struct rt_drainer {
 	RT_VECTOR(struct rt_drained_slot) slots;
 	RT_VECTOR(struct rt_drained_slot *) ready;
 	enum rt_drain extent;
-	uint32_t last_thread_id;
+	uint32_t last_thread_id, remarks_read;
 };
 
 /* Sets `*progressed` if there was anything to do. */

@@ -9,9 +9,11 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "proto/choice.h"
 #include "proto/handshake.h"
 
 #define NATIVE_AGENT "libringtrace-agent.so"
+#define CLR_AGENT "libringtrace-clr.so"
 
 bool rt_cycle_counter_is_trusted(void)
 {
@@ -74,10 +76,30 @@ static struct rt_error *preload_native_agent(struct rt_environment *out)
 	return prepend(out, "LD_LIBRARY_PATH", dirname(agent));
 }
 
+/* The runtime has room for one. If the program has its own, the agent reports that. */
+static struct rt_error *fill_profiler_slot(struct rt_environment *out)
+{
+	const char *profiler = getenv("CORECLR_PROFILER");
+	if (strtol(getenv("CORECLR_ENABLE_PROFILING") ?: "0", NULL, 16) && profiler && *profiler &&
+	    strcasecmp(profiler, RT_PROFILER_CLSID) != 0)
+		return NULL;
+	char agent[PATH_MAX];
+	RT_TRY(find_agent("../../agent-clr", CLR_AGENT, agent));
+	RT_TRY(set(out, "CORECLR_ENABLE_PROFILING=1"));
+	RT_TRY(set(out, "CORECLR_PROFILER=" RT_PROFILER_CLSID));
+	RT_TRY(set(out, "CORECLR_PROFILER_PATH=%s", agent));
+	/* It wins over the one above, and may have been left set. */
+	return getenv("CORECLR_PROFILER_PATH_64") ? set(out, "CORECLR_PROFILER_PATH_64=%s", agent)
+						  : NULL;
+}
+
 struct rt_error *rt_environment_make(const struct rt_agent_settings *settings,
 				     struct rt_environment *out)
 {
 	RT_TRY(preload_native_agent(out));
+	RT_TRY(fill_profiler_slot(out));
+	if (*settings->choice || getenv(RT_CHOICE_VARIABLE))
+		RT_TRY(set(out, RT_CHOICE_VARIABLE "=%s", settings->choice));
 	/* AddressSanitizer would end the program for having a library loaded before it. */
 	RT_TRY(prepend(out, "ASAN_OPTIONS", "verify_asan_link_order=0"));
 	RT_TRY(set(out, RT_SOCKET_VARIABLE "=%s", settings->socket_name));

@@ -12,6 +12,8 @@ struct rt_agent_settings {
 	uint64_t ticket, ring_bytes;
 	uint32_t collector_uid;
 	bool waits, cycle_counter;
+	/* See RT_CHOICE_VARIABLE. */
+	const char *choice;
 };
 
 /* "NAME=value" strings. */

@@ -11,6 +11,9 @@ enum {
 	RT_NEAR = 4096 / RT_POSITION_UNIT
 };
 
+/* Set in a callee, above its function: the frame ends only by its own leave. Never stored. */
+#define RT_CALLEE_MANAGED 0x80000000U
+
 struct rt_frame {
 	uint32_t callee;
 	/* See rt_site.rise. */
@@ -22,9 +25,14 @@ struct rt_frame {
 	uint64_t stalled, earlier_ticks, earlier_events;
 };
 
+static inline uint32_t rt_stored_callee(uint32_t callee)
+{
+	return callee & ~RT_CALLEE_MANAGED;
+}
+
 static inline uint32_t rt_frame_function(const struct rt_frame *frame)
 {
-	return frame->callee >> RT_CALLEE_SHIFT;
+	return rt_stored_callee(frame->callee) >> RT_CALLEE_SHIFT;
 }
 
 /* How far `a` lies above `b`. */
@@ -36,7 +44,7 @@ static inline int32_t rt_height(uint32_t a, uint32_t b)
 /* Whether code at `position` can be running in the frame, or in something that it has called. */
 static inline bool rt_frame_covers(const struct rt_frame *frame, uint32_t position)
 {
-	return rt_height(frame->position, position) > 0;
+	return frame->callee & RT_CALLEE_MANAGED || rt_height(frame->position, position) > 0;
 }
 
 /* And nothing large lies between them. */

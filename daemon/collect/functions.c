@@ -14,7 +14,7 @@ enum {
 static void report_missing_names(struct rt_functions *table, struct rt_module_file *file)
 {
 	bool has_names = file->image && rt_image_has_names(file->image);
-	if (has_names || atomic_exchange(&file->reported, true))
+	if (has_names)
 		return;
 	table->recording->notice(
 		table->recording->collector,
@@ -27,6 +27,39 @@ static void report_missing_names(struct rt_functions *table, struct rt_module_fi
 				       file->path));
 }
 
+static struct rt_error *add_module(struct rt_functions *table, struct rt_module_file *file,
+				   Rt__Module *module)
+{
+	if (table->modules.count == RT_MAX_MODULES - 1)
+		return rt_error_new("it has more than %d modules", RT_MAX_MODULES - 1);
+	RT_TRY(RT_VECTOR_PUSH(&table->modules, file));
+	rt_module_file_hold(file);
+	module->id = (uint32_t)table->modules.count;
+	return rt_segment_writer_define(table->writer, RT__MESSAGE_TYPE__MESSAGE_MODULE,
+					&module->base);
+}
+
+struct rt_error *rt_functions_add_assembly(struct rt_functions *table, const char *path,
+					   const uint8_t mvid[static 16], uint32_t *id)
+{
+	Rt__Module module = RT__MODULE__INIT;
+	module.path = rt_text_field(path);
+	module.build_id = (ProtobufCBinaryData){16, (uint8_t *)mvid};
+	module.runtime = RT__RUNTIME__RUNTIME_CLR;
+	RT_TRY(add_module(table, NULL, &module));
+	*id = module.id;
+	return NULL;
+}
+
+struct rt_error *rt_functions_add_label(struct rt_functions *table, const char *text, uint32_t *id)
+{
+	Rt__Label label = RT__LABEL__INIT;
+	*id = label.id = ++table->label_count;
+	label.text = rt_text_field(text);
+	return rt_segment_writer_define(table->writer, RT__MESSAGE_TYPE__MESSAGE_LABEL,
+					&label.base);
+}
+
 static struct rt_error *module_id(struct rt_functions *table, struct rt_module_file *file,
 				  uint32_t *id)
 {
@@ -36,32 +69,31 @@ static struct rt_error *module_id(struct rt_functions *table, struct rt_module_f
 	*id = (uint32_t)*known;
 	if (*id)
 		return NULL;
-	if (table->modules.count == RT_MAX_MODULES - 1)
-		return rt_error_new("it has more than %d modules", RT_MAX_MODULES - 1);
-	RT_TRY(RT_VECTOR_PUSH(&table->modules, file));
-	rt_module_file_hold(file);
-	*known = *id = (uint32_t)table->modules.count;
+	rt_chooser_see_module(table->recording->chooser, file->path);
 
 	RT_LOCK(&file->lock);
 	report_missing_names(table, file);
 	Rt__Module module = RT__MODULE__INIT;
-	module.id = *id;
 	module.path = rt_text_field(file->path);
 	const uint8_t *build_id = NULL;
 	module.build_id.len = file->image ? rt_image_build_id(file->image, &build_id) : 0;
 	module.build_id.data = (uint8_t *)build_id;
-	return rt_segment_writer_define(table->writer, RT__MESSAGE_TYPE__MESSAGE_MODULE,
-					&module.base);
+	RT_TRY(add_module(table, file, &module));
+	*known = *id = module.id;
+	return NULL;
 }
 
-static struct rt_error *define(struct rt_functions *table, const struct rt_known_function *known,
-			       const struct rt_symbol *symbol)
+struct rt_error *rt_functions_add(struct rt_functions *table, const struct rt_known_function *known,
+				  const struct rt_symbol *symbol, uint32_t *id)
 {
+	*id = 0;
+	if (!rt_chooser_wants(table->recording->chooser, symbol->name))
+		return NULL;
 	if (table->functions.count + 1 >= RT_MAX_FUNCTIONS)
 		return rt_error_new("it has more than %d functions", RT_MAX_FUNCTIONS - 1);
 	RT_TRY(RT_VECTOR_PUSH(&table->functions, *known));
 	Rt__Function function = RT__FUNCTION__INIT, *only = &function;
-	function.id = (uint32_t)table->functions.count;
+	*id = function.id = (uint32_t)table->functions.count;
 	function.module = known->module;
 	function.address = known->address;
 	function.name = rt_text_field(symbol->name);
@@ -76,18 +108,19 @@ static struct rt_error *define(struct rt_functions *table, const struct rt_known
 }
 
 static struct rt_error *define_native(struct rt_functions *table, struct rt_module_file *file,
-				      const struct rt_known_function *known)
+				      const struct rt_known_function *known, uint32_t *id)
 {
 	if (file && file->image) {
 		RT_LOCK(&file->lock);
 		struct rt_symbol symbol;
 		RT_TRY(rt_image_symbol(file->image, known->address, &symbol));
-		return define(table, known, &symbol);
+		return rt_functions_add(table, known, &symbol, id);
 	}
 	char name[NAME_MAX + 32];
 	snprintf(name, sizeof(name), "%.255s+0x%" PRIx64, file ? basename(file->path) : "?",
 		 known->address);
-	return define(table, known, &(struct rt_symbol){.name = name, .signature = "", .file = ""});
+	return rt_functions_add(table, known,
+				&(struct rt_symbol){.name = name, .signature = "", .file = ""}, id);
 }
 
 struct rt_error *rt_functions_native(struct rt_functions *table, struct rt_module_file *file,
@@ -100,11 +133,11 @@ struct rt_error *rt_functions_native(struct rt_functions *table, struct rt_modul
 	uint64_t *known = rt_map_at(&table->function_ids, key ?: 1);
 	if (!known)
 		return rt_error_no_memory();
-	if (!*known) {
-		RT_TRY(define_native(table, file, &function));
-		*known = table->functions.count;
-	}
-	*id = (uint32_t)*known;
+	if (*known)
+		*id = (uint32_t)*known;
+	else
+		RT_TRY(define_native(table, file, &function, id));
+	*known = *id;
 	return NULL;
 }
 

@@ -14,18 +14,34 @@ struct rt_functions {
 	struct rt_recording_state *recording;
 	struct rt_segment_writer *writer;
 
-	/* By id less one. The files are held. */
+	/* By id less one. The files are held; an assembly has none. */
 	RT_VECTOR(struct rt_module_file *) modules;
 	RT_VECTOR(struct rt_known_function) functions;
 	struct rt_map module_ids, function_ids;
+	uint32_t label_count;
 };
 
-/* The id of the function at `address` in `file`, which is NULL for code outside any module. */
+/*
+ * The id of the function at `address` in `file`, which is NULL for code outside any module. It is 0
+ * if the user did not choose the function.
+ */
 RT_MUST_CHECK struct rt_error *rt_functions_native(struct rt_functions *table,
 						   struct rt_module_file *file, uint64_t address,
 						   uint32_t *id);
 
-/* The opposite. The file is not held for the caller. */
+/* Gives a new id each time, as does the next: the caller knows an assembly and a method by number.
+ */
+RT_MUST_CHECK struct rt_error *rt_functions_add_assembly(struct rt_functions *table,
+							 const char *path,
+							 const uint8_t mvid[static 16],
+							 uint32_t *id);
+RT_MUST_CHECK struct rt_error *rt_functions_add(struct rt_functions *table,
+						const struct rt_known_function *function,
+						const struct rt_symbol *symbol, uint32_t *id);
+RT_MUST_CHECK struct rt_error *rt_functions_add_label(struct rt_functions *table, const char *text,
+						      uint32_t *id);
+
+/* The opposite of rt_functions_native(). The file is not held for the caller. */
 void rt_functions_locate(const struct rt_functions *table, uint32_t id,
 			 struct rt_module_file **file, uint64_t *address);
 

@@ -119,13 +119,15 @@ struct rt_error *rt_jump_fork(struct rt_track *track, uint64_t serial)
 	struct rt_fork *fork = malloc(sizeof(*fork) + track->depth * sizeof(fork->frames[0]));
 	if (!fork)
 		return rt_error_no_memory();
-	*fork = (struct rt_fork){
-		.ring_id = process->ring_id, .serial = serial, .depth = track->depth};
+	*fork = (struct rt_fork){.ring_id = process->ring_id, .serial = serial};
 
 	RT_LOCK(&process->sites.lock);
-	for (size_t i = 0; i < track->depth; i++) {
-		const struct rt_frame *frame = &track->frames[i + 1];
-		struct rt_forked_frame *kept = &fork->frames[i];
+	for (size_t i = 1; i <= track->depth; i++) {
+		const struct rt_frame *frame = &track->frames[i];
+		/* The runtime does not survive a fork, so the child never returns to these. */
+		if (frame->callee & RT_CALLEE_MANAGED)
+			continue;
+		struct rt_forked_frame *kept = &fork->frames[fork->depth++];
 		*kept = (struct rt_forked_frame){
 			.callee_flags = frame->callee & ((1 << RT_CALLEE_SHIFT) - 1),
 			.position = frame->position,

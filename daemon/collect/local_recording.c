@@ -55,6 +55,13 @@ static void notice(void *context, const char *text)
 	session->request->tell(text);
 }
 
+static void notice_and_free(struct session *session, struct rt_error *what)
+{
+	if (what)
+		notice(session, rt_error_message(what));
+	rt_error_free(what);
+}
+
 static struct rt_error *open_session(struct session *session)
 {
 	struct rt_local_recording *request = session->request;
@@ -67,6 +74,7 @@ static struct rt_error *open_session(struct session *session)
 	request->agent.socket_name = session->socket_name;
 	request->agent.ticket = random[1];
 	request->agent.collector_uid = geteuid();
+	request->agent.choice = rt_chooser_text(request->chooser);
 	RT_TRY(rt_environment_make(&request->agent, &session->environment));
 
 	RT_TRY(rt_output_new(&session->output));
@@ -79,6 +87,7 @@ static struct rt_error *open_session(struct session *session)
 		.socket_name = session->socket_name,
 		.ticket = request->agent.ticket,
 		.sink = {session->output, create_segment, session, request->segment_bytes},
+		.chooser = request->chooser,
 		.notice = notice,
 		.context = session,
 	};
@@ -158,10 +167,13 @@ struct rt_error *rt_record_locally(struct rt_local_recording *request, struct rt
 		notice(&session, "some of the command's processes outlived the recording, and what "
 				 "they do from here on is not in it");
 	struct rt_collector_status status = rt_collector_status(session.collector);
-	struct rt_error *verdict = rt_recording_verdict(&status);
-	if (verdict)
-		notice(&session, rt_error_message(verdict));
-	rt_error_free(verdict);
+	size_t next = 0;
+	for (struct rt_error *unmatched;
+	     (unmatched = rt_chooser_next_unmatched(request->chooser, &next));)
+		notice_and_free(&session, unmatched);
+	if (!rt_chooser_has_failed(request->chooser) || status.written.failure ||
+	    !status.ended_with_hooks)
+		notice_and_free(&session, rt_recording_verdict(&status));
 	rt_recording_file_end(&session.recording_file,
 			      is_whole ? RT__END_CAUSE__END_EXITED : RT__END_CAUSE__END_STOPPED,
 			      &launch->wait_status);

@@ -9,7 +9,8 @@ struct rt_local_recording {
 	/* The trace's directory, empty. */
 	int directory;
 	uint64_t segment_bytes;
-	/* The socket, the ticket and the uid are filled in. */
+	struct rt_chooser *chooser;
+	/* The socket, the ticket, the uid and the choice are filled in. */
 	struct rt_agent_settings agent;
 	/* Gets each thing that the user should know. */
 	void (*tell)(const char *text);

@@ -12,6 +12,8 @@ collect_dep = declare_dependency(
   link_with: static_library(
     'collect',
     files(
+      'assemblies.c',
+      'chooser.c',
       'collector.c',
       'drain.c',
       'encoders.c',
@@ -28,6 +30,7 @@ collect_dep = declare_dependency(
       'parking.c',
       'probe_cost.c',
       'process.c',
+      'remarks.c',
       'ring_reader.c',
       'roster.c',
       'site_table.c',

@@ -22,6 +22,7 @@ void rt_module_files_init(struct rt_module_files *cache)
 static void close_file(struct rt_module_file *file)
 {
 	rt_image_close(file->image);
+	rt_close_fd(&file->fd);
 	free(file->path);
 	free(file);
 }
@@ -72,6 +73,7 @@ static struct rt_error *insert(struct rt_module_files *cache,
 		return rt_error_no_memory();
 	*file = (struct rt_module_file){
 		.path = RT_TAKE(path_copy),
+		.fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.cache = cache,
 		.identity = *identity,

@@ -12,11 +12,11 @@
 
 struct rt_module_file {
 	char *path;
-	/* NULL if the file could not be had. Hold `lock` to use it. */
+	/* For a file that is not ELF, or may be a bundle; -1 if it could not be had. */
+	int fd;
+	/* NULL if the file could not be had, or is not ELF. Hold `lock` to use it. */
 	struct rt_image *image;
 	pthread_mutex_t lock;
-	/* Set by whoever first tells the user that it lacks names. */
-	_Atomic bool reported;
 
 	/* The cache's own. */
 	struct rt_module_files *cache;

@@ -123,6 +123,8 @@ static struct rt_error *pair_enter(struct rt_track *track, const struct rt_site 
 		.position = stack_pointer + site->rise,
 		.stack_pointer = stack_pointer,
 	};
+	if (site->callee & RT_CALLEE_MANAGED)
+		return rt_track_enter(track, &frame, ticks);
 	uint32_t inside = stack_pointer + site->clearance - 1;
 	RT_TRY(rt_jump_to(track, inside, false, ticks));
 	RT_TRY(regain_callers(track, inside, ticks));
@@ -171,27 +173,62 @@ static struct rt_error *pair_leave(struct rt_track *track, const struct rt_site 
 			       ?: find_frame(track, function, position, false);
 	if (depth) {
 		RT_TRY(rt_jump_abandon(track, depth, position, ticks));
-		return rt_track_leave(track, ticks);
+		return rt_track_leave(track, ticks, NULL);
 	}
 	RT_TRY(rt_jump_to(track, position, false, ticks));
 	return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks, site->callee);
+}
+
+/* Any frames above it are native ones that were abandoned, or have lost their leave. */
+static struct rt_error *pair_managed_leave(struct rt_track *track, const struct rt_site *site,
+					   uint64_t ticks, const uint64_t *exception)
+{
+	uint32_t callee = rt_stored_callee(site->callee);
+	size_t depth = find_frame(track, callee >> RT_CALLEE_SHIFT, 0, false);
+	if (!depth)
+		return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks, callee);
+	RT_TRY(rt_track_close_to(track, depth, RT_CLOSE_UNWOUND, ticks));
+	return rt_track_leave(track, ticks, exception);
+}
+
+/* Gives NULL in `*site` if the event is not to be stored, and counts it if that is a loss. */
+static struct rt_error *site_of_event(struct rt_track *track, uint32_t number,
+				      const struct rt_site **site)
+{
+	RT_TRY(rt_site_table_resolve(&track->process->sites, number, site));
+	if (!*site)
+		track->unplaced[number == RT_SITE_OVER_LIMIT ? RT__GAP_CAUSE__GAP_LIMIT
+							     : RT__GAP_CAUSE__GAP_CORRUPT_RING]++;
+	else if (!(*site)->step)
+		*site = NULL;
+	return NULL;
+}
+
+struct rt_error *rt_pair_thrown_leave(struct rt_track *track, uint64_t payload, uint64_t ticks)
+{
+	const struct rt_site *site;
+	RT_TRY(site_of_event(track, payload % (1 << RT_SITE_BITS), &site));
+	if (!site)
+		return NULL;
+	uint64_t label;
+	RT_TRY(rt_site_table_exception(&track->process->sites, (uint32_t)(payload >> RT_SITE_BITS),
+				       &label));
+	return pair_managed_leave(track, site, ticks, &label);
 }
 
 static struct rt_error *pair_any_event(struct rt_track *track,
 				       const struct rt_copied_record *record)
 {
 	const struct rt_site *site;
-	uint32_t number = site_number(record->word);
-	RT_TRY(rt_site_table_resolve(&track->process->sites, number, &site));
-	if (!site) {
-		track->unplaced[number == RT_SITE_OVER_LIMIT ? RT__GAP_CAUSE__GAP_LIMIT
-							     : RT__GAP_CAUSE__GAP_CORRUPT_RING]++;
+	RT_TRY(site_of_event(track, site_number(record->word), &site));
+	if (!site)
 		return NULL;
-	}
 	uint32_t position = record->word >> RT_POSITION_SHIFT;
 	uint64_t ticks = rt_checked_ticks(track, record->ticks);
-	return site->op != RT_OP_LEAVE ? pair_enter(track, site, position, ticks)
-				       : pair_leave(track, site, position, ticks);
+	if (site->op != RT_OP_LEAVE)
+		return pair_enter(track, site, position, ticks);
+	return site->callee & RT_CALLEE_MANAGED ? pair_managed_leave(track, site, ticks, NULL)
+						: pair_leave(track, site, position, ticks);
 }
 
 static void note_pace(struct rt_track *track, const struct rt_copied_record *records, size_t count)

@@ -12,5 +12,9 @@ RT_MUST_CHECK struct rt_error *rt_pair_events(struct rt_track *track,
 					      const struct rt_copied_record *records, size_t count,
 					      size_t *applied);
 
+/* Applies an RT_NOTE_THROWN_LEAVE. */
+RT_MUST_CHECK struct rt_error *rt_pair_thrown_leave(struct rt_track *track, uint64_t payload,
+						    uint64_t ticks);
+
 /* Gives a record's time; or that of the last op, if it is earlier or lies in the future. */
 uint64_t rt_checked_ticks(struct rt_track *track, uint64_t ticks);

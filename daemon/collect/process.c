@@ -87,9 +87,10 @@ static void learn_forked_stack(struct rt_traced_process *process)
 	RT_CLEANUP(release_at) struct rt_traced_process *parent = RT_TAKE(process->forked_from);
 	struct rt_forks *forks = &process->drainer.process.recording->forks;
 	const struct rt_greeting *greeting = &process->greeting;
+	if (greeting->parent_ring_id && rt_traced_process_has_hooks(process))
+		process->drainer.forked_tid = greeting->pid;
 	if (!greeting->fork_serial)
 		return;
-	process->drainer.forked_tid = greeting->pid;
 	if (parent)
 		run_round(parent, RT_DRAIN_ALL, false, &(bool){false});
 	process->drainer.fork =

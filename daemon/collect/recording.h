@@ -1,6 +1,7 @@
 /* What all the processes of one recording share. */
 #pragma once
 
+#include "collect/chooser.h"
 #include "collect/encoders.h"
 #include "collect/forks.h"
 #include "collect/module_files.h"
@@ -13,6 +14,9 @@ struct rt_recording_state {
 	struct rt_encoders encoders;
 	struct rt_module_files files;
 	struct rt_forks forks;
+	struct rt_chooser *chooser;
+	/* Processes that ran the CLR agent, and those with .NET that said why they did not. */
+	_Atomic uint64_t profiled, unprofiled;
 	/* Held by blocks under construction. Past a budget, they are written short. */
 	_Atomic size_t building_bytes;
 
@@ -25,3 +29,14 @@ struct rt_recording_state {
 	/* There is work for it, such as a process that has been written to its end. */
 	void (*wake)(void *collector);
 };
+
+/* A file that an agent has sent, held for the caller; NULL if it did not. */
+static inline struct rt_module_file *rt_recording_find_file(struct rt_recording_state *recording,
+							    const struct rt_file_identity *identity)
+{
+	struct rt_module_file *file = rt_module_files_find(&recording->files, identity);
+	if (file || !identity->inode)
+		return file;
+	recording->catch_up(recording->collector);
+	return rt_module_files_find(&recording->files, identity);
+}

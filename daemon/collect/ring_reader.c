@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "proto/choice.h"
 #include "proto/futex.h"
 
 static bool within(uint64_t value, uint64_t least, uint64_t most)
@@ -129,6 +130,16 @@ char *rt_ring_copy_text(const struct rt_ring *ring, const struct rt_ring_text *t
 	if (size)
 		*size = length;
 	return copy;
+}
+
+char *rt_ring_copy_texts(const struct rt_ring *ring, const struct rt_ring_text *text,
+			 const char **second)
+{
+	size_t size;
+	char *first = rt_ring_copy_text(ring, text, 4UL * RT_MAX_NAME_BYTES, &size);
+	if (first)
+		*second = first + MIN(strlen(first) + 1, size);
+	return first;
 }
 
 void rt_ring_sleep(const struct rt_ring *ring, const _Atomic bool *interrupt, long nanoseconds)

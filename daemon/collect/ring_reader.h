@@ -41,6 +41,10 @@ void rt_ring_count_drained(const struct rt_ring *ring);
 char *rt_ring_copy_text(const struct rt_ring *ring, const struct rt_ring_text *text, size_t most,
 			size_t *size);
 
+/* The same for two texts with a NUL between them. `*second` points into the copy. */
+char *rt_ring_copy_texts(const struct rt_ring *ring, const struct rt_ring_text *text,
+			 const char **second);
+
 /* Sleeps until there is a backlog, `*interrupt` is set before a doorbell, or the time is up. */
 void rt_ring_sleep(const struct rt_ring *ring, const _Atomic bool *interrupt, long nanoseconds);
 

@@ -129,7 +129,9 @@ static struct rt_error *check_greeting(const struct rt_arrival *arrival)
 	if (greeting->error)
 		return rt_error_advise(
 			rt_error_system((int)greeting->error, "it cannot make a ring"),
-			"raise its limits on file size and memory (ulimit -f, -v)");
+			greeting->error == EMFILE
+				? "raise its limit on descriptors (ulimit -n)"
+				: "raise its limits on file size and memory (ulimit -f, -v)");
 	if (arrival->fd < 0)
 		return rt_error_new("its ring did not arrive; raise the limit on open files");
 	return NULL;
@@ -242,6 +244,8 @@ void rt_roster_stop_all(struct rt_roster *roster)
 struct rt_collector_status rt_roster_status(const struct rt_roster *roster)
 {
 	struct rt_collector_status status = roster->status;
+	status.profiled = roster->recording->profiled;
+	status.refused += roster->recording->unprofiled;
 	RT_VECTOR_EACH (entry, &roster->entries) {
 		if ((*entry)->life == ENDED)
 			continue;

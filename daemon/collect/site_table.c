@@ -34,6 +34,8 @@ void rt_site_table_destroy(struct rt_site_table *table)
 	for (size_t i = 0; i < table->files.capacity; i++)
 		rt_module_file_release((struct rt_module_file *)table->files.entries[i].value);
 	rt_map_free(&table->files);
+	rt_map_free(&table->labels);
+	rt_assemblies_destroy(&table->assemblies);
 	rt_functions_destroy(&table->functions);
 }
 
@@ -41,11 +43,7 @@ static struct rt_error *find_file(struct rt_site_table *table, const struct rt_r
 				  struct rt_module_file **out)
 {
 	struct rt_recording_state *recording = table->functions.recording;
-	*out = rt_module_files_find(&recording->files, &module->file);
-	if (!*out) {
-		recording->catch_up(recording->collector);
-		*out = rt_module_files_find(&recording->files, &module->file);
-	}
+	*out = rt_recording_find_file(recording, &module->file);
 	if (*out)
 		return NULL;
 	RT_CLEANUP(rt_free)
@@ -110,33 +108,105 @@ static struct rt_error *examine_hook(struct rt_site_table *table, const struct r
 	return rt_image_hook_site(hook.file->image, &call, out);
 }
 
-static struct rt_error *resolve(struct rt_site_table *table, const struct rt_ring_site *defined,
-				struct rt_site *site)
+static void make_enter(struct rt_site *site)
+{
+	site->op = RT_OP_ENTER + rt_stored_callee(site->callee);
+	site->step = sizeof(struct rt_frame);
+}
+
+static void make_leave(struct rt_site *site)
+{
+	site->op = RT_OP_LEAVE;
+	site->clearance = 1;
+	site->match = UINT32_MAX << RT_CALLEE_SHIFT;
+	site->step = -(ptrdiff_t)sizeof(struct rt_frame);
+}
+
+/* Release: other threads use the rest of the site, and its function's id, once they see this. */
+static void publish(struct rt_site *site, uint32_t reach)
+{
+	atomic_store_explicit(&site->reach, reach, memory_order_release);
+}
+
+/* The agent stops recording it. Events that are on their way are never plain, and are dropped. */
+static void switch_off(struct rt_site *site, _Atomic uint32_t *mode)
+{
+	atomic_store_explicit(mode, RT_MODE_OFF, memory_order_relaxed);
+	site->match = UINT32_MAX;
+	site->callee = UINT32_MAX;
+	publish(site, 1);
+}
+
+static struct rt_error *resolve_native(struct rt_site_table *table,
+				       const struct rt_ring_site *defined, struct rt_site *site)
 {
 	struct place function;
 	RT_TRY(locate(table, defined->function_module, defined->function, &function));
 	uint32_t id;
 	RT_TRY(rt_functions_native(&table->functions, function.file, function.address, &id));
+	if (!id) {
+		switch_off(site,
+			   &table->ring->index[defined->entry % table->ring->geometry.index_entries]
+				    .mode);
+		return NULL;
+	}
 	site->callee = id << RT_CALLEE_SHIFT;
-
 	if (defined->kind == RT_SITE_CYG_ENTER) {
 		struct rt_hook_site hook;
 		RT_TRY(examine_hook(table, defined, &function, &hook));
 		site->callee |= hook.inlined ? RT_CALLEE_INLINED : 0;
-		site->op = RT_OP_ENTER + site->callee;
 		site->rise = hook.frame_size / RT_POSITION_UNIT ?: 1;
 		/* An inlined copy shares its host's frame. */
 		site->clearance = site->rise + !hook.inlined;
-		site->step = sizeof(struct rt_frame);
+		make_enter(site);
 	} else {
-		site->op = RT_OP_LEAVE;
-		site->clearance = 1;
-		site->match = UINT32_MAX << RT_CALLEE_SHIFT;
-		site->step = -(ptrdiff_t)sizeof(struct rt_frame);
+		make_leave(site);
 	}
-	/* Release: other threads use the rest, and the function's id, once they see this. */
-	atomic_store_explicit(&site->reach, RT_NEAR, memory_order_release);
+	publish(site, RT_NEAR);
 	return NULL;
+}
+
+/* Both of a method's sites. The position of a managed frame never decides anything. */
+static struct rt_error *resolve_method(struct rt_site_table *table, uint32_t number)
+{
+	struct rt_ring_site *shared = &table->ring->sites[number];
+	struct rt_site *sites = &table->sites[number];
+	uint32_t id;
+	RT_TRY(rt_assemblies_add_method(&table->assemblies, &table->functions, table->ring, shared,
+					&id));
+	for (int i = 0; i < 2; i++) {
+		if (sites[i].reach)
+			continue;
+		if (!id) {
+			switch_off(&sites[i], &shared[i].mode);
+			continue;
+		}
+		sites[i].callee = id << RT_CALLEE_SHIFT | RT_CALLEE_MANAGED;
+		sites[i].rise = 1;
+		(i ? make_leave : make_enter)(&sites[i]);
+		publish(&sites[i], UINT32_MAX);
+	}
+	return NULL;
+}
+
+static struct rt_error *resolve(struct rt_site_table *table, uint32_t number)
+{
+	RT_LOCK(&table->lock);
+	if (table->sites[number].reach)
+		return NULL;
+	struct rt_ring_site defined = *(volatile struct rt_ring_site *)&table->ring->sites[number];
+	switch (defined.kind) {
+	case RT_SITE_CYG_ENTER:
+	case RT_SITE_CYG_LEAVE:
+		return resolve_native(table, &defined, &table->sites[number]);
+	case RT_SITE_CLR_ENTER:
+		return number + 1 < table->ring->geometry.sites ? resolve_method(table, number)
+								: NULL;
+	case RT_SITE_CLR_LEAVE:
+		return number ? resolve_method(table, number - 1) : NULL;
+	default:
+		return NULL;
+	}
 }
 
 struct rt_error *rt_site_table_resolve(struct rt_site_table *table, uint32_t number,
@@ -145,16 +215,32 @@ struct rt_error *rt_site_table_resolve(struct rt_site_table *table, uint32_t num
 	*out = NULL;
 	if (number >= table->ring->geometry.sites)
 		return NULL;
-	struct rt_site *site = &table->sites[number];
-	if (!atomic_load_explicit(&site->reach, memory_order_acquire)) {
-		RT_LOCK(&table->lock);
-		struct rt_ring_site defined =
-			*(volatile struct rt_ring_site *)&table->ring->sites[number];
-		if (defined.kind != RT_SITE_CYG_ENTER && defined.kind != RT_SITE_CYG_LEAVE)
-			return NULL;
-		if (!site->reach)
-			RT_TRY(resolve(table, &defined, site));
+	const struct rt_site *site = &table->sites[number];
+	if (!atomic_load_explicit(&site->reach, memory_order_acquire))
+		RT_TRY(resolve(table, number));
+	*out = atomic_load_explicit(&site->reach, memory_order_acquire) ? site : NULL;
+	return NULL;
+}
+
+struct rt_error *rt_site_table_exception(struct rt_site_table *table, uint32_t number,
+					 uint64_t *label)
+{
+	*label = 0;
+	if (!number || number >= table->ring->geometry.sites)
+		return NULL;
+	RT_LOCK(&table->lock);
+	uint64_t *known = rt_map_at(&table->labels, number);
+	if (!known)
+		return rt_error_no_memory();
+	if (!*known) {
+		RT_CLEANUP(rt_free)
+		char *name = rt_ring_copy_text(table->ring, &table->ring->sites[number].names,
+					       RT_MAX_NAME_BYTES, NULL);
+		uint32_t id;
+		RT_TRY(name ? rt_functions_add_label(&table->functions, name, &id)
+			    : rt_error_no_memory());
+		*known = id;
 	}
-	*out = site;
+	*label = *known;
 	return NULL;
 }

@@ -1,6 +1,7 @@
 /* What each of a ring's sites means, worked out once, when an event first names it. */
 #pragma once
 
+#include "collect/assemblies.h"
 #include "collect/frame.h"
 #include "collect/functions.h"
 
@@ -19,7 +20,7 @@ struct rt_site {
 	_Atomic uint32_t reach;
 	/* The bits of the innermost frame's callee that must equal ours. */
 	uint32_t match;
-	/* How the stack's top moves, in bytes. */
+	/* How the stack's top moves, in bytes; 0 if the function was not chosen. */
 	ptrdiff_t step;
 };
 
@@ -32,6 +33,9 @@ struct rt_site_table {
 	struct rt_functions functions;
 	/* From a module's number in the ring to its held rt_module_file. */
 	struct rt_map files;
+	struct rt_assemblies assemblies;
+	/* From an exception's site to its label. */
+	struct rt_map labels;
 };
 
 RT_MUST_CHECK struct rt_error *rt_site_table_init(struct rt_site_table *table,
@@ -45,3 +49,7 @@ void rt_site_table_destroy(struct rt_site_table *table);
 /* Gives NULL in `*out` if the ring does not define the site. */
 RT_MUST_CHECK struct rt_error *rt_site_table_resolve(struct rt_site_table *table, uint32_t number,
 						     const struct rt_site **out);
+
+/* Gives 0 if the ring does not define it. */
+RT_MUST_CHECK struct rt_error *rt_site_table_exception(struct rt_site_table *table, uint32_t number,
+						       uint64_t *label);

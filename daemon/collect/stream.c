@@ -156,6 +156,8 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 		track->altstack_bottom = (uint32_t)payload;
 		track->altstack_size = (payload >> 32) * (RT_ALTSTACK_UNIT / RT_POSITION_UNIT);
 		return NULL;
+	case RT_NOTE_THROWN_LEAVE:
+		return rt_pair_thrown_leave(track, payload, ticks);
 	case RT_NOTE_FORK:
 		return rt_jump_fork(track, payload);
 	case RT_NOTE_THREAD_EXIT:

@@ -20,7 +20,7 @@ static struct rt_error *open_block(struct rt_track *track)
 		const struct rt_frame *frame = &track->frames[i];
 		RT_TRY(rt_block_add_open_frame(&track->block,
 					       &(struct rt_open_frame){
-						       .callee = frame->callee,
+						       .callee = rt_stored_callee(frame->callee),
 						       .origin = frame->origin,
 						       .ticks = frame->ticks,
 						       .events = frame->events,
@@ -37,7 +37,7 @@ struct rt_error *rt_track_reserve(struct rt_track *track, size_t ops, size_t fra
 	if (track->depth + 1 + frames > track->capacity) {
 		RT_TRY(rt_vector_grow((void *)&track->frames, &track->capacity,
 				      track->depth + 1 + frames, sizeof(*track->frames)));
-		track->frames[0] = (struct rt_frame){.callee = UINT32_MAX};
+		track->frames[0] = (struct rt_frame){.callee = rt_stored_callee(UINT32_MAX)};
 	}
 	if (!track->block_is_open)
 		RT_TRY(open_block(track));
@@ -70,7 +70,7 @@ static void push(struct rt_track *track, const struct rt_frame *frame, enum rt_f
 struct rt_error *rt_track_enter(struct rt_track *track, const struct rt_frame *frame,
 				uint64_t ticks)
 {
-	RT_TRY(add_op(track, RT_OP_ENTER + frame->callee, ticks, NULL, 0));
+	RT_TRY(add_op(track, RT_OP_ENTER + rt_stored_callee(frame->callee), ticks, NULL, 0));
 	push(track, frame, RT_FRAME_CALLED);
 	return NULL;
 }
@@ -78,7 +78,7 @@ struct rt_error *rt_track_enter(struct rt_track *track, const struct rt_frame *f
 struct rt_error *rt_track_reopen(struct rt_track *track, const struct rt_frame *frame,
 				 enum rt_frame_origin origin, uint64_t ticks)
 {
-	const uint64_t details[] = {frame->callee, origin, frame->earlier_ticks,
+	const uint64_t details[] = {rt_stored_callee(frame->callee), origin, frame->earlier_ticks,
 				    frame->earlier_events};
 	RT_TRY(add_op(track, RT_OP_REOPEN, ticks, details,
 		      origin == RT_FRAME_RESUMED ? RT_COUNT(details) : 2));
@@ -86,9 +86,10 @@ struct rt_error *rt_track_reopen(struct rt_track *track, const struct rt_frame *
 	return NULL;
 }
 
-struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks)
+struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks, const uint64_t *exception)
 {
-	RT_TRY(add_op(track, RT_OP_LEAVE, ticks, NULL, 0));
+	RT_TRY(add_op(track, exception ? RT_OP_THROWN_LEAVE : RT_OP_LEAVE, ticks, exception,
+		      exception != NULL));
 	track->depth--;
 	return NULL;
 }

@@ -64,7 +64,9 @@ RT_MUST_CHECK struct rt_error *rt_track_enter(struct rt_track *track, const stru
 RT_MUST_CHECK struct rt_error *rt_track_reopen(struct rt_track *track, const struct rt_frame *frame,
 					       enum rt_frame_origin origin, uint64_t ticks);
 
-RT_MUST_CHECK struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks);
+/* `exception` is a label, or NULL for a return. */
+RT_MUST_CHECK struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks,
+					      const uint64_t *exception);
 
 /* Closes frames until `depth` are left. */
 RT_MUST_CHECK struct rt_error *rt_track_close_to(struct rt_track *track, size_t depth,

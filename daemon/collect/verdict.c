@@ -17,6 +17,10 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 			"no calls were recorded: the agent was not loaded, as happens in a "
 			"static or setuid program, or one with too few descriptors left; "
 			"link it dynamically, and compile it with $(ringtrace cflags)");
+	if (status->profiled && !status->ended_with_hooks)
+		return rt_error_new(
+			"no calls were recorded: no chosen .NET method ran; by default only the "
+			"application's own assemblies are chosen, and --module adds others");
 	if (!status->ended_with_hooks)
 		return rt_error_new(
 			"no calls were recorded: the program has no hooks; compile it with "

@@ -78,7 +78,7 @@ struct rt_error *rt_block_add(struct rt_block_builder *builder, uint32_t op, uin
 	columns->ops[columns->count] = op;
 	columns->deltas[columns->count++] = (uint32_t)MIN(delta, UINT32_MAX);
 	columns->ticks += delta;
-	columns->events += op == RT_OP_LEAVE || op == RT_OP_STRAY_LEAVE || op >= RT_OP_ENTER;
+	columns->events += rt_op_is_event(op);
 	if (op == RT_OP_STALL && detail_count)
 		builder->stalled += details[0];
 	return NULL;

@@ -110,3 +110,26 @@ struct rt_error *rt_define_function(struct rt_loader *loader, struct rt_trace_pr
 	RT_TRY(find_function(loader, message, process->modules.items[message->module], &place));
 	return RT_VECTOR_PUSH(&process->functions, place);
 }
+
+struct rt_error *rt_define_label(struct rt_loader *loader, struct rt_trace_process *process,
+				 const Rt__Label *message)
+{
+	if (message->id < process->labels.count)
+		return NULL;
+	if (message->id > process->labels.count)
+		return rt_error_damaged();
+	const char *text;
+	RT_TRY(rt_define_text(loader->trace, message->text, &text));
+	return RT_VECTOR_PUSH(&process->labels, text);
+}
+
+struct rt_error *rt_define_skipped(struct rt_loader *loader, const Rt__Skipped *message)
+{
+	struct rt_trace *trace = loader->trace;
+	struct rt_trace_skipped skipped;
+	RT_TRY(rt_define_text(trace, message->name, &skipped.name));
+	RT_TRY(rt_define_text(trace, message->reason, &skipped.reason));
+	uint32_t place;
+	RT_TRY(rt_intern(&loader->skipped_keys, &skipped, sizeof(skipped), &place));
+	return place < trace->skipped.count ? NULL : RT_VECTOR_PUSH(&trace->skipped, skipped);
+}

@@ -24,3 +24,9 @@ RT_MUST_CHECK struct rt_error *rt_define_module(struct rt_loader *loader,
 RT_MUST_CHECK struct rt_error *rt_define_function(struct rt_loader *loader,
 						  struct rt_trace_process *process,
 						  const Rt__Function *message);
+RT_MUST_CHECK struct rt_error *rt_define_label(struct rt_loader *loader,
+					       struct rt_trace_process *process,
+					       const Rt__Label *message);
+
+RT_MUST_CHECK struct rt_error *rt_define_skipped(struct rt_loader *loader,
+						 const Rt__Skipped *message);

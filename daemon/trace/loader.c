@@ -60,6 +60,7 @@ static struct rt_error *begin_process(struct rt_loader *loader, const Rt__Proces
 	struct rt_trace_process *process = last_process(loader);
 	RT_TRY(RT_VECTOR_PUSH(&process->modules, 0));
 	RT_TRY(RT_VECTOR_PUSH(&process->functions, 0));
+	RT_TRY(RT_VECTOR_PUSH(&process->labels, ""));
 	RT_TRY(rt_define_text(trace, message->executable, &process->executable));
 	return rt_define_texts(trace, message->arguments, message->n_arguments,
 			       &process->arguments);
@@ -105,6 +106,16 @@ static struct rt_error *on_functions(struct rt_loader *loader, const void *unpac
 	for (size_t i = 0; i < message->n_functions; i++)
 		RT_TRY(rt_define_function(loader, last_process(loader), message->functions[i]));
 	return NULL;
+}
+
+static struct rt_error *on_label(struct rt_loader *loader, const void *unpacked)
+{
+	return rt_define_label(loader, last_process(loader), unpacked);
+}
+
+static struct rt_error *on_skipped(struct rt_loader *loader, const void *unpacked)
+{
+	return rt_define_skipped(loader, unpacked);
 }
 
 /* The thread's place in the trace, or RT_NONE. */
@@ -236,6 +247,8 @@ static const struct message_kind {
 	[RT__MESSAGE_TYPE__MESSAGE_GAP] = {&rt__gap__descriptor, on_gap, false},
 	[RT__MESSAGE_TYPE__MESSAGE_NOTICE] = {&rt__notice__descriptor, on_notice, false},
 	[RT__MESSAGE_TYPE__MESSAGE_END] = {&rt__end__descriptor, on_end, false},
+	[RT__MESSAGE_TYPE__MESSAGE_LABEL] = {&rt__label__descriptor, on_label, true},
+	[RT__MESSAGE_TYPE__MESSAGE_SKIPPED] = {&rt__skipped__descriptor, on_skipped, true},
 };
 
 /* Lists the block whose Columns are at `offset`, and accounts for events missing before it. */
@@ -338,6 +351,7 @@ void rt_loader_free(struct rt_loader *loader)
 	rt_frame_reader_close(&loader->reader);
 	rt_intern_pool_free(&loader->module_keys);
 	rt_intern_pool_free(&loader->function_keys);
+	rt_intern_pool_free(&loader->skipped_keys);
 	rt_map_free(&loader->namesakes);
 	rt_map_free(&loader->noticed);
 	rt_map_free(&loader->thread_places);

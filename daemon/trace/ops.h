@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -45,9 +46,17 @@ enum rt_op {
 	RT_OP_STRAY_LEAVE = 4,
 	/* The frames from here on are on another stack. Details: its id; 0 is the thread's own. */
 	RT_OP_SWITCH_STACK = 5,
+	/* Event: the innermost call ended by an exception. Details: its type's label, or 0. */
+	RT_OP_THROWN_LEAVE = 6,
 	/* Event: from here up, a call to the callee `op - RT_OP_ENTER`. */
 	RT_OP_ENTER = 16,
 };
+
+static inline bool rt_op_is_event(uint32_t op)
+{
+	return op == RT_OP_LEAVE || op == RT_OP_STRAY_LEAVE || op == RT_OP_THROWN_LEAVE ||
+	       op >= RT_OP_ENTER;
+}
 
 /* Only an unwound call has a known duration. The others have lasted at least this long. */
 enum rt_close_reason {

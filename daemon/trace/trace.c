@@ -80,6 +80,7 @@ void rt_trace_close(struct rt_trace *trace)
 		rt_vector_free(&process->arguments);
 		rt_vector_free(&process->modules);
 		rt_vector_free(&process->functions);
+		rt_vector_free(&process->labels);
 	}
 	rt_vector_free(&trace->command);
 	rt_vector_free(&trace->files);
@@ -90,6 +91,7 @@ void rt_trace_close(struct rt_trace *trace)
 	rt_vector_free(&trace->blocks);
 	rt_vector_free(&trace->gaps);
 	rt_vector_free(&trace->notices);
+	rt_vector_free(&trace->skipped);
 	rt_intern_pool_free(&trace->strings);
 	free(trace);
 }

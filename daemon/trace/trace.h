@@ -56,6 +56,8 @@ struct rt_trace_process {
 	rt_texts arguments;
 	/* From the ids in the process's files to places in the trace's arrays. */
 	RT_VECTOR(uint32_t) modules, functions;
+	/* By id. Label 0 is empty. */
+	rt_texts labels;
 	uint32_t first_thread, thread_count;
 	uint64_t start_ticks;
 	bool cycle_counter;
@@ -100,6 +102,10 @@ struct rt_trace_gap {
 	enum rt_loss cause;
 };
 
+struct rt_trace_skipped {
+	const char *name, *reason;
+};
+
 struct rt_trace {
 	const char *path;
 	/* From the `recording` file, if it was read. */
@@ -124,6 +130,8 @@ struct rt_trace {
 	RT_VECTOR(struct rt_trace_gap) gaps;
 	/* Each text once: the recording's, and the reader's own. */
 	rt_texts notices;
+	/* Each once, however many processes skipped it. */
+	RT_VECTOR(struct rt_trace_skipped) skipped;
 	struct rt_intern_pool strings;
 };
 

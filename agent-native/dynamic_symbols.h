@@ -6,3 +6,6 @@
 
 /* Whether the module calls `name` and leaves it to another to define. */
 bool rt_imports(const struct link_map *module, const char *name);
+
+/* Whether the module defines `name`. Unlike dlsym, it takes no lock and leaves dlerror alone. */
+bool rt_exports(const struct link_map *module, const char *name);

@@ -1,0 +1,7 @@
+/* A runtime that does not load its profiler says nothing, so the native agent watches for that. */
+#pragma once
+
+#include <link.h>
+
+/* Sets the ring's rt_dotnet if this newly loaded module is a .NET runtime. */
+void rt_dotnet_look_at(const struct link_map *module);

@@ -1,0 +1,182 @@
+#include "agent-native/managed.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent-native/greeting.h"
+#include "agent-native/modules.h"
+#include "agent-native/process.h"
+#include "agent-native/section.h"
+#include "agent-native/writer.h"
+
+/* False if the process is not being recorded. Else call end_defining(). */
+static bool begin_defining(struct rt_section *section)
+{
+	rt_section_enter(section);
+	if (!rt_process_start()) {
+		rt_section_leave(section);
+		return false;
+	}
+	rt_process_lock();
+	return true;
+}
+
+static void end_defining(const struct rt_section *section)
+{
+	rt_process_unlock();
+	rt_section_leave(section);
+}
+
+bool rt_managed_begin(void)
+{
+	struct rt_section section;
+	if (!begin_defining(&section))
+		return false;
+	rt_agent.ring.header->dotnet = RT_DOTNET_PROFILED;
+	end_defining(&section);
+	return true;
+}
+
+static bool send_file(const char *path, struct rt_file_identity *identity)
+{
+	int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return false;
+	struct stat status;
+	if (syscall(SYS_fstat, fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	    rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd))
+		*identity = rt_file_identity_of(&status);
+	syscall(SYS_close, fd);
+	return true;
+}
+
+static void send_pdb_beside(const char *path, struct rt_file_identity *identity)
+{
+	char pdb[PATH_MAX];
+	const char *dot = strrchr(path, '.');
+	if (!dot || dot - path + sizeof(".pdb") > sizeof(pdb))
+		return;
+	memcpy(mempcpy(pdb, path, dot - path), ".pdb", sizeof(".pdb"));
+	send_file(pdb, identity);
+}
+
+uint32_t rt_managed_define_module(const char *path, const uint8_t mvid[16])
+{
+	struct rt_section section;
+	if (!begin_defining(&section))
+		return 0;
+	struct rt_ring_module module = {0};
+	memcpy(module.mvid, mvid, sizeof(module.mvid));
+	if (!send_file(path, &module.file))
+		send_file("/proc/self/exe", &module.file);
+	send_pdb_beside(path, &module.pdb);
+	uint32_t number = rt_module_define(module, path);
+	end_defining(&section);
+	return number;
+}
+
+/* Sites in a row, whose kinds count up from that of `first`. */
+static uint32_t define_sites(uint32_t count, struct rt_ring_site first, const char *name,
+			     const char *signature)
+{
+	struct rt_section section;
+	if (!begin_defining(&section))
+		return RT_SITE_OVER_LIMIT;
+	first.names = rt_process_add_text(name, signature);
+	uint32_t number = first.names.size ? rt_sites_take(count) : RT_SITE_OVER_LIMIT;
+	for (uint32_t i = 0; number != RT_SITE_OVER_LIMIT && i < count; i++, first.kind++)
+		rt_agent.ring.sites[number + i] = first;
+	end_defining(&section);
+	return number;
+}
+
+uint32_t rt_managed_define_method(uint32_t module, uint32_t token, const char *name,
+				  const char *signature)
+{
+	const struct rt_ring_site site = {
+		.kind = RT_SITE_CLR_ENTER,
+		.function = token,
+		.function_module = (uint16_t)module,
+	};
+	return define_sites(2, site, name, signature);
+}
+
+uint32_t rt_managed_define_exception(const char *name)
+{
+	return define_sites(1, (struct rt_ring_site){.kind = RT_SITE_EXCEPTION}, name, NULL);
+}
+
+void rt_managed_remark(enum rt_remark_kind kind, const char *subject, const char *detail)
+{
+	struct rt_section section;
+	if (!begin_defining(&section))
+		return;
+	struct rt_ring *ring = &rt_agent.ring;
+	uint32_t count = ring->header->remark_count;
+	if (count < ring->geometry.sites) {
+		ring->remarks[count] =
+			(struct rt_ring_remark){kind, rt_process_add_text(subject, detail)};
+		/* Release: the collector reads the remark once it sees the count. */
+		atomic_store_explicit(&ring->header->remark_count, count + 1, memory_order_release);
+	}
+	end_defining(&section);
+}
+
+static uint32_t leave_site(uint32_t method)
+{
+	return method + (method != RT_METHOD_OVER_LIMIT);
+}
+
+static inline bool is_wanted(uint32_t site)
+{
+	return atomic_load_explicit(&rt_agent.ring.sites[site].mode, memory_order_relaxed) !=
+	       RT_MODE_OFF;
+}
+
+static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind kind,
+							       uint32_t site)
+{
+	struct rt_thread *thread = rt_local.active;
+	if (RT_UNLIKELY(!thread ||
+			!atomic_load_explicit(&rt_agent.fast_index, memory_order_relaxed)))
+		return rt_phase() != RT_STOPPED;
+	if (RT_UNLIKELY(!is_wanted(site)))
+		return 0;
+	uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
+	return !rt_append(thread, rt_cycles(), rt_event_word(kind, site << RT_SITE_SHIFT, stack));
+}
+
+int rt_managed_enter(uint32_t method)
+{
+	return probe_quickly(RT_SITE_CLR_ENTER, method);
+}
+
+int rt_managed_leave(uint32_t method)
+{
+	return probe_quickly(RT_SITE_CLR_LEAVE, leave_site(method));
+}
+
+static void probe_slowly(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
+{
+	if (rt_phase() == RT_RECORDING && is_wanted(site))
+		rt_record_probe(kind, site, stack);
+}
+
+void rt_managed_enter_slowly(uint32_t method)
+{
+	probe_slowly(RT_SITE_CLR_ENTER, method, (uintptr_t)__builtin_dwarf_cfa());
+}
+
+void rt_managed_leave_slowly(uint32_t method)
+{
+	probe_slowly(RT_SITE_CLR_LEAVE, leave_site(method), (uintptr_t)__builtin_dwarf_cfa());
+}
+
+void rt_managed_leave_by_exception(uint32_t method, uint32_t exception)
+{
+	uint32_t site = leave_site(method);
+	if (rt_phase() == RT_RECORDING && is_wanted(site))
+		rt_record_note(RT_NOTE_THROWN_LEAVE, (uint64_t)exception << RT_SITE_BITS | site);
+}

@@ -1,0 +1,49 @@
+/* Notes the ways to a new process that run no fork handler, and lets them go ahead. */
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent-native/displaced.h"
+#include "agent-native/lifecycle.h"
+#include "agent-native/state.h"
+
+/* The child shares our memory. Until the parent runs again, each event asks which of them it is. */
+static void note_vfork(void)
+{
+	if (rt_phase() == RT_RECORDING && !rt_local.vfork_parent_tid) {
+		rt_local.vfork_parent_tid = (int)syscall(SYS_gettid);
+		rt_local.active = NULL;
+	}
+}
+
+static bool is_like_vfork(uintptr_t flags)
+{
+	return (flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == (CLONE_VM | CLONE_VFORK);
+}
+
+RT_DETOUR(vfork)
+{
+	note_vfork();
+	return (void *)RT_NEXT(vfork);
+}
+
+RT_DETOUR(clone)
+{
+	if (is_like_vfork(arguments[2]))
+		note_vfork();
+	return (void *)RT_NEXT(clone);
+}
+
+RT_DETOUR(syscall)
+{
+	bool is_clone = arguments[0] == SYS_clone;
+#ifdef SYS_fork
+	if (arguments[0] == SYS_fork)
+		rt_note_fork();
+#endif
+	if (is_clone && !(arguments[1] & CLONE_VM))
+		rt_note_fork();
+	else if (is_clone && is_like_vfork(arguments[1]))
+		note_vfork();
+	return (void *)RT_NEXT(syscall);
+}

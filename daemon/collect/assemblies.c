@@ -1,0 +1,94 @@
+#include "collect/assemblies.h"
+
+#include <errno.h>
+#include <limits.h>
+
+#include "collect/ring_reader.h"
+
+RT_DEFINE_CLEANUP(struct rt_module_file, rt_module_file_release)
+
+/* The framework's assemblies ship without PDBs, and there is nothing for the user to do about it.
+ */
+static bool is_frameworks(const char *path)
+{
+	const char *name = basename(path);
+	return strncmp(name, "System.", strlen("System.")) == 0 ||
+	       strncmp(name, "Microsoft.", strlen("Microsoft.")) == 0;
+}
+
+static struct rt_assembly *read_lines(struct rt_recording_state *recording,
+				      const struct rt_ring_module *module, const char *path)
+{
+	RT_CLEANUP(rt_module_file_release_at)
+	struct rt_module_file *file = rt_recording_find_file(recording, &module->file);
+	RT_CLEANUP(rt_module_file_release_at)
+	struct rt_module_file *pdb = rt_recording_find_file(recording, &module->pdb);
+	struct rt_assembly_files files = {path, file ? file->fd : -1, pdb ? pdb->fd : -1, {0}};
+	memcpy(files.mvid, module->mvid, sizeof(files.mvid));
+
+	struct rt_assembly *lines = NULL;
+	struct rt_error *err = rt_assembly_open(&files, &lines);
+	if (err && !(rt_error_code(err) == ENOENT && is_frameworks(path)))
+		recording->notice(recording->collector, err);
+	else
+		rt_error_free(err);
+	return lines;
+}
+
+static struct rt_error *find_assembly(struct rt_assemblies *assemblies,
+				      struct rt_functions *functions, const struct rt_ring *ring,
+				      uint32_t number, struct rt_known_assembly *out)
+{
+	*out = (struct rt_known_assembly){0};
+	if (!number || number >= ring->geometry.modules)
+		return NULL;
+	while (assemblies->known.count <= number)
+		RT_TRY(RT_VECTOR_PUSH(&assemblies->known, *out));
+	struct rt_known_assembly *known = &assemblies->known.items[number];
+	if (!known->id) {
+		struct rt_ring_module module =
+			*(volatile struct rt_ring_module *)&ring->modules[number];
+		RT_CLEANUP(rt_free)
+		char *path = rt_ring_copy_text(ring, &module.path, PATH_MAX, NULL);
+		if (!path)
+			return rt_error_no_memory();
+		RT_TRY(rt_functions_add_assembly(functions, path, module.mvid, &known->id));
+		known->lines = read_lines(functions->recording, &module, path);
+	}
+	*out = *known;
+	return NULL;
+}
+
+struct rt_error *rt_assemblies_add_method(struct rt_assemblies *assemblies,
+					  struct rt_functions *functions,
+					  const struct rt_ring *ring,
+					  const struct rt_ring_site *site, uint32_t *id)
+{
+	struct rt_ring_site method = *(const volatile struct rt_ring_site *)site;
+	struct rt_known_assembly assembly;
+	RT_TRY(find_assembly(assemblies, functions, ring, method.function_module, &assembly));
+	struct rt_source_line source = {.file = ""};
+	struct rt_error *err = assembly.lines
+				       ? rt_assembly_method_line(assembly.lines,
+								 (uint32_t)method.function, &source)
+				       : NULL;
+	if (err) {
+		functions->recording->notice(functions->recording->collector, err);
+		source = (struct rt_source_line){.file = ""};
+	}
+
+	struct rt_symbol symbol = {.file = source.file, .line = source.line};
+	RT_CLEANUP(rt_free) char *name = rt_ring_copy_texts(ring, &method.names, &symbol.signature);
+	if (!name)
+		return rt_error_no_memory();
+	symbol.name = name;
+	return rt_functions_add(
+		functions, &(struct rt_known_function){assembly.id, method.function}, &symbol, id);
+}
+
+void rt_assemblies_destroy(struct rt_assemblies *assemblies)
+{
+	RT_VECTOR_EACH (known, &assemblies->known)
+		rt_assembly_close(known->lines);
+	rt_vector_free(&assemblies->known);
+}

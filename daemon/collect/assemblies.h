@@ -1,0 +1,24 @@
+/* A process's .NET assemblies. The agent names their methods, and their PDBs give the lines. */
+#pragma once
+
+#include "collect/functions.h"
+#include "symbols/assembly.h"
+
+struct rt_known_assembly {
+	uint32_t id;
+	/* NULL if it has no lines. */
+	struct rt_assembly *lines;
+};
+
+/* Zeroed to begin with. For one thread at a time. */
+struct rt_assemblies {
+	/* By number in the ring; the id is 0 until one is needed. */
+	RT_VECTOR(struct rt_known_assembly) known;
+};
+
+/* `site` is in the ring. The id is 0 if the user did not choose the method. */
+RT_MUST_CHECK struct rt_error *
+rt_assemblies_add_method(struct rt_assemblies *assemblies, struct rt_functions *functions,
+			 const struct rt_ring *ring, const struct rt_ring_site *site, uint32_t *id);
+
+void rt_assemblies_destroy(struct rt_assemblies *assemblies);

@@ -1,0 +1,145 @@
+#include "collect/chooser.h"
+
+#include "base/suggest.h"
+
+struct rt_chooser {
+	RT_VECTOR(char) text;
+	char *lines;
+	struct rt_choice choice;
+
+	pthread_mutex_t lock;
+	struct outcome {
+		bool matched;
+		struct rt_suggestions near;
+	} outcomes[RT_MAX_PATTERNS];
+	/* Every name that has been among the suggestions. */
+	RT_VECTOR(char *) names;
+};
+
+static struct rt_error *add_lines(struct rt_chooser *chooser, enum rt_pattern_kind kind,
+				  const rt_texts *globs)
+{
+	RT_VECTOR_EACH (glob, globs) {
+		if (!**glob || strchr(*glob, '\n'))
+			return rt_error_new(
+				"a pattern cannot be empty or hold a newline; '?' matches one");
+		RT_TRY(RT_VECTOR_PUSH(&chooser->text, (char)kind));
+		for (const char *letter = *glob; *letter; letter++)
+			RT_TRY(RT_VECTOR_PUSH(&chooser->text, *letter));
+		RT_TRY(RT_VECTOR_PUSH(&chooser->text, '\n'));
+	}
+	return NULL;
+}
+
+struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct rt_chooser **out)
+{
+	if (options->only.count + options->skip.count + options->modules.count > RT_MAX_PATTERNS)
+		return rt_error_new("there are more than %d patterns; join some with '*'",
+				    RT_MAX_PATTERNS);
+	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = calloc(1, sizeof(*chooser));
+	if (!chooser)
+		return rt_error_no_memory();
+	RT_TRY(add_lines(chooser, RT_PATTERN_ONLY, &options->only));
+	RT_TRY(add_lines(chooser, RT_PATTERN_SKIP, &options->skip));
+	RT_TRY(add_lines(chooser, RT_PATTERN_MODULE, &options->modules));
+	RT_TRY(RT_VECTOR_PUSH(&chooser->text, '\0'));
+	chooser->lines = strdup(chooser->text.items);
+	if (!chooser->lines)
+		return rt_error_no_memory();
+	rt_choice_parse(chooser->lines, &chooser->choice);
+	for (size_t i = 0; i < chooser->choice.count; i++)
+		chooser->outcomes[i].near.typed = chooser->choice.patterns[i].glob;
+	*out = RT_TAKE(chooser);
+	return NULL;
+}
+
+void rt_chooser_free(struct rt_chooser *chooser)
+{
+	RT_VECTOR_EACH (name, &chooser->names)
+		free(*name);
+	rt_vector_free(&chooser->names);
+	rt_vector_free(&chooser->text);
+	free(chooser->lines);
+	free(chooser);
+}
+
+const char *rt_chooser_text(const struct rt_chooser *chooser)
+{
+	return chooser->text.items;
+}
+
+/* Without memory there is one suggestion fewer. */
+static void note_outcome(struct rt_chooser *chooser, size_t pattern, bool matches, const char *name)
+{
+	RT_LOCK(&chooser->lock);
+	struct outcome *outcome = &chooser->outcomes[pattern];
+	outcome->matched |= matches;
+	if (outcome->matched)
+		return;
+	RT_CLEANUP(rt_free) char *copy = strdup(name);
+	struct rt_error *err = RT_VECTOR_RESERVE(&chooser->names, chooser->names.count + 1);
+	if (copy && !err)
+		rt_suggestions_consider(&outcome->near, copy);
+	rt_error_free(err);
+	for (size_t i = 0; copy && i < outcome->near.count; i++) {
+		if (outcome->near.nearest[i].name == copy)
+			chooser->names.items[chooser->names.count++] = RT_TAKE(copy);
+	}
+}
+
+bool rt_chooser_wants(struct rt_chooser *chooser, const char *function)
+{
+	bool has_only = false, is_among_only = false, is_skipped = false;
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
+		if (pattern->kind == RT_PATTERN_MODULE)
+			continue;
+		bool matches = rt_pattern_matches_function(pattern->glob, function);
+		note_outcome(chooser, i, matches, function);
+		has_only |= pattern->kind == RT_PATTERN_ONLY;
+		*(pattern->kind == RT_PATTERN_ONLY ? &is_among_only : &is_skipped) |= matches;
+	}
+	return (is_among_only || !has_only) && !is_skipped;
+}
+
+void rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
+{
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
+		if (pattern->kind == RT_PATTERN_MODULE)
+			note_outcome(chooser, i, rt_pattern_matches_module(pattern->glob, path),
+				     basename(path));
+	}
+}
+
+struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, size_t *next)
+{
+	while (*next < chooser->choice.count && chooser->outcomes[*next].matched)
+		++*next;
+	if (*next == chooser->choice.count)
+		return NULL;
+	const struct rt_pattern *pattern = &chooser->choice.patterns[*next];
+	const struct rt_suggestions *near = &chooser->outcomes[(*next)++].near;
+	if (pattern->kind == RT_PATTERN_MODULE)
+		return rt_suggestions_advise(
+			near,
+			rt_error_new("--module '%s' matches no module that was loaded",
+				     pattern->glob),
+			"give the name of its file");
+	return rt_suggestions_advise(
+		near,
+		rt_error_new("--%s '%s' matches no function that ran",
+			     pattern->kind == RT_PATTERN_ONLY ? "only" : "skip", pattern->glob),
+		"a name includes its namespace and class, and the framework's methods need "
+		"--module");
+}
+
+bool rt_chooser_has_failed(const struct rt_chooser *chooser)
+{
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		if (!chooser->outcomes[i].matched &&
+		    chooser->choice.patterns[i].kind != RT_PATTERN_SKIP)
+			return true;
+	}
+	return false;
+}

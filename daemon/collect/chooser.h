@@ -1,0 +1,31 @@
+/* The user's choice of what to record, and which of its patterns have matched. For any thread. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/cleanup.h"
+#include "base/vector.h"
+#include "proto/choice.h"
+
+struct rt_chooser;
+
+struct rt_choice_options {
+	rt_texts only, skip, modules;
+};
+
+RT_MUST_CHECK struct rt_error *rt_chooser_new(const struct rt_choice_options *options,
+					      struct rt_chooser **out);
+void rt_chooser_free(struct rt_chooser *chooser);
+RT_DEFINE_CLEANUP(struct rt_chooser, rt_chooser_free)
+
+/* As RT_CHOICE_VARIABLE has it. */
+const char *rt_chooser_text(const struct rt_chooser *chooser);
+
+bool rt_chooser_wants(struct rt_chooser *chooser, const char *function);
+void rt_chooser_see_module(struct rt_chooser *chooser, const char *path);
+
+/* Once the recording has ended. Start `*next` at 0. The caller frees each; NULL is the last. */
+struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, size_t *next);
+
+/* Whether something that was asked for was never seen. An idle --skip costs the user nothing. */
+bool rt_chooser_has_failed(const struct rt_chooser *chooser);

@@ -1,0 +1,78 @@
+#include "collect/remarks.h"
+
+#include <limits.h>
+#include <sys/param.h>
+
+#include "collect/ring_reader.h"
+
+static struct rt_error *act_on(struct rt_process_state *process, uint32_t kind, const char *subject,
+			       const char *detail)
+{
+	struct rt_recording_state *recording = process->recording;
+	switch (kind) {
+	case RT_REMARK_NOTICE:
+		recording->notice(recording->collector, rt_error_new("%s", subject));
+		return NULL;
+	case RT_REMARK_MODULE_SEEN:
+		rt_chooser_see_module(recording->chooser, subject);
+		return NULL;
+	case RT_REMARK_FUNCTION_SEEN:
+		rt_chooser_wants(recording->chooser, subject);
+		return NULL;
+	case RT_REMARK_SKIPPED:
+		break;
+	default:
+		return NULL;
+	}
+	rt_chooser_wants(recording->chooser, subject);
+	Rt__Skipped skipped = RT__SKIPPED__INIT;
+	skipped.name = rt_text_field(subject);
+	skipped.reason = rt_text_field(detail);
+	return rt_segment_writer_define(process->writer, RT__MESSAGE_TYPE__MESSAGE_SKIPPED,
+					&skipped.base);
+}
+
+struct rt_error *rt_remarks_read(struct rt_process_state *process, uint32_t *read)
+{
+	const struct rt_ring *ring = &process->ring;
+	/* Acquire: the count is stored after the remark. */
+	uint32_t count = atomic_load_explicit(&ring->header->remark_count, memory_order_acquire);
+	for (; *read < MIN(count, ring->geometry.sites); ++*read) {
+		struct rt_ring_remark remark =
+			*(volatile struct rt_ring_remark *)&ring->remarks[*read];
+		const char *detail;
+		RT_CLEANUP(rt_free) char *subject = rt_ring_copy_texts(ring, &remark.text, &detail);
+		RT_TRY(subject ? act_on(process, remark.kind, subject, detail)
+			       : rt_error_no_memory());
+	}
+	return NULL;
+}
+
+static const char *const reasons[] = {
+	[RT_DOTNET_LOADED] =
+		"the runtime did not load ringtrace's profiler; check that runtimeconfig.json does "
+		"not switch diagnostics off, and that the CORECLR_ variables reach the program",
+	[RT_DOTNET_OTHER_PROFILER] = "another profiler is in the runtime's one slot; unset "
+				     "CORECLR_PROFILER and CORECLR_ENABLE_PROFILING",
+	[RT_DOTNET_DIAGNOSTICS_OFF] =
+		"diagnostics are switched off; unset DOTNET_EnableDiagnostics and "
+		"DOTNET_EnableDiagnostics_Profiler, or set them to 1",
+	[RT_DOTNET_NATIVE_AOT] = "it was compiled with NativeAOT, which takes no profiler; trace a "
+				 "build without PublishAot",
+};
+
+void rt_remarks_judge_dotnet(struct rt_process_state *process)
+{
+	struct rt_recording_state *recording = process->recording;
+	uint32_t dotnet = process->ring.header->dotnet;
+	recording->profiled += dotnet == RT_DOTNET_PROFILED;
+	if (dotnet >= RT_COUNT(reasons) || !reasons[dotnet])
+		return;
+	recording->unprofiled++;
+	RT_CLEANUP(rt_free)
+	char *program = rt_ring_copy_text(&process->ring, &process->ring.header->executable,
+					  PATH_MAX, NULL);
+	recording->notice(recording->collector,
+			  rt_error_new("the .NET methods of '%s' are not traced: %s",
+				       program ? basename(program) : "", reasons[dotnet]));
+}
