@@ -35,3 +35,5 @@ foreach name, sources : e2e_suites
     timeout: 300,
   )
 endforeach
+
+subdir('dotnet')

@@ -1,0 +1,24 @@
+e2e_dotnet = executable(
+  'e2e-dotnet',
+  files(
+    'exceptions.c',
+    'hosts.c',
+    'il.c',
+    'mixed.c',
+    'names.c',
+    'obstacles.c',
+    'programs.c',
+    'real_code.c',
+    'runtime.c',
+    'selection.c',
+  ),
+  dependencies: e2e_harness_dep,
+)
+
+test(
+  'e2e-dotnet',
+  e2e_dotnet,
+  depends: [ringtrace_exe, agent_native],
+  suite: ['e2e', 'dotnet'],
+  timeout: 600,
+)

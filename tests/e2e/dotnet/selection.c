@@ -1,0 +1,81 @@
+/* --only, --skip and --module choose the methods. */
+#include "e2e/dotnet/programs.h"
+
+static const char *const *members(int version)
+{
+	return rt_scenario(version, RT_ARGV("Shop.Scenes.Members"));
+}
+
+Test(selection, only_keeps_the_methods_that_match)
+{
+	RT_EACH_DOTNET (version)
+		rt_expect_command_paths(RT_ARGV("--only", "Shop.Cart.Line.*", "--only", "*.Add"),
+					members(version),
+					"Shop.Cart.Add 3\n"
+					"Shop.Cart.Line.Line 1\n"
+					"Shop.Cart.Line.Total 1\n");
+}
+
+Test(selection, skip_takes_from_what_only_keeps)
+{
+	RT_EACH_DOTNET (version)
+		rt_expect_command_paths(RT_ARGV("--only", "Shop.*", "--skip", "Shop.Cart.*"),
+					members(version),
+					"Shop.Scenes.Members 1\n"
+					"Shop.Scenes.Members;Shop.Util.Größe计算 1\n");
+}
+
+Test(selection, one_instantiation_can_be_chosen)
+{
+	RT_EACH_DOTNET (version)
+		rt_expect_command_paths(RT_ARGV("--only", "Shop.Box<string>.*", "--only",
+						"Shop.Box<int[]>.IsEmpty", "--skip", "*.Box"),
+					rt_scenario(version, RT_ARGV("Shop.Scenes.Generics")),
+					"Shop.Box<string>.Get 1\n"
+					"Shop.Box<string>.IsEmpty 1\n"
+					"Shop.Box<int[]>.IsEmpty 1\n");
+}
+
+Test(selection, module_adds_to_the_assemblies_of_the_application)
+{
+	RT_EACH_DOTNET (version)
+		rt_expect_command_paths(RT_ARGV("--module", "System.Console*", "--only", "Hello.*",
+						"--only", "System.Console.WriteLine"),
+					RT_ARGV(rt_dotnet_host(version), rt_hello(version)),
+					"Hello.Main 1\n"
+					"Hello.Main;Hello.Square 2\n"
+					"Hello.Main;System.Console.WriteLine 1\n");
+}
+
+static void expect_no_match(const char *option, const char *pattern, const char *near_name)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_test_result result =
+			rt_record(RT_ARGV(option, pattern), members(version)).result;
+		cr_expect(result.status == 125, "status %d:\n%s", result.status, result.err);
+		RT_EXPECT_TEXT(result.out, rt_test_output(members(version)));
+		RT_EXPECT_CONTAINS(result.err, pattern);
+		RT_EXPECT_CONTAINS(result.err, near_name);
+	}
+}
+
+Test(selection, a_pattern_that_matches_no_method_suggests_near_names)
+{
+	expect_no_match("--only", "Shop.Cart.Abb", "Shop.Cart.Add");
+	expect_no_match("--skip", "Shop.Cart.Abb", "Shop.Cart.Add");
+}
+
+Test(selection, a_pattern_that_matches_no_assembly_suggests_near_names)
+{
+	expect_no_match("--module", "System.Konsole", "System.Console");
+}
+
+Test(selection, the_failure_of_the_command_outranks_a_pattern_that_matches_nothing)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_recording recording =
+			rt_record_unharmed(RT_ARGV("--only", "Throws.Feil"),
+					   rt_scenario(version, RT_ARGV("Throws.Unhandled")));
+		RT_EXPECT_CONTAINS(recording.result.err, "Throws.Feil");
+	}
+}

@@ -1,0 +1,195 @@
+// usage: OddIl FILE
+// Writes an assembly whose methods, all `static int Odd.NAME(int)`, have IL that C# cannot write.
+using System;
+using System.IO;
+using System.Reflection;
+using System.Reflection.Metadata;
+using System.Reflection.Metadata.Ecma335;
+using System.Reflection.PortableExecutable;
+using static System.Reflection.Metadata.ILOpCode;
+
+static class OddIl
+{
+	static readonly MetadataBuilder metadata = new();
+	static readonly MethodBodyStreamEncoder bodies = new(new BlobBuilder());
+	static readonly MethodDefinitionHandle leaf = MetadataTokens.MethodDefinitionHandle(1);
+
+	static MethodDefinitionHandle ThisMethod =>
+		MetadataTokens.MethodDefinitionHandle(metadata.GetRowCount(TableIndex.MethodDef) + 1);
+
+	static void Ops(this InstructionEncoder il, params ILOpCode[] codes)
+	{
+		foreach (ILOpCode code in codes)
+			il.OpCode(code);
+	}
+
+	static void CallLeaf(this InstructionEncoder il)
+	{
+		il.Ops(Ldarg_0);
+		il.Call(leaf);
+	}
+
+	static LabelHandle Here(this InstructionEncoder il)
+	{
+		LabelHandle label = il.DefineLabel();
+		il.MarkLabel(label);
+		return label;
+	}
+
+	// Short enough for a tiny header.
+	static void Leaf(InstructionEncoder il) => il.Ops(Ldarg_0, Ldc_i4_1, Add, Ret);
+
+	// Case N calls Leaf N times, and returns by a ret of its own.
+	static void Cases(InstructionEncoder il)
+	{
+		LabelHandle[] cases = [il.DefineLabel(), il.DefineLabel(), il.DefineLabel()];
+		il.Ops(Ldarg_0);
+		SwitchInstructionEncoder table = il.Switch(cases.Length);
+		foreach (LabelHandle label in cases)
+			table.Branch(label);
+		il.Ops(Ldc_i4_m1, Ret);
+		for (int number = 0; number < cases.Length; number++) {
+			il.MarkLabel(cases[number]);
+			il.Ops(Ldarg_0);
+			for (int call = 0; call < number; call++)
+				il.Call(leaf);
+			il.Ops(Ret);
+		}
+	}
+
+	// The first branch reaches as far as a short one can, over 18 rets.
+	static void FarBranch(InstructionEncoder il)
+	{
+		LabelHandle far = il.DefineLabel();
+		il.Ops(Ldarg_0);
+		il.Branch(Brfalse_s, far);
+		for (int number = 10; number < 28; number++) {
+			LabelHandle next = il.DefineLabel();
+			il.Ops(Ldarg_0);
+			il.LoadConstantI4(number);
+			il.Branch(Bne_un_s, next);
+			il.Ops(Ldarg_0, Ret);
+			il.MarkLabel(next);
+		}
+		il.Ops(Nop);
+		il.MarkLabel(far);
+		il.CallLeaf();
+		il.Ops(Ret);
+	}
+
+	static void BranchToStart(InstructionEncoder il)
+	{
+		LabelHandle start = il.Here();
+		il.CallLeaf();
+		il.Ops(Ldc_i4_2, Sub, Dup);
+		il.StoreArgument(0);
+		il.Branch(Brtrue_s, start);
+		il.Ops(Ldc_i4_7, Ret);
+	}
+
+	static void BranchToRet(InstructionEncoder il)
+	{
+		LabelHandle end = il.DefineLabel();
+		il.Ops(Ldarg_0, Dup);
+		il.Branch(Brtrue_s, end);
+		il.Call(leaf);
+		il.MarkLabel(end);
+		il.Ops(Ret);
+	}
+
+	// A try whose finally adds 1 to the argument, by calling Leaf if `calls`.
+	static void TryFinally(InstructionEncoder il, LabelHandle after, bool calls)
+	{
+		LabelHandle start = il.Here();
+		il.Branch(Leave_s, after);
+		LabelHandle handler = il.Here();
+		if (calls)
+			il.CallLeaf();
+		else
+			il.Ops(Ldarg_0, Ldc_i4_1, Add);
+		il.StoreArgument(0);
+		il.Ops(Endfinally);
+		il.ControlFlowBuilder.AddFinallyRegion(start, handler, handler, il.Here());
+	}
+
+	// A small exception section holds 20 clauses at most.
+	static void FullSection(InstructionEncoder il)
+	{
+		for (int clause = 1; clause <= 20; clause++) {
+			LabelHandle after = il.DefineLabel();
+			TryFinally(il, after, calls: clause == 20);
+			il.MarkLabel(after);
+			il.Ops(Nop);
+		}
+		il.Ops(Ldarg_0, Ret);
+	}
+
+	static void ClauseAtEnd(InstructionEncoder il)
+	{
+		LabelHandle body = il.DefineLabel();
+		il.Branch(Br_s, body);
+		LabelHandle end = il.Here();
+		il.Ops(Ldarg_0, Ret);
+		il.MarkLabel(body);
+		TryFinally(il, end, calls: true);
+	}
+
+	static void CountDown(InstructionEncoder il)
+	{
+		LabelHandle more = il.DefineLabel();
+		il.Ops(Ldarg_0);
+		il.Branch(Brtrue_s, more);
+		il.CallLeaf();
+		il.Ops(Ret);
+		il.MarkLabel(more);
+		il.Ops(Ldarg_0, Ldc_i4_1, Sub, Tail);
+		il.Call(ThisMethod);
+		il.Ops(Ret);
+	}
+
+	static void Jump(InstructionEncoder il)
+	{
+		il.Ops(Jmp);
+		il.Token(leaf);
+	}
+
+	// No instruction has this code.
+	static void Invalid(InstructionEncoder il) => il.Ops(Ldarg_0, (ILOpCode)0xa6, Ret);
+
+	static void AddMethod(Action<InstructionEncoder> write)
+	{
+		var il = new InstructionEncoder(new BlobBuilder(), new ControlFlowBuilder());
+		write(il);
+		var signature = new BlobBuilder();
+		new BlobEncoder(signature).MethodSignature().Parameters(1,
+			result => result.Type().Int32(), list => list.AddParameter().Type().Int32());
+		metadata.AddMethodDefinition(MethodAttributes.Public | MethodAttributes.Static,
+			MethodImplAttributes.IL, metadata.GetOrAddString(write.Method.Name),
+			metadata.GetOrAddBlob(signature), bodies.AddMethodBody(il),
+			MetadataTokens.ParameterHandle(1));
+	}
+
+	static void AddType(string name, TypeAttributes attributes, EntityHandle parent) =>
+		metadata.AddTypeDefinition(attributes, default, metadata.GetOrAddString(name), parent,
+			MetadataTokens.FieldDefinitionHandle(1), leaf);
+
+	static void Main(string[] arguments)
+	{
+		metadata.AddModule(0, metadata.GetOrAddString("Odd.dll"),
+			metadata.GetOrAddGuid(Guid.NewGuid()), default, default);
+		metadata.AddAssembly(metadata.GetOrAddString("Odd"), new Version(1, 0), default, default,
+			0, AssemblyHashAlgorithm.None);
+		var runtime = metadata.AddAssemblyReference(metadata.GetOrAddString("System.Runtime"),
+			new Version(8, 0, 0, 0), default, default, 0, default);
+		AddType("<Module>", 0, default);
+		AddType("Odd", TypeAttributes.Public, metadata.AddTypeReference(runtime,
+			metadata.GetOrAddString("System"), metadata.GetOrAddString("Object")));
+		Array.ForEach<Action<InstructionEncoder>>([Leaf, Cases, FarBranch, BranchToStart,
+			BranchToRet, FullSection, ClauseAtEnd, CountDown, Jump, Invalid], AddMethod);
+
+		var image = new BlobBuilder();
+		new ManagedPEBuilder(PEHeaderBuilder.CreateLibraryHeader(),
+			new MetadataRootBuilder(metadata), bodies.Builder).Serialize(image);
+		File.WriteAllBytes(arguments[0], image.ToArray());
+	}
+}
