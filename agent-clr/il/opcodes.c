@@ -64,7 +64,9 @@ struct rt_il_form rt_il_form_of(uint16_t opcode)
 {
 	if (opcode == RT_IL_CASE)
 		return (struct rt_il_form){0, 4, RT_IL_BRANCHES};
-	unsigned row = opcode >> 8 == RT_IL_ESCAPE ? ESCAPED(opcode & 0xff) : opcode;
+	if (opcode >> 8 && opcode >> 8 != RT_IL_ESCAPE)
+		return (struct rt_il_form){0};
+	unsigned row = opcode >> 8 ? ESCAPED(opcode & 0xff) : opcode;
 	return row < sizeof(forms) / sizeof(*forms) ? forms[row] : (struct rt_il_form){0};
 }
 

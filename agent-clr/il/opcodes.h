@@ -22,6 +22,7 @@ enum rt_il_opcode {
 	RT_IL_BRTRUE_S = 0x2d,
 	RT_IL_BR = 0x38,
 	RT_IL_SWITCH = 0x45,
+	RT_IL_CALLVIRT = 0x6f,
 	RT_IL_LDTOKEN = 0xd0,
 	RT_IL_CONV_I = 0xd3,
 	RT_IL_ENDFINALLY = 0xdc,

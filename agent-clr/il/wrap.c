@@ -200,6 +200,11 @@ static uint32_t copy_with_leave(struct rewrite *rewrite, uint32_t start, bool *i
 	return last + 1;
 }
 
+static bool is_call(uint16_t opcode)
+{
+	return opcode == RT_IL_CALL || opcode == RT_IL_CALLI || opcode == RT_IL_CALLVIRT;
+}
+
 static void copy_unguarded(struct rewrite *rewrite)
 {
 	const struct rt_il_instruction *old = rewrite->old->instructions;
@@ -215,8 +220,8 @@ static void copy_unguarded(struct rewrite *rewrite)
 		i = copy_with_leave(rewrite, i, &is_tail_call);
 		if (!is_tail_call)
 			continue;
-		if (i == count || old[i].opcode != RT_IL_RET) {
-			rewrite->error = "a tail call is not followed by a return";
+		if (!is_call(old[i - 1].opcode) || i == count || old[i].opcode != RT_IL_RET) {
+			rewrite->error = "a tail prefix is not followed by a call and a return";
 		} else if (is_target[i]) {
 			/* The call needs a bare `ret`; the branches need one with the probe. */
 			add(rewrite, RT_IL_RET, RT_IL_INJECTED, 0);

@@ -22,6 +22,13 @@ unit_suites = {
     ),
     'runs': ringtrace_exe,
   },
+  'il': {
+    'sources': [
+      files('il/bodies.c', 'il/check.c', 'il/framework.c', 'il/hex.c', 'il/signatures.c'),
+      il_sources,
+    ],
+    'needs': declare_dependency(include_directories: root_include, dependencies: test_support_dep),
+  },
   'symbols': {
     'sources': files(
       'symbols/damage.c',
