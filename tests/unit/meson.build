@@ -29,6 +29,15 @@ unit_suites = {
     ],
     'needs': declare_dependency(include_directories: root_include, dependencies: test_support_dep),
   },
+  'assembly': {
+    'sources': files(
+      'assembly/damage.c',
+      'assembly/fixture.c',
+      'assembly/lines.c',
+      'assembly/refusals.c',
+    ),
+    'needs': [symbols_dep, test_support_dep],
+  },
   'symbols': {
     'sources': files(
       'symbols/damage.c',
