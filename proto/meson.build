@@ -13,3 +13,16 @@ proto_dep = declare_dependency(
   include_directories: root_include,
   dependencies: protobuf_c,
 )
+
+service_pb = custom_target(
+  'service.pb-c',
+  input: 'service.proto',
+  output: ['service.pb-c.c', 'service.pb-c.h'],
+  command: [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
+)
+service_proto_dep = declare_dependency(
+  link_with: static_library('service-proto', service_pb, dependencies: protobuf_c),
+  sources: service_pb[1],
+  include_directories: root_include,
+  dependencies: protobuf_c,
+)

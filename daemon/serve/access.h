@@ -1,0 +1,49 @@
+/* Who is calling, and whose traces they may see. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+
+enum {
+	RT_UNIT_BYTES = 256
+};
+
+/* systemd recycles the numbers of dynamic users, so there the unit is the owner. */
+struct rt_owner {
+	uid_t uid;
+	/* Empty, unless `uid` is a dynamic user's. */
+	char unit[RT_UNIT_BYTES];
+};
+
+struct rt_caller {
+	struct rt_owner owner;
+	/* 0 for a caller on the network. */
+	pid_t pid;
+	/* The system or user service that the process is in, or empty. */
+	char unit[RT_UNIT_BYTES];
+	bool sees_all;
+};
+
+/* Asks the kernel who is at the other end of a Unix socket. */
+RT_MUST_CHECK struct rt_error *rt_caller_of_socket(int fd, gid_t admin_group,
+						   struct rt_caller *out);
+
+/* The user that a key stands for. */
+RT_MUST_CHECK struct rt_error *rt_caller_of_user(const char *name, gid_t admin_group,
+						 struct rt_caller *out);
+
+bool rt_owner_equal(const struct rt_owner *a, const struct rt_owner *b);
+
+static inline bool rt_caller_sees(const struct rt_caller *caller, const struct rt_owner *owner)
+{
+	return caller->sees_all || rt_owner_equal(&caller->owner, owner);
+}
+
+struct rt_owner_name {
+	char text[RT_UNIT_BYTES];
+};
+
+/* The unit, the user's name, or else the number. */
+struct rt_owner_name rt_owner_name(const struct rt_owner *owner);

@@ -1,0 +1,27 @@
+/* One client's connection, as a request's handler sees it. It has one request open at a time. */
+#pragma once
+
+#include "base/error.h"
+#include "proto/service.pb-c.h"
+
+struct rt_connection;
+
+/* Packs the answer to the open request, and sends it when the loop next runs. */
+void rt_connection_reply(struct rt_connection *connection, const Rt__Response *response);
+
+/* Answers with a Failure. Consumes `err`. */
+void rt_connection_fail(struct rt_connection *connection, struct rt_error *err);
+
+/* The same as a reply, followed by `size` bytes of the file `fd`, which it takes. */
+void rt_connection_reply_file(struct rt_connection *connection, const Rt__Response *response,
+			      int fd, uint64_t offset, uint64_t size);
+
+/*
+ * Keeps the connection from timing out between requests, and lets the holder reply later. If the
+ * connection closes, `closed` is called, and it is not to be used again. NULL lets go of it.
+ */
+void rt_connection_hold(struct rt_connection *connection, void (*closed)(void *context),
+			void *context);
+
+/* The context of the hold, or NULL. */
+void *rt_connection_holder(const struct rt_connection *connection);
