@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sections import busy, calls, collector, memory, readers, startup
+from sections import busy, calls, collector, dotnet, memory, readers, startup
 from settings import Settings
 
 SECTIONS: dict[str, Callable[[Settings], None]] = {
@@ -12,4 +12,5 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "readers": readers.measure,
     "memory": memory.measure,
     "startup": startup.measure,
+    "dotnet": dotnet.measure,
 }

@@ -1,0 +1,93 @@
+// usage: Calls empty COUNT | events COUNT | pauses
+// Only Calls.Empty is meant to be traced.
+using System;
+using System.Diagnostics;
+using System.Diagnostics.Tracing;
+using System.Runtime.CompilerServices;
+using System.Threading;
+
+[EventSource(Name = "Bench")]
+sealed class Events : EventSource
+{
+	public static readonly Events Log = new();
+
+	// The benchmark counts the events in a file by this payload: "EachCall" in ASCII.
+	public const long Mark = 0x6c6c614368636145;
+
+	[Event(1)]
+	public void CallStart(long mark) => WriteEvent(1, mark);
+
+	[Event(2)]
+	public void CallStop(long mark) => WriteEvent(2, mark);
+}
+
+static class Calls
+{
+	static long spins;
+	static volatile bool spinning = true;
+
+	[MethodImpl(MethodImplOptions.NoInlining)]
+	static void Empty() { }
+
+	static void Repeat(int count)
+	{
+		for (int i = 0; i < count; i++)
+			Empty();
+	}
+
+	static void RepeatWithEvents(int count)
+	{
+		for (int i = 0; i < count; i++) {
+			Events.Log.CallStart(Events.Mark);
+			Empty();
+			Events.Log.CallStop(Events.Mark);
+		}
+	}
+
+	static long Nanoseconds(Action work)
+	{
+		long start = Stopwatch.GetTimestamp();
+		work();
+		return (long)Stopwatch.GetElapsedTime(start).TotalNanoseconds;
+	}
+
+	// One call first, so that compiling and setting up are not timed.
+	static void Time(Action<int> repeat, int count)
+	{
+		repeat(1);
+		Console.WriteLine($"elapsed_ns {Nanoseconds(() => repeat(count - 1))}");
+	}
+
+	static void Spin()
+	{
+		for (; spinning; spins++)
+			Empty();
+	}
+
+	// Spins from the first line of input, and collects garbage from the second.
+	static void Pauses()
+	{
+		Console.WriteLine("ready");
+		Console.ReadLine();
+		var spinner = new Thread(Spin);
+		spinner.Start();
+		Console.ReadLine();
+		long longest = 0;
+		for (int i = 0; i < 50; i++) {
+			longest = Math.Max(longest, Nanoseconds(GC.Collect));
+			Thread.Sleep(1);
+		}
+		spinning = false;
+		Console.WriteLine($"longest_ns {longest}");
+		spinner.Join();
+		Console.WriteLine($"calls {spins}");
+	}
+
+	static void Main(string[] arguments)
+	{
+		if (arguments[0] == "pauses")
+			Pauses();
+		else
+			Time(arguments[0] == "events" ? RepeatWithEvents : Repeat, int.Parse(arguments[1]));
+	}
+}
