@@ -61,6 +61,11 @@ static const char *part(int version, const char *name)
 	return matches(rt_test_format("%s/%s/%d.*", rt_dotnet_root(version), name, version))[0];
 }
 
+const char *const *rt_dotnet_files(int version, const char *folder, const char *pattern)
+{
+	return matches(rt_test_format("%s/%s", part(version, folder), pattern));
+}
+
 const char *rt_dotnet_framework(int version)
 {
 	return part(version, "shared/Microsoft.NETCore.App");
@@ -74,8 +79,7 @@ const char *rt_dotnet_sdk(int version)
 static const char *references(int version, const char *pack)
 {
 	const char *list = NULL;
-	const char *pattern = rt_test_format("%s/ref/*/*.dll", part(version, pack));
-	for (const char *const *path = matches(pattern); *path; path++)
+	for (const char *const *path = rt_dotnet_files(version, pack, "ref/*/*.dll"); *path; path++)
 		list = list ? rt_test_format("%s,%s", list, *path) : *path;
 	return rt_test_format("-reference:%s", list);
 }

@@ -8,6 +8,7 @@
 
 #define RT_OLDEST_DOTNET 8
 #define RT_NEWEST_DOTNET 10
+#define RT_TOO_OLD_DOTNET 6
 
 /* Only the even versions have long support. */
 #define RT_EACH_DOTNET(version) \
@@ -26,6 +27,9 @@ const char *rt_dotnet_host(int version);
 /* The directories of the shared framework's assemblies and of the SDK's. */
 const char *rt_dotnet_framework(int version);
 const char *rt_dotnet_sdk(int version);
+
+/* The paths that match ROOT/`folder`/VERSION/`pattern`; at least one, and NULL-terminated. */
+const char *const *rt_dotnet_files(int version, const char *folder, const char *pattern);
 
 /* The command that runs the C# compiler against the reference packs, ASP.NET Core's included. */
 const char *const *rt_dotnet_compiler(int version);

@@ -5,9 +5,11 @@
 #include "e2e/dotnet/programs.h"
 #include "support/files.h"
 
-static void shell(const char *script, const char *const *arguments)
+#define FRAMEWORK "shared/Microsoft.NETCore.App"
+
+static void copy_files(const char *const *files, const char *directory)
 {
-	rt_test_output(rt_test_join(RT_ARGV("sh", "-ec", script, "sh"), arguments));
+	rt_test_output(rt_test_join(RT_ARGV("cp", "-t", directory), files));
 }
 
 /* `host` is a file of the SDK's host pack. With `bundle`, a single file is made there. */
@@ -18,26 +20,28 @@ static const char *publish(int version, const char *host, const char *directory,
 	const char *publisher = rt_copy_program(
 		rt_dotnet_compile(version, "Publish", RT_ARGV("Publish.cs"),
 				  RT_ARGV(rt_test_format("-reference:%s", library))));
-	shell("cp \"$1\" \"$2\"; publisher=$2/Publish.dll root=$3 version=$4 host=$5; shift 5\n"
-	      "for pack in \"$root\"/packs/Microsoft.NETCore.App.Host.*/\"$version\".*/runtimes/*; "
-	      "do :; done\n"
-	      "\"$root/dotnet\" \"$publisher\" \"$pack/native/$host\" \"$@\"",
-	      RT_ARGV(library, publisher, rt_dotnet_root(version), rt_test_format("%d", version),
-		      host, directory, "Hello", bundle));
+	copy_files(RT_ARGV(library), publisher);
+	const char *template = rt_dotnet_files(version, "packs/*.App.Host.*",
+					       rt_test_format("runtimes/*/native/%s", host))[0];
+	rt_test_output(RT_ARGV(rt_dotnet_host(version), rt_test_format("%s/Publish.dll", publisher),
+			       template, directory, "Hello", bundle));
 	return rt_test_format("%s/Hello", bundle ? bundle : directory);
 }
 
-/* Hello with a runtime of its own: the files of the shared framework that match `patterns`. */
-static const char *with_runtime(int version, const char *patterns)
+static void mark_self_contained(int version, const char *directory)
 {
-	const char *directory = rt_copy_program(rt_hello(version));
-	shell("cd \"$1\"; cp $3 \"$2\"",
-	      RT_ARGV(rt_dotnet_framework(version), directory, patterns));
 	rt_test_write_text(
 		rt_test_format("%s/Hello.runtimeconfig.json", directory),
 		rt_test_format("{\"runtimeOptions\": {\"includedFrameworks\": [{\"name\": "
 			       "\"Microsoft.NETCore.App\", \"version\": \"%d.0.0\"}]}}",
 			       version));
+}
+
+static const char *hello_with_framework(int version)
+{
+	const char *directory = rt_copy_program(rt_hello(version));
+	copy_files(rt_dotnet_files(version, FRAMEWORK, "*.dll"), directory);
+	mark_self_contained(version, directory);
 	return directory;
 }
 
@@ -63,44 +67,58 @@ Test(hosts, an_apphost)
 Test(hosts, a_self_contained_application)
 {
 	RT_EACH_DOTNET (version) {
-		const char *directory = with_runtime(
-			version, rt_test_format("*.dll *.so ../../../host/fxr/%d.*/*.so", version));
+		const char *directory = hello_with_framework(version);
+		copy_files(rt_dotnet_files(version, FRAMEWORK, "*.so"), directory);
+		copy_files(rt_dotnet_files(version, "host/fxr", "*.so"), directory);
 		expect_hello_with_lines(RT_ARGV(publish(version, "apphost", directory, NULL)));
 	}
 }
 
-static void expect_single_file(int version, const char *host, const char *directory)
+/* Leaves only the executable and the PDB beside it. */
+static const char *single_file(int version, const char *host, const char *directory)
 {
 	const char *bundle = rt_test_path("bundle-%d", version);
 	const char *executable = publish(version, host, directory, bundle);
-	shell("mv \"$1/Hello.pdb\" \"$2\"; rm -r \"$1\"", RT_ARGV(directory, bundle));
-	expect_hello_with_lines(RT_ARGV(executable));
+	copy_files(RT_ARGV(rt_test_format("%s/Hello.pdb", directory)), bundle);
+	rt_test_output(RT_ARGV("rm", "-r", directory));
+	return executable;
 }
 
 Test(hosts, a_single_file_on_the_shared_framework)
 {
 	RT_EACH_DOTNET (version) {
 		setenv("DOTNET_ROOT", rt_dotnet_root(version), 1);
-		expect_single_file(version, "apphost", rt_copy_program(rt_hello(version)));
+		expect_hello_with_lines(RT_ARGV(
+			single_file(version, "apphost", rt_copy_program(rt_hello(version)))));
 	}
 }
 
 Test(hosts, a_single_file_with_its_runtime)
 {
 	RT_EACH_DOTNET (version)
-		expect_single_file(version, "singlefilehost", with_runtime(version, "*.dll"));
+		expect_hello_with_lines(RT_ARGV(
+			single_file(version, "singlefilehost", hello_with_framework(version))));
 }
 
-/* The SDK holds no trimmer, so this drops whole assemblies, and no members of those that stay. */
-Test(hosts, a_single_file_trimmed_to_the_assemblies_that_it_uses)
+/* Later SDKs fetch their trimmer from NuGet. The old one's removes what ICU needs. */
+Test(hosts, a_trimmed_application)
 {
-	const char *used =
-		"System.Private.CoreLib.dll System.Runtime.dll System.Console.dll "
-		"System.Threading.dll System.Text.Encoding.Extensions.dll System.Memory.dll "
-		"System.Runtime.InteropServices.dll System.Collections.dll "
-		"Microsoft.Win32.Primitives.dll";
-	RT_EACH_DOTNET (version)
-		expect_single_file(version, "singlefilehost", with_runtime(version, used));
+	setenv("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1", 1);
+	const char *trimmer = rt_dotnet_files(RT_TOO_OLD_DOTNET, "sdk",
+					      "Sdks/*.ILLink.Tasks/tools/*/illink.dll")[0];
+	RT_EACH_DOTNET (version) {
+		const char *whole =
+			rt_dotnet_compile(version, "Hello", RT_ARGV("Trimmed.cs"), NULL);
+		const char *directory = rt_test_path("trimmed-%d", version);
+		rt_test_output(RT_ARGV(rt_dotnet_host(RT_TOO_OLD_DOTNET), trimmer, "-a", whole,
+				       "entrypoint", "-d", rt_dotnet_framework(version), "--action",
+				       "link", "--skip-unresolved", "true", "-b", "-out",
+				       directory));
+		mark_self_contained(version, directory);
+		rt_expect_command_tree(RT_ARGV(single_file(version, "singlefilehost", directory)),
+				       "Trimmed.Main\n"
+				       "  Trimmed.Refuse<string> (thrown)\n");
+	}
 }
 
 Test(hosts, a_child_application_is_traced_too)

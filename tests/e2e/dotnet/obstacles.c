@@ -5,10 +5,6 @@
 #include "e2e/dotnet/programs.h"
 #include "support/files.h"
 
-enum {
-	TOO_OLD_DOTNET = 6
-};
-
 /* Both `record` and the trace itself must have each of the words. */
 static struct rt_recording expect_notice(const char *const *command, const char *tree,
 					 const char *const *words)
@@ -83,9 +79,9 @@ Test(obstacles, native_aot_has_no_profiler)
 
 Test(obstacles, the_runtime_is_too_old)
 {
-	/* This runtime does not know the ICU of its own environment. */
+	/* This runtime is older than the ICU that it may find. */
 	setenv("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1", 1);
-	expect_notice(hello(TOO_OLD_DOTNET), "", RT_ARGV(".NET 8"));
+	expect_notice(hello(RT_TOO_OLD_DOTNET), "", RT_ARGV(".NET 8"));
 }
 
 /* Replaces Hello's PDB with `other`, or with nothing. */
