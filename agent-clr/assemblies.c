@@ -1,0 +1,118 @@
+#include "agent-clr/assemblies.h"
+
+#include <limits.h>
+#include <search.h>
+#include <stdlib.h>
+
+#include "agent-clr/runtime.h"
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static void *by_id;
+static struct rt_assembly *first;
+
+struct rt_assembly *rt_assembly_new(rt_module_id id)
+{
+	char16_t wide[PATH_MAX];
+	uint32_t length, flags;
+	if (RT_CALL(rt_runtime, GetModuleInfo2, id, NULL, PATH_MAX, &length, wide, NULL, &flags) <
+		    0 ||
+	    flags & RT_MODULE_DYNAMIC)
+		return NULL;
+	struct rt_text path;
+	rt_text_cut(&path, 0);
+	rt_text_add_utf16(&path, length ? wide : u"");
+
+	/* The path is kept behind the struct. */
+	struct rt_assembly *assembly = calloc(1, sizeof(*assembly) + path.length + 1);
+	if (!assembly)
+		return NULL;
+	assembly->id = id;
+	assembly->path = memcpy(assembly + 1, path.bytes, path.length + 1);
+	assembly->flags = flags;
+	assembly->is_core_library = strcmp(basename(path.bytes), "System.Private.CoreLib.dll") == 0;
+	return assembly;
+}
+
+bool rt_assembly_open(struct rt_assembly *assembly)
+{
+	struct rt_import *import = rt_runtime_open_metadata(assembly->id, RT_VIEW_IMPORT);
+	if (!import)
+		return false;
+	uint32_t count = rt_metadata_count_methods(import);
+	assembly->verdicts = calloc(count + 1, sizeof(*assembly->verdicts));
+	if (!assembly->verdicts) {
+		rt_release(import);
+		return false;
+	}
+	assembly->import = import;
+	assembly->method_count = count;
+	return true;
+}
+
+static void keep_token(void *token)
+{
+	(void)token;
+}
+
+void rt_assembly_free(struct rt_assembly *assembly)
+{
+	tdestroy(assembly->inliners, keep_token);
+	rt_release(assembly->import);
+	rt_lambdas_free(&assembly->lambdas);
+	free(assembly->verdicts);
+	free(assembly);
+}
+
+void rt_assemblies_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void rt_assemblies_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+/* An assembly starts with its id, so either serves as a key. */
+static int compare_ids(const void *left, const void *right)
+{
+	rt_module_id a = *(const rt_module_id *)left, b = *(const rt_module_id *)right;
+	return (a > b) - (a < b);
+}
+
+void rt_assemblies_add(struct rt_assembly *assembly)
+{
+	rt_assemblies_lock();
+	tsearch(assembly, &by_id, compare_ids);
+	assembly->next = first;
+	first = assembly;
+	rt_assemblies_unlock();
+}
+
+struct rt_assembly *rt_assemblies_remove(rt_module_id id)
+{
+	rt_assemblies_lock();
+	tdelete(&id, &by_id, compare_ids);
+	struct rt_assembly **link = &first;
+	while (*link && (*link)->id != id)
+		link = &(*link)->next;
+	struct rt_assembly *assembly = *link;
+	if (assembly)
+		*link = assembly->next;
+	rt_assemblies_unlock();
+	return assembly;
+}
+
+struct rt_assembly *rt_assemblies_find(rt_module_id id)
+{
+	rt_assemblies_lock();
+	struct rt_assembly **found = tfind(&id, &by_id, compare_ids);
+	struct rt_assembly *assembly = found ? *found : NULL;
+	rt_assemblies_unlock();
+	return assembly;
+}
+
+struct rt_assembly *rt_assemblies_first(void)
+{
+	return first;
+}

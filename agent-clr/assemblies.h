@@ -1,0 +1,59 @@
+/* The assemblies that are loaded. A file that is in two load contexts is here twice. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "agent-clr/generated.h"
+
+/* Tokens that an assembly's probes need; see tokens.h. */
+struct rt_probe_tokens {
+	uint32_t quick_probe, quick_helper, slow_helper;
+};
+
+struct rt_assembly {
+	rt_module_id id;
+	/* A bare file name if it came from a single-file bundle or from memory. */
+	char *path;
+	uint32_t flags;
+	bool is_core_library;
+	/* A tsearch() tree of the tokens whose ReadyToRun code has a chosen method inlined. */
+	void *inliners;
+	struct rt_assembly *next;
+
+	/* The rest is zero unless the assembly is chosen. */
+	struct rt_import *import;
+	struct rt_lambdas lambdas;
+	/* An enum rt_verdict for each row of the method table, and an unused one for row 0. */
+	_Atomic uint8_t *verdicts;
+	uint32_t method_count;
+	struct rt_probe_tokens tokens;
+
+	/* Held while a method is rewritten. It guards what follows. */
+	pthread_mutex_t rewriting;
+	/* In the trace; 0 until the first method is rewritten. */
+	uint32_t number;
+	struct rt_traced_method *traced_methods;
+};
+
+/* Describes a module that has just been loaded. NULL for a dynamic one. */
+struct rt_assembly *rt_assembly_new(rt_module_id id);
+
+/* Prepares an assembly for its methods to be chosen. False, and unchanged, if that fails. */
+bool rt_assembly_open(struct rt_assembly *assembly);
+
+void rt_assembly_free(struct rt_assembly *assembly);
+
+/* The table's lock, which a thread may take again. It also guards each assembly's `inliners`. */
+void rt_assemblies_lock(void);
+void rt_assemblies_unlock(void);
+
+void rt_assemblies_add(struct rt_assembly *assembly);
+
+/* Hands the assembly back to the caller. Gives NULL if it is not there. */
+struct rt_assembly *rt_assemblies_remove(rt_module_id id);
+
+/* NULL if it is not there. The runtime unloads no module while it makes a callback about it. */
+struct rt_assembly *rt_assemblies_find(rt_module_id id);
+
+/* The first of a list that goes through `next`. Hold the lock. */
+struct rt_assembly *rt_assemblies_first(void);

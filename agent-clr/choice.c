@@ -1,0 +1,80 @@
+#include "agent-clr/choice.h"
+
+#include "agent-clr/barred.h"
+#include "agent-clr/method_names.h"
+#include "agent-clr/origin.h"
+#include "agent-clr/patterns.h"
+#include "agent-native/managed.h"
+
+static enum rt_verdict judge_name(struct rt_assembly *assembly, uint32_t method)
+{
+	if (!rt_metadata_method(assembly->import, method, NULL).has_il)
+		return RT_LEFT_ALONE;
+	if (!rt_patterns_filter_methods())
+		return RT_ALLOWED;
+
+	struct rt_text name;
+	rt_name_definition(&name, assembly, method, RT_ANY_TYPE);
+	bool is_allowed = rt_patterns_allow_method(name.bytes);
+	if (strstr(name.bytes, RT_ANY_TYPE))
+		rt_name_definition(&name, assembly, method, NULL);
+	/* An allowed method too: it may never be called, and yet its pattern is no mistake. */
+	rt_managed_remark(RT_REMARK_FUNCTION_SEEN, name.bytes, NULL);
+	return is_allowed ? RT_ALLOWED : RT_LEFT_ALONE;
+}
+
+bool rt_choose_assembly(struct rt_assembly *assembly)
+{
+	if (rt_patterns_have(RT_PATTERN_MODULE))
+		rt_managed_remark(RT_REMARK_MODULE_SEEN, assembly->path, NULL);
+	if (rt_origin_of(assembly) != RT_ORIGIN_APPLICATION &&
+	    !rt_patterns_add_module(assembly->path))
+		return false;
+	if (!rt_assembly_open(assembly)) {
+		rt_managed_remark(RT_REMARK_SKIPPED, assembly->path,
+				  "the runtime did not open the assembly's metadata");
+		return false;
+	}
+	/* Without patterns, a method is not looked at until it is about to run. */
+	if (rt_patterns_filter_methods()) {
+		for (uint32_t row = 1; row <= assembly->method_count; row++)
+			assembly->verdicts[row] = judge_name(assembly, RT_TOKEN_METHOD | row);
+	}
+	return true;
+}
+
+bool rt_choice_remains(void)
+{
+	return !rt_origin_process_is_sdk() || rt_patterns_have(RT_PATTERN_MODULE);
+}
+
+void rt_skip_method(struct rt_assembly *assembly, uint32_t method, const char *reason)
+{
+	if (atomic_exchange(&assembly->verdicts[method & RT_TOKEN_ROW], RT_LEFT_ALONE) ==
+	    RT_LEFT_ALONE)
+		return;
+	struct rt_text name;
+	rt_name_definition(&name, assembly, method, NULL);
+	rt_managed_remark(RT_REMARK_SKIPPED, name.bytes, reason);
+}
+
+enum rt_verdict rt_choose_method(struct rt_assembly *assembly, uint32_t method)
+{
+	uint32_t row = method & RT_TOKEN_ROW;
+	if (!assembly || !row || row > assembly->method_count)
+		return RT_LEFT_ALONE;
+
+	/* Threads that race here reach the same verdict, and none undoes a later one. */
+	_Atomic uint8_t *verdict = &assembly->verdicts[row];
+	if (*verdict == RT_UNJUDGED)
+		atomic_compare_exchange_strong(verdict, &(uint8_t){RT_UNJUDGED},
+					       judge_name(assembly, method));
+	if (*verdict == RT_ALLOWED) {
+		const char *reason = rt_barred_reason(assembly, method);
+		if (reason)
+			rt_skip_method(assembly, method, reason);
+		else
+			atomic_compare_exchange_strong(verdict, &(uint8_t){RT_ALLOWED}, RT_CHOSEN);
+	}
+	return *verdict;
+}

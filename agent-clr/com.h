@@ -1,0 +1,210 @@
+/*
+ * The parts of the runtime's interfaces that the agent uses. An interface is a pointer to a table
+ * of functions; each function here stands at its slot in corprof.idl or cor.h.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <uchar.h>
+
+#include "agent-clr/il/body.h"
+
+/* Negative for a failure. */
+typedef int32_t rt_hresult;
+#define RT_S_OK 0
+#define RT_E_NOINTERFACE ((rt_hresult)0x80004002)
+#define RT_CLASS_E_CLASSNOTAVAILABLE ((rt_hresult)0x80040111)
+/* The runtime unloads the profiler, and logs no error. */
+#define RT_E_CANCEL_ACTIVATION ((rt_hresult)0x80131375)
+
+struct rt_guid {
+	uint32_t first;
+	uint16_t second, third;
+	uint8_t rest[8];
+};
+
+/* The runtime's ids. It reuses them once their assembly has been unloaded. */
+typedef uintptr_t rt_module_id, rt_function_id, rt_class_id, rt_object_id;
+
+/* A metadata token is a table in its top byte, and a row that counts from 1. */
+enum {
+	RT_TOKEN_ROW = 0x00ffffff,
+	RT_TOKEN_TYPE_REF = 0x01000000,
+	RT_TOKEN_TYPE_DEF = 0x02000000,
+	RT_TOKEN_METHOD = 0x06000000,
+	RT_TOKEN_ASSEMBLY = 0x20000000,
+	RT_TOKEN_ASSEMBLY_REF = 0x23000000,
+};
+
+enum {
+	RT_MONITOR_MODULE_LOADS = 0x4,
+	RT_MONITOR_JIT_COMPILATION = 0x20,
+	RT_MONITOR_EXCEPTIONS = 0x40,
+	RT_MONITOR_CACHE_SEARCHES = 0x20000,
+};
+
+enum {
+	RT_MODULE_READY_TO_RUN = 0x2,
+	RT_MODULE_DYNAMIC = 0x4,
+	RT_MODULE_COLLECTIBLE = 0x8,
+};
+
+/* A member of a union that is laid over a table of functions. */
+#define RT_SLOT(index, result, name, ...)                  \
+	struct {                                           \
+		void *before_##name[index];                \
+		result (*name)(void *self, ##__VA_ARGS__); \
+	}
+
+#define RT_CALL(object, method, ...) ((object)->slots->method(object, ##__VA_ARGS__))
+
+struct rt_unknown {
+	const union {
+		rt_hresult (*QueryInterface)(void *self, const struct rt_guid *iid, void *out);
+		RT_SLOT(2, uint32_t, Release);
+	} *slots;
+};
+
+/* Takes any interface, or NULL. */
+static inline void rt_release(void *object)
+{
+	if (object)
+		RT_CALL((struct rt_unknown *)object, Release);
+}
+
+/* IMethodMalloc */
+struct rt_body_allocator {
+	const union {
+		RT_SLOT(3, void *, Alloc, uint32_t size);
+	} *slots;
+};
+
+struct rt_method_ref {
+	rt_module_id module;
+	uint32_t token;
+};
+
+/* ICorProfilerMethodEnum */
+struct rt_method_list {
+	const union {
+		RT_SLOT(7, rt_hresult, Next, uint32_t room, struct rt_method_ref *methods,
+			uint32_t *count);
+	} *slots;
+};
+
+/* ICorProfilerInfo7 */
+struct rt_profiler_info {
+	const union {
+		RT_SLOT(3, rt_hresult, GetClassFromObject, rt_object_id object, rt_class_id *type);
+		RT_SLOT(11, rt_hresult, IsArrayClass, rt_class_id type, uint32_t *element_kind,
+			rt_class_id *element, uint32_t *rank);
+		RT_SLOT(15, rt_hresult, GetFunctionInfo, rt_function_id function, rt_class_id *type,
+			rt_module_id *module, uint32_t *token);
+		RT_SLOT(16, rt_hresult, SetEventMask, uint32_t events);
+		RT_SLOT(21, rt_hresult, GetModuleMetaData, rt_module_id module, uint32_t open_flags,
+			const struct rt_guid *iid, void *out);
+		RT_SLOT(22, rt_hresult, GetILFunctionBody, rt_module_id module, uint32_t token,
+			const uint8_t **body, uint32_t *size);
+		RT_SLOT(23, rt_hresult, GetILFunctionBodyAllocator, rt_module_id module,
+			struct rt_body_allocator **allocator);
+		RT_SLOT(24, rt_hresult, SetILFunctionBody, rt_module_id module, uint32_t token,
+			const uint8_t *body);
+		RT_SLOT(29, rt_hresult, SetILInstrumentedCodeMap, rt_function_id function,
+			int32_t is_first_compilation, uint32_t count, struct rt_il_map_entry *map);
+		RT_SLOT(41, rt_hresult, GetClassIDInfo2, rt_class_id type, rt_module_id *module,
+			uint32_t *token, rt_class_id *parent, uint32_t room, uint32_t *count,
+			rt_class_id *arguments);
+		RT_SLOT(67, rt_hresult, GetRuntimeInformation, uint16_t *instance, uint32_t *kind,
+			uint16_t *major, uint16_t *minor, uint16_t *build, uint16_t *patch,
+			uint32_t room, uint32_t *length, char16_t *version);
+		RT_SLOT(70, rt_hresult, GetModuleInfo2, rt_module_id module, const uint8_t **base,
+			uint32_t room, uint32_t *length, char16_t *path, uintptr_t *assembly,
+			uint32_t *flags);
+		RT_SLOT(83, rt_hresult, EnumNgenModuleMethodsInliningThisMethod,
+			rt_module_id inliners, rt_module_id module, uint32_t token,
+			int32_t *is_incomplete, struct rt_method_list **out);
+	} *slots;
+};
+
+/* IMetaDataImport2 */
+struct rt_import {
+	const union {
+		RT_SLOT(3, void, CloseEnum, void *cursor);
+		RT_SLOT(4, rt_hresult, CountEnum, void *cursor, uint32_t *count);
+		RT_SLOT(9, rt_hresult, FindTypeDefByName, const char16_t *name, uint32_t enclosing,
+			uint32_t *type);
+		RT_SLOT(10, rt_hresult, GetScopeProps, char16_t *name, uint32_t room,
+			uint32_t *length, uint8_t *mvid);
+		RT_SLOT(12, rt_hresult, GetTypeDefProps, uint32_t type, char16_t *name,
+			uint32_t room, uint32_t *length, uint32_t *flags, uint32_t *base);
+		RT_SLOT(14, rt_hresult, GetTypeRefProps, uint32_t type, uint32_t *scope,
+			char16_t *name, uint32_t room, uint32_t *length);
+		RT_SLOT(18, rt_hresult, EnumMethods, void **cursor, uint32_t type,
+			uint32_t *methods, uint32_t room, uint32_t *count);
+		RT_SLOT(30, rt_hresult, GetMethodProps, uint32_t method, uint32_t *type,
+			char16_t *name, uint32_t room, uint32_t *length, uint32_t *flags,
+			const uint8_t **signature, uint32_t *signature_size, uint32_t *address,
+			uint32_t *implementation_flags);
+		RT_SLOT(41, rt_hresult, GetSigFromToken, uint32_t token, const uint8_t **signature,
+			uint32_t *size);
+		RT_SLOT(52, rt_hresult, GetParamForMethodIndex, uint32_t method, uint32_t position,
+			uint32_t *parameter);
+		RT_SLOT(59, rt_hresult, GetParamProps, uint32_t parameter, uint32_t *method,
+			uint32_t *position, char16_t *name, uint32_t room, uint32_t *length,
+			uint32_t *flags, uint32_t *default_kind, const void **default_value,
+			uint32_t *default_length);
+		RT_SLOT(60, rt_hresult, GetCustomAttributeByName, uint32_t owner,
+			const char16_t *name, const void **data, uint32_t *size);
+		RT_SLOT(61, int32_t, IsValidToken, uint32_t token);
+		RT_SLOT(62, rt_hresult, GetNestedClassProps, uint32_t type, uint32_t *enclosing);
+		RT_SLOT(65, rt_hresult, EnumGenericParams, void **cursor, uint32_t owner,
+			uint32_t *parameters, uint32_t room, uint32_t *count);
+		RT_SLOT(66, rt_hresult, GetGenericParamProps, uint32_t parameter,
+			uint32_t *position, uint32_t *flags, uint32_t *owner, uint32_t *reserved,
+			char16_t *name, uint32_t room, uint32_t *length);
+	} *slots;
+};
+
+/* IMetaDataEmit */
+struct rt_emit {
+	const union {
+		RT_SLOT(12, rt_hresult, DefineTypeRefByName, uint32_t scope, const char16_t *name,
+			uint32_t *type);
+		RT_SLOT(23, rt_hresult, GetTokenFromSig, const uint8_t *signature, uint32_t size,
+			uint32_t *token);
+		RT_SLOT(26, rt_hresult, GetTokenFromTypeSpec, const uint8_t *signature,
+			uint32_t size, uint32_t *token);
+	} *slots;
+};
+
+/* ASSEMBLYMETADATA */
+struct rt_assembly_version {
+	uint16_t major, minor, build, revision;
+	struct {
+		void *items;
+		uint32_t count;
+	} locale, processors, systems;
+};
+
+/* IMetaDataAssemblyImport */
+struct rt_assembly_import {
+	const union {
+		RT_SLOT(3, rt_hresult, GetAssemblyProps, uint32_t assembly, const uint8_t **key,
+			uint32_t *key_size, uint32_t *hash_kind, char16_t *name, uint32_t room,
+			uint32_t *length, struct rt_assembly_version *version, uint32_t *flags);
+		RT_SLOT(4, rt_hresult, GetAssemblyRefProps, uint32_t reference, const uint8_t **key,
+			uint32_t *key_size, char16_t *name, uint32_t room, uint32_t *length,
+			struct rt_assembly_version *version, const void **hash, uint32_t *hash_size,
+			uint32_t *flags);
+	} *slots;
+};
+
+/* IMetaDataAssemblyEmit */
+struct rt_assembly_emit {
+	const union {
+		RT_SLOT(4, rt_hresult, DefineAssemblyRef, const uint8_t *key, uint32_t key_size,
+			const char16_t *name, const struct rt_assembly_version *version,
+			const void *hash, uint32_t hash_size, uint32_t flags, uint32_t *reference);
+	} *slots;
+};

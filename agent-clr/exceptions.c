@@ -1,0 +1,210 @@
+#include "agent-clr/exceptions.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "agent-clr/instances.h"
+#include "agent-clr/runtime.h"
+#include "agent-native/managed.h"
+
+enum {
+	/* Exceptions that are in flight at once. More than this overwrite the oldest. */
+	MAX_IN_FLIGHT = 16,
+	FIRST_CALL_ROOM = 64,
+};
+
+struct open_call {
+	const struct rt_method_ref *definition;
+	uint32_t method;
+};
+
+struct in_flight {
+	rt_class_id type;
+	bool is_in_filter;
+	/* The unwinder is at the call with this depth, which ends unless it catches. 0 if none. */
+	size_t unwinding;
+};
+
+struct thread {
+	size_t call_count, call_room, exception_count;
+	struct in_flight exceptions[MAX_IN_FLIGHT];
+	struct open_call calls[];
+};
+
+/* Other kinds of thread-local storage may allocate, which a quick probe must not. */
+static __thread struct thread *self_thread __attribute__((tls_model("initial-exec")));
+static pthread_key_t thread_key;
+
+static uint32_t define_exception(struct rt_instance_tree *tree, struct rt_type_list types)
+{
+	(void)tree;
+	return types.names[0] ? rt_managed_define_exception(types.names[0]) : 0;
+}
+
+void rt_leave_by_exception(uint32_t method, rt_class_id type)
+{
+	static struct rt_instance_tree types = {.levels = 1, .define = define_exception};
+	rt_managed_leave_by_exception(method,
+				      type ? rt_instance_add(&types.root, type)->number : 0);
+}
+
+static bool has_room(const struct thread *thread)
+{
+	return thread && thread->call_count < thread->call_room;
+}
+
+/* Gives this thread's state with room for one more call, or NULL. */
+static struct thread *prepare_thread(void)
+{
+	struct thread *old = self_thread;
+	if (has_room(old))
+		return old;
+	size_t room = old ? 2 * old->call_room : FIRST_CALL_ROOM;
+	int saved_errno = errno;
+	struct thread *thread = realloc(old, sizeof(*thread) + room * sizeof(*thread->calls));
+	if (thread) {
+		if (!self_thread)
+			*thread = (struct thread){0};
+		thread->call_room = room;
+		self_thread = thread;
+		pthread_setspecific(thread_key, thread);
+	}
+	errno = saved_errno;
+	return thread;
+}
+
+static void free_thread(void *thread)
+{
+	self_thread = NULL;
+	free(thread);
+}
+
+static void create_key(void)
+{
+	pthread_key_create(&thread_key, free_thread);
+}
+
+void rt_exceptions_watch(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, create_key);
+	rt_runtime_monitor(RT_MONITOR_EXCEPTIONS);
+}
+
+intptr_t rt_unguarded_enter(uint32_t method, const struct rt_method_ref *definition)
+{
+	struct thread *thread = self_thread;
+	if (!has_room(thread) || rt_managed_enter(method))
+		return 1;
+	thread->calls[thread->call_count++] = (struct open_call){definition, method};
+	return 0;
+}
+
+void rt_unguarded_enter_slowly(uint32_t method, const struct rt_method_ref *definition)
+{
+	struct thread *thread = prepare_thread();
+	if (thread)
+		thread->calls[thread->call_count++] = (struct open_call){definition, method};
+	rt_managed_enter_slowly(method);
+}
+
+static void forget_call(const struct rt_method_ref *definition)
+{
+	struct thread *thread = self_thread;
+	if (thread && thread->call_count &&
+	    thread->calls[thread->call_count - 1].definition == definition)
+		thread->call_count--;
+}
+
+intptr_t rt_unguarded_leave(uint32_t method, const struct rt_method_ref *definition)
+{
+	if (rt_managed_leave(method))
+		return 1;
+	forget_call(definition);
+	return 0;
+}
+
+void rt_unguarded_leave_slowly(uint32_t method, const struct rt_method_ref *definition)
+{
+	rt_managed_leave_slowly(method);
+	forget_call(definition);
+}
+
+static struct in_flight *newest_exception(void)
+{
+	struct thread *thread = self_thread;
+	if (!thread || !thread->exception_count)
+		return NULL;
+	return &thread->exceptions[(thread->exception_count - 1) % MAX_IN_FLIGHT];
+}
+
+rt_hresult rt_on_exception_thrown(void *self, rt_object_id exception)
+{
+	(void)self;
+	struct thread *thread = prepare_thread();
+	if (thread) {
+		struct in_flight thrown = {0};
+		RT_CALL(rt_runtime, GetClassFromObject, exception, &thrown.type);
+		thread->exceptions[thread->exception_count++ % MAX_IN_FLIGHT] = thrown;
+	}
+	return RT_S_OK;
+}
+
+rt_hresult rt_on_filter_enter(void *self)
+{
+	(void)self;
+	struct in_flight *exception = newest_exception();
+	if (exception)
+		exception->is_in_filter = true;
+	return RT_S_OK;
+}
+
+static void end_unwound_call(struct in_flight *exception)
+{
+	struct thread *thread = self_thread;
+	if (exception->unwinding && exception->unwinding == thread->call_count)
+		rt_leave_by_exception(thread->calls[--thread->call_count].method, exception->type);
+	exception->unwinding = 0;
+}
+
+/* An exception that escapes from a filter is dropped, with no catcher. */
+rt_hresult rt_on_filter_leave(void *self)
+{
+	(void)self;
+	struct in_flight *exception;
+	while ((exception = newest_exception()) && !exception->is_in_filter)
+		self_thread->exception_count--;
+	if (exception)
+		exception->is_in_filter = false;
+	return RT_S_OK;
+}
+
+/*
+ * The runtime also makes this callback for the function that catches, and .NET 10 even says that
+ * it was left. So a call is known to have ended only when the unwinder comes to the next.
+ */
+rt_hresult rt_on_unwind_function(void *self, rt_function_id function)
+{
+	(void)self;
+	struct in_flight *exception = newest_exception();
+	if (!exception)
+		return RT_S_OK;
+	end_unwound_call(exception);
+	struct thread *thread = self_thread;
+	if (!thread->call_count)
+		return RT_S_OK;
+	const struct rt_method_ref *innermost = thread->calls[thread->call_count - 1].definition;
+	struct rt_method_ref unwound = rt_runtime_method_of(function);
+	if (unwound.module == innermost->module && unwound.token == innermost->token)
+		exception->unwinding = thread->call_count;
+	return RT_S_OK;
+}
+
+rt_hresult rt_on_catcher_enter(void *self)
+{
+	(void)self;
+	if (newest_exception())
+		self_thread->exception_count--;
+	return RT_S_OK;
+}

@@ -1,0 +1,211 @@
+#include "agent-clr/method_names.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "agent-native/managed.h"
+
+struct namer {
+	struct rt_text *text;
+	struct rt_assembly *assembly;
+	struct rt_surroundings around;
+	/* Those that the written type does not use belong to the written method. */
+	struct rt_type_list arguments;
+	uint32_t first_method_argument;
+};
+
+struct rt_arity rt_arity_of(struct rt_import *import, uint32_t method)
+{
+	struct rt_method_row row = rt_metadata_method(import, method, NULL);
+	struct rt_sig_reader reader = rt_sig_open(row.signature);
+	return (struct rt_arity){rt_metadata_count_type_parameters(import, row.type),
+				 rt_sig_read_method(&reader).generic_count};
+}
+
+static void add_mark(struct rt_text *text, const char *kind, const char *detail)
+{
+	rt_text_add(text, " [");
+	rt_text_add(text, kind);
+	rt_text_add(text, *detail ? " " : "");
+	rt_text_add(text, detail);
+	rt_text_add(text, "]");
+}
+
+static void add_constructor(const struct namer *namer)
+{
+	struct rt_text *text = namer->text;
+	size_t start = text->length;
+	rt_spell_type(text, namer->assembly->import, namer->around.written_type,
+		      (struct rt_type_list){0});
+	const char *dot = strrchr(text->bytes + start, '.');
+	if (dot)
+		rt_text_remove(text, start, dot + 1 - text->bytes);
+	rt_text_cut(text, start + strcspn(text->bytes + start, "`"));
+}
+
+static void add_written_method(const struct namer *namer, const char *name)
+{
+	bool is_static_constructor = strcmp(name, ".cctor") == 0;
+	rt_text_add(namer->text, ".");
+	if (is_static_constructor || strcmp(name, ".ctor") == 0)
+		add_constructor(namer);
+	else
+		rt_text_add(namer->text, name);
+	rt_spell_type_arguments(namer->text, namer->arguments, namer->first_method_argument,
+				namer->arguments.count);
+	if (is_static_constructor)
+		add_mark(namer->text, "static", "");
+}
+
+/* Adds the method that the programmer wrote, and leaves its plain name in `name`. */
+static void add_holder(const struct namer *namer, struct rt_text *name)
+{
+	while (rt_generated_suffix(name->bytes))
+		rt_generated_to_holder(name);
+	add_written_method(namer, name->bytes);
+}
+
+/* Adds any method, by its name in the metadata. */
+static void add_method(const struct namer *namer, const struct rt_text *name)
+{
+	struct rt_text *text = namer->text;
+	struct rt_text part;
+	rt_text_cut(&part, 0);
+	rt_text_add(&part, name->bytes);
+	add_holder(namer, &part);
+
+	const char *suffix = rt_generated_suffix(name->bytes);
+	if (!suffix || strcmp(name->bytes, "<Main>$") == 0)
+		return;
+	if (rt_starts_with(suffix, "b__")) {
+		uint32_t number =
+			rt_lambda_number(&namer->assembly->lambdas, namer->assembly->import,
+					 &namer->around, name->bytes);
+		char digits[16];
+		snprintf(digits, sizeof(digits), "%u", number);
+		add_mark(text, "lambda", number > 1 ? digits : "");
+	} else if (rt_starts_with(suffix, "g__")) {
+		const char *local = suffix + strlen("g__");
+		rt_text_cut(&part, 0);
+		rt_text_add_part(&part, local, strcspn(local, "|"));
+		add_mark(text, "local", part.bytes);
+	} else {
+		add_mark(text, strcmp(name->bytes, "<Main>") == 0 ? "entry point" : "generated",
+			 "");
+	}
+}
+
+/* What a mark calls a member of a generated type. */
+static const char *role_of(const char *member)
+{
+	if (strcmp(member, ".ctor") == 0)
+		return "constructor";
+	if (strcmp(member, ".cctor") == 0)
+		return "static constructor";
+	if (strcmp(member, "MoveNext") == 0)
+		return "";
+	if (rt_starts_with(member, "<>m__"))
+		return member + strlen("<>m__");
+	const char *dot = strrchr(member, '.');
+	return dot ? dot + 1 : member;
+}
+
+static void add_state_machine_member(const struct namer *namer, const char *member)
+{
+	struct rt_import *import = namer->assembly->import;
+	struct rt_text holder;
+	rt_text_cut(&holder, 0);
+	rt_metadata_add_type_name(import, namer->around.state_machine, &holder);
+	rt_generated_to_holder(&holder);
+	add_method(namer, &holder);
+
+	/* Only an iterator's MoveNext has a result. */
+	uint32_t move_next =
+		rt_metadata_find_method(import, namer->around.state_machine, "MoveNext");
+	struct rt_sig_blob result = {0};
+	rt_sig_return_type(rt_metadata_method(import, move_next, NULL).signature, &result);
+	add_mark(namer->text, result.size ? "iterator" : "async", role_of(member));
+}
+
+static void add_closure_member(const struct namer *namer, const char *member)
+{
+	struct rt_import *import = namer->assembly->import;
+	struct rt_text name;
+	rt_text_cut(&name, 0);
+	rt_metadata_add_type_name(import, namer->around.closure, &name);
+	bool is_closure = rt_starts_with(name.bytes, "<>c");
+	/* The lambdas that capture nothing share one closure, which has no single holder. */
+	uint32_t lambda = rt_starts_with(name.bytes, "<>c__")
+				  ? rt_metadata_find_method(import, namer->around.closure, "<")
+				  : 0;
+	if (lambda) {
+		rt_text_cut(&name, 0);
+		rt_metadata_method(import, lambda, &name);
+		add_holder(namer, &name);
+	}
+	add_mark(namer->text, is_closure ? "closure" : "generated", role_of(member));
+}
+
+/* Anonymous types and the like. A `file` type is "<Source>F1A2__Name", but was written. */
+static bool is_generated_type(struct rt_import *import, uint32_t type)
+{
+	struct rt_text name;
+	rt_text_cut(&name, 0);
+	rt_metadata_add_type_name(import, type, &name);
+	const char *suffix = rt_generated_suffix(name.bytes);
+	return suffix && *suffix != 'F';
+}
+
+void rt_name_method(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
+		    struct rt_type_list arguments)
+{
+	struct rt_import *import = assembly->import;
+	struct rt_text member;
+	rt_text_cut(&member, 0);
+	uint32_t type = rt_metadata_method(import, method, &member).type;
+	struct namer namer = {name, assembly, rt_surroundings_of(import, type), arguments, 0};
+
+	rt_text_cut(name, 0);
+	namer.first_method_argument =
+		rt_spell_type(name, import, namer.around.written_type, arguments);
+	if (namer.around.state_machine)
+		add_state_machine_member(&namer, member.bytes);
+	else if (namer.around.closure && !rt_generated_suffix(member.bytes))
+		add_closure_member(&namer, member.bytes);
+	else
+		add_method(&namer, &member);
+	if (is_generated_type(import, namer.around.written_type))
+		add_mark(name, "generated", "");
+}
+
+void rt_name_definition(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
+			const char *stand_in)
+{
+	struct rt_import *import = assembly->import;
+	struct rt_arity arity = rt_arity_of(import, method);
+	struct rt_type_list arguments = rt_type_list_new(arity.of_type + arity.of_method);
+	for (uint32_t i = 0; i < arguments.count; i++) {
+		rt_text_cut(name, 0);
+		if (stand_in)
+			rt_text_add(name, stand_in);
+		else if (i < arity.of_type)
+			rt_metadata_add_type_parameter(
+				import, rt_metadata_method(import, method, NULL).type, i, name);
+		else
+			rt_metadata_add_type_parameter(import, method, i - arity.of_type, name);
+		arguments.names[i] = rt_text_take(name, 0);
+	}
+	rt_name_method(name, assembly, method, arguments);
+	rt_type_list_free(&arguments);
+}
+
+uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method,
+			  struct rt_type_list arguments)
+{
+	struct rt_text name, signature;
+	rt_name_method(&name, assembly, method, arguments);
+	rt_text_cut(&signature, 0);
+	rt_text_add(&signature, name.bytes);
+	rt_spell_parameters(&signature, assembly->import, method, arguments);
+	return rt_managed_define_method(assembly->number, method, name.bytes, signature.bytes);
+}

@@ -1,0 +1,24 @@
+/* Names methods as the programmer wrote them; docs/dotnet.md has the rules. */
+#pragma once
+
+#include "agent-clr/assemblies.h"
+#include "agent-clr/type_names.h"
+
+/* How many type parameters a method has. Lists of arguments have those of its type first. */
+struct rt_arity {
+	uint32_t of_type, of_method;
+};
+
+struct rt_arity rt_arity_of(struct rt_import *import, uint32_t method);
+
+/* Sets `name` to that of one instantiation. */
+void rt_name_method(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
+		    struct rt_type_list arguments);
+
+/* The same with `stand_in` for each type argument, or if that is NULL, the parameter's name. */
+void rt_name_definition(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
+			const char *stand_in);
+
+/* Defines one instantiation in the trace, and gives the number that its probes take. */
+uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method,
+			  struct rt_type_list arguments);

@@ -1,0 +1,83 @@
+#include "agent-clr/patterns.h"
+
+#include <stdlib.h>
+
+static struct rt_choice choice;
+
+void rt_patterns_load(void)
+{
+	const char *text = getenv(RT_CHOICE_VARIABLE);
+	if (text)
+		rt_choice_parse(strdup(text), &choice);
+}
+
+static bool any_matches(enum rt_pattern_kind kind, bool (*matches)(const char *, const char *),
+			const char *subject)
+{
+	for (size_t i = 0; i < choice.count; i++) {
+		if (choice.patterns[i].kind == kind &&
+		    (!matches || matches(choice.patterns[i].glob, subject)))
+			return true;
+	}
+	return false;
+}
+
+bool rt_patterns_have(enum rt_pattern_kind kind)
+{
+	return any_matches(kind, NULL, NULL);
+}
+
+bool rt_patterns_add_module(const char *path)
+{
+	return any_matches(RT_PATTERN_MODULE, rt_pattern_matches_module, path);
+}
+
+/*
+ * Each position in the glob that the name so far could have led to is true in `reached`. A "[" is
+ * taken both as itself and as the start of a set that holds every character: a match that is too
+ * generous costs a probe, and the collector still drops the calls.
+ */
+static void advance(const char *glob, size_t length, bool *reached, char next)
+{
+	for (size_t i = length + 1; i--;) {
+		if (!reached[i])
+			continue;
+		reached[i] = glob[i] == '*';
+		if (glob[i] == next || glob[i] == '?')
+			reached[i + 1] = true;
+		if (glob[i] == '\\' && glob[i + 1] == next)
+			reached[i + 2] = true;
+		const char *close = glob[i] == '[' ? strchr(glob + i + 1, ']') : NULL;
+		if (close)
+			reached[close + 1 - glob] = true;
+	}
+}
+
+static bool could_match(const char *glob, const char *name)
+{
+	if (rt_pattern_matches_function(glob, name))
+		return true;
+	size_t length = strlen(glob);
+	if (!strstr(name, RT_ANY_TYPE) || length >= RT_MAX_NAME_BYTES)
+		return false;
+
+	bool reached[RT_MAX_NAME_BYTES];
+	memset(reached, false, length + 1);
+	reached[0] = true;
+	for (;; name++) {
+		for (size_t i = 0; i < length; i++)
+			reached[i + 1] |= reached[i] && (glob[i] == '*' || *name == *RT_ANY_TYPE);
+		if (!*name)
+			return reached[length];
+		if (*name != *RT_ANY_TYPE)
+			advance(glob, length, reached, *name);
+	}
+}
+
+bool rt_patterns_allow_method(const char *name)
+{
+	if (any_matches(RT_PATTERN_SKIP, rt_pattern_matches_function, name))
+		return false;
+	return !rt_patterns_have(RT_PATTERN_ONLY) ||
+	       any_matches(RT_PATTERN_ONLY, could_match, name);
+}

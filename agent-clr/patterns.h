@@ -1,0 +1,22 @@
+/* The user's --only, --skip and --module. */
+#pragma once
+
+#include "proto/choice.h"
+
+/* Stands for a type argument that could be any type. No "?" in a glob covers it. */
+#define RT_ANY_TYPE "\1\1\1\1\1\1\1\1"
+
+/* Reads them from the environment, before any other call here. */
+void rt_patterns_load(void);
+
+bool rt_patterns_have(enum rt_pattern_kind kind);
+
+static inline bool rt_patterns_filter_methods(void)
+{
+	return rt_patterns_have(RT_PATTERN_ONLY) || rt_patterns_have(RT_PATTERN_SKIP);
+}
+
+bool rt_patterns_add_module(const char *path);
+
+/* For a name with RT_ANY_TYPE in it, whether they could allow some instantiation. */
+bool rt_patterns_allow_method(const char *name);

@@ -1,0 +1,27 @@
+/* Writes the IL that calls the probes. */
+#pragma once
+
+#include "agent-clr/assemblies.h"
+#include "agent-clr/il/wrap.h"
+#include "agent-clr/instances.h"
+
+/* What a method's probes refer to. It lives as long as the assembly. */
+struct rt_traced_method {
+	/* With no levels, the root has the method's one number. */
+	struct rt_instance_tree instances;
+	struct rt_method_ref definition;
+	struct rt_assembly *assembly;
+	struct rt_traced_method *next;
+};
+
+struct rt_probe_plan {
+	const struct rt_traced_method *method;
+	/* A TypeSpec token for each of the method's type parameters. */
+	const uint32_t *type_parameters;
+	bool is_unguarded;
+	/* Locals: a native int; and for a generic method, an int32 and a TypedReference. */
+	uint16_t exception_local, number_local, reference_local;
+};
+
+/* Sets the snippets of `out`, which lie in the result. The caller frees that; NULL is a failure. */
+uint8_t *rt_probes_write(const struct rt_probe_plan *plan, struct rt_il_probes *out);

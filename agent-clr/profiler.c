@@ -1,0 +1,111 @@
+/* The COM objects through which the runtime loads the agent and calls it. Both are static. */
+#include <string.h>
+
+#include "agent-clr/exceptions.h"
+#include "agent-clr/launch.h"
+
+/* Slots of IUnknown, IClassFactory and ICorProfilerCallback2. */
+enum {
+	QUERY_INTERFACE = 0,
+	ADD_REF = 1,
+	RELEASE = 2,
+
+	CREATE_INSTANCE = 3,
+	LOCK_SERVER = 4,
+
+	INITIALIZE = 3,
+	MODULE_LOAD_FINISHED = 14,
+	MODULE_UNLOAD_STARTED = 15,
+	JIT_COMPILATION_STARTED = 23,
+	JIT_CACHED_FUNCTION_SEARCH_STARTED = 25,
+	JIT_INLINING = 28,
+	EXCEPTION_THROWN = 54,
+	EXCEPTION_SEARCH_FILTER_ENTER = 57,
+	EXCEPTION_SEARCH_FILTER_LEAVE = 58,
+	EXCEPTION_UNWIND_FUNCTION_ENTER = 62,
+	EXCEPTION_CATCHER_ENTER = 66,
+	CALLBACK_COUNT = 80,
+};
+
+/* The caller clears the arguments away, so a function may leave out the last ones. */
+static rt_hresult ignore(void)
+{
+	return RT_S_OK;
+}
+
+static uint32_t count_reference(void)
+{
+	return 1;
+}
+
+static rt_hresult offer(void *object, const struct rt_guid *own, const struct rt_guid *wanted,
+			void **out)
+{
+	static const struct rt_guid unknown = {0, 0, 0, {0xc0, 0, 0, 0, 0, 0, 0, 0x46}};
+	bool is_known =
+		!memcmp(wanted, own, sizeof(*own)) || !memcmp(wanted, &unknown, sizeof(unknown));
+	*out = is_known ? object : NULL;
+	return is_known ? RT_S_OK : RT_E_NOINTERFACE;
+}
+
+static rt_hresult query_profiler(void *self, const struct rt_guid *iid, void **out)
+{
+	static const struct rt_guid callback2 = {
+		0x8a8cc829, 0xccf2, 0x49fe, {0xbb, 0xae, 0x0f, 0x02, 0x22, 0x28, 0x07, 0x1a}};
+	return offer(self, &callback2, iid, out);
+}
+
+static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid *iid, void **out)
+{
+	(void)self;
+	(void)outer;
+	static void *slots[CALLBACK_COUNT] = {
+		[QUERY_INTERFACE] = query_profiler,
+		[ADD_REF] = count_reference,
+		[RELEASE] = count_reference,
+		[INITIALIZE] = rt_on_initialize,
+		[MODULE_LOAD_FINISHED] = rt_on_module_loaded,
+		[MODULE_UNLOAD_STARTED] = rt_on_module_unloading,
+		[JIT_COMPILATION_STARTED] = rt_on_compiling,
+		[JIT_CACHED_FUNCTION_SEARCH_STARTED] = rt_on_precompiled_found,
+		[JIT_INLINING] = rt_on_inlining,
+		[EXCEPTION_THROWN] = rt_on_exception_thrown,
+		[EXCEPTION_SEARCH_FILTER_ENTER] = rt_on_filter_enter,
+		[EXCEPTION_SEARCH_FILTER_LEAVE] = rt_on_filter_leave,
+		[EXCEPTION_UNWIND_FUNCTION_ENTER] = rt_on_unwind_function,
+		[EXCEPTION_CATCHER_ENTER] = rt_on_catcher_enter,
+	};
+	static void *profiler = slots;
+	for (size_t i = 0; i < CALLBACK_COUNT; i++) {
+		if (!slots[i])
+			slots[i] = ignore;
+	}
+	return query_profiler(&profiler, iid, out);
+}
+
+static rt_hresult query_factory(void *self, const struct rt_guid *iid, void **out)
+{
+	static const struct rt_guid class_factory = {1, 0, 0, {0xc0, 0, 0, 0, 0, 0, 0, 0x46}};
+	return offer(self, &class_factory, iid, out);
+}
+
+__attribute__((visibility("default"))) rt_hresult DllGetClassObject(const struct rt_guid *class_id,
+								    const struct rt_guid *iid,
+								    void **out);
+
+rt_hresult DllGetClassObject(const struct rt_guid *class_id, const struct rt_guid *iid, void **out)
+{
+	static const struct rt_guid own_id = {
+		0x7b1e5a52, 0x6c0d, 0x4f3b, {0x9a, 0x57, 0x52, 0x49, 0x4e, 0x47, 0x54, 0x52}};
+	static void *slots[] = {
+		[QUERY_INTERFACE] = query_factory,
+		[ADD_REF] = count_reference,
+		[RELEASE] = count_reference,
+		[CREATE_INSTANCE] = create_profiler,
+		[LOCK_SERVER] = ignore,
+	};
+	static void *factory = slots;
+	if (memcmp(class_id, &own_id, sizeof(own_id)) != 0)
+		return RT_CLASS_E_CLASSNOTAVAILABLE;
+	return query_factory(&factory, iid, out);
+}

@@ -1,0 +1,171 @@
+#include "agent-clr/rewrite.h"
+
+#include <stdlib.h>
+
+#include "agent-clr/exceptions.h"
+#include "agent-clr/il/opcodes.h"
+#include "agent-clr/probes.h"
+#include "agent-clr/runtime.h"
+#include "agent-clr/tokens.h"
+#include "agent-native/managed.h"
+
+#define NO_MEMORY "there was no memory to rewrite it"
+#define NO_TOKEN "the runtime did not let the assembly's metadata be extended"
+
+/* One method on its way through. rt_rewrite() frees the parts. */
+struct job {
+	struct rt_assembly *assembly;
+	uint32_t token;
+	struct rt_emit *emit;
+	struct rt_il_body body;
+	struct rt_probe_plan plan;
+	struct rt_il_probes probes;
+	uint32_t *type_parameters;
+	uint8_t *snippets;
+};
+
+static const char *read_body(struct job *job)
+{
+	const uint8_t *bytes;
+	uint32_t size;
+	if (RT_CALL(rt_runtime, GetILFunctionBody, job->assembly->id, job->token, &bytes, &size) <
+	    0)
+		return "the runtime did not give its IL";
+	const char *failure = rt_il_parse(bytes, size, &job->body);
+	for (uint32_t i = 0; i < job->body.instruction_count; i++) {
+		uint16_t opcode = job->body.instructions[i].opcode;
+		job->plan.is_unguarded |= opcode == RT_IL_TAIL || opcode == RT_IL_JMP;
+	}
+	return failure;
+}
+
+static const char *add_locals(struct job *job, bool is_generic)
+{
+	struct rt_import *import = job->assembly->import;
+	struct rt_sig_blob old = {0}, result;
+	uint32_t old_size = 0;
+	if (job->body.locals_token &&
+	    RT_CALL(import, GetSigFromToken, job->body.locals_token, &old.bytes, &old_size) < 0)
+		return "its locals cannot be read";
+	old.size = old_size;
+	const char *failure =
+		rt_sig_return_type(rt_metadata_method(import, job->token, NULL).signature, &result);
+	if (failure)
+		return failure;
+
+	static const uint8_t elements[] = {RT_SIG_I, RT_SIG_U4, RT_SIG_TYPEDBYREF};
+	struct rt_sig_blob types[] = {{&elements[0], 1}, {&elements[1], 1}, {&elements[2], 1}, {0}};
+	uint32_t count = is_generic ? 3 : 1;
+	types[count] = result;
+	struct rt_sig_locals locals;
+	failure = rt_sig_append_locals(old, types, count + (result.size != 0), &locals);
+	if (failure)
+		return failure;
+	job->plan.exception_local = locals.first_added;
+	job->plan.number_local = locals.first_added + 1;
+	job->plan.reference_local = locals.first_added + 2;
+	job->probes.result_local = result.size ? locals.first_added + count : RT_IL_NO_RESULT;
+	job->probes.locals_token = rt_tokens_add_signature(job->emit, locals.bytes, locals.size);
+	free(locals.bytes);
+	return job->probes.locals_token ? NULL : NO_TOKEN;
+}
+
+static const char *add_type_parameters(struct job *job, struct rt_arity arity)
+{
+	uint32_t count = arity.of_type + arity.of_method;
+	if (!count)
+		return NULL;
+	job->plan.type_parameters = job->type_parameters = calloc(count, sizeof(uint32_t));
+	if (!job->type_parameters)
+		return NO_MEMORY;
+	for (uint32_t i = 0; i < count; i++) {
+		job->type_parameters[i] = rt_tokens_add_type_parameter(job->emit, arity, i);
+		if (!job->type_parameters[i])
+			return NO_TOKEN;
+	}
+	return NULL;
+}
+
+static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_list types)
+{
+	const struct rt_traced_method *method = (struct rt_traced_method *)tree;
+	return rt_define_method(method->assembly, method->definition.token, types);
+}
+
+static const char *define(struct job *job, uint32_t type_parameter_count)
+{
+	struct rt_assembly *assembly = job->assembly;
+	if (!assembly->traced_methods) {
+		uint8_t mvid[16] = {0};
+		RT_CALL(assembly->import, GetScopeProps, NULL, 0, NULL, mvid);
+		assembly->number = rt_managed_define_module(assembly->path, mvid);
+	}
+	struct rt_traced_method *method = malloc(sizeof(*method));
+	if (!method)
+		return NO_MEMORY;
+	*method = (struct rt_traced_method){
+		.instances = {.levels = type_parameter_count, .define = define_instance},
+		.definition = {assembly->id, job->token},
+		.assembly = assembly,
+		.next = assembly->traced_methods,
+	};
+	if (!type_parameter_count)
+		method->instances.root.number =
+			define_instance(&method->instances, (struct rt_type_list){0});
+	job->plan.method = assembly->traced_methods = method;
+	return NULL;
+}
+
+static const char *run(struct job *job, struct rt_il_image *out)
+{
+	const struct rt_probe_tokens *tokens = &job->assembly->tokens;
+	if (!job->emit || !tokens->quick_probe || !tokens->quick_helper || !tokens->slow_helper)
+		return NO_TOKEN;
+	struct rt_arity arity = rt_arity_of(job->assembly->import, job->token);
+	uint32_t type_parameter_count = arity.of_type + arity.of_method;
+
+	const char *failure = read_body(job);
+	if (!failure)
+		failure = add_locals(job, type_parameter_count);
+	if (!failure)
+		failure = add_type_parameters(job, arity);
+	if (!failure)
+		failure = define(job, type_parameter_count);
+	if (failure)
+		return failure;
+
+	job->snippets = rt_probes_write(&job->plan, &job->probes);
+	if (!job->snippets)
+		return NO_MEMORY;
+	bool is_unguarded;
+	failure = rt_il_wrap(&job->body, &job->probes, &is_unguarded);
+	if (failure)
+		return failure;
+	if (is_unguarded)
+		rt_exceptions_watch();
+	return rt_il_emit(&job->body, out);
+}
+
+const char *rt_rewrite(struct rt_assembly *assembly, uint32_t method, struct rt_il_image *out)
+{
+	struct job job = {
+		.assembly = assembly,
+		.token = method,
+		.emit = rt_runtime_open_metadata(assembly->id, RT_VIEW_EMIT),
+	};
+	const char *failure = run(&job, out);
+	rt_release(job.emit);
+	rt_il_body_free(&job.body);
+	free(job.type_parameters);
+	free(job.snippets);
+	return failure;
+}
+
+void rt_rewrite_forget(struct rt_assembly *assembly)
+{
+	for (struct rt_traced_method *method; (method = assembly->traced_methods);) {
+		assembly->traced_methods = method->next;
+		rt_instance_tree_clear(&method->instances);
+		free(method);
+	}
+}

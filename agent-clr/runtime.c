@@ -1,0 +1,81 @@
+#include "agent-clr/runtime.h"
+
+#include <pthread.h>
+
+#include "agent-native/managed.h"
+
+enum {
+	OLDEST_MAJOR_VERSION = 8,
+	OPEN_TO_READ = 0,
+	OPEN_TO_WRITE = 1,
+};
+
+struct rt_profiler_info *rt_runtime;
+
+static pthread_mutex_t monitor_lock = PTHREAD_MUTEX_INITIALIZER;
+static uint32_t monitored;
+
+bool rt_runtime_connect(struct rt_unknown *info)
+{
+	static const struct rt_guid info7 = {
+		0x9aeecc0d, 0x63e0, 0x4187, {0x8c, 0x00, 0xe3, 0x12, 0xf5, 0x03, 0xf6, 0x63}};
+	uint16_t major = 0;
+	if (RT_CALL(info, QueryInterface, &info7, &rt_runtime) == RT_S_OK)
+		RT_CALL(rt_runtime, GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0,
+			NULL, NULL);
+	if (major < OLDEST_MAJOR_VERSION)
+		rt_managed_remark(RT_REMARK_NOTICE,
+				  "this .NET runtime is too old, so its methods were not traced; "
+				  "run the program on .NET 8 or later",
+				  NULL);
+	return major >= OLDEST_MAJOR_VERSION;
+}
+
+void rt_runtime_monitor(uint32_t events)
+{
+	pthread_mutex_lock(&monitor_lock);
+	if (events & ~monitored) {
+		monitored |= events;
+		RT_CALL(rt_runtime, SetEventMask, monitored);
+	}
+	pthread_mutex_unlock(&monitor_lock);
+}
+
+void rt_runtime_stop_monitoring(void)
+{
+	pthread_mutex_lock(&monitor_lock);
+	monitored = 0;
+	RT_CALL(rt_runtime, SetEventMask, monitored);
+	pthread_mutex_unlock(&monitor_lock);
+}
+
+struct rt_method_ref rt_runtime_method_of(rt_function_id function)
+{
+	struct rt_method_ref method;
+	if (RT_CALL(rt_runtime, GetFunctionInfo, function, NULL, &method.module, &method.token) < 0)
+		return (struct rt_method_ref){0};
+	return method;
+}
+
+void *rt_runtime_open_metadata(rt_module_id module, enum rt_metadata_view view)
+{
+	/* clang-format off */
+	static const struct {
+		uint32_t flags;
+		struct rt_guid iid;
+	} views[] = {
+		[RT_VIEW_IMPORT] = {OPEN_TO_READ,
+			{0xfce5efa0, 0x8bba, 0x4f8e, {0xa0, 0x36, 0x8f, 0x20, 0x22, 0xb0, 0x84, 0x66}}},
+		[RT_VIEW_EMIT] = {OPEN_TO_WRITE,
+			{0xba3fee4c, 0xecb9, 0x4e41, {0x83, 0xb7, 0x18, 0x3f, 0xa4, 0x1c, 0xd8, 0x59}}},
+		[RT_VIEW_ASSEMBLY_IMPORT] = {OPEN_TO_READ,
+			{0xee62470b, 0xe94b, 0x424e, {0x9b, 0x7c, 0x2f, 0x00, 0xc9, 0x24, 0x9f, 0x93}}},
+		[RT_VIEW_ASSEMBLY_EMIT] = {OPEN_TO_WRITE,
+			{0x211ef15b, 0x5317, 0x4438, {0xb1, 0x96, 0xde, 0xc8, 0x7b, 0x88, 0x76, 0x93}}},
+	};
+	/* clang-format on */
+	void *opened;
+	rt_hresult result = RT_CALL(rt_runtime, GetModuleMetaData, module, views[view].flags,
+				    &views[view].iid, &opened);
+	return result == RT_S_OK ? opened : NULL;
+}

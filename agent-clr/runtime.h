@@ -1,0 +1,31 @@
+/* The runtime that loaded the agent. */
+#pragma once
+
+#include "agent-clr/com.h"
+
+/* Set by rt_runtime_connect(), before any other callback. */
+extern struct rt_profiler_info *rt_runtime;
+
+/* False, after a notice to the user, if the runtime is too old. */
+bool rt_runtime_connect(struct rt_unknown *info);
+
+/* Adds to the callbacks that the runtime makes. Each costs time, so each is asked for late. */
+void rt_runtime_monitor(uint32_t events);
+
+void rt_runtime_stop_monitoring(void);
+
+/* The definition that a function was made from; all zeros if there is none. */
+struct rt_method_ref rt_runtime_method_of(rt_function_id function);
+
+enum rt_metadata_view {
+	RT_VIEW_IMPORT,
+	RT_VIEW_EMIT,
+	RT_VIEW_ASSEMBLY_IMPORT,
+	RT_VIEW_ASSEMBLY_EMIT,
+};
+
+/*
+ * The struct of com.h that the view is named after, to be given to rt_release(), or NULL. The
+ * runtime is slower to read a module's metadata once it has been opened.
+ */
+void *rt_runtime_open_metadata(rt_module_id module, enum rt_metadata_view view);

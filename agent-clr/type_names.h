@@ -1,0 +1,32 @@
+/* Spells types as C# does. */
+#pragma once
+
+#include "agent-clr/metadata.h"
+
+/* Spelled type arguments. The list owns them; one that could not be had is NULL. */
+struct rt_type_list {
+	char **names;
+	uint32_t count;
+};
+
+/* A list of NULLs, which is empty if there is no memory. */
+struct rt_type_list rt_type_list_new(uint32_t count);
+void rt_type_list_free(struct rt_type_list *list);
+
+/* Adds "<A, B>" for the arguments from `first` up to `end`, if there are any. */
+void rt_spell_type_arguments(struct rt_text *text, struct rt_type_list list, uint32_t first,
+			     uint32_t end);
+
+/* Adds a TypeDef or TypeRef with the types around it. Gives the number of arguments it used. */
+uint32_t rt_spell_type(struct rt_text *text, struct rt_import *import, uint32_t type,
+		       struct rt_type_list arguments);
+
+/* Adds "(int, ref string)". `arguments` has those of the method's type, and then its own. */
+void rt_spell_parameters(struct rt_text *text, struct rt_import *import, uint32_t method,
+			 struct rt_type_list arguments);
+
+typedef void rt_module_visitor(rt_module_id module, void *context);
+
+/* Adds a type that the runtime has loaded, and visits the module of each type in its name. */
+void rt_spell_loaded_type(struct rt_text *text, rt_class_id type, rt_module_visitor *visit,
+			  void *context);
