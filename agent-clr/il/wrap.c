@@ -233,7 +233,7 @@ static void copy_unguarded(struct rewrite *rewrite)
 	follow_moves(rewrite);
 }
 
-static bool hands_over_its_frame(const struct rt_il_body *body)
+bool rt_il_is_unguarded(const struct rt_il_body *body)
 {
 	for (uint32_t i = 0; i < body->instruction_count; i++)
 		if (body->instructions[i].opcode == RT_IL_TAIL ||
@@ -256,7 +256,7 @@ static uint32_t stack_need(const struct rt_il_body *body, const struct rt_il_pro
 const char *rt_il_wrap(struct rt_il_body *body, const struct rt_il_probes *probes,
 		       bool *is_unguarded)
 {
-	*is_unguarded = hands_over_its_frame(body);
+	*is_unguarded = rt_il_is_unguarded(body);
 	if (!has_trait(&body->instructions[body->instruction_count - 1], RT_IL_STOPS))
 		return "its code runs past its end";
 	uint32_t max_stack = stack_need(body, probes, *is_unguarded);

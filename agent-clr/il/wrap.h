@@ -18,7 +18,10 @@ struct rt_il_snippet {
 
 struct rt_il_probes {
 	struct rt_il_snippet on_enter, on_leave, on_exception;
-	/* Optional. Runs in the first pass, pops the exception object, and never catches. */
+	/*
+	 * Optional. Runs in the first pass and never catches. It pops the exception object, which
+	 * its max_stack need not count. An unguarded method does not get it.
+	 */
 	struct rt_il_snippet filter;
 	/* The method's locals with the added ones, or 0 if there are none at all. */
 	uint32_t locals_token;
@@ -39,3 +42,6 @@ struct rt_il_probes {
  */
 const char *rt_il_wrap(struct rt_il_body *body, const struct rt_il_probes *probes,
 		       bool *is_unguarded);
+
+/* What rt_il_wrap() will report, for a caller whose snippets depend on it. */
+bool rt_il_is_unguarded(const struct rt_il_body *body);

@@ -229,6 +229,18 @@ Test(bodies, a_snippet_may_loop_or_branch_to_its_end_and_gets_its_stack)
 		      "0:5");
 }
 
+Test(bodies, a_filter_snippet_declines_inside_the_fault_clause)
+{
+	struct rt_sig_blob code = rt_from_hex("25 26 26");
+	struct rt_il_probes probes = rt_marker_probes(0);
+	probes.filter = (struct rt_il_snippet){code.bytes, code.size, 1};
+	expect_probed("0330 0100 02000000 00000000  1b 2a", probes,
+		      "0b30 0200 16000000 02000011  1726 1b 0a de0c 252626 16 fe11 26 fe1a "
+		      "1926dc 1826 06 2a 0000 "
+		      "011c0000 0100 0200 04 0c00 03 06000000  0400 0200 0d 0f00 03 00000000",
+		      "0:2");
+}
+
 Test(bodies, a_malformed_body_is_refused_with_its_reason)
 {
 	static const char *const cases[][2] = {

@@ -162,9 +162,10 @@ static unsigned check_methods(int version, const char *path)
 
 Test(framework, every_method_of_the_shared_frameworks_survives_and_is_wrapped)
 {
-	RT_EACH_DOTNET(version)
-	cr_expect_gt(check_methods(version, rt_test_format("%s/shared", rt_dotnet_root(version))),
-		     100000);
+	RT_EACH_DOTNET (version)
+		cr_expect_gt(check_methods(version,
+					   rt_test_format("%s/shared", rt_dotnet_root(version))),
+			     100000);
 }
 
 /* C# never writes `tail.`; F# does so all the time. */
