@@ -15,8 +15,7 @@ struct rt_assembly *rt_assembly_new(rt_module_id id)
 	char16_t wide[PATH_MAX];
 	uint32_t length, flags;
 	if (RT_CALL(rt_runtime, GetModuleInfo2, id, NULL, PATH_MAX, &length, wide, NULL, &flags) <
-		    0 ||
-	    flags & RT_MODULE_DYNAMIC)
+	    0)
 		return NULL;
 	struct rt_text path;
 	rt_text_cut(&path, 0);
@@ -33,20 +32,27 @@ struct rt_assembly *rt_assembly_new(rt_module_id id)
 	return assembly;
 }
 
+struct rt_import *rt_assembly_metadata(struct rt_assembly *assembly)
+{
+	if (!assembly->import) {
+		struct rt_import *import = rt_runtime_open_metadata(assembly->id, RT_VIEW_IMPORT);
+		struct rt_import *none = NULL;
+		if (!atomic_compare_exchange_strong(&assembly->import, &none, import))
+			rt_release(import);
+	}
+	return assembly->import;
+}
+
 bool rt_assembly_open(struct rt_assembly *assembly)
 {
-	struct rt_import *import = rt_runtime_open_metadata(assembly->id, RT_VIEW_IMPORT);
+	struct rt_import *import = rt_assembly_metadata(assembly);
 	if (!import)
 		return false;
 	uint32_t count = rt_metadata_count_methods(import);
 	assembly->verdicts = calloc(count + 1, sizeof(*assembly->verdicts));
-	if (!assembly->verdicts) {
-		rt_release(import);
-		return false;
-	}
-	assembly->import = import;
-	assembly->method_count = count;
-	return true;
+	if (assembly->verdicts)
+		assembly->method_count = count;
+	return assembly->verdicts;
 }
 
 static void keep_token(void *token)

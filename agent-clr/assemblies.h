@@ -20,8 +20,10 @@ struct rt_assembly {
 	void *inliners;
 	struct rt_assembly *next;
 
+	/* NULL until rt_assembly_metadata() is called, as it is for a chosen assembly. */
+	struct rt_import *_Atomic import;
+
 	/* The rest is zero unless the assembly is chosen. */
-	struct rt_import *import;
 	struct rt_lambdas lambdas;
 	/* An enum rt_verdict for each row of the method table, and an unused one for row 0. */
 	_Atomic uint8_t *verdicts;
@@ -35,10 +37,13 @@ struct rt_assembly {
 	struct rt_traced_method *traced_methods;
 };
 
-/* Describes a module that has just been loaded. NULL for a dynamic one. */
+/* Describes a module that has just been loaded, or gives NULL. */
 struct rt_assembly *rt_assembly_new(rt_module_id id);
 
-/* Prepares an assembly for its methods to be chosen. False, and unchanged, if that fails. */
+/* Stays with the assembly. NULL if it cannot be opened. */
+struct rt_import *rt_assembly_metadata(struct rt_assembly *assembly);
+
+/* Prepares an assembly for its methods to be chosen. False if that fails. */
 bool rt_assembly_open(struct rt_assembly *assembly);
 
 void rt_assembly_free(struct rt_assembly *assembly);

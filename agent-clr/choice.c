@@ -25,6 +25,8 @@ static enum rt_verdict judge_name(struct rt_assembly *assembly, uint32_t method)
 
 bool rt_choose_assembly(struct rt_assembly *assembly)
 {
+	if (assembly->flags & RT_MODULE_DYNAMIC)
+		return false;
 	if (rt_patterns_have(RT_PATTERN_MODULE))
 		rt_managed_remark(RT_REMARK_MODULE_SEEN, assembly->path, NULL);
 	if (rt_origin_of(assembly) != RT_ORIGIN_APPLICATION &&

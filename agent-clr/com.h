@@ -15,6 +15,7 @@ typedef int32_t rt_hresult;
 #define RT_S_OK 0
 #define RT_E_NOINTERFACE ((rt_hresult)0x80004002)
 #define RT_CLASS_E_CLASSNOTAVAILABLE ((rt_hresult)0x80040111)
+#define RT_E_UNSUPPORTED_CALL_SEQUENCE ((rt_hresult)0x80131363)
 /* The runtime unloads the profiler, and logs no error. */
 #define RT_E_CANCEL_ACTIVATION ((rt_hresult)0x80131375)
 

@@ -14,7 +14,7 @@ static int compare_tokens(const void *a, const void *b)
 /* Nearly all its methods are compiled anew in any case, so the rest are not worth a search. */
 static bool is_wholly_chosen(const struct rt_assembly *assembly)
 {
-	return assembly->import && !rt_patterns_filter_methods();
+	return assembly->method_count && !rt_patterns_filter_methods();
 }
 
 /* Code is inlined only among assemblies that were compiled together, and those ship together. */
@@ -39,7 +39,7 @@ static void note_all(struct rt_method_list *list)
 
 static void search(const struct rt_assembly *host, const struct rt_assembly *guest)
 {
-	if (!guest->import || is_wholly_chosen(host) || !may_inline(host, guest))
+	if (is_wholly_chosen(host) || !may_inline(host, guest))
 		return;
 	for (uint32_t row = 1; row <= guest->method_count; row++) {
 		struct rt_method_list *list = NULL;

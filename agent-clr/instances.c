@@ -4,7 +4,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "agent-clr/runtime.h"
 #include "agent-native/managed.h"
 
 /* Open addressing, at most half full. One that is outgrown stays, as it may have readers. */
@@ -86,14 +85,12 @@ static struct rt_instance_tree *tree_of(struct rt_instance *node)
 	return (struct rt_instance_tree *)node;
 }
 
-static void note_dependency(rt_module_id module, void *node)
+static void note_dependency(const struct rt_assembly *assembly, void *node)
 {
-	uint32_t flags = 0;
-	RT_CALL(rt_runtime, GetModuleInfo2, module, NULL, 0, NULL, NULL, NULL, &flags);
 	struct dependent *dependent =
-		flags & RT_MODULE_COLLECTIBLE ? malloc(sizeof(*dependent)) : NULL;
+		assembly->flags & RT_MODULE_COLLECTIBLE ? malloc(sizeof(*dependent)) : NULL;
 	if (dependent) {
-		*dependent = (struct dependent){dependents, node, module};
+		*dependent = (struct dependent){dependents, node, assembly->id};
 		dependents = dependent;
 	}
 }

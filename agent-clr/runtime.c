@@ -1,6 +1,7 @@
 #include "agent-clr/runtime.h"
 
 #include <pthread.h>
+#include <signal.h>
 
 #include "agent-native/managed.h"
 
@@ -57,7 +58,14 @@ struct rt_method_ref rt_runtime_method_of(rt_function_id function)
 	return method;
 }
 
-void *rt_runtime_open_metadata(rt_module_id module, enum rt_metadata_view view)
+struct opening {
+	rt_module_id module;
+	enum rt_metadata_view view;
+	rt_hresult result;
+	void *opened;
+};
+
+static void *open_metadata(void *argument)
 {
 	/* clang-format off */
 	static const struct {
@@ -74,8 +82,31 @@ void *rt_runtime_open_metadata(rt_module_id module, enum rt_metadata_view view)
 			{0x211ef15b, 0x5317, 0x4438, {0xb1, 0x96, 0xde, 0xc8, 0x7b, 0x88, 0x76, 0x93}}},
 	};
 	/* clang-format on */
-	void *opened;
-	rt_hresult result = RT_CALL(rt_runtime, GetModuleMetaData, module, views[view].flags,
-				    &views[view].iid, &opened);
-	return result == RT_S_OK ? opened : NULL;
+	struct opening *opening = argument;
+	opening->result =
+		RT_CALL(rt_runtime, GetModuleMetaData, opening->module, views[opening->view].flags,
+			&views[opening->view].iid, &opening->opened);
+	return NULL;
+}
+
+/* Outside a callback, the runtime opens metadata only for a thread that it does not know. */
+static void open_on_new_thread(struct opening *opening)
+{
+	sigset_t all, old;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	pthread_t thread;
+	int failure = pthread_create(&thread, NULL, open_metadata, opening);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (!failure)
+		pthread_join(thread, NULL);
+}
+
+void *rt_runtime_open_metadata(rt_module_id module, enum rt_metadata_view view)
+{
+	struct opening opening = {.module = module, .view = view};
+	open_metadata(&opening);
+	if (opening.result == RT_E_UNSUPPORTED_CALL_SEQUENCE)
+		open_on_new_thread(&opening);
+	return opening.result == RT_S_OK ? opening.opened : NULL;
 }

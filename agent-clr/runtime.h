@@ -26,6 +26,6 @@ enum rt_metadata_view {
 
 /*
  * The struct of com.h that the view is named after, to be given to rt_release(), or NULL. The
- * runtime is slower to read a module's metadata once it has been opened.
+ * runtime is slower to read a module's metadata once it has been opened. It may wait.
  */
 void *rt_runtime_open_metadata(rt_module_id module, enum rt_metadata_view view);

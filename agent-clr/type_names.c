@@ -269,7 +269,7 @@ void rt_spell_parameters(struct rt_text *text, struct rt_import *import, uint32_
 
 struct loaded_speller {
 	struct rt_text *text;
-	rt_module_visitor *visit;
+	rt_assembly_visitor *visit;
 	void *context;
 	/* Generic code can make a type whose name doubles with each call. */
 	unsigned types_left;
@@ -313,21 +313,21 @@ static void spell_loaded(struct loaded_speller *speller, rt_class_id type)
 
 	rt_module_id module;
 	uint32_t token, count;
-	struct rt_import *import = NULL;
+	struct rt_assembly *assembly = NULL;
 	if (RT_CALL(rt_runtime, GetClassIDInfo2, type, &module, &token, NULL, 0, &count, NULL) >= 0)
-		import = rt_runtime_open_metadata(module, RT_VIEW_IMPORT);
+		assembly = rt_assemblies_find(module);
+	struct rt_import *import = assembly ? rt_assembly_metadata(assembly) : NULL;
 	if (!import) {
 		rt_text_add(speller->text, "?");
 		return;
 	}
-	speller->visit(module, speller->context);
+	speller->visit(assembly, speller->context);
 	struct rt_type_list arguments = spell_loaded_arguments(speller, type, count);
 	spell_use(speller->text, import, token, arguments);
 	rt_type_list_free(&arguments);
-	rt_release(import);
 }
 
-void rt_spell_loaded_type(struct rt_text *text, rt_class_id type, rt_module_visitor *visit,
+void rt_spell_loaded_type(struct rt_text *text, rt_class_id type, rt_assembly_visitor *visit,
 			  void *context)
 {
 	spell_loaded(&(struct loaded_speller){text, visit, context, .types_left = 256}, type);

@@ -1,7 +1,7 @@
 /* Spells types as C# does. */
 #pragma once
 
-#include "agent-clr/metadata.h"
+#include "agent-clr/assemblies.h"
 
 /* Spelled type arguments. The list owns them; one that could not be had is NULL. */
 struct rt_type_list {
@@ -25,8 +25,8 @@ uint32_t rt_spell_type(struct rt_text *text, struct rt_import *import, uint32_t 
 void rt_spell_parameters(struct rt_text *text, struct rt_import *import, uint32_t method,
 			 struct rt_type_list arguments);
 
-typedef void rt_module_visitor(rt_module_id module, void *context);
+typedef void rt_assembly_visitor(const struct rt_assembly *assembly, void *context);
 
-/* Adds a type that the runtime has loaded, and visits the module of each type in its name. */
-void rt_spell_loaded_type(struct rt_text *text, rt_class_id type, rt_module_visitor *visit,
+/* Adds a type that the runtime has loaded, and visits the assembly of each type in its name. */
+void rt_spell_loaded_type(struct rt_text *text, rt_class_id type, rt_assembly_visitor *visit,
 			  void *context);
