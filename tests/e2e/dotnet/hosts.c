@@ -183,6 +183,6 @@ Test(hosts, dotnet_run_traces_the_application_and_dotnet_build_says_that_there_w
 			rt_record(NULL, RT_ARGV(host, "build", "--no-restore", project));
 		cr_expect(build.result.status == 0, "%s%s", build.result.out, build.result.err);
 		RT_EXPECT_TEXT(rt_tree_text(build.trace), "");
-		RT_EXPECT_CONTAINS(build.result.err, "SDK");
+		RT_EXPECT_CONTAINS(build.result.err, "only the application's own assemblies");
 	}
 }

@@ -18,7 +18,7 @@ e2e_dotnet = executable(
 test(
   'e2e-dotnet',
   e2e_dotnet,
-  depends: [ringtrace_exe, agent_native],
+  depends: [ringtrace_exe, agent_native, agent_clr],
   suite: ['e2e', 'dotnet'],
   timeout: 600,
 )

@@ -139,10 +139,15 @@ Test(compiler_made, an_iterator_is_called_once_and_runs_in_steps)
 	rt_expect_managed_tree("Shop.Scenes.Iterator\n"
 			       "  Shop.Cart.Cart\n"
 			       "  Shop.Cart.Items\n"
+			       "    Shop.Cart.Items [iterator constructor]\n"
+			       "  Shop.Cart.Items [iterator GetEnumerator]\n"
 			       "  Shop.Cart.Items [iterator]\n"
+			       "  Shop.Cart.Items [iterator get_Current]\n"
 			       "  Shop.Cart.Items [iterator]\n"
 			       "    Shop.Util.Twice\n"
-			       "  Shop.Cart.Items [iterator]\n");
+			       "  Shop.Cart.Items [iterator get_Current]\n"
+			       "  Shop.Cart.Items [iterator]\n"
+			       "  Shop.Cart.Items [iterator Dispose]\n");
 }
 
 Test(compiler_made, lambdas_and_local_functions_are_named_after_their_method)
@@ -150,6 +155,7 @@ Test(compiler_made, lambdas_and_local_functions_are_named_after_their_method)
 	rt_expect_managed_tree("Shop.Scenes.Lambdas\n"
 			       "  Shop.Cart.Cart\n"
 			       "  Shop.Cart.Sum\n"
+			       "    Shop.Cart.Sum [closure constructor]\n"
 			       "    Shop.Cart.Sum [lambda]\n"
 			       "    Shop.Cart.Sum [lambda 2]\n"
 			       "      Shop.Util.Twice\n"

@@ -76,7 +76,7 @@ public static class Loads
 	// The argument is another application.
 	public static void Child()
 	{
-		Process.Start(Environment.ProcessPath, [Environment.GetCommandLineArgs()[2]]).WaitForExit();
+		Process.Start(Environment.ProcessPath, Environment.GetCommandLineArgs()[2..]).WaitForExit();
 		Console.WriteLine(Leaf());
 	}
 }

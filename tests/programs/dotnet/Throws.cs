@@ -92,7 +92,8 @@ static class Throws
 
 	public static void ThroughRuntime() => Catch(Reflect);
 
-	[MethodImpl(NoInlining)]
+	// In optimized code the runtime gives a fault only a nearby line, even untraced.
+	[MethodImpl(NoInlining | NoOptimization)]
 	static int Pick(int way, int[] numbers)
 	{
 		if (way == 0)
