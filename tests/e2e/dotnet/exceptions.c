@@ -79,6 +79,16 @@ Test(exceptions, one_may_cross_the_native_frames_of_the_runtime)
 		      "Throws.Fail" FIRST);
 }
 
+Test(exceptions, an_async_method_hands_its_own_to_the_task)
+{
+	expect_thrown("Throws.Awaited",
+		      "  Throws.FailLater\n"
+		      "    Throws.FailLater [async]\n"
+		      "  Throws.FailLater [async]\n"
+		      "    Throws.Fail (thrown)\n",
+		      "Throws.Fail" FIRST);
+}
+
 Test(exceptions, stack_traces_keep_their_lines)
 {
 	expect_thrown("Throws.Lines",

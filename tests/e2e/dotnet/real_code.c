@@ -35,7 +35,7 @@ Test(framework, the_jit_accepts_a_wide_sample_of_its_rewritten_methods)
 		RT_EXPECT_CONTAINS(recording.result.out, "compiled over 5000\n");
 		size_t skipped =
 			rt_test_json_count(rt_ask("info", recording.trace, NULL), "skipped");
-		cr_expect(skipped < 1000, "%zu methods were left as they were", skipped);
+		cr_expect(skipped < 500, "%zu methods were left as they were", skipped);
 	}
 }
 

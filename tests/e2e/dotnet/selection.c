@@ -1,5 +1,6 @@
 /* --only, --skip and --module choose the methods. */
 #include "e2e/dotnet/programs.h"
+#include "support/files.h"
 
 static const char *const *members(int version)
 {
@@ -11,7 +12,8 @@ Test(selection, only_keeps_the_methods_that_match)
 	RT_EACH_DOTNET (version)
 		rt_expect_command_paths(RT_ARGV("--only", "Shop.Cart.Line.*", "--only", "*.Add"),
 					members(version),
-					"Shop.Cart.Add 3\n"
+					"Shop.Cart.Add 1\n"
+					"Shop.Cart.Add 2\n"
 					"Shop.Cart.Line.Line 1\n"
 					"Shop.Cart.Line.Total 1\n");
 }
@@ -47,6 +49,31 @@ Test(selection, module_adds_to_the_assemblies_of_the_application)
 					"Hello.Main;System.Console.WriteLine 1\n");
 }
 
+/* The JIT's own line about the method, with the sizes of its IL and of its code. */
+static const char *compiled_square(const char *const *command)
+{
+	const char *log = rt_test_path("jit.log");
+	rt_test_write_text(log, "");
+	rt_test_output(rt_test_join(RT_ARGV("env", "DOTNET_JitDisasmSummary=1",
+					    rt_test_format("DOTNET_JitStdOutFile=%s", log)),
+				    command));
+	return rt_test_output(RT_ARGV("grep", "-o", "Hello:Square.*", log));
+}
+
+Test(selection, a_method_that_is_not_chosen_is_not_touched)
+{
+	RT_EACH_DOTNET (version) {
+		const char *const *hello = RT_ARGV(rt_dotnet_host(version), rt_hello(version));
+		const char *untraced = compiled_square(hello);
+		const char *const *skipping = rt_record_command(
+			rt_new_trace_path(), RT_ARGV("--skip", "Hello.Square"), hello);
+		RT_EXPECT_TEXT(compiled_square(skipping), untraced);
+		cr_expect_str_neq(
+			compiled_square(rt_record_command(rt_new_trace_path(), NULL, hello)),
+			untraced);
+	}
+}
+
 static void expect_no_match(const char *option, const char *pattern, const char *near_name)
 {
 	RT_EACH_DOTNET (version) {
@@ -62,6 +89,10 @@ static void expect_no_match(const char *option, const char *pattern, const char 
 Test(selection, a_pattern_that_matches_no_method_suggests_near_names)
 {
 	expect_no_match("--only", "Shop.Cart.Abb", "Shop.Cart.Add");
+}
+
+Test(selection, a_pattern_that_skips_no_method_is_an_error_too)
+{
 	expect_no_match("--skip", "Shop.Cart.Abb", "Shop.Cart.Add");
 }
 

@@ -38,6 +38,9 @@ static class Framework
 	{
 		MethodInfo[] sample = Environment.GetCommandLineArgs()[2..]
 			.SelectMany(name => Assembly.Load(name).GetTypes())
+			// The JIT has its own code for vectors, and never reads their IL.
+			.Where(type => type.Namespace?.Contains(".Intrinsics") != true &&
+				type.Namespace != "System.Numerics")
 			.SelectMany(type => type.GetMethods(Declared).OrderBy(method => method.MetadataToken))
 			.Where((method, index) => index % 5 == 0 && !method.ContainsGenericParameters &&
 				method.GetMethodBody() != null).ToArray();

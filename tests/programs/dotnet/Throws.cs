@@ -2,6 +2,7 @@
 using System;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using System.Threading.Tasks;
 using static System.Runtime.CompilerServices.MethodImplOptions;
 
 static class Throws
@@ -116,6 +117,20 @@ static class Throws
 				Console.WriteLine(failure);
 			}
 		}
+	}
+
+	static async Task FailLater(Task gate)
+	{
+		await gate;
+		Fail();
+	}
+
+	public static void Awaited()
+	{
+		var gate = new TaskCompletionSource();
+		Task task = FailLater(gate.Task);
+		gate.SetResult();
+		Console.WriteLine(task.Exception.InnerException);
 	}
 
 	[MethodImpl(NoInlining)]
