@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "agent-clr/exceptions.h"
-#include "agent-clr/il/opcodes.h"
 #include "agent-clr/probes.h"
 #include "agent-clr/runtime.h"
 #include "agent-clr/tokens.h"
@@ -31,12 +30,7 @@ static const char *read_body(struct job *job)
 	if (RT_CALL(rt_runtime, GetILFunctionBody, job->assembly->id, job->token, &bytes, &size) <
 	    0)
 		return "the runtime did not give its IL";
-	const char *failure = rt_il_parse(bytes, size, &job->body);
-	for (uint32_t i = 0; i < job->body.instruction_count; i++) {
-		uint16_t opcode = job->body.instructions[i].opcode;
-		job->plan.is_unguarded |= opcode == RT_IL_TAIL || opcode == RT_IL_JMP;
-	}
-	return failure;
+	return rt_il_parse(bytes, size, &job->body);
 }
 
 static const char *add_locals(struct job *job, bool is_generic)
@@ -134,6 +128,7 @@ static const char *run(struct job *job, struct rt_il_image *out)
 	if (failure)
 		return failure;
 
+	job->plan.is_unguarded = rt_il_is_unguarded(&job->body);
 	job->snippets = rt_probes_write(&job->plan, &job->probes);
 	if (!job->snippets)
 		return NO_MEMORY;
