@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <search.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "agent-clr/runtime.h"
 
@@ -10,16 +11,25 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static void *by_id;
 static struct rt_assembly *first;
 
+static void start_with_program_folder(struct rt_text *path)
+{
+	ssize_t length = readlink("/proc/self/exe", path->bytes, sizeof(path->bytes) - 1);
+	rt_text_cut(path, length > 0 ? length : 0);
+	rt_text_cut(path, basename(path->bytes) - path->bytes);
+}
+
 struct rt_assembly *rt_assembly_new(rt_module_id id)
 {
-	char16_t wide[PATH_MAX];
+	char16_t wide[PATH_MAX] = {0};
 	uint32_t length, flags;
 	if (RT_CALL(rt_runtime, GetModuleInfo2, id, NULL, PATH_MAX, &length, wide, NULL, &flags) <
 	    0)
 		return NULL;
 	struct rt_text path;
 	rt_text_cut(&path, 0);
-	rt_text_add_utf16(&path, length ? wide : u"");
+	if (wide[0] != u'/')
+		start_with_program_folder(&path);
+	rt_text_add_utf16(&path, wide);
 
 	/* The path is kept behind the struct. */
 	struct rt_assembly *assembly = calloc(1, sizeof(*assembly) + path.length + 1);

@@ -12,7 +12,7 @@ struct rt_probe_tokens {
 
 struct rt_assembly {
 	rt_module_id id;
-	/* A bare file name if it came from a single-file bundle or from memory. */
+	/* One from a single-file bundle or from memory is taken to lie beside the program. */
 	char *path;
 	uint32_t flags;
 	bool is_core_library;
