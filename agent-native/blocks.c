@@ -1,6 +1,9 @@
 #include "agent-native/blocks.h"
 
+#include <sys/mman.h>
+
 #include "agent-native/cursor.h"
+#include "agent-native/gate.h"
 #include "agent-native/settings.h"
 #include "proto/clock.h"
 #include "proto/futex.h"
@@ -111,12 +114,10 @@ bool rt_block_take_first(struct rt_thread *thread)
 /* Page faults belong in the stall that is being timed, and not in some call of the program's. */
 static void fault_in(uint32_t block)
 {
-	if (rt_agent.ring.links[block].times_filled)
-		return;
-	struct rt_record *records = rt_ring_block(&rt_agent.ring, block);
-	for (size_t at = 0; at < rt_agent.ring.geometry.block_bytes; at += PAGE_BYTES)
-		atomic_store_explicit(&records[at / sizeof(*records)].ticks, 0,
-				      memory_order_relaxed);
+	if (!rt_agent.ring.links[block].times_filled &&
+	    rt_agent.ring.geometry.block_bytes > PAGE_BYTES)
+		RT_SYSCALL(SYS_madvise, rt_ring_block(&rt_agent.ring, block),
+			   rt_agent.ring.geometry.block_bytes, MADV_POPULATE_WRITE);
 }
 
 void rt_block_count_sealed(void)

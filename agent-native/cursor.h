@@ -35,11 +35,11 @@ static inline uint64_t rt_note_word(enum rt_record_kind kind, uint64_t payload)
 	return payload << RT_PAYLOAD_SHIFT | (uint64_t)kind << RT_KIND_SHIFT;
 }
 
-__attribute__((cold)) void rt_note_late(uint32_t offset);
+__attribute__((cold)) void rt_note_late(uintptr_t offset, uintptr_t unused);
 
-/* False if the block is full. */
-static inline __attribute__((always_inline)) bool rt_append(struct rt_thread *thread,
-							    uint64_t ticks, uint64_t word)
+/* False if the block is full. `keeps_registers` is a constant: see rt_call_keeping_registers(). */
+static inline __attribute__((always_inline)) bool
+rt_append_from(bool keeps_registers, struct rt_thread *thread, uint64_t ticks, uint64_t word)
 {
 	uint64_t cursor = rt_fetch_add_local(&thread->cursor, RT_CURSOR_STEP);
 	if (RT_UNLIKELY(rt_cursor_room(cursor) <= 0))
@@ -52,8 +52,18 @@ static inline __attribute__((always_inline)) bool rt_append(struct rt_thread *th
 			      memory_order_release);
 
 	atomic_signal_fence(memory_order_seq_cst);
-	if (RT_UNLIKELY(atomic_load_explicit(&thread->cursor, memory_order_relaxed) !=
-			cursor + RT_CURSOR_STEP))
-		rt_note_late((uint32_t)cursor);
+	if (RT_LIKELY(atomic_load_explicit(&thread->cursor, memory_order_relaxed) ==
+		      cursor + RT_CURSOR_STEP))
+		return true;
+	if (keeps_registers)
+		rt_call_keeping_registers(rt_note_late, (uint32_t)cursor, 0);
+	else
+		rt_note_late((uint32_t)cursor, 0);
 	return true;
+}
+
+static inline __attribute__((always_inline)) bool rt_append(struct rt_thread *thread,
+							    uint64_t ticks, uint64_t word)
+{
+	return rt_append_from(false, thread, ticks, word);
 }

@@ -15,6 +15,7 @@
 	X(clone)                  \
 	X(syscall)                \
 	X(prctl)                  \
+	X(prlimit64)              \
 	X(pthread_setname_np)
 
 #define RT_DISPLACED_ENUMERATOR(name) RT_DISPLACED_##name,

@@ -15,7 +15,7 @@ static const void *table_of(const struct link_map *module, ElfW(Sxword) tag)
 	return NULL;
 }
 
-bool rt_imports(const struct link_map *module, const char *name)
+bool rt_imports(const struct link_map *module, const char *const *wanted)
 {
 	const ElfW(Sym) *symbols = table_of(module, DT_SYMTAB);
 	const char *names = table_of(module, DT_STRTAB);
@@ -24,9 +24,11 @@ bool rt_imports(const struct link_map *module, const char *name)
 	if (!symbols || !names || !hash)
 		return false;
 	for (uint32_t i = 1; i < hash[1]; i++) {
-		if (symbols[i].st_shndx == SHN_UNDEF &&
-		    strcmp(names + symbols[i].st_name, name) == 0)
-			return true;
+		for (const char *const *name = wanted; *name && symbols[i].st_shndx == SHN_UNDEF;
+		     name++) {
+			if (strcmp(names + symbols[i].st_name, *name) == 0)
+				return true;
+		}
 	}
 	return false;
 }

@@ -4,8 +4,9 @@
 #include <link.h>
 #include <stdbool.h>
 
-/* Whether the module calls `name` and leaves it to another to define. */
-bool rt_imports(const struct link_map *module, const char *name);
+/* Whether the module calls one of `wanted`, which ends with NULL, and leaves it to another to
+ * define. */
+bool rt_imports(const struct link_map *module, const char *const *wanted);
 
 /* Whether the module defines `name`. Unlike dlsym, it takes no lock and leaves dlerror alone. */
 bool rt_exports(const struct link_map *module, const char *name);

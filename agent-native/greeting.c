@@ -1,23 +1,16 @@
 #include "agent-native/greeting.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
+#include "agent-native/gate.h"
 #include "agent-native/settings.h"
-
-/*
- * Here and elsewhere the agent makes system calls by number: the C library's functions may be
- * cancellation points, or replaced by the program.
- */
 
 /* Once a collector is gone anyone can take its name, and must not be handed our memory. */
 static bool peer_is_trusted(int connection)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
-	return syscall(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+	return RT_SYSCALL(SYS_getsockopt, connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
 	       (peer.uid == 0 || peer.uid == rt_settings.collector_uid ||
-		peer.uid == syscall(SYS_geteuid));
+		peer.uid == RT_SYSCALL(SYS_geteuid));
 }
 
 static bool send_with_descriptor(int connection, struct rt_greeting *greeting, int fd)
@@ -36,7 +29,7 @@ static bool send_with_descriptor(int connection, struct rt_greeting *greeting, i
 		message.msg_control = &control;
 		message.msg_controllen = sizeof(control);
 	}
-	return syscall(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == sizeof(*greeting);
+	return RT_SYSCALL(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == sizeof(*greeting);
 }
 
 bool rt_greeting_send(struct rt_greeting *greeting, int fd)
@@ -45,13 +38,13 @@ bool rt_greeting_send(struct rt_greeting *greeting, int fd)
 	greeting->version = RT_RING_VERSION;
 	greeting->ticket = rt_settings.ticket;
 
-	int connection =
-		(int)syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int connection = (int)RT_SYSCALL(SYS_socket, AF_UNIX,
+					 SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (connection < 0)
 		return false;
-	bool sent = syscall(SYS_connect, connection, &rt_settings.address,
-			    rt_settings.address_length) == 0 &&
+	bool sent = RT_SYSCALL(SYS_connect, connection, &rt_settings.address,
+			       rt_settings.address_length) == 0 &&
 		    peer_is_trusted(connection) && send_with_descriptor(connection, greeting, fd);
-	syscall(SYS_close, connection);
+	RT_SYSCALL(SYS_close, connection);
 	return sent;
 }

@@ -1,6 +1,7 @@
 #include "agent-native/lifecycle.h"
 
 #include <pthread.h>
+#include <sys/auxv.h>
 
 #include "agent-native/modules.h"
 #include "agent-native/process.h"
@@ -10,7 +11,7 @@
 /* Starts the recording if need be, and tells it of the module at `address` unless that is 0. */
 static void start_with_module(uintptr_t address)
 {
-	if (rt_phase() == RT_STOPPED || !rt_libc_is_ready() || rt_local.activity != RT_IN_PROGRAM)
+	if (rt_phase() > RT_RECORDING || !rt_libc_is_ready() || rt_local.activity != RT_IN_PROGRAM)
 		return;
 	struct rt_section section;
 	rt_section_enter(&section);
@@ -22,7 +23,7 @@ static void start_with_module(uintptr_t address)
 	rt_section_leave(&section);
 }
 
-RT_EXPORT void __gmon_start__(void);
+RT_EXPORT __attribute__((weak)) void __gmon_start__(void);
 
 /*
  * The start-up code of every module calls this, if anyone defines it, before its constructors. So
@@ -49,7 +50,9 @@ static void after_fork_in_child(void)
 
 __attribute__((constructor)) static void begin(void)
 {
-	start_with_module(0);
+	rt_agent.was_constructed = true;
+	/* An executable that was linked with -pg has a __gmon_start__ of its own. */
+	start_with_module(getauxval(AT_ENTRY));
 	if (rt_phase() == RT_RECORDING)
 		pthread_atfork(rt_note_fork, NULL, after_fork_in_child);
 }

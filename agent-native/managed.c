@@ -2,18 +2,20 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "agent-native/gate.h"
 #include "agent-native/greeting.h"
 #include "agent-native/modules.h"
 #include "agent-native/process.h"
+#include "agent-native/remarks.h"
 #include "agent-native/section.h"
 #include "agent-native/writer.h"
 
 /* False if the process is not being recorded. Else call end_defining(). */
 static bool begin_defining(struct rt_section *section)
 {
+	if (rt_phase() > RT_RECORDING)
+		return false;
 	rt_section_enter(section);
 	if (!rt_process_start()) {
 		rt_section_leave(section);
@@ -41,14 +43,14 @@ bool rt_managed_begin(void)
 
 static bool send_file(const char *path, struct rt_file_identity *identity)
 {
-	int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return false;
 	struct stat status;
-	if (syscall(SYS_fstat, fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	if (RT_SYSCALL(SYS_fstat, fd, &status) == 0 && S_ISREG(status.st_mode) &&
 	    rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd))
 		*identity = rt_file_identity_of(&status);
-	syscall(SYS_close, fd);
+	RT_SYSCALL(SYS_close, fd);
 	return true;
 }
 
@@ -113,14 +115,7 @@ void rt_managed_remark(enum rt_remark_kind kind, const char *subject, const char
 	struct rt_section section;
 	if (!begin_defining(&section))
 		return;
-	struct rt_ring *ring = &rt_agent.ring;
-	uint32_t count = ring->header->remark_count;
-	if (count < ring->geometry.sites) {
-		ring->remarks[count] =
-			(struct rt_ring_remark){kind, rt_process_add_text(subject, detail)};
-		/* Release: the collector reads the remark once it sees the count. */
-		atomic_store_explicit(&ring->header->remark_count, count + 1, memory_order_release);
-	}
+	rt_remark(kind, subject, detail);
 	end_defining(&section);
 }
 
@@ -160,7 +155,7 @@ int rt_managed_leave(uint32_t method)
 
 static void probe_slowly(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
 {
-	if (rt_phase() == RT_RECORDING && is_wanted(site))
+	if (rt_phase() != RT_STOPPED && is_wanted(site))
 		rt_record_probe(kind, site, stack);
 }
 

@@ -5,11 +5,13 @@ writer_sources = files(
   'calibration.c',
   'dotnet.c',
   'dynamic_symbols.c',
+  'gate.c',
   'greeting.c',
   'hooks_cyg.c',
   'managed.c',
   'modules.c',
   'process.c',
+  'remarks.c',
   'ring_memory.c',
   'section.c',
   'settings.c',
@@ -17,6 +19,7 @@ writer_sources = files(
   'threads.c',
   'writer.c',
 )
+lifecycle_sources = files('lifecycle.c')
 
 # An agent runs inside other people's programs: always optimized, never sanitized, and bound at
 # load time, as the lazy binder needs more stack than a hook may take.
@@ -24,12 +27,34 @@ agent_options = ['b_sanitize=none', 'optimization=2']
 agent_c_args = ['-fno-plt', '-fno-stack-protector', '-fno-sanitize=all']
 agent_link_args = ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic', '-fno-sanitize=all']
 
+# Only gcc for x86-64 has hooks without arguments.
+penter_hooks = []
+if host_machine.cpu_family() == 'x86_64'
+  penter_hooks = static_library(
+    'penter',
+    files('hooks_penter.c', 'arch/x86_64_registers.S'),
+    include_directories: root_include,
+    c_args: [agent_c_args, '-mgeneral-regs-only', '-mno-red-zone'],
+    gnu_symbol_visibility: 'hidden',
+    override_options: agent_options,
+  )
+endif
+
 agent_native = shared_library(
   'ringtrace-agent',
   writer_sources,
-  files('displaced.c', 'lifecycle.c', 'watch_forks.c', 'watch_jumps.c', 'watch_threads.c'),
+  lifecycle_sources,
+  files(
+    'confinement.c',
+    'displaced.c',
+    'watch_forks.c',
+    'watch_jumps.c',
+    'watch_limits.c',
+    'watch_threads.c',
+  ),
   files('arch' / host_machine.cpu_family() + '_detours.S'),
   include_directories: root_include,
+  link_whole: penter_hooks,
   c_args: agent_c_args,
   gnu_symbol_visibility: 'hidden',
   link_args: [agent_link_args, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],
@@ -38,3 +63,5 @@ agent_native = shared_library(
   install: true,
   install_dir: agent_dir,
 )
+
+subdir('link')

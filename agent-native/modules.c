@@ -4,11 +4,10 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "agent-native/dotnet.h"
 #include "agent-native/dynamic_symbols.h"
+#include "agent-native/gate.h"
 #include "agent-native/greeting.h"
 #include "agent-native/process.h"
 #include "agent-native/sites.h"
@@ -28,6 +27,9 @@ struct module {
 	uint16_t number;
 };
 
+static const char *const enter_hooks[] = {"__cyg_profile_func_enter", "__ringtrace_penter", NULL};
+static const char *const mcount_hooks[] = {"mcount", "_mcount", "__fentry__", NULL};
+
 static struct module loaded[MOST_LOADED_MODULES];
 static size_t loaded_count;
 
@@ -45,17 +47,25 @@ static const char *path_of(const struct dl_find_object *object)
 	return *name ? name : (const char *)getauxval(AT_EXECFN) ?: "";
 }
 
+/* The loader may give each segment of an executable as an object of its own. */
+static const void *start_of_executable(void)
+{
+	return (const void *)(getauxval(AT_PHDR) & -getauxval(AT_PAGESZ));
+}
+
 /* Opens `path` if it is the file that is mapped, and has not been replaced since. */
 static int open_if_mapped(const char *path, const struct dl_find_object *object)
 {
 	static char beginning[COMPARED_BYTES];
-	int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (fd < 0)
 		return -1;
-	long size = syscall(SYS_pread64, fd, beginning, sizeof(beginning), 0L);
-	if (size > 0 && memcmp(beginning, object->dlfo_map_start, size) == 0)
+	long size = RT_SYSCALL(SYS_pread64, fd, beginning, sizeof(beginning), 0L);
+	const void *mapped =
+		*object->dlfo_link_map->l_name ? object->dlfo_map_start : start_of_executable();
+	if (size > 0 && memcmp(beginning, mapped, size) == 0)
 		return fd;
-	syscall(SYS_close, fd);
+	RT_SYSCALL(SYS_close, fd);
 	return -1;
 }
 
@@ -65,7 +75,7 @@ static int open_file(const struct dl_find_object *object, struct rt_file_identit
 	if (fd < 0)
 		fd = open_if_mapped(path_of(object), object);
 	struct stat status;
-	if (fd >= 0 && syscall(SYS_fstat, fd, &status) == 0)
+	if (fd >= 0 && RT_SYSCALL(SYS_fstat, fd, &status) == 0)
 		*identity = rt_file_identity_of(&status);
 	return fd;
 }
@@ -116,7 +126,7 @@ static struct module *admit(const struct dl_find_object *object)
 		}
 	}
 	if (fd >= 0)
-		syscall(SYS_close, fd);
+		RT_SYSCALL(SYS_close, fd);
 	return module;
 }
 
@@ -157,7 +167,9 @@ void rt_module_loaded(uintptr_t address)
 	if (_dl_find_object((void *)address, &object) != 0)
 		return;
 	rt_dotnet_look_at(object.dlfo_link_map);
-	if (!rt_imports(object.dlfo_link_map, "__cyg_profile_func_enter"))
+	if (rt_imports(object.dlfo_link_map, mcount_hooks))
+		rt_agent.ring.header->has_mcount = 1;
+	if (!rt_imports(object.dlfo_link_map, enter_hooks))
 		return;
 	atomic_store_explicit(&rt_agent.ring.header->has_hooks, 1, memory_order_relaxed);
 	admit(&object);

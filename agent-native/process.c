@@ -5,9 +5,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent-native/gate.h"
 #include "agent-native/greeting.h"
 #include "agent-native/ring_memory.h"
 #include "agent-native/settings.h"
@@ -31,8 +31,8 @@ enum {
 bool rt_libc_is_ready(void)
 {
 	static const void *const volatile relocated = &rt_agent;
-	/* libc sets both when it starts; a program may clear its environment later. */
-	return relocated == &rt_agent && (environ || *program_invocation_name);
+	/* libc sets the name when it starts, unless the program was given an empty one. */
+	return relocated == &rt_agent && (rt_agent.was_constructed || *program_invocation_name);
 }
 
 void rt_process_lock(void)
@@ -49,16 +49,17 @@ void rt_process_unlock(void)
 {
 	_Atomic uint32_t *lock = &rt_agent.process->lock;
 	if (atomic_exchange(lock, UNLOCKED) == CONTENDED)
-		syscall(SYS_futex, lock, FUTEX_WAKE, 1, NULL, NULL, 0);
+		RT_SYSCALL(SYS_futex, lock, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
 static void *map_wiped_on_fork(size_t size)
 {
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *memory = (void *)RT_SYSCALL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+					  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (memory == MAP_FAILED)
 		return NULL;
-	if (syscall(SYS_madvise, memory, size, MADV_WIPEONFORK) < 0) {
-		munmap(memory, size);
+	if (RT_SYSCALL(SYS_madvise, memory, size, MADV_WIPEONFORK) < 0) {
+		RT_SYSCALL(SYS_munmap, memory, size);
 		return NULL;
 	}
 	return memory;
@@ -86,24 +87,24 @@ static void describe_program(void)
 {
 	struct rt_ring *ring = &rt_agent.ring;
 	ring->header->executable = claim_text(
-		syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", ring->text, PATH_MAX));
-	int fd = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+		RT_SYSCALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", ring->text, PATH_MAX));
+	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return;
-	ring->header->arguments = claim_text(syscall(
+	ring->header->arguments = claim_text(RT_SYSCALL(
 		SYS_read, fd, ring->text + rt_agent.process->text_used, MOST_ARGUMENT_BYTES));
-	syscall(SYS_close, fd);
+	RT_SYSCALL(SYS_close, fd);
 }
 
 static bool hand_over_ring(struct rt_process *process)
 {
 	bool had_hooks = rt_agent.ring.header && rt_agent.ring.header->has_hooks;
-	process->pid = (int)syscall(SYS_getpid);
+	process->pid = (int)RT_SYSCALL(SYS_getpid);
 	struct rt_greeting greeting = {
 		.type = RT_GREETING_PROCESS,
 		.features = rt_settings.cycle_counter ? RT_FEATURE_CYCLE_COUNTER : 0,
 		.pid = process->pid,
-		.parent_pid = (uint32_t)syscall(SYS_getppid),
+		.parent_pid = (uint32_t)RT_SYSCALL(SYS_getppid),
 		.start_ticks = rt_ticks(rt_settings.cycle_counter),
 		.parent_ring_id = rt_agent.ring_id,
 		.fork_serial = rt_local.fork_serial,
@@ -125,7 +126,7 @@ static bool hand_over_ring(struct rt_process *process)
 		greeting.error = fd < 0 ? -fd : ENOMEM;
 	bool sent = rt_greeting_send(&greeting, greeting.error ? -1 : fd);
 	if (fd >= 0)
-		syscall(SYS_close, fd);
+		RT_SYSCALL(SYS_close, fd);
 	/* The ring may have taken the last descriptor, which is now free to say so with. */
 	if (!sent && !greeting.error && errno == EMFILE) {
 		greeting.error = EMFILE;
@@ -143,7 +144,7 @@ static struct rt_process *this_process(void)
 	struct rt_process *made = map_wiped_on_fork(sizeof(*made));
 	if (!atomic_compare_exchange_strong(&rt_agent.process, &process, made ?: &untraceable) &&
 	    made)
-		munmap(made, sizeof(*made));
+		RT_SYSCALL(SYS_munmap, made, sizeof(*made));
 	return rt_agent.process;
 }
 
@@ -170,9 +171,16 @@ void rt_process_stop(void)
 		rt_ring_discard_blocks();
 }
 
+void rt_process_only_count(void)
+{
+	rt_agent.is_confined = true;
+	rt_agent.fast_index = NULL;
+	rt_agent.process->phase = RT_COUNTING;
+}
+
 void rt_process_forget_parent(void)
 {
 	struct rt_process *process = rt_agent.process;
-	if (process && process->pid && process->pid != syscall(SYS_getpid))
+	if (process && process->pid && process->pid != RT_SYSCALL(SYS_getpid))
 		*process = (struct rt_process){0};
 }

@@ -15,6 +15,9 @@ bool rt_process_start(void);
 /* For good: the program runs on untraced. */
 void rt_process_stop(void);
 
+/* For good: hooks read no clock and make no system call, and count their events as lost. */
+void rt_process_only_count(void);
+
 /* Puts a child of fork in the state that MADV_WIPEONFORK does, for emulators that ignore it. */
 void rt_process_forget_parent(void);
 

@@ -5,9 +5,8 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "agent-native/gate.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
 #include "proto/handshake.h"
@@ -21,7 +20,7 @@ enum {
 static uint64_t limit_of(int resource)
 {
 	struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
-	syscall(SYS_prlimit64, 0, resource, NULL, &limit);
+	RT_SYSCALL(SYS_prlimit64, 0, resource, NULL, &limit);
 	return limit.rlim_cur;
 }
 
@@ -58,11 +57,11 @@ static struct rt_ring_geometry geometry_within(uint64_t file_limit)
 
 static void *map_ring(int fd, size_t size, void *parents_ring)
 {
-	if (syscall(SYS_ftruncate, fd, size) < 0 ||
-	    syscall(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
+	if (RT_SYSCALL(SYS_ftruncate, fd, size) < 0 ||
+	    RT_SYSCALL(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
 		return MAP_FAILED;
-	return mmap(parents_ring, size, PROT_READ | PROT_WRITE,
-		    MAP_SHARED | (parents_ring ? MAP_FIXED : 0), fd, 0);
+	return (void *)RT_SYSCALL(SYS_mmap, parents_ring, size, PROT_READ | PROT_WRITE,
+				  MAP_SHARED | (parents_ring ? MAP_FIXED : 0), fd, 0);
 }
 
 int rt_ring_create(void)
@@ -77,16 +76,16 @@ int rt_ring_create(void)
 	if (size > file_limit)
 		return -EFBIG;
 
-	int fd = (int)syscall(SYS_memfd_create, "ringtrace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int fd = (int)RT_SYSCALL(SYS_memfd_create, "ringtrace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (fd < 0)
 		return -errno;
 	void *base = map_ring(fd, size, parents_ring);
 	if (base == MAP_FAILED) {
 		int error = errno;
-		syscall(SYS_close, fd);
+		RT_SYSCALL(SYS_close, fd);
 		return -error;
 	}
-	syscall(SYS_madvise, base, size, MADV_DONTDUMP);
+	RT_SYSCALL(SYS_madvise, base, size, MADV_DONTDUMP);
 	rt_ring_lay_out(&ring, base);
 	rt_agent.ring = ring;
 	rt_agent.index_mask = ring.geometry.index_entries - 1;
@@ -96,6 +95,6 @@ int rt_ring_create(void)
 void rt_ring_discard_blocks(void)
 {
 	const struct rt_ring *ring = &rt_agent.ring;
-	syscall(SYS_madvise, ring->blocks,
-		(size_t)ring->geometry.blocks * ring->geometry.block_bytes, MADV_REMOVE);
+	RT_SYSCALL(SYS_madvise, ring->blocks,
+		   (size_t)ring->geometry.blocks * ring->geometry.block_bytes, MADV_REMOVE);
 }

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
+#include "agent-native/arch/arch.h"
 #include "agent-native/state.h"
 
 #define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal) - 1))
@@ -26,8 +26,9 @@ void rt_section_enter(struct rt_section *section)
 {
 	touch_stack();
 	section->saved_errno = errno;
-	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all_but_faults, &section->signal_mask,
-		sizeof(uint64_t));
+	rt_system_call(SYS_rt_sigprocmask,
+		       (const long[6]){SIG_BLOCK, (long)&all_but_faults,
+				       (long)&section->signal_mask, sizeof(uint64_t)});
 	rt_local.activity = RT_IN_AGENT;
 	rt_local.active = NULL;
 }
@@ -41,5 +42,7 @@ void rt_section_leave(const struct rt_section *section)
 	rt_local.activity = RT_IN_PROGRAM;
 	/* Before the signals: a handler that was held back may leave by longjmp. */
 	errno = section->saved_errno;
-	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &section->signal_mask, NULL, sizeof(uint64_t));
+	/* Past the gate, which may by now know of a filter that is about to be installed. */
+	rt_system_call(SYS_rt_sigprocmask, (const long[6]){SIG_SETMASK, (long)&section->signal_mask,
+							   0, sizeof(uint64_t)});
 }

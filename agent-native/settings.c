@@ -33,7 +33,7 @@ bool rt_settings_read(void)
 	/* secure_getenv: a setuid program is never traced. */
 	const char *socket_name = secure_getenv(RT_SOCKET_VARIABLE);
 	const char *text = secure_getenv(RT_SETTINGS_VARIABLE);
-	if (!socket_name || !text)
+	if (!socket_name || !text || *text == RT_SETTINGS_WITHDRAWN)
 		return false;
 
 	while (*text) {

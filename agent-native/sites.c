@@ -16,8 +16,8 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 {
 	struct rt_ring *ring = &rt_agent.ring;
 	/* First, as finding a new module can forget sites. */
-	uint16_t function_module = rt_module_number(hook->function);
-	uint16_t address_module = rt_site_enters(hook->kind) ? rt_module_number(hook->address) : 0;
+	uint16_t function_module = hook->function ? rt_module_number(hook->function) : 0;
+	uint16_t address_module = hook->address ? rt_module_number(hook->address) : 0;
 
 	bool found;
 	struct rt_ring_entry *entry = rt_site_probe(hook, &found);
@@ -31,7 +31,7 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 	ring->sites[number] = (struct rt_ring_site){
 		.kind = hook->kind,
 		.function = hook->function,
-		.address = rt_site_enters(hook->kind) ? hook->address : 0,
+		.address = hook->address,
 		.function_module = function_module,
 		.address_module = address_module,
 		.frame_pointer_distance = distance <= INT32_MAX ? (int32_t)distance : -1,

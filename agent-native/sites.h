@@ -12,7 +12,7 @@ struct rt_hook {
 
 static inline bool rt_site_enters(enum rt_site_kind kind)
 {
-	return kind == RT_SITE_CYG_ENTER || kind == RT_SITE_CLR_ENTER;
+	return kind == RT_SITE_CYG_ENTER || kind == RT_SITE_CLR_ENTER || kind == RT_SITE_PENTER;
 }
 
 static inline bool rt_site_is_managed(enum rt_site_kind kind)
@@ -29,7 +29,11 @@ static inline uint64_t rt_site_key(enum rt_site_kind kind, uintptr_t function, u
 static inline uintptr_t rt_site_first_entry(enum rt_site_kind kind, uintptr_t function,
 					    uintptr_t address)
 {
-	return (kind == RT_SITE_CYG_LEAVE ? function : address) / 8 & rt_agent.index_mask;
+	uintptr_t place = (kind == RT_SITE_CYG_LEAVE ? function : address) / 8;
+	/* A _pexit may come five bytes after a _penter. */
+	if (kind == RT_SITE_PEXIT)
+		place += (rt_agent.index_mask + 1) / 2 + 128;
+	return place & rt_agent.index_mask;
 }
 
 /* The entry of the hook's site, or the free one where it would go. At least half are free. */

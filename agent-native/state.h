@@ -27,6 +27,9 @@ struct rt_thread {
 enum rt_phase {
 	RT_UNSTARTED,
 	RT_RECORDING,
+	/* The program forbids what recording takes. Its events are only counted. */
+	RT_COUNTING,
+
 	RT_STOPPED
 };
 
@@ -56,6 +59,9 @@ struct rt_agent {
 	/* Numbers forks and fiber switches. */
 	_Atomic uint64_t last_serial;
 	_Atomic uint64_t events_before_libc;
+	_Atomic bool was_constructed;
+	/* The process, or one that it was forked from, may make no system call of ours. */
+	_Atomic bool is_confined;
 };
 
 enum rt_activity {
@@ -87,5 +93,7 @@ static inline enum rt_phase rt_phase(void)
 {
 	/* Acquire, twice: whoever sees RT_RECORDING must see the ring. */
 	struct rt_process *process = atomic_load_explicit(&rt_agent.process, memory_order_acquire);
-	return process ? atomic_load_explicit(&process->phase, memory_order_acquire) : RT_UNSTARTED;
+	enum rt_phase phase = process ? atomic_load_explicit(&process->phase, memory_order_acquire)
+				      : RT_UNSTARTED;
+	return phase == RT_UNSTARTED && rt_agent.is_confined ? RT_STOPPED : phase;
 }

@@ -7,10 +7,9 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "agent-native/blocks.h"
+#include "agent-native/gate.h"
 #include "agent-native/process.h"
 #include "agent-native/settings.h"
 #include "agent-native/writer.h"
@@ -39,7 +38,7 @@ static void sweep(uint32_t count)
 		if (!thread->slot)
 			continue;
 		count--;
-		if (syscall(SYS_tgkill, thread->group_id, thread->tid, 0) < 0 && errno == ESRCH)
+		if (RT_SYSCALL(SYS_tgkill, thread->group_id, thread->tid, 0) < 0 && errno == ESRCH)
 			retire(thread);
 	}
 }
@@ -65,7 +64,7 @@ static struct rt_thread *take_slot(int group_id, int tid)
 	}
 
 	char name[16] = "";
-	syscall(SYS_prctl, PR_GET_NAME, name);
+	RT_SYSCALL(SYS_prctl, PR_GET_NAME, name);
 	taken.slot = &ring->threads[number];
 	taken.slot->tid = tid;
 	taken.slot->is_vfork_child = group_id != rt_agent.process->pid;
@@ -123,14 +122,14 @@ static struct rt_thread *vfork_child(int tid)
 struct rt_thread *rt_thread_current(void)
 {
 	if (rt_local.vfork_parent_tid) {
-		int tid = (int)syscall(SYS_gettid);
+		int tid = (int)RT_SYSCALL(SYS_gettid);
 		if (tid != rt_local.vfork_parent_tid)
 			return vfork_child(tid);
 		rt_local.vfork_parent_tid = 0;
 	}
 	if (rt_local.own && rt_local.own->slot)
 		return rt_local.own;
-	rt_local.own = new_thread(rt_agent.process->pid, (int)syscall(SYS_gettid));
+	rt_local.own = new_thread(rt_agent.process->pid, (int)RT_SYSCALL(SYS_gettid));
 	if (rt_local.own && has_exit_key)
 		pthread_setspecific(exit_key, rt_local.own);
 	return rt_local.own;

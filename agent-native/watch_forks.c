@@ -1,9 +1,11 @@
 /* Notes the ways to a new process that run no fork handler, and lets them go ahead. */
+#include <linux/seccomp.h>
 #include <sched.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent-native/confinement.h"
 #include "agent-native/displaced.h"
+#include "agent-native/gate.h"
 #include "agent-native/lifecycle.h"
 #include "agent-native/state.h"
 
@@ -11,7 +13,7 @@
 static void note_vfork(void)
 {
 	if (rt_phase() == RT_RECORDING && !rt_local.vfork_parent_tid) {
-		rt_local.vfork_parent_tid = (int)syscall(SYS_gettid);
+		rt_local.vfork_parent_tid = (int)RT_SYSCALL(SYS_gettid);
 		rt_local.active = NULL;
 	}
 }
@@ -36,6 +38,10 @@ RT_DETOUR(clone)
 
 RT_DETOUR(syscall)
 {
+	if (arguments[0] == SYS_seccomp && arguments[1] <= SECCOMP_SET_MODE_FILTER &&
+	    !arguments[3] == (arguments[1] == SECCOMP_SET_MODE_STRICT))
+		rt_confinement_add((const struct sock_fprog *)arguments[3],
+				   !arguments[3] && !arguments[2]);
 	bool is_clone = arguments[0] == SYS_clone;
 #ifdef SYS_fork
 	if (arguments[0] == SYS_fork)

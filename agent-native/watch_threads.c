@@ -1,7 +1,9 @@
 /* Notes a thread's new name and lets the renaming go ahead. */
+#include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
 
+#include "agent-native/confinement.h"
 #include "agent-native/displaced.h"
 #include "agent-native/section.h"
 #include "agent-native/threads.h"
@@ -33,6 +35,13 @@ RT_EXPORT int prctl(int option, ...)
 		arguments[i] = va_arg(list, unsigned long);
 	va_end(list);
 
+	if (option == PR_SET_TSC && arguments[0] == PR_TSC_SIGSEGV)
+		rt_confinement_forbids_clock();
+	if (option == PR_SET_SECCOMP)
+		rt_confinement_add(arguments[0] == SECCOMP_MODE_STRICT
+					   ? NULL
+					   : (const struct sock_fprog *)arguments[1],
+				   arguments[0] == SECCOMP_MODE_STRICT);
 	int result = RT_NEXT(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
 	if (result == 0 && option == PR_SET_NAME)
 		note_name(pthread_self(), (const char *)arguments[0]);

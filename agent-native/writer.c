@@ -34,6 +34,10 @@ static void count_lost(struct rt_thread *thread, bool is_event)
 /* Drops without a system call, if the thread is known to have nowhere to write. */
 static bool dropped_quickly(bool is_event)
 {
+	if (rt_phase() == RT_COUNTING) {
+		count_lost(NULL, is_event);
+		return true;
+	}
 	if (rt_phase() != RT_RECORDING || rt_collector_is_gone())
 		return false;
 	if (rt_local.slotless_events) {
@@ -143,7 +147,8 @@ void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t addres
 void rt_record_probe(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
 {
 	struct rt_thread *thread = rt_local.active;
-	if (!thread || !rt_append(thread, now(), rt_event_word(kind, site << RT_SITE_SHIFT, stack)))
+	if (!thread || rt_phase() != RT_RECORDING ||
+	    !rt_append(thread, now(), rt_event_word(kind, site << RT_SITE_SHIFT, stack)))
 		record_slowly(&(struct rt_hook){.kind = kind, .function = site, .stack = stack}, 0);
 }
 
@@ -157,7 +162,8 @@ bool rt_record_note(enum rt_record_kind kind, uint64_t payload)
 	return (thread && rt_append(thread, now(), word)) || record_slowly(NULL, word);
 }
 
-void rt_note_late(uint32_t offset)
+void rt_note_late(uintptr_t offset, uintptr_t unused)
 {
+	(void)unused;
 	rt_record_note(RT_NOTE_LATE, offset);
 }

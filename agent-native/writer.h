@@ -45,5 +45,6 @@ rt_try_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address
 	uint32_t site_bits = atomic_load_explicit(&entry->site_bits, memory_order_relaxed);
 	/* The clock is read first, so a handler that cuts in is wholly before or after the event.
 	 */
-	return rt_append(thread, rt_cycles(), rt_event_word(kind, site_bits, stack));
+	return rt_append_from(kind == RT_SITE_PENTER || kind == RT_SITE_PEXIT, thread, rt_cycles(),
+			      rt_event_word(kind, site_bits, stack));
 }

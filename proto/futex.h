@@ -13,17 +13,22 @@
 
 #include "proto/ring.h"
 
+/* An agent has its own way to the kernel. */
+#ifndef RT_SYSCALL
+#define RT_SYSCALL syscall
+#endif
+
 /* Sleeps while `*word` is `seen`, for less than a second. False if the time ran out. */
 static inline bool rt_futex_wait(_Atomic uint32_t *word, uint32_t seen, long nanoseconds)
 {
 	struct timespec timeout = {.tv_nsec = nanoseconds};
-	return syscall(SYS_futex, word, FUTEX_WAIT, seen, &timeout, NULL, 0) == 0 ||
+	return RT_SYSCALL(SYS_futex, word, FUTEX_WAIT, seen, &timeout, NULL, 0) == 0 ||
 	       errno == EAGAIN || errno == EINTR;
 }
 
 static inline void rt_futex_wake(_Atomic uint32_t *word)
 {
-	syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+	RT_SYSCALL(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
 /* Sequentially consistent, like the collector's going to sleep: one of the two sees the other. */

@@ -24,6 +24,8 @@
  *   cycles  1: time is the cycle counter; 0: CLOCK_MONOTONIC
  */
 #define RT_SETTINGS_VARIABLE "RINGTRACE_SETTINGS"
+/* Written over its first letter by an agent whose successors must not even try. */
+#define RT_SETTINGS_WITHDRAWN '!'
 
 /* What CORECLR_PROFILER must be for the runtime to load the CLR agent. */
 #define RT_PROFILER_CLSID "{7B1E5A52-6C0D-4F3B-9A57-52494E475452}"

@@ -152,6 +152,8 @@ struct rt_ring_header {
 	_Atomic uint32_t thread_high_water;
 	/* Some module calls hooks, whether or not one has fired. */
 	_Atomic uint32_t has_hooks;
+	/* Some module was compiled with -pg alone, which has no hook for a return. */
+	_Atomic uint32_t has_mcount;
 	_Atomic uint32_t dotnet;
 	_Atomic uint32_t remark_count;
 	/* Events dropped for want of a thread slot, or before the C library could run. */
@@ -221,6 +223,10 @@ enum rt_site_kind {
 	RT_SITE_CLR_LEAVE = 4,
 	/* Only the name of a type. */
 	RT_SITE_EXCEPTION = 5,
+	/* These have only an `address`. Their position is that of their function's return address.
+	 */
+	RT_SITE_PENTER = 6,
+	RT_SITE_PEXIT = 7,
 };
 
 /* The site of an event that found the table full. */

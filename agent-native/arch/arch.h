@@ -2,12 +2,15 @@
  * What differs between processors. Each header here defines:
  *
  *   rt_fetch_add_local   a fetch-and-add that a signal cannot split; no other thread takes part
+ *   rt_system_call       gives a negative errno value on failure
+ *   rt_call_keeping_registers   for hooks that the compiler does not know to be calls
  *   rt_jump_target       the stack pointer that a jmp_buf restores
  *   rt_context_stack     the stack pointer in a ucontext_t
  *   rt_context_spare     a word of a ucontext_t that getcontext and swapcontext leave alone
  */
 #pragma once
 
+#include <linux/audit.h>
 #include <setjmp.h>
 #include <stdatomic.h>
 #include <stdint.h>

@@ -7,6 +7,31 @@ static inline uint64_t rt_fetch_add_local(_Atomic uint64_t *value, uint64_t step
 	return step;
 }
 
+#define RT_AUDIT_ARCH AUDIT_ARCH_X86_64
+
+static inline long rt_system_call(long number, const long arguments[static 6])
+{
+	register long fourth __asm__("r10") = arguments[3];
+	register long fifth __asm__("r8") = arguments[4];
+	register long sixth __asm__("r9") = arguments[5];
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth),
+			   "r"(fifth), "r"(sixth)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
+/* Changes no register but the flags, whatever `function` does. The caller must have no red zone. */
+static inline __attribute__((always_inline)) void
+rt_call_keeping_registers(void (*function)(uintptr_t, uintptr_t), uintptr_t first, uintptr_t second)
+{
+	__asm__ volatile("call rt_keep_registers"
+			 :
+			 : "a"(function), "D"(first), "S"(second)
+			 : "cc", "memory");
+}
+
 /* glibc stores it exclusive-ored with the thread's pointer guard, and rotated left by 17. */
 static inline uintptr_t rt_jump_target(const struct __jmp_buf_tag *buffer)
 {

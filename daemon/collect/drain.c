@@ -124,6 +124,7 @@ struct rt_error *rt_drainer_write(struct rt_drainer *drainer)
 		RT_TRY(rt_stream_check_name(slot->stream));
 		RT_TRY(rt_track_write(&slot->stream->track));
 	}
+	RT_TRY(rt_source_finder_start(&drainer->sources, &drainer->process.sites));
 	return rt_segment_writer_sync(drainer->process.writer);
 }
 
@@ -135,7 +136,9 @@ struct rt_error *rt_drainer_end(struct rt_drainer *drainer, uint64_t ticks)
 		if (slot->stream)
 			RT_TRY(rt_stream_end(slot->stream, ticks));
 	}
+	RT_TRY(rt_source_finder_finish(&drainer->sources, &drainer->process.sites));
 	rt_remarks_judge_dotnet(&drainer->process);
+	rt_remarks_judge_hooks(&drainer->process);
 	Rt__Gap gap = RT__GAP__INIT;
 	gap.cause = RT__GAP_CAUSE__GAP_LIMIT;
 	gap.lost_events = drainer->process.ring.header->lost_without_thread;
@@ -146,6 +149,7 @@ struct rt_error *rt_drainer_end(struct rt_drainer *drainer, uint64_t ticks)
 
 void rt_drainer_destroy(struct rt_drainer *drainer)
 {
+	rt_error_free(rt_source_finder_wait(&drainer->sources));
 	RT_VECTOR_EACH (slot, &drainer->slots) {
 		if (slot->stream)
 			rt_stream_free(slot->stream);

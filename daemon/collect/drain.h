@@ -1,6 +1,7 @@
 /* Drains all the threads of one process, a round at a time. For one thread at a time. */
 #pragma once
 
+#include "collect/source_finder.h"
 #include "collect/stream.h"
 
 struct rt_drained_slot {
@@ -20,6 +21,7 @@ struct rt_drainer {
 	RT_VECTOR(struct rt_drained_slot) slots;
 	RT_VECTOR(struct rt_drained_slot *) ready;
 	enum rt_drain extent;
+	struct rt_source_finder sources;
 	uint32_t last_thread_id, remarks_read;
 };
 

@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "collect/installed.h"
 #include "proto/choice.h"
 #include "proto/handshake.h"
 
@@ -23,25 +24,6 @@ bool rt_cycle_counter_is_trusted(void)
 	char source[32] = "";
 	return read(fd, source, sizeof(source) - 1) > 0 &&
 	       (strcmp(source, "tsc\n") == 0 || strcmp(source, "arch_sys_counter\n") == 0);
-}
-
-/* Relative to this executable, as installed under any prefix or else in the build tree. */
-static struct rt_error *find_agent(const char *build_folder, const char *name,
-				   char found[static PATH_MAX])
-{
-	char executable[PATH_MAX];
-	if (!realpath("/proc/self/exe", executable))
-		return rt_error_system(errno, "cannot find ringtrace's own executable in /proc");
-	const char *directory = dirname(executable);
-	const char *const folders[] = {RT_AGENTS_FROM_BINDIR, build_folder};
-	for (size_t i = 0; i < RT_COUNT(folders); i++) {
-		char path[2 * PATH_MAX];
-		snprintf(path, sizeof(path), "%s/%s/%s", directory, folders[i], name);
-		if (realpath(path, found))
-			return NULL;
-	}
-	return rt_error_new("cannot find %s in '%s/%s'; install ringtrace again", name, directory,
-			    RT_AGENTS_FROM_BINDIR);
 }
 
 RT_PRINTF(2) static struct rt_error *set(struct rt_environment *out, const char *format, ...)
@@ -64,7 +46,7 @@ static struct rt_error *prepend(struct rt_environment *out, const char *name, co
 static struct rt_error *preload_native_agent(struct rt_environment *out)
 {
 	char agent[PATH_MAX];
-	RT_TRY(find_agent("../../agent-native", NATIVE_AGENT, agent));
+	RT_TRY(rt_find_installed("../../agent-native", NATIVE_AGENT, agent));
 	if (strchr(agent, ':'))
 		return rt_error_new("the loader cannot load '%s', as the path has a colon; install "
 				    "ringtrace under another prefix",
@@ -84,7 +66,7 @@ static struct rt_error *fill_profiler_slot(struct rt_environment *out)
 	    strcasecmp(profiler, RT_PROFILER_CLSID) != 0)
 		return NULL;
 	char agent[PATH_MAX];
-	RT_TRY(find_agent("../../agent-clr", CLR_AGENT, agent));
+	RT_TRY(rt_find_installed("../../agent-clr", CLR_AGENT, agent));
 	RT_TRY(set(out, "CORECLR_ENABLE_PROFILING=1"));
 	RT_TRY(set(out, "CORECLR_PROFILER=" RT_PROFILER_CLSID));
 	RT_TRY(set(out, "CORECLR_PROFILER_PATH=%s", agent));
@@ -97,7 +79,7 @@ struct rt_error *rt_environment_make(const struct rt_agent_settings *settings,
 				     struct rt_environment *out)
 {
 	RT_TRY(preload_native_agent(out));
-	rt_error_free(fill_profiler_slot(out));
+	RT_TRY(fill_profiler_slot(out));
 	if (*settings->choice || getenv(RT_CHOICE_VARIABLE))
 		RT_TRY(set(out, RT_CHOICE_VARIABLE "=%s", settings->choice));
 	/* AddressSanitizer would end the program for having a library loaded before it. */

@@ -13,6 +13,8 @@ enum {
 
 /* Set in a callee, above its function: the frame ends only by its own leave. Never stored. */
 #define RT_CALLEE_MANAGED 0x80000000U
+/* The same, but its leave comes from exactly its position, and is paired by that alone. */
+#define RT_CALLEE_PLACED 0x40000000U
 
 struct rt_frame {
 	uint32_t callee;
@@ -27,7 +29,7 @@ struct rt_frame {
 
 static inline uint32_t rt_stored_callee(uint32_t callee)
 {
-	return callee & ~RT_CALLEE_MANAGED;
+	return callee & ~(RT_CALLEE_MANAGED | RT_CALLEE_PLACED);
 }
 
 static inline uint32_t rt_frame_function(const struct rt_frame *frame)

@@ -129,7 +129,7 @@ struct rt_error *rt_jump_fork(struct rt_track *track, uint64_t serial)
 			continue;
 		struct rt_forked_frame *kept = &fork->frames[fork->depth++];
 		*kept = (struct rt_forked_frame){
-			.callee_flags = frame->callee & ((1 << RT_CALLEE_SHIFT) - 1),
+			.callee_flags = frame->callee ^ rt_frame_function(frame) << RT_CALLEE_SHIFT,
 			.position = frame->position,
 			.stack_pointer = frame->stack_pointer,
 			.is_unknown = rt_frame_function(frame) == RT_UNKNOWN_CALLERS,

@@ -22,6 +22,7 @@ void rt_module_files_init(struct rt_module_files *cache)
 static void close_file(struct rt_module_file *file)
 {
 	rt_image_close(file->image);
+	rt_image_close(file->source_image);
 	rt_close_fd(&file->fd);
 	free(file->path);
 	free(file);
@@ -82,6 +83,8 @@ static struct rt_error *insert(struct rt_module_files *cache,
 	/* A file that is no ELF file has no image, which is reported when a function needs it. */
 	if (fd >= 0)
 		rt_error_free(rt_image_open(fd, path, &file->image));
+	if (file->image)
+		rt_error_free(rt_image_open(fd, path, &file->source_image));
 
 	RT_LOCK(&cache->lock);
 	TAILQ_INSERT_TAIL(&cache->files, file, link);

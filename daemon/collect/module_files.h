@@ -17,6 +17,9 @@ struct rt_module_file {
 	/* NULL if the file could not be had, or is not ELF. Hold `lock` to use it. */
 	struct rt_image *image;
 	pthread_mutex_t lock;
+	/* A second, for debug information, so that reading it holds up no events. */
+	struct rt_image *source_image;
+	pthread_mutex_t source_lock;
 
 	/* The cache's own. */
 	struct rt_module_files *cache;

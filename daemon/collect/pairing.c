@@ -126,7 +126,10 @@ static struct rt_error *pair_enter(struct rt_track *track, const struct rt_site 
 	if (site->callee & RT_CALLEE_MANAGED)
 		return rt_track_enter(track, &frame, ticks);
 	uint32_t inside = stack_pointer + site->clearance - 1;
+	size_t depth_before = track->depth;
 	RT_TRY(rt_jump_to(track, inside, false, ticks));
+	if (track->depth < depth_before && site->callee & RT_CALLEE_PLACED)
+		track->process->penter_has_unwound = true;
 	RT_TRY(regain_callers(track, inside, ticks));
 	if (!track->depth) {
 		track->has_root = true;
@@ -137,21 +140,28 @@ static struct rt_error *pair_enter(struct rt_track *track, const struct rt_site 
 	return NULL;
 }
 
-/* The depth of the innermost frame of `function` that can be leaving from `position`; or 0. */
-static size_t find_frame(const struct rt_track *track, uint32_t function, uint32_t position,
-			 bool must_be_near)
+/* Whether the frame at `depth` can be the one that leaves by `site`, from `position`. */
+static bool can_leave(const struct rt_track *track, size_t depth, const struct rt_site *site,
+		      uint32_t position, bool must_be_near)
+{
+	const struct rt_frame *frame = &track->frames[depth];
+	if ((frame->callee ^ site->callee) & site->match)
+		return false;
+	if (site->callee & RT_CALLEE_PLACED)
+		return frame->position == position + site->rise;
+	if (must_be_near ? rt_frame_is_near(frame, position) : rt_frame_covers(frame, position))
+		return true;
+	/* A function that jumps to its leave hook is above a position that is only a bound. */
+	return depth == track->depth && frame->position % 2 &&
+	       (!must_be_near || position - frame->position < RT_NEAR);
+}
+
+/* The depth of the innermost such frame; or 0. */
+static size_t find_frame(const struct rt_track *track, const struct rt_site *site,
+			 uint32_t position, bool must_be_near)
 {
 	for (size_t depth = track->depth; depth > rt_track_floor(track); depth--) {
-		const struct rt_frame *frame = &track->frames[depth];
-		if (rt_frame_function(frame) != function)
-			continue;
-		if (must_be_near ? rt_frame_is_near(frame, position)
-				 : rt_frame_covers(frame, position))
-			return depth;
-		/* A function that jumps to its leave hook is above a position that is only a bound.
-		 */
-		if (depth == track->depth && frame->position % 2 &&
-		    (!must_be_near || position - frame->position < RT_NEAR))
+		if (can_leave(track, depth, site, position, must_be_near))
 			return depth;
 	}
 	return 0;
@@ -160,33 +170,31 @@ static size_t find_frame(const struct rt_track *track, uint32_t function, uint32
 static struct rt_error *pair_leave(struct rt_track *track, const struct rt_site *site,
 				   uint32_t position, uint64_t ticks)
 {
-	uint32_t function = site->callee >> RT_CALLEE_SHIFT;
-	bool top_is_near = track->depth && rt_frame_function(rt_track_top(track)) == function &&
-			   rt_frame_is_near(rt_track_top(track), position);
+	bool top_is_near = track->depth && can_leave(track, track->depth, site, position, true);
 	struct rt_parked_stack *other =
 		top_is_near ? NULL : rt_parking_take_near(&track->process->parking, position);
 	if (other)
 		RT_TRY(rt_jump_resume(track, other, track->depth ? ticks : 0));
 
 	/* A frame that is far above has grown by alloca. */
-	size_t depth = find_frame(track, function, position, true)
-			       ?: find_frame(track, function, position, false);
+	size_t depth =
+		find_frame(track, site, position, true) ?: find_frame(track, site, position, false);
 	if (depth) {
 		RT_TRY(rt_jump_abandon(track, depth, position, ticks));
 		return rt_track_leave(track, ticks, NULL);
 	}
 	RT_TRY(rt_jump_to(track, position, false, ticks));
-	return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks, site->callee);
+	return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks, rt_stored_callee(site->callee));
 }
 
 /* Any frames above it are native ones that were abandoned, or have lost their leave. */
 static struct rt_error *pair_managed_leave(struct rt_track *track, const struct rt_site *site,
 					   uint64_t ticks, const uint64_t *exception)
 {
-	uint32_t callee = rt_stored_callee(site->callee);
-	size_t depth = find_frame(track, callee >> RT_CALLEE_SHIFT, 0, false);
+	size_t depth = find_frame(track, site, 0, false);
 	if (!depth)
-		return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks, callee);
+		return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks,
+				     rt_stored_callee(site->callee));
 	RT_TRY(rt_track_close_to(track, depth, RT_CLOSE_UNWOUND, ticks));
 	return rt_track_leave(track, ticks, exception);
 }

@@ -76,3 +76,22 @@ void rt_remarks_judge_dotnet(struct rt_process_state *process)
 			  rt_error_new("the .NET methods of '%s' are not traced: %s",
 				       program ? basename(program) : "", reasons[dotnet]));
 }
+
+void rt_remarks_judge_hooks(struct rt_process_state *process)
+{
+	struct rt_recording_state *recording = process->recording;
+	const char *fault = NULL;
+	if (process->ring.header->has_mcount)
+		fault = "code that was compiled with -pg is not traced, as that has no hook for a "
+			"return";
+	else if (process->penter_has_unwound && !process->sites.has_seen_pexit)
+		fault = "the times are not true, as the program calls _penter and has no hook for "
+			"a return";
+	if (!fault)
+		return;
+	recording->unprofiled++;
+	recording->notice(recording->collector,
+			  rt_error_new("%s; compile it with $(ringtrace cflags) in place of its "
+				       "own flags for hooks",
+				       fault));
+}

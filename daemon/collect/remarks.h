@@ -8,3 +8,6 @@ RT_MUST_CHECK struct rt_error *rt_remarks_read(struct rt_process_state *process,
 
 /* Once the process has ended: tells the user if it had .NET, and the CLR agent never got in. */
 void rt_remarks_judge_dotnet(struct rt_process_state *process);
+
+/* The same if it had hooks for entries and none for returns. */
+void rt_remarks_judge_hooks(struct rt_process_state *process);

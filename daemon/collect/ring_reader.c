@@ -71,6 +71,8 @@ size_t rt_ring_copy_records(const struct rt_ring *ring, uint32_t block, uint32_t
 	uint64_t lap = rt_ring_lap(&ring->links[block]);
 	size_t count = MIN(most, ring->geometry.block_bytes / sizeof(*records) - first);
 	for (size_t i = 0; i < count; i++) {
+		/* The next batch arrives from the writer's core while this one is being paired. */
+		__builtin_prefetch(&records[i + most]);
 		/* Acquire: the time was stored before the word. */
 		uint64_t word = atomic_load_explicit(&records[i].word, memory_order_acquire);
 		if (!(word & lap))

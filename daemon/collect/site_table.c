@@ -137,11 +137,36 @@ static void switch_off(struct rt_site *site, _Atomic uint32_t *mode)
 	publish(site, 1);
 }
 
+/* A hook with no arguments is known only by where it returns to. */
+static struct rt_error *locate_function(struct rt_site_table *table,
+					const struct rt_ring_site *site, struct place *out)
+{
+	if (site->kind != RT_SITE_PENTER && site->kind != RT_SITE_PEXIT)
+		return locate(table, site->function_module, site->function, out);
+	RT_TRY(locate(table, site->address_module, site->address - 1, out));
+	if (!out->file || !out->file->image)
+		return NULL;
+	RT_LOCK(&out->file->lock);
+	return rt_image_function_at(out->file->image, out->address, &out->address);
+}
+
+/* By position, as a function may return from a piece that has no name. */
+static void place_by_return_address(struct rt_site_table *table, struct rt_site *site, bool enters)
+{
+	site->callee |= RT_CALLEE_PLACED;
+	site->rise = sizeof(void *) / RT_POSITION_UNIT;
+	(enters ? make_enter : make_leave)(site);
+	site->clearance = site->rise + enters;
+	site->match = enters ? 0 : RT_CALLEE_PLACED;
+	table->has_seen_pexit |= !enters;
+	publish(site, enters ? RT_NEAR : 1);
+}
+
 static struct rt_error *resolve_native(struct rt_site_table *table,
 				       const struct rt_ring_site *defined, struct rt_site *site)
 {
 	struct place function;
-	RT_TRY(locate(table, defined->function_module, defined->function, &function));
+	RT_TRY(locate_function(table, defined, &function));
 	uint32_t id;
 	RT_TRY(rt_functions_native(&table->functions, function.file, function.address, &id));
 	if (!id) {
@@ -151,6 +176,10 @@ static struct rt_error *resolve_native(struct rt_site_table *table,
 		return NULL;
 	}
 	site->callee = id << RT_CALLEE_SHIFT;
+	if (defined->kind == RT_SITE_PENTER || defined->kind == RT_SITE_PEXIT) {
+		place_by_return_address(table, site, defined->kind == RT_SITE_PENTER);
+		return NULL;
+	}
 	if (defined->kind == RT_SITE_CYG_ENTER) {
 		struct rt_hook_site hook;
 		RT_TRY(examine_hook(table, defined, &function, &hook));
@@ -198,6 +227,8 @@ static struct rt_error *resolve(struct rt_site_table *table, uint32_t number)
 	switch (defined.kind) {
 	case RT_SITE_CYG_ENTER:
 	case RT_SITE_CYG_LEAVE:
+	case RT_SITE_PENTER:
+	case RT_SITE_PEXIT:
 		return resolve_native(table, &defined, &table->sites[number]);
 	case RT_SITE_CLR_ENTER:
 		return number + 1 < table->ring->geometry.sites ? resolve_method(table, number)

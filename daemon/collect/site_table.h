@@ -34,6 +34,8 @@ struct rt_site_table {
 	/* From a module's number in the ring to its held rt_module_file. */
 	struct rt_map files;
 	struct rt_assemblies assemblies;
+	/* A _pexit has run. */
+	_Atomic bool has_seen_pexit;
 	/* From an exception's site to its label. */
 	struct rt_map labels;
 };

@@ -186,7 +186,7 @@ static struct rt_error *apply_late(struct rt_stream *stream, uint64_t offset)
 static struct rt_error *apply_present_records(struct rt_stream *stream)
 {
 	/* Little enough to stay in the first-level cache. */
-	struct rt_copied_record records[512];
+	struct rt_copied_record records[256];
 	size_t count;
 	do {
 		count = rt_ring_copy_records(ring_of(stream), stream->block, stream->index,

@@ -15,6 +15,8 @@ struct rt_process_state {
 	struct rt_site_table sites;
 	struct rt_parking parking;
 	struct rt_probe_cost probe_cost;
+	/* A _penter has found frames that never returned. */
+	_Atomic bool penter_has_unwound;
 };
 
 struct rt_track {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "symbols/clones.h"
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
 #include "symbols/hook_site.h"
@@ -16,6 +17,7 @@ struct rt_image {
 	struct rt_elf_file file, debug_file;
 	bool has_sought_debug_file, has_read_symbols;
 	struct rt_symbol_table symbols;
+	struct rt_clones clones;
 	struct rt_frames frames;
 	struct rt_sources *sources;
 	/* A tsearch() tree of the strings given out, so that asking again takes no more memory. */
@@ -46,6 +48,7 @@ void rt_image_close(struct rt_image *image)
 		return;
 	tdestroy(image->strings, free);
 	rt_sources_close(image->sources);
+	rt_vector_free(&image->clones.by_stem);
 	rt_frames_free(&image->frames);
 	rt_symbol_table_free(&image->symbols);
 	rt_elf_file_close(&image->debug_file);
@@ -134,12 +137,26 @@ struct rt_error *rt_image_symbol(struct rt_image *image, uint64_t function_addre
 	*out = (struct rt_symbol){.name = "", .signature = "", .linkage_name = "", .file = ""};
 	RT_TRY(need_symbols(image));
 	const struct rt_span *function = rt_symbol_table_find(&image->symbols, function_address);
-	if (function)
-		RT_TRY(name_by_linkage(
-			image, rt_symbol_table_best_linkage(&image->symbols, function), out));
-	else
-		RT_TRY(name_by_address(image, function_address, out));
+	if (!function)
+		return name_by_address(image, function_address, out);
+	return name_by_linkage(image, rt_symbol_table_best_linkage(&image->symbols, function), out);
+}
 
+struct rt_error *rt_image_function_at(struct rt_image *image, uint64_t address, uint64_t *out)
+{
+	RT_TRY(need_symbols(image));
+	const struct rt_span *function = rt_symbol_table_find(&image->symbols, address);
+	if (function)
+		RT_TRY(rt_clones_find_original(&image->clones, &image->symbols, &function));
+	else
+		RT_TRY(rt_frames_function(&image->frames, address, &function));
+	*out = function ? function->start : address;
+	return NULL;
+}
+
+struct rt_error *rt_image_source(struct rt_image *image, uint64_t function_address,
+				 struct rt_symbol *out)
+{
 	if (!image->sources)
 		RT_TRY(rt_sources_open(file_that(image, rt_elf_file_has_dwarf), &image->sources));
 	struct rt_source_line place;

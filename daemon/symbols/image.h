@@ -20,7 +20,7 @@ struct rt_symbol {
 	const char *signature;
 	/* As the linker knows it, without a clone suffix; empty if it has no symbol. */
 	const char *linkage_name;
-	/* Empty and 0 without debug information. */
+	/* Empty and 0 until rt_image_source() has found them. */
 	const char *file;
 	uint32_t line;
 };
@@ -64,9 +64,16 @@ size_t rt_image_build_id(const struct rt_image *image, const uint8_t **id);
 /* Whether the file or its separate debug file has a symbol table to name static functions. */
 bool rt_image_has_names(struct rt_image *image);
 
-/* These two answer for any address, however malformed the file. They fail only for memory. */
+/* These answer for any address, however malformed the file. They fail only for memory. */
 RT_MUST_CHECK struct rt_error *rt_image_symbol(struct rt_image *image, uint64_t function_address,
 					       struct rt_symbol *out);
+/* Fills in the file and line alone. The first call may take long: it reads the debug information.
+ */
+RT_MUST_CHECK struct rt_error *rt_image_source(struct rt_image *image, uint64_t function_address,
+					       struct rt_symbol *out);
+/* The address of the function that holds `address`: one for all its clones and pieces. */
+RT_MUST_CHECK struct rt_error *rt_image_function_at(struct rt_image *image, uint64_t address,
+						    uint64_t *out);
 RT_MUST_CHECK struct rt_error *rt_image_hook_site(struct rt_image *image,
 						  const struct rt_hook_call *call,
 						  struct rt_hook_site *out);

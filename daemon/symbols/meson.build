@@ -16,6 +16,7 @@ symbols_dep = declare_dependency(
       'clr/metadata.c',
       'clr/pe_file.c',
       'clr/portable_pdb.c',
+      'clones.c',
       'debug_file.c',
       'demangle.c',
       'elf_file.c',

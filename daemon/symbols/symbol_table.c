@@ -13,7 +13,11 @@ static struct rt_error *read_section(struct rt_symbol_table *table, const struct
 		return NULL;
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym symbol;
+	uint32_t unit = 0;
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+		/* Hidden functions, which the linker has made local, follow a file with no name. */
+		if (GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			unit = symbol.st_name ? i : 0;
 		/* An undefined function with a value is a PLT entry that serves as its address. */
 		if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || !symbol.st_value)
 			continue;
@@ -23,6 +27,7 @@ static struct rt_error *read_section(struct rt_symbol_table *table, const struct
 		};
 		if (!entry.name || !entry.name[0] || entry.name[0] == '@')
 			continue;
+		entry.unit = entry.is_local && symbol.st_other == STV_DEFAULT ? unit : 0;
 		uint64_t size = symbol.st_size && symbol.st_shndx != SHN_UNDEF ? symbol.st_size : 1;
 		RT_TRY(RT_VECTOR_PUSH(&table->entries, entry));
 		RT_TRY(rt_spans_add(&table->spans, symbol.st_value, symbol.st_value + size,

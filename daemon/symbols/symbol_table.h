@@ -8,6 +8,8 @@
 struct rt_symbol_entry {
 	const char *name;
 	bool is_local;
+	/* Numbers the source file of a static function; 0 for any other. */
+	uint32_t unit;
 };
 
 /* A zeroed table is empty. Its names belong to the files that it was read from. */

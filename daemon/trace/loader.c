@@ -108,6 +108,18 @@ static struct rt_error *on_functions(struct rt_loader *loader, const void *unpac
 	return NULL;
 }
 
+static struct rt_error *on_source(struct rt_loader *loader, const void *unpacked)
+{
+	const Rt__Source *message = unpacked;
+	const struct rt_trace_process *process = last_process(loader);
+	if (!message->function || message->function >= process->functions.count)
+		return rt_error_damaged();
+	struct rt_trace_function *function =
+		&loader->trace->functions.items[process->functions.items[message->function]];
+	function->line = message->line;
+	return rt_define_text(loader->trace, message->file, &function->file);
+}
+
 static struct rt_error *on_label(struct rt_loader *loader, const void *unpacked)
 {
 	return rt_define_label(loader, last_process(loader), unpacked);
@@ -248,6 +260,7 @@ static const struct message_kind {
 	[RT__MESSAGE_TYPE__MESSAGE_NOTICE] = {&rt__notice__descriptor, on_notice, false},
 	[RT__MESSAGE_TYPE__MESSAGE_END] = {&rt__end__descriptor, on_end, false},
 	[RT__MESSAGE_TYPE__MESSAGE_LABEL] = {&rt__label__descriptor, on_label, true},
+	[RT__MESSAGE_TYPE__MESSAGE_SOURCE] = {&rt__source__descriptor, on_source, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SKIPPED] = {&rt__skipped__descriptor, on_skipped, true},
 };
 

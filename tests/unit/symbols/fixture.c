@@ -40,6 +40,7 @@ struct rt_symbol rt_fixture_symbol(struct rt_image *image, uint64_t address)
 {
 	struct rt_symbol symbol;
 	expect_success(rt_image_symbol(image, address, &symbol));
+	expect_success(rt_image_source(image, address, &symbol));
 	return symbol;
 }
 

@@ -1,0 +1,82 @@
+/*
+ * rt_keep_registers: calls the function in %rax with %rdi and %rsi, on an aligned stack, and keeps
+ * every register but the flags. The agent has no floating point, but the C library's string
+ * functions use vectors, and clear their upper halves.
+ */
+
+/* SSE, AVX and the three parts of AVX-512. Nothing that we call touches x87 or the tiles. */
+#define COMPONENTS 0xe6
+#define LEGACY_AREA 512
+#define HEADER 64
+
+	.text
+	.globl rt_keep_registers
+	.hidden rt_keep_registers
+	.type rt_keep_registers, @function
+rt_keep_registers:
+	.cfi_startproc
+	push %rbp
+	.cfi_def_cfa_offset 16
+	.cfi_offset %rbp, -16
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+.irp register, rax, rbx, rcx, rdx, r8, r9, r10, r11, rdi, rsi
+	push %\register
+.endr
+	mov %rax, %r11
+	mov area_size(%rip), %ebx
+	test %ebx, %ebx
+	jnz 2f
+
+	/* The first time: the end of the last component that this processor has. */
+	mov $LEGACY_AREA, %r8d
+	mov $1, %eax
+	cpuid
+	bt $27, %ecx /* OSXSAVE */
+	jnc 1f
+	add $HEADER, %r8d
+.irp component, 2, 5, 6, 7
+	mov $0xd, %eax
+	mov $\component, %ecx
+	cpuid
+	add %ebx, %eax
+	cmp %eax, %r8d
+	cmovb %eax, %r8d
+.endr
+1:	mov %r8d, %ebx
+	mov %ebx, area_size(%rip)
+
+2:	sub %rbx, %rsp
+	and $-64, %rsp
+	cmp $LEGACY_AREA, %ebx
+	jne 3f
+	fxsave (%rsp)
+	call *%r11
+	fxrstor (%rsp)
+	jmp 4f
+
+3:	xor %edx, %edx
+.irp offset, 0, 8, 16, 24, 32, 40, 48, 56
+	mov %rdx, LEGACY_AREA + \offset(%rsp)
+.endr
+	mov $COMPONENTS, %eax
+	xsave (%rsp)
+	call *%r11
+	xor %edx, %edx
+	mov $COMPONENTS, %eax
+	xrstor (%rsp)
+
+4:	lea -80(%rbp), %rsp
+.irp register, rsi, rdi, r11, r10, r9, r8, rdx, rcx, rbx, rax
+	pop %\register
+.endr
+	pop %rbp
+	.cfi_def_cfa %rsp, 8
+	ret
+	.cfi_endproc
+	.size rt_keep_registers, . - rt_keep_registers
+
+	.local area_size
+	.comm area_size, 4, 4
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,7 @@
+/* What the agent has to say, other than events. */
+#pragma once
+
+#include "proto/ring.h"
+
+/* Within a section, under the lock. `detail` may be NULL. */
+void rt_remark(enum rt_remark_kind kind, const char *subject, const char *detail);
