@@ -1,6 +1,7 @@
 #include "agent-native/blocks.h"
 
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "agent-native/cursor.h"
 #include "agent-native/gate.h"
@@ -91,24 +92,27 @@ bool rt_ring_wait_for_room(void)
 		!ring_is_full());
 }
 
-static void write_into(struct rt_thread *thread, uint32_t block)
+static void write_into(struct rt_thread *thread, uint32_t block, uint32_t from, uint32_t to)
 {
-	uint32_t block_bytes = rt_agent.ring.geometry.block_bytes;
+	uint32_t offset = block * rt_agent.ring.geometry.block_bytes + from;
 	thread->block = block;
 	thread->blocks_taken++;
 	atomic_store_explicit(&thread->cursor,
-			      rt_cursor(block * block_bytes,
-					rt_ring_lap(&rt_agent.ring.links[block]),
-					block_bytes / sizeof(struct rt_record)),
+			      rt_cursor(offset, rt_ring_lap(&rt_agent.ring.links[block]),
+					(to - from) / sizeof(struct rt_record)),
 			      memory_order_relaxed);
 }
 
+/* Only a page to begin with, as most threads of a large program do little. */
 bool rt_block_take_first(struct rt_thread *thread)
 {
-	int block = rt_bitmap_take(rt_agent.ring.taken_blocks, rt_agent.ring.geometry.blocks);
-	if (block >= 0)
-		write_into(thread, block);
-	return block >= 0;
+	const struct rt_ring_geometry *geometry = &rt_agent.ring.geometry;
+	int block = rt_bitmap_take(rt_agent.ring.taken_blocks, geometry->blocks);
+	if (block < 0)
+		return false;
+	thread->is_on_first_page = geometry->block_bytes > PAGE_BYTES;
+	write_into(thread, block, 0, MIN(geometry->block_bytes, PAGE_BYTES));
+	return true;
 }
 
 /* Page faults belong in the stall that is being timed, and not in some call of the program's. */
@@ -140,6 +144,13 @@ bool rt_block_make_room(struct rt_thread *thread, int records)
 		continue;
 	atomic_store_explicit(&thread->cursor, 0, memory_order_relaxed);
 
+	if (thread->is_on_first_page) {
+		thread->is_on_first_page = false;
+		fault_in(thread->block);
+		write_into(thread, thread->block, PAGE_BYTES, rt_agent.ring.geometry.block_bytes);
+		return true;
+	}
+
 	bool may_take = thread->dropping ? rt_ring_is_half_free() : rt_ring_wait_for_room();
 	int block =
 		may_take ? rt_bitmap_take(rt_agent.ring.taken_blocks, rt_agent.ring.geometry.blocks)
@@ -153,7 +164,7 @@ bool rt_block_make_room(struct rt_thread *thread, int records)
 	/* Release: the collector must see every record of a block that it sees as sealed. */
 	atomic_store_explicit(&rt_agent.ring.links[thread->block].next, block + 1,
 			      memory_order_release);
-	write_into(thread, block);
+	write_into(thread, block, 0, rt_agent.ring.geometry.block_bytes);
 	rt_block_wake_collector();
 	return true;
 }

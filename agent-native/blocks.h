@@ -5,8 +5,9 @@
 
 static inline bool rt_collector_is_gone(void)
 {
-	return atomic_load_explicit(&rt_agent.ring.header->collector, memory_order_relaxed) &
-	       RT_COLLECTOR_GONE;
+	struct rt_ring_header *header = rt_agent.ring.header;
+	return atomic_load_explicit(&header->stop, memory_order_relaxed) ||
+	       atomic_load_explicit(&header->collector, memory_order_relaxed) & RT_COLLECTOR_GONE;
 }
 
 static inline bool rt_ring_is_half_free(void)

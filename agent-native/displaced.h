@@ -14,6 +14,8 @@
 	X(vfork)                  \
 	X(clone)                  \
 	X(syscall)                \
+	X(_Fork)                  \
+	X(mlockall)               \
 	X(prctl)                  \
 	X(prlimit64)              \
 	X(pthread_setname_np)

@@ -10,6 +10,7 @@ writer_sources = files(
   'hooks_cyg.c',
   'managed.c',
   'modules.c',
+  'own_stack.c',
   'process.c',
   'remarks.c',
   'ring_memory.c',
@@ -28,16 +29,16 @@ agent_c_args = ['-fno-plt', '-fno-stack-protector', '-fno-sanitize=all']
 agent_link_args = ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic', '-fno-sanitize=all']
 
 # Only gcc for x86-64 has hooks without arguments.
-penter_hooks = []
+penter_objects = []
 if host_machine.cpu_family() == 'x86_64'
-  penter_hooks = static_library(
+  penter_objects = static_library(
     'penter',
     files('hooks_penter.c', 'arch/x86_64_registers.S'),
     include_directories: root_include,
     c_args: [agent_c_args, '-mgeneral-regs-only', '-mno-red-zone'],
     gnu_symbol_visibility: 'hidden',
     override_options: agent_options,
-  )
+  ).extract_all_objects(recursive: false)
 endif
 
 agent_native = shared_library(
@@ -50,11 +51,12 @@ agent_native = shared_library(
     'watch_forks.c',
     'watch_jumps.c',
     'watch_limits.c',
+    'watch_locking.c',
     'watch_threads.c',
   ),
   files('arch' / host_machine.cpu_family() + '_detours.S'),
   include_directories: root_include,
-  link_whole: penter_hooks,
+  objects: penter_objects,
   c_args: agent_c_args,
   gnu_symbol_visibility: 'hidden',
   link_args: [agent_link_args, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/param.h>
 
 #include "agent-native/dotnet.h"
 #include "agent-native/dynamic_symbols.h"
@@ -22,9 +23,11 @@ struct module {
 	uintptr_t start, end;
 	uint64_t name_hash;
 	struct rt_file_identity file;
-	/* The number holds in this ring only: a child of fork defines the module again. */
+	/* These hold in that ring only: a child of fork defines the module again. */
 	uint64_t ring_id;
-	uint16_t number;
+	struct rt_site_range sites;
+	/* Kept in case it comes back, as plugins do. */
+	bool is_unloaded;
 };
 
 static const char *const enter_hooks[] = {"__cyg_profile_func_enter", "__ringtrace_penter", NULL};
@@ -89,44 +92,61 @@ static struct module describe(const struct dl_find_object *object)
 	};
 }
 
-static struct module *find(const struct module *wanted)
+/* Among the loaded; or with `file`, among all. */
+static struct module *find(const struct module *wanted, const struct rt_file_identity *file)
 {
 	for (struct module *module = loaded; module < loaded + loaded_count; module++) {
 		if (module->start == wanted->start && module->end == wanted->end &&
-		    module->name_hash == wanted->name_hash)
+		    module->name_hash == wanted->name_hash &&
+		    (file ? memcmp(&module->file, file, sizeof(*file)) == 0 : !module->is_unloaded))
 			return module;
 	}
 	return NULL;
 }
 
-static void forget_overlapping(const struct module *arrived)
+static void unload_overlapping(const struct module *arrived)
 {
-	for (size_t i = loaded_count; i-- > 0;) {
-		if (loaded[i].start < arrived->end && arrived->start < loaded[i].end) {
-			rt_sites_forget(loaded[i].start, loaded[i].end);
-			loaded[i] = loaded[--loaded_count];
-		}
+	for (struct module *module = loaded; module < loaded + loaded_count; module++) {
+		if (module->is_unloaded || module->start >= arrived->end ||
+		    arrived->start >= module->end)
+			continue;
+		module->is_unloaded = true;
+		if (module->ring_id == rt_agent.ring_id)
+			rt_sites_forget(&module->sites);
 	}
 }
 
+static struct module *add(const struct module *arrived)
+{
+	size_t at = loaded_count;
+	if (at == MOST_LOADED_MODULES) {
+		for (at = 0; at < loaded_count && !loaded[at].is_unloaded;)
+			at++;
+	}
+	if (at == MOST_LOADED_MODULES)
+		return NULL;
+	loaded[at] = *arrived;
+	loaded_count += at == loaded_count;
+	return &loaded[at];
+}
+
+/* A library that comes back, unchanged and to the same place, keeps its sites. */
 static struct module *admit(const struct dl_find_object *object)
 {
 	struct module arrived = describe(object);
 	int fd = open_file(object, &arrived.file);
-	struct module *module = find(&arrived);
-	/* A library that comes back, unchanged and to the same place, keeps its sites. */
-	if (!module || memcmp(&module->file, &arrived.file, sizeof(arrived.file)) != 0) {
-		forget_overlapping(&arrived);
-		if (fd >= 0)
-			rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd);
-		module = loaded_count < MOST_LOADED_MODULES ? &loaded[loaded_count] : NULL;
-		if (module) {
-			*module = arrived;
-			loaded_count++;
-		}
-	}
+	struct module *module = find(&arrived, &arrived.file);
+	if (!module || module->is_unloaded)
+		unload_overlapping(&arrived);
+	if (fd >= 0 && (!module || module->ring_id != rt_agent.ring_id))
+		rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd);
 	if (fd >= 0)
 		RT_SYSCALL(SYS_close, fd);
+	if (!module)
+		return add(&arrived);
+	if (module->is_unloaded && module->ring_id == rt_agent.ring_id)
+		rt_sites_recall(&module->sites);
+	module->is_unloaded = false;
 	return module;
 }
 
@@ -141,13 +161,17 @@ uint16_t rt_module_define(struct rt_ring_module module, const char *path)
 
 static uint16_t number_in_ring(struct module *module, const struct dl_find_object *object)
 {
-	if (module->ring_id != rt_agent.ring_id)
-		module->number = rt_module_define(
-			(struct rt_ring_module){.file = module->file,
-						.bias = object->dlfo_link_map->l_addr},
-			path_of(object));
-	module->ring_id = rt_agent.ring_id;
-	return module->number;
+	uint32_t next_site =
+		MIN(rt_agent.process->site_count + 1, rt_agent.ring.geometry.sites - 1);
+	if (module->ring_id != rt_agent.ring_id) {
+		const struct rt_ring_module defined = {.file = module->file,
+						       .bias = object->dlfo_link_map->l_addr};
+		module->sites = (struct rt_site_range){
+			.module = rt_module_define(defined, path_of(object)), .first = next_site};
+		module->ring_id = rt_agent.ring_id;
+	}
+	module->sites.last = next_site;
+	return module->sites.module;
 }
 
 /* _dl_find_object takes no lock, so it is safe in a signal handler and in the loader itself. */
@@ -157,7 +181,7 @@ uint16_t rt_module_number(uintptr_t address)
 	if (_dl_find_object((void *)address, &object) != 0)
 		return 0;
 	struct module wanted = describe(&object);
-	struct module *module = find(&wanted) ?: admit(&object);
+	struct module *module = find(&wanted, NULL) ?: admit(&object);
 	return module ? number_in_ring(module, &object) : 0;
 }
 

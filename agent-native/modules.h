@@ -3,7 +3,7 @@
 
 #include "proto/ring.h"
 
-/* The number in the ring of the module at `address`, which is defined if need be; or 0. */
+/* The number in the ring of the module at `address`, for the next site to be defined; or 0. */
 uint16_t rt_module_number(uintptr_t address);
 
 /* Adds a module to the ring's table, with `path`, and gives its number; 0 if that is full. */

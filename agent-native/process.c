@@ -167,7 +167,8 @@ bool rt_process_start(void)
 void rt_process_stop(void)
 {
 	rt_agent.fast_index = NULL;
-	if (atomic_exchange(&rt_agent.process->phase, RT_STOPPED) == RT_RECORDING)
+	if (atomic_exchange(&rt_agent.process->phase, RT_STOPPED) == RT_RECORDING &&
+	    rt_agent.ring.header->collector & RT_COLLECTOR_GONE)
 		rt_ring_discard_blocks();
 }
 

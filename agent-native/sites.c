@@ -12,6 +12,20 @@ uint32_t rt_sites_take(uint32_t count)
 	return first;
 }
 
+static void enter_in_index(const struct rt_hook *hook, struct rt_ring_entry *entry, uint32_t number)
+{
+	struct rt_ring *ring = &rt_agent.ring;
+	ring->sites[number].entry = (uint32_t)(entry - ring->index);
+	atomic_store_explicit(&entry->site_and_mode, number << RT_SITE_SHIFT, memory_order_relaxed);
+	/* Release: a hook that finds the key uses the site. */
+	atomic_store_explicit(&entry->key, rt_site_key(hook->kind, hook->function, hook->address),
+			      memory_order_release);
+	/* Or the page fault for its _pexit would count as the function's own time. */
+	if (hook->kind == RT_SITE_PENTER)
+		atomic_fetch_or(
+			&ring->index[rt_site_first_entry(RT_SITE_PEXIT, 0, hook->address)].key, 0);
+}
+
 uint32_t rt_site_define(const struct rt_hook *hook)
 {
 	struct rt_ring *ring = &rt_agent.ring;
@@ -22,7 +36,7 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 	bool found;
 	struct rt_ring_entry *entry = rt_site_probe(hook, &found);
 	if (found)
-		return entry->site_bits;
+		return entry->site_and_mode;
 	uint32_t number = rt_sites_take(1);
 	if (number == RT_SITE_OVER_LIMIT)
 		return RT_SITE_OVER_LIMIT << RT_SITE_SHIFT;
@@ -35,25 +49,39 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 		.function_module = function_module,
 		.address_module = address_module,
 		.frame_pointer_distance = distance <= INT32_MAX ? (int32_t)distance : -1,
-		.entry = (uint32_t)(entry - ring->index),
 	};
-	atomic_store_explicit(&entry->site_bits, number << RT_SITE_SHIFT, memory_order_relaxed);
-	atomic_store_explicit(&entry->mode, RT_MODE_TIMED, memory_order_relaxed);
-	/* Release: a hook that finds the key uses all of the above. */
-	atomic_store_explicit(&entry->key, rt_site_key(hook->kind, hook->function, hook->address),
-			      memory_order_release);
+	enter_in_index(hook, entry, number);
 	return number << RT_SITE_SHIFT;
 }
 
 /* This may hide a site that was placed beyond one of these. It is then defined a second time. */
-void rt_sites_forget(uintptr_t start, uintptr_t end)
+void rt_sites_forget(const struct rt_site_range *range)
 {
 	struct rt_ring *ring = &rt_agent.ring;
-	for (uint32_t number = 1; number <= rt_agent.process->site_count; number++) {
+	for (uint32_t number = range->first; number && number <= range->last; number++) {
 		const struct rt_ring_site *site = &ring->sites[number];
 		struct rt_ring_entry *entry = &ring->index[site->entry & rt_agent.index_mask];
-		if ((site->function - start < end - start || site->address - start < end - start) &&
-		    entry->site_bits == number << RT_SITE_SHIFT)
+		if ((site->function_module == range->module ||
+		     site->address_module == range->module) &&
+		    entry->site_and_mode >> RT_SITE_SHIFT == number)
 			atomic_store_explicit(&entry->key, 0, memory_order_relaxed);
+	}
+}
+
+/* Not those that name a second module, which may have changed. */
+void rt_sites_recall(const struct rt_site_range *range)
+{
+	for (uint32_t number = range->first; number && number <= range->last; number++) {
+		const struct rt_ring_site *site = &rt_agent.ring.sites[number];
+		if ((site->function_module | site->address_module) == 0 ||
+		    (site->function && site->function_module != range->module) ||
+		    (site->address && site->address_module != range->module))
+			continue;
+		const struct rt_hook hook = {
+			.kind = site->kind, .function = site->function, .address = site->address};
+		bool found;
+		struct rt_ring_entry *entry = rt_site_probe(&hook, &found);
+		if (!found)
+			enter_in_index(&hook, entry, number);
 	}
 }

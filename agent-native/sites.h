@@ -64,5 +64,12 @@ uint32_t rt_sites_take(uint32_t count);
 /* Under the lock. Gives the site's bits for a record, those of RT_SITE_OVER_LIMIT if it is full. */
 uint32_t rt_site_define(const struct rt_hook *hook);
 
-/* Under the lock. Forgets the sites of code that has been unloaded from this range. */
-void rt_sites_forget(uintptr_t start, uintptr_t end);
+/* The sites of a module are among these, with others'. */
+struct rt_site_range {
+	uint16_t module;
+	uint32_t first, last;
+};
+
+/* Under the lock. For a module that was unloaded, and for one that has come back unchanged. */
+void rt_sites_forget(const struct rt_site_range *range);
+void rt_sites_recall(const struct rt_site_range *range);

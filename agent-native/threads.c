@@ -10,6 +10,7 @@
 
 #include "agent-native/blocks.h"
 #include "agent-native/gate.h"
+#include "agent-native/own_stack.h"
 #include "agent-native/process.h"
 #include "agent-native/settings.h"
 #include "agent-native/writer.h"
@@ -130,6 +131,10 @@ struct rt_thread *rt_thread_current(void)
 	if (rt_local.own && rt_local.own->slot)
 		return rt_local.own;
 	rt_local.own = new_thread(rt_agent.process->pid, (int)RT_SYSCALL(SYS_gettid));
+	if (rt_local.own)
+		rt_append(rt_local.own, 0,
+			  rt_note_word(RT_NOTE_OWN_STACK,
+				       rt_own_stack(rt_local.own->tid == rt_agent.process->pid)));
 	if (rt_local.own && has_exit_key)
 		pthread_setspecific(exit_key, rt_local.own);
 	return rt_local.own;

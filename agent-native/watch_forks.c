@@ -18,9 +18,18 @@ static void note_vfork(void)
 	}
 }
 
-static bool is_like_vfork(uintptr_t flags)
+static void note_clone(uintptr_t flags)
 {
-	return (flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == (CLONE_VM | CLONE_VFORK);
+	if (!(flags & CLONE_VM))
+		rt_note_fork();
+	else if ((flags & (CLONE_VFORK | CLONE_SETTLS)) == CLONE_VFORK)
+		note_vfork();
+}
+
+RT_EXPORT pid_t _Fork(void)
+{
+	rt_note_fork();
+	return RT_NEXT(_Fork)();
 }
 
 RT_DETOUR(vfork)
@@ -31,8 +40,7 @@ RT_DETOUR(vfork)
 
 RT_DETOUR(clone)
 {
-	if (is_like_vfork(arguments[2]))
-		note_vfork();
+	note_clone(arguments[2]);
 	return (void *)RT_NEXT(clone);
 }
 
@@ -42,14 +50,11 @@ RT_DETOUR(syscall)
 	    !arguments[3] == (arguments[1] == SECCOMP_SET_MODE_STRICT))
 		rt_confinement_add((const struct sock_fprog *)arguments[3],
 				   !arguments[3] && !arguments[2]);
-	bool is_clone = arguments[0] == SYS_clone;
 #ifdef SYS_fork
 	if (arguments[0] == SYS_fork)
 		rt_note_fork();
 #endif
-	if (is_clone && !(arguments[1] & CLONE_VM))
-		rt_note_fork();
-	else if (is_clone && is_like_vfork(arguments[1]))
-		note_vfork();
+	if (arguments[0] == SYS_clone)
+		note_clone(arguments[1]);
 	return (void *)RT_NEXT(syscall);
 }

@@ -3,7 +3,6 @@
 
 #include <setjmp.h>
 #include <signal.h>
-#include <sys/param.h>
 #include <ucontext.h>
 
 #include "agent-native/displaced.h"
@@ -59,12 +58,9 @@ RT_DETOUR(swapcontext)
 RT_EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
 	int result = RT_NEXT(sigaltstack)(stack, old);
-	if (result == 0 && stack) {
-		uint64_t units = stack->ss_flags & SS_DISABLE
-					 ? 0
-					 : MIN(howmany(stack->ss_size, RT_ALTSTACK_UNIT), 0xffffff);
+	if (result == 0 && stack)
 		rt_record_note(RT_NOTE_ALTSTACK,
-			       units << 32 | rt_position((uintptr_t)stack->ss_sp));
-	}
+			       rt_stack_payload((uintptr_t)stack->ss_sp,
+						stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size));
 	return result;
 }

@@ -1,4 +1,4 @@
-/* Notes a thread's new name and lets the renaming go ahead. */
+/* Notes what a program does to its threads, by name or by prctl, and lets it go ahead. */
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>

@@ -8,9 +8,9 @@
 #include "agent-native/settings.h"
 #include "agent-native/threads.h"
 
-/* A gap, a probe cost, a stall, and the record itself. */
+/* The stack's bounds, a gap, a probe cost, a stall, and the record itself. */
 enum {
-	MOST_RECORDS_AT_ONCE = 4
+	MOST_RECORDS_AT_ONCE = 5
 };
 
 static uint64_t now(void)
@@ -67,41 +67,44 @@ static uint32_t find_or_define_site(const struct rt_hook *hook)
 		return (uint32_t)hook->function << RT_SITE_SHIFT;
 	const struct rt_ring_entry *entry = rt_site_find(hook);
 	if (entry)
-		return atomic_load_explicit(&entry->site_bits, memory_order_relaxed);
+		return atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed);
 	rt_process_lock();
 	uint32_t site_bits = rt_site_define(hook);
 	rt_process_unlock();
 	return site_bits;
 }
 
-static bool record_in_section(const struct rt_hook *hook, uint64_t word)
+/* Readies a thread to take the record, whose `*word` is completed. NULL if it is not to be. */
+static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word)
 {
 	if (!rt_process_start())
-		return false;
-	uint64_t began = now();
+		return NULL;
 	struct rt_thread *thread = rt_thread_current();
 	bool has_room = thread && rt_block_make_room(thread, MOST_RECORDS_AT_ONCE);
 	if (rt_collector_is_gone()) {
 		rt_process_stop();
-		return false;
+		return NULL;
 	}
 	if (!has_room) {
-		count_lost(thread, counts_as_event(hook, word));
-		return false;
+		count_lost(thread, counts_as_event(hook, *word));
+		return NULL;
 	}
 
 	note_gap(thread);
 	if (hook) {
-		word = rt_event_word(hook->kind, find_or_define_site(hook), hook->stack);
+		uint32_t site_bits = find_or_define_site(hook) >> RT_SITE_SHIFT << RT_SITE_SHIFT;
+		*word = rt_event_word(hook->kind, site_bits, hook->stack);
 		rt_calibrate_if_due(thread);
 	}
-	uint64_t ticks = now();
-	rt_append(thread, ticks, rt_note_word(RT_NOTE_STALL, ticks - began));
-	return rt_append(thread, ticks, word);
+	return thread;
 }
 
-/* Records the event of `hook`, or if that is NULL the note `word`. */
-static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *hook, uint64_t word)
+/*
+ * Records the event of `hook`, or if that is NULL the note `word`, and all the time since `began`
+ * as a stall. That is 0 if the clock has not been read.
+ */
+static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *hook, uint64_t word,
+							  uint64_t began)
 {
 	if (rt_local.activity != RT_IN_PROGRAM) {
 		/* Not the program's call: our own, to a function that it has replaced and hooked.
@@ -110,14 +113,24 @@ static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *
 			rt_site_define(hook);
 		return false;
 	}
-	if (dropped_quickly(counts_as_event(hook, word)))
-		return false;
-
-	struct rt_section section;
-	rt_section_enter(&section);
-	bool recorded = record_in_section(hook, word);
-	rt_section_leave(&section);
-	return recorded;
+	/* Again if a signal handler, let in as the section ended, has used up the room. */
+	while (!dropped_quickly(counts_as_event(hook, word))) {
+		/* The first event of all comes before we know which clock to read. */
+		bool knows_clock = rt_settings.address_length;
+		began = began ?: knows_clock ? now() : 0;
+		struct rt_section section;
+		rt_section_enter(&section);
+		struct rt_thread *thread = prepare(hook, &word);
+		rt_section_leave(&section);
+		if (!thread)
+			return false;
+		uint64_t ticks = now();
+		if (rt_append(thread, ticks,
+			      rt_note_word(RT_NOTE_STALL, began ? ticks - began : 0)) &&
+		    rt_append(thread, ticks, word))
+			return true;
+	}
+	return false;
 }
 
 void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address, uintptr_t stack,
@@ -132,24 +145,24 @@ void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t addres
 	}
 
 	const struct rt_hook hook = {kind, function, address, stack, frame_pointer};
-	struct rt_thread *thread = rt_local.active;
 	const struct rt_ring_entry *entry = phase == RT_RECORDING ? rt_site_find(&hook) : NULL;
-	if (entry && atomic_load_explicit(&entry->mode, memory_order_relaxed) == RT_MODE_OFF)
+	uint32_t site_bits =
+		entry ? atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed) : 0;
+	if ((uint8_t)site_bits == RT_MODE_OFF)
 		return;
-	if (entry && thread) {
-		uint32_t site_bits = atomic_load_explicit(&entry->site_bits, memory_order_relaxed);
-		if (rt_append(thread, now(), rt_event_word(kind, site_bits, stack)))
-			return;
-	}
-	record_slowly(&hook, 0);
+	struct rt_thread *thread = rt_local.active;
+	uint64_t ticks = entry && thread ? now() : 0;
+	if (!ticks || !rt_append(thread, ticks, rt_event_word(kind, site_bits, stack)))
+		record_slowly(&hook, 0, ticks);
 }
 
 void rt_record_probe(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
 {
 	struct rt_thread *thread = rt_local.active;
-	if (!thread || rt_phase() != RT_RECORDING ||
-	    !rt_append(thread, now(), rt_event_word(kind, site << RT_SITE_SHIFT, stack)))
-		record_slowly(&(struct rt_hook){.kind = kind, .function = site, .stack = stack}, 0);
+	uint64_t ticks = thread && rt_phase() == RT_RECORDING ? now() : 0;
+	if (!ticks || !rt_append(thread, ticks, rt_event_word(kind, site << RT_SITE_SHIFT, stack)))
+		record_slowly(&(struct rt_hook){.kind = kind, .function = site, .stack = stack}, 0,
+			      ticks);
 }
 
 bool rt_record_note(enum rt_record_kind kind, uint64_t payload)
@@ -159,7 +172,7 @@ bool rt_record_note(enum rt_record_kind kind, uint64_t payload)
 		return false;
 	uint64_t word = rt_note_word(kind, payload);
 	struct rt_thread *thread = rt_local.active;
-	return (thread && rt_append(thread, now(), word)) || record_slowly(NULL, word);
+	return (thread && rt_append(thread, now(), word)) || record_slowly(NULL, word, 0);
 }
 
 void rt_note_late(uintptr_t offset, uintptr_t unused)

@@ -39,10 +39,10 @@ rt_try_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address
 	uint64_t key = atomic_load_explicit(&entry->key, memory_order_acquire);
 	if (RT_UNLIKELY(!thread || key != rt_site_key(kind, function, address)))
 		return false;
-	if (RT_UNLIKELY(atomic_load_explicit(&entry->mode, memory_order_relaxed) == RT_MODE_OFF))
+	uint32_t site_bits = atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed);
+	if (RT_UNLIKELY((uint8_t)site_bits != RT_MODE_TIMED))
 		return true;
 
-	uint32_t site_bits = atomic_load_explicit(&entry->site_bits, memory_order_relaxed);
 	/* The clock is read first, so a handler that cuts in is wholly before or after the event.
 	 */
 	return rt_append_from(kind == RT_SITE_PENTER || kind == RT_SITE_PEXIT, thread, rt_cycles(),

@@ -66,7 +66,7 @@ enum rt_record_kind {
 	RT_NOTE_SUSPEND = 8,
 	/* The stack that was suspended under this serial number is about to run. */
 	RT_NOTE_RESUME = 9,
-	/* The signal stack: its lowest position, and above it its size in RT_ALTSTACK_UNIT bytes.
+	/* The signal stack: its lowest position, and above it its size in RT_STACK_SIZE_UNIT bytes.
 	 */
 	RT_NOTE_ALTSTACK = 10,
 	/* The thread is about to fork. The child's handshake repeats this serial number. */
@@ -75,11 +75,13 @@ enum rt_record_kind {
 	RT_NOTE_THREAD_EXIT = 12,
 	/* Counts as an event: a managed leave's site, and above it the site of the exception. */
 	RT_NOTE_THROWN_LEAVE = 13,
+	/* The thread's own stack, given as in RT_NOTE_ALTSTACK. */
+	RT_NOTE_OWN_STACK = 14,
 };
 
 enum {
 	RT_CALIBRATION_EVENTS = 64,
-	RT_ALTSTACK_UNIT = 256,
+	RT_STACK_SIZE_UNIT = 256,
 	RT_POSITION_UNIT = 4
 };
 
@@ -87,6 +89,12 @@ enum {
 static inline uint32_t rt_position(uintptr_t stack_address)
 {
 	return (uint32_t)(stack_address / RT_POSITION_UNIT);
+}
+
+static inline uint64_t rt_stack_payload(uintptr_t bottom, size_t size)
+{
+	uint64_t units = (size + RT_STACK_SIZE_UNIT - 1) / RT_STACK_SIZE_UNIT;
+	return (units < 0xffffff ? units : 0xffffff) << 32 | rt_position(bottom);
 }
 
 /* Sizes of the parts. Blocks and threads are numbered from 0, modules and sites from 1. */
@@ -118,7 +126,7 @@ struct rt_ring_text {
 	uint32_t offset, size;
 };
 
-/* Set in `collector` once it is gone: by the kernel if it dies, as it is a robust futex. */
+/* Set in `collector` by the kernel if that dies, as it is a robust futex. */
 #define RT_COLLECTOR_GONE 0x40000000U
 
 enum rt_doorbell {
@@ -139,6 +147,8 @@ enum rt_dotnet {
 struct rt_ring_header {
 	/* The control block: all that flows from the collector to the agent, with the modes. */
 	_Atomic uint32_t collector;
+	/* Set to have the agent stop for good. What it has written is still to be drained. */
+	_Atomic uint32_t stop;
 	/* Changes several times a second while the collector runs. */
 	_Atomic uint32_t heartbeat;
 
@@ -287,10 +297,12 @@ enum rt_site_mode {
  */
 struct rt_ring_entry {
 	_Atomic uint64_t key;
-	/* The site, already shifted to its place in a record's word. */
-	_Atomic uint32_t site_bits;
-	/* The collector may change it at any time. */
-	_Atomic uint32_t mode;
+	/*
+	 * The site, shifted to its place in a record's word, and below it the rt_site_mode. The
+	 * collector changes that by compare-and-swap, as the entry may have gone to another site.
+	 */
+	_Atomic uint32_t site_and_mode;
+	uint32_t reserved;
 };
 
 /* One mapping of a ring. A bitmap's bit is set by the agent to take, and cleared to give back. */

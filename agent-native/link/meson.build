@@ -16,7 +16,7 @@ foreach name, sources : {
   agent_archives += static_library(
     'ringtrace-' + name,
     sources,
-    link_whole: name == 'writer' ? penter_hooks : [],
+    objects: name == 'writer' ? penter_objects : [],
     include_directories: root_include,
     c_args: agent_c_args,
     gnu_symbol_visibility: 'hidden',

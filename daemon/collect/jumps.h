@@ -3,11 +3,6 @@
 
 #include "collect/track.h"
 
-static inline bool rt_on_altstack(const struct rt_track *track, uint32_t position)
-{
-	return position - track->altstack_bottom - 1 < track->altstack_size;
-}
-
 /*
  * Makes the stack true for code that runs at `position`: closes the frames that it has left, or
  * switches to the parked stack that it is on. `explained` if the jump itself was seen.

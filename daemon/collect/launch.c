@@ -41,7 +41,7 @@ struct rt_error *rt_launch_prepare(struct rt_launch *launch)
 	sigaddset(&signals, SIGPIPE);
 	sigaddset(&signals, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &signals, &launch->signal_mask);
-	return NULL;
+	return rt_witness_start(&launch->witness);
 }
 
 static __attribute__((noreturn)) void become(const struct rt_launch *launch, char *const *command,
@@ -56,6 +56,18 @@ static __attribute__((noreturn)) void become(const struct rt_launch *launch, cha
 	execvp(command[0], command);
 	int code = errno;
 	_exit(write(report_fd, &code, sizeof(code)) > 0 ? 127 : 126);
+}
+
+/* Or whoever waits for the command to close one would wait for us. Ours are all close-on-exec. */
+static void let_go_of_inherited(void)
+{
+	RT_CLEANUP(rt_close_fd) int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	RT_CLEANUP(closedir_at) DIR *descriptors = opendir("/proc/self/fd");
+	for (const struct dirent *entry; descriptors && (entry = readdir(descriptors));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+		if (fd != STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+			dup3(nothing, fd, O_CLOEXEC);
+	}
 }
 
 struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
@@ -73,6 +85,7 @@ struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
 	if (launch->pid < 0)
 		return rt_error_system(code, "cannot start '%s'", command[0]);
 
+	let_go_of_inherited();
 	if (TEMP_FAILURE_RETRY(read(report, &launch->exec_error, sizeof(int))) <= 0)
 		return NULL;
 	waitpid(launch->pid, NULL, 0);
@@ -95,10 +108,8 @@ void rt_launch_dispatch(struct rt_launch *launch)
 		else if (number == SIGCHLD)
 			launch->has_exited =
 				waitpid(launch->pid, &launch->wait_status, WNOHANG) > 0;
-		/* The terminal signals the command itself, and so does a command its own group. */
-		else if ((signal.ssi_code != SI_KERNEL || number == SIGALRM ||
-			  (number == SIGHUP && getsid(0) == getpid())) &&
-			 (pid_t)signal.ssi_pid != launch->pid)
+		else if (!rt_witness_got(&launch->witness, number) ||
+			 getpgid(launch->pid) != getpgrp())
 			kill(launch->pid, number);
 	}
 }

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "collect/environment.h"
+#include "collect/witness.h"
 
 struct rt_launch {
 	pid_t pid;
@@ -17,6 +18,8 @@ struct rt_launch {
 	/* The errno value, if the command could not be executed. */
 	int exec_error;
 
+	struct rt_witness witness;
+
 	/* As inherited. */
 	sigset_t signal_mask;
 	struct sigaction child_action;
@@ -27,6 +30,8 @@ struct rt_launch {
  */
 RT_MUST_CHECK struct rt_error *rt_launch_prepare(struct rt_launch *launch);
 
+/* From then on this process has no stdin or stdout, nor any other inherited descriptor but stderr.
+ */
 RT_MUST_CHECK struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
 					       const struct rt_environment *environment);
 

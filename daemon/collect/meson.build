@@ -39,6 +39,7 @@ collect_dep = declare_dependency(
       'stream.c',
       'track.c',
       'verdict.c',
+      'witness.c',
     ),
     c_args: [
       '-DRT_AGENTS_FROM_BINDIR="@0@"'.format(agents_from_bindir),

@@ -263,8 +263,10 @@ struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_r
 		complete_run(track, records + done, plain, run);
 		note_pace(track, records + done, plain);
 		done += plain;
-		if (plain < run && !(records[done].word & NOTE_BITS))
+		if (plain < run && !(records[done].word & NOTE_BITS)) {
 			RT_TRY(pair_any_event(track, &records[done++]));
+			RT_TRY(rt_track_write_if_full(track));
+		}
 	}
 	*applied = done;
 	return NULL;

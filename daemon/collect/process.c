@@ -121,6 +121,7 @@ static void drain_until_end(void *argument)
 static struct rt_error *write_to_end(struct rt_traced_process *process)
 {
 	RT_TRY(RT_TAKE(process->failure));
+	process->drainer.process.runs_on = process->end_cause == RT__END_CAUSE__END_STOPPED;
 	RT_TRY(rt_drainer_end(&process->drainer, process->end_ticks));
 	return rt_segment_writer_end(process->drainer.process.writer, process->end_cause,
 				     process->end_ticks, &process->totals);

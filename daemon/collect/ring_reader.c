@@ -50,7 +50,7 @@ struct rt_error *rt_ring_map(int fd, const struct rt_ring_geometry *geometry, st
 
 static void tell_agent_to_stop(const struct rt_ring *ring)
 {
-	atomic_store(&ring->header->collector, RT_COLLECTOR_GONE);
+	atomic_store(&ring->header->stop, 1);
 	if (atomic_load(&ring->header->writers_wait))
 		rt_futex_wake(&ring->header->backlog);
 }
@@ -61,6 +61,9 @@ void rt_ring_unmap(struct rt_ring *ring)
 	if (!base)
 		return;
 	tell_agent_to_stop(ring);
+	/* A process that runs on would hold these for nothing. */
+	madvise(ring->blocks, (size_t)ring->geometry.blocks * ring->geometry.block_bytes,
+		MADV_REMOVE);
 	munmap(base, rt_ring_lay_out(ring, NULL));
 }
 

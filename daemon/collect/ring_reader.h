@@ -48,5 +48,5 @@ char *rt_ring_copy_texts(const struct rt_ring *ring, const struct rt_ring_text *
 /* Sleeps until there is a backlog, `*interrupt` is set before a doorbell, or the time is up. */
 void rt_ring_sleep(const struct rt_ring *ring, const _Atomic bool *interrupt, long nanoseconds);
 
-/* Runs `work` on this thread. Should the thread die in it, the kernel tells the agent. */
+/* Runs `work` on this thread. Then has the agent stop; the kernel does so if the thread dies. */
 void rt_ring_attend(const struct rt_ring *ring, void (*work)(void *), void *argument);

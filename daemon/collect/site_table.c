@@ -129,9 +129,9 @@ static void publish(struct rt_site *site, uint32_t reach)
 }
 
 /* The agent stops recording it. Events that are on their way are never plain, and are dropped. */
-static void switch_off(struct rt_site *site, _Atomic uint32_t *mode)
+static void switch_off(struct rt_site *site, _Atomic uint32_t *mode, uint32_t when_on)
 {
-	atomic_store_explicit(mode, RT_MODE_OFF, memory_order_relaxed);
+	atomic_compare_exchange_strong(mode, &when_on, when_on | RT_MODE_OFF);
 	site->match = UINT32_MAX;
 	site->callee = UINT32_MAX;
 	publish(site, 1);
@@ -172,7 +172,8 @@ static struct rt_error *resolve_native(struct rt_site_table *table,
 	if (!id) {
 		switch_off(site,
 			   &table->ring->index[defined->entry % table->ring->geometry.index_entries]
-				    .mode);
+				    .site_and_mode,
+			   (uint32_t)(site - table->sites) << RT_SITE_SHIFT);
 		return NULL;
 	}
 	site->callee = id << RT_CALLEE_SHIFT;
@@ -207,7 +208,7 @@ static struct rt_error *resolve_method(struct rt_site_table *table, uint32_t num
 		if (sites[i].reach)
 			continue;
 		if (!id) {
-			switch_off(&sites[i], &shared[i].mode);
+			switch_off(&sites[i], &shared[i].mode, RT_MODE_TIMED);
 			continue;
 		}
 		sites[i].callee = id << RT_CALLEE_SHIFT | RT_CALLEE_MANAGED;

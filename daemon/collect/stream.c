@@ -124,6 +124,12 @@ static struct rt_error *apply_resume(struct rt_stream *stream, uint32_t serial, 
 	return rt_jump_resume(track, stack, ticks);
 }
 
+static struct rt_stack_bounds bounds_in(uint64_t payload)
+{
+	return (struct rt_stack_bounds){(uint32_t)payload,
+					(payload >> 32) * (RT_STACK_SIZE_UNIT / RT_POSITION_UNIT)};
+}
+
 static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_copied_record *note)
 {
 	struct rt_track *track = &stream->track;
@@ -153,8 +159,10 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 	case RT_NOTE_RESUME:
 		return apply_resume(stream, (uint32_t)payload, ticks);
 	case RT_NOTE_ALTSTACK:
-		track->altstack_bottom = (uint32_t)payload;
-		track->altstack_size = (payload >> 32) * (RT_ALTSTACK_UNIT / RT_POSITION_UNIT);
+		track->altstack = bounds_in(payload);
+		return NULL;
+	case RT_NOTE_OWN_STACK:
+		track->own_stack = bounds_in(payload);
 		return NULL;
 	case RT_NOTE_THROWN_LEAVE:
 		return rt_pair_thrown_leave(track, payload, ticks);
@@ -202,6 +210,8 @@ static struct rt_error *apply_present_records(struct rt_stream *stream)
 				if (stream->blocked_at)
 					return NULL;
 				applied = 1;
+				/* One switch of fibers is as many ops as they have frames. */
+				RT_TRY(rt_track_write_if_full(&stream->track));
 			}
 			stream->index += applied;
 			stream->empty_run = 0;
@@ -252,7 +262,8 @@ static struct rt_error *drain_last_block(struct rt_stream *stream, enum rt_drain
 {
 	RT_TRY(apply_present_records(stream));
 	while (extent == RT_DRAIN_LAST && !stream->blocked_at &&
-	       stream->index < block_records(stream) && stream->empty_run < EMPTY_RUN_AT_END) {
+	       stream->index < block_records(stream) && stream->empty_run < EMPTY_RUN_AT_END &&
+	       !stream->track.process->runs_on) {
 		stream->index++;
 		stream->empty_run++;
 		stream->block_has_holes = true;

@@ -11,12 +11,20 @@ struct rt_process_state {
 	struct rt_ring ring;
 	uint64_t ring_id;
 	bool cycle_counter;
+	/* The recording has ended before the process, so a record that is not there may yet come.
+	 */
+	bool runs_on;
 	struct rt_segment_writer *writer;
 	struct rt_site_table sites;
 	struct rt_parking parking;
 	struct rt_probe_cost probe_cost;
 	/* A _penter has found frames that never returned. */
 	_Atomic bool penter_has_unwound;
+};
+
+/* In positions. Empty if it is not known. */
+struct rt_stack_bounds {
+	uint32_t bottom, size;
 };
 
 struct rt_track {
@@ -34,7 +42,7 @@ struct rt_track {
 	/* Where the thread's outermost call was, to tell when its callers are known again. */
 	bool has_root;
 	uint32_t root_position;
-	uint32_t altstack_bottom, altstack_size;
+	struct rt_stack_bounds own_stack, altstack;
 	/* The fewest ticks for each event in any long run of them. */
 	double fastest_pace;
 	/* Events with no site, by Rt__GapCause, not yet written as a gap. */
