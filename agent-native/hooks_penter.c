@@ -10,6 +10,9 @@
 RT_EXPORT KEEPS_REGISTERS void __ringtrace_penter(void);
 RT_EXPORT KEEPS_REGISTERS void __ringtrace_pexit(void);
 
+/* A weak reference takes nothing out of an archive, so a static link asks for this. */
+const char rt_penter_anchor;
+
 static void enter_slowly(uintptr_t address, uintptr_t stack)
 {
 	rt_record_hook(RT_SITE_PENTER, 0, address, stack, 0);
