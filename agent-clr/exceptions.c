@@ -109,12 +109,14 @@ void rt_unguarded_enter_slowly(uint32_t method, const struct rt_method_ref *defi
 	rt_managed_enter_slowly(method);
 }
 
+/* Calls above it were ended by an exception that the runtime itself caught. */
 static void forget_call(const struct rt_method_ref *definition)
 {
 	struct thread *thread = self_thread;
-	if (thread && thread->call_count &&
-	    thread->calls[thread->call_count - 1].definition == definition)
-		thread->call_count--;
+	while (thread && thread->call_count) {
+		if (thread->calls[--thread->call_count].definition == definition)
+			break;
+	}
 }
 
 intptr_t rt_unguarded_leave(uint32_t method, const struct rt_method_ref *definition)

@@ -95,6 +95,15 @@ Test(il, a_million_tail_calls_use_no_stack)
 					"Program.Main;Il.Odd;Odd.CountDown;Odd.Leaf 1\n");
 }
 
+Test(il, an_exception_ends_a_method_that_has_a_tail_call)
+{
+	expect_odd(RT_ARGV("TailOrThrow", "1", "-1"), "System.NullReferenceException\n0\n",
+		   "  Odd.TailOrThrow (thrown)\n"
+		   "    Odd.TailOrThrow (thrown)\n"
+		   "  Odd.TailOrThrow\n"
+		   "  Odd.Leaf\n");
+}
+
 Test(il, a_method_that_cannot_be_rewritten_runs_as_it_was_and_is_listed)
 {
 	const char *const *words = odd_words(RT_ARGV("Invalid", "1"));

@@ -147,6 +147,25 @@ static class OddIl
 		il.Ops(Ret);
 	}
 
+	// Calls itself, and throws at 0. Its tail call is for a negative number.
+	static void TailOrThrow(InstructionEncoder il)
+	{
+		LabelHandle more = il.DefineLabel(), positive = il.DefineLabel();
+		il.Ops(Ldarg_0);
+		il.Branch(Brtrue_s, more);
+		il.Ops(Ldnull, Throw);
+		il.MarkLabel(more);
+		il.Ops(Ldarg_0, Ldc_i4_0);
+		il.Branch(Bgt_s, positive);
+		il.Ops(Ldarg_0, Tail);
+		il.Call(leaf);
+		il.Ops(Ret);
+		il.MarkLabel(positive);
+		il.Ops(Ldarg_0, Ldc_i4_1, Sub);
+		il.Call(ThisMethod);
+		il.Ops(Ldc_i4_1, Add, Ret);
+	}
+
 	static void Jump(InstructionEncoder il)
 	{
 		il.Ops(Jmp);
@@ -185,7 +204,8 @@ static class OddIl
 		AddType("Odd", TypeAttributes.Public, metadata.AddTypeReference(runtime,
 			metadata.GetOrAddString("System"), metadata.GetOrAddString("Object")));
 		Array.ForEach<Action<InstructionEncoder>>([Leaf, Cases, FarBranch, BranchToStart,
-			BranchToRet, FullSection, ClauseAtEnd, CountDown, Jump, Invalid], AddMethod);
+			BranchToRet, FullSection, ClauseAtEnd, CountDown, TailOrThrow, Jump, Invalid],
+			AddMethod);
 
 		var image = new BlobBuilder();
 		new ManagedPEBuilder(PEHeaderBuilder.CreateLibraryHeader(),
