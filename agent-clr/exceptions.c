@@ -162,14 +162,6 @@ rt_hresult rt_on_filter_enter(void *self)
 	return RT_S_OK;
 }
 
-static void end_unwound_call(struct in_flight *exception)
-{
-	struct thread *thread = self_thread;
-	if (exception->unwinding && exception->unwinding == thread->call_count)
-		rt_leave_by_exception(thread->calls[--thread->call_count].method, exception->type);
-	exception->unwinding = 0;
-}
-
 /* An exception that escapes from a filter is dropped, with no catcher. */
 rt_hresult rt_on_filter_leave(void *self)
 {
@@ -182,24 +174,32 @@ rt_hresult rt_on_filter_leave(void *self)
 	return RT_S_OK;
 }
 
-/*
- * The runtime also makes this callback for the function that catches, and .NET 10 even says that
- * it was left. So a call is known to have ended only when the unwinder comes to the next.
- */
-rt_hresult rt_on_unwind_function(void *self, rt_function_id function)
+rt_hresult rt_on_unwind_enter(void *self, rt_function_id function)
 {
 	(void)self;
 	struct in_flight *exception = newest_exception();
-	if (!exception)
-		return RT_S_OK;
-	end_unwound_call(exception);
 	struct thread *thread = self_thread;
-	if (!thread->call_count)
+	if (!exception || !thread->call_count)
 		return RT_S_OK;
 	const struct rt_method_ref *innermost = thread->calls[thread->call_count - 1].definition;
 	struct rt_method_ref unwound = rt_runtime_method_of(function);
-	if (unwound.module == innermost->module && unwound.token == innermost->token)
-		exception->unwinding = thread->call_count;
+	bool is_innermost =
+		unwound.module == innermost->module && unwound.token == innermost->token;
+	exception->unwinding = is_innermost ? thread->call_count : 0;
+	return RT_S_OK;
+}
+
+/* It does not come for the function that catches. */
+rt_hresult rt_on_unwind_leave(void *self)
+{
+	(void)self;
+	struct in_flight *exception = newest_exception();
+	struct thread *thread = self_thread;
+	if (!exception || !exception->unwinding)
+		return RT_S_OK;
+	if (exception->unwinding == thread->call_count)
+		rt_leave_by_exception(thread->calls[--thread->call_count].method, exception->type);
+	exception->unwinding = 0;
 	return RT_S_OK;
 }
 

@@ -20,5 +20,6 @@ void rt_exceptions_watch(void);
 rt_hresult rt_on_exception_thrown(void *self, rt_object_id exception);
 rt_hresult rt_on_filter_enter(void *self);
 rt_hresult rt_on_filter_leave(void *self);
-rt_hresult rt_on_unwind_function(void *self, rt_function_id function);
+rt_hresult rt_on_unwind_enter(void *self, rt_function_id function);
+rt_hresult rt_on_unwind_leave(void *self);
 rt_hresult rt_on_catcher_enter(void *self);

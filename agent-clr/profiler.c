@@ -23,6 +23,7 @@ enum {
 	EXCEPTION_SEARCH_FILTER_ENTER = 57,
 	EXCEPTION_SEARCH_FILTER_LEAVE = 58,
 	EXCEPTION_UNWIND_FUNCTION_ENTER = 62,
+	EXCEPTION_UNWIND_FUNCTION_LEAVE = 63,
 	EXCEPTION_CATCHER_ENTER = 66,
 	CALLBACK_COUNT = 80,
 };
@@ -72,7 +73,8 @@ static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid 
 		[EXCEPTION_THROWN] = rt_on_exception_thrown,
 		[EXCEPTION_SEARCH_FILTER_ENTER] = rt_on_filter_enter,
 		[EXCEPTION_SEARCH_FILTER_LEAVE] = rt_on_filter_leave,
-		[EXCEPTION_UNWIND_FUNCTION_ENTER] = rt_on_unwind_function,
+		[EXCEPTION_UNWIND_FUNCTION_ENTER] = rt_on_unwind_enter,
+		[EXCEPTION_UNWIND_FUNCTION_LEAVE] = rt_on_unwind_leave,
 		[EXCEPTION_CATCHER_ENTER] = rt_on_catcher_enter,
 	};
 	static void *profiler = slots;
