@@ -21,7 +21,7 @@ struct open_call {
 
 struct in_flight {
 	rt_class_id type;
-	bool is_in_filter;
+	bool is_in_filter, is_in_finally;
 	/* The unwinder is at the call with this depth, which ends unless it catches. 0 if none. */
 	size_t unwinding;
 };
@@ -141,15 +141,29 @@ static struct in_flight *newest_exception(void)
 	return &thread->exceptions[(thread->exception_count - 1) % MAX_IN_FLIGHT];
 }
 
+static void end_unwound_call(struct in_flight *exception)
+{
+	struct thread *thread = self_thread;
+	if (exception->unwinding && exception->unwinding == thread->call_count)
+		rt_leave_by_exception(thread->calls[--thread->call_count].method, exception->type);
+	exception->unwinding = 0;
+}
+
 rt_hresult rt_on_exception_thrown(void *self, rt_object_id exception)
 {
 	(void)self;
-	struct thread *thread = prepare_thread();
-	if (thread) {
-		struct in_flight thrown = {0};
-		RT_CALL(rt_runtime, GetClassFromObject, exception, &thrown.type);
-		thread->exceptions[thread->exception_count++ % MAX_IN_FLIGHT] = thrown;
+	struct in_flight thrown = {0};
+	RT_CALL(rt_runtime, GetClassFromObject, exception, &thrown.type);
+
+	/* .NET 10 does not report leaving the last function before its own code, which rethrows. */
+	struct in_flight *last = newest_exception();
+	if (last && last->unwinding && !last->is_in_finally) {
+		end_unwound_call(last);
+		self_thread->exception_count--;
 	}
+	struct thread *thread = prepare_thread();
+	if (thread)
+		thread->exceptions[thread->exception_count++ % MAX_IN_FLIGHT] = thrown;
 	return RT_S_OK;
 }
 
@@ -194,13 +208,29 @@ rt_hresult rt_on_unwind_leave(void *self)
 {
 	(void)self;
 	struct in_flight *exception = newest_exception();
-	struct thread *thread = self_thread;
-	if (!exception || !exception->unwinding)
-		return RT_S_OK;
-	if (exception->unwinding == thread->call_count)
-		rt_leave_by_exception(thread->calls[--thread->call_count].method, exception->type);
-	exception->unwinding = 0;
+	if (exception)
+		end_unwound_call(exception);
 	return RT_S_OK;
+}
+
+static rt_hresult note_finally(bool is_running)
+{
+	struct in_flight *exception = newest_exception();
+	if (exception)
+		exception->is_in_finally = is_running;
+	return RT_S_OK;
+}
+
+rt_hresult rt_on_finally_enter(void *self)
+{
+	(void)self;
+	return note_finally(true);
+}
+
+rt_hresult rt_on_finally_leave(void *self)
+{
+	(void)self;
+	return note_finally(false);
 }
 
 rt_hresult rt_on_catcher_enter(void *self)

@@ -22,4 +22,6 @@ rt_hresult rt_on_filter_enter(void *self);
 rt_hresult rt_on_filter_leave(void *self);
 rt_hresult rt_on_unwind_enter(void *self, rt_function_id function);
 rt_hresult rt_on_unwind_leave(void *self);
+rt_hresult rt_on_finally_enter(void *self);
+rt_hresult rt_on_finally_leave(void *self);
 rt_hresult rt_on_catcher_enter(void *self);

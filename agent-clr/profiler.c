@@ -24,6 +24,8 @@ enum {
 	EXCEPTION_SEARCH_FILTER_LEAVE = 58,
 	EXCEPTION_UNWIND_FUNCTION_ENTER = 62,
 	EXCEPTION_UNWIND_FUNCTION_LEAVE = 63,
+	EXCEPTION_UNWIND_FINALLY_ENTER = 64,
+	EXCEPTION_UNWIND_FINALLY_LEAVE = 65,
 	EXCEPTION_CATCHER_ENTER = 66,
 	CALLBACK_COUNT = 80,
 };
@@ -75,6 +77,8 @@ static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid 
 		[EXCEPTION_SEARCH_FILTER_LEAVE] = rt_on_filter_leave,
 		[EXCEPTION_UNWIND_FUNCTION_ENTER] = rt_on_unwind_enter,
 		[EXCEPTION_UNWIND_FUNCTION_LEAVE] = rt_on_unwind_leave,
+		[EXCEPTION_UNWIND_FINALLY_ENTER] = rt_on_finally_enter,
+		[EXCEPTION_UNWIND_FINALLY_LEAVE] = rt_on_finally_leave,
 		[EXCEPTION_CATCHER_ENTER] = rt_on_catcher_enter,
 	};
 	static void *profiler = slots;
