@@ -6,7 +6,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/borrowed_trace.h"
 #include "cli/messages.h"
+#include "serve/wire/names.h"
 #include "trace/listing.h"
 
 enum {
@@ -58,6 +60,18 @@ struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *pat
 	if (filter->until_ns && filter->until_ns <= filter->from_ns) {
 		invocation->status = RT_EXIT_USAGE;
 		return rt_error_new("--until must be later than --from");
+	}
+	const char *host = ((struct rt_reading_settings *)invocation->settings)->host;
+	if (host && !path) {
+		invocation->status = RT_EXIT_USAGE;
+		return rt_error_new(
+			"--host needs the ID of a trace; 'ringtrace ls --host %s' lists them",
+			host);
+	}
+	RT_CLEANUP(rt_return_trace) struct rt_borrowed_trace borrowed = {0};
+	if (host || (path && rt_is_trace_id(path) && access(path, F_OK) < 0)) {
+		RT_TRY(rt_borrow_trace(host, path, &borrowed));
+		path = borrowed.path;
 	}
 	RT_CLEANUP(rt_free) char *newest = NULL;
 	if (!path)

@@ -5,27 +5,34 @@
 #include "analyze/selection.h"
 #include "base/json_writer.h"
 #include "cli/command.h"
+#include "cli/stored.h"
 
 /* The first member of every reading command's settings. */
 struct rt_reading_settings {
 	struct rt_filter filter;
 	bool json;
+	const char *host;
 };
 
 extern const struct rt_option rt_filter_options[];
 extern const struct rt_option rt_json_options[];
 
+#define RT_READING_HOST_GROUP {NULL, rt_host_options, offsetof(struct rt_reading_settings, host)}
+
 /* The groups of a reading command whose own options are `own`. */
-#define RT_READING_GROUPS(own)                                   \
-	(const struct rt_option_group[])                         \
-	{                                                        \
-		{"Options", own, 0}, {NULL, rt_json_options, 0}, \
-			{"Filters", rt_filter_options, 0}, {0}   \
+#define RT_READING_GROUPS(own)                                                          \
+	(const struct rt_option_group[])                                                \
+	{                                                                               \
+		{"Options", own, 0}, {NULL, rt_json_options, 0}, RT_READING_HOST_GROUP, \
+			{"Filters", rt_filter_options, 0}, {0}                          \
 	}
 
 typedef struct rt_error *rt_answer(struct rt_selection *selection, const void *settings);
 
-/* Opens the trace at `path`, or the newest if that is NULL, and has `answer` print from it. */
+/*
+ * Opens the trace at `path`, or the newest if that is NULL, and has `answer` print from it. `path`
+ * may be a stored trace's id.
+ */
 RT_MUST_CHECK struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *path,
 					     rt_answer *answer);
 

@@ -30,7 +30,9 @@ struct rt_caller {
 RT_MUST_CHECK struct rt_error *rt_caller_of_socket(int fd, gid_t admin_group,
 						   struct rt_caller *out);
 
-/* The user that a key stands for. */
+bool rt_peer_sees_all(int fd, gid_t admin_group);
+
+/* The user that a key stands for. ENOENT means that there is none. */
 RT_MUST_CHECK struct rt_error *rt_caller_of_user(const char *name, gid_t admin_group,
 						 struct rt_caller *out);
 
@@ -47,3 +49,6 @@ struct rt_owner_name {
 
 /* The unit, the user's name, or else the number. */
 struct rt_owner_name rt_owner_name(const struct rt_owner *owner);
+
+/* Here and for a user, a name that is not known is tried in lower case too. */
+RT_MUST_CHECK struct rt_error *rt_find_group(const char *name, gid_t *out);

@@ -11,7 +11,7 @@ enum {
 	RT_CONFIG_TEXT_BYTES = 4096
 };
 
-/* Bytes, or a share of the store's file system. */
+/* Bytes, or a share of the store's file system, or with both the lesser. */
 struct rt_space {
 	uint64_t bytes;
 	unsigned percent;
@@ -39,11 +39,19 @@ struct rt_config {
 	uint64_t grace_ns;
 };
 
-/* The defaults, and over them the file at `path` unless that is NULL. */
-RT_MUST_CHECK struct rt_error *rt_config_read(const char *path, struct rt_config *out);
-
-RT_MUST_CHECK struct rt_error *rt_config_set(struct rt_config *config, const char *key,
-					     const char *value);
-
 /* Writes a config file that has every key, commented out, with its meaning and its default. */
 void rt_config_describe(FILE *out);
+
+#define RT_DEFAULT_CONFIG "/etc/ringtrace/ringtraced.conf"
+
+/* What the command line says. Each may be NULL. */
+struct rt_config_source {
+	const char *file, *socket, *store, *listen;
+};
+
+/*
+ * Reads the file, lets the command line override it, and fills in `keys`. The default file is read
+ * if it exists, unless another file or a store was named.
+ */
+RT_MUST_CHECK struct rt_error *rt_config_load(const struct rt_config_source *source,
+					      struct rt_config *out);

@@ -25,3 +25,8 @@ void rt_connection_hold(struct rt_connection *connection, void (*closed)(void *c
 
 /* The context of the hold, or NULL. */
 void *rt_connection_holder(const struct rt_connection *connection);
+
+/* A response of the kind `KIND`, whose `member` is `message`. */
+#define RT_RESPONSE(KIND, member, message)                                   \
+	(&(Rt__Response){PROTOBUF_C_MESSAGE_INIT(&rt__response__descriptor), \
+			 .kind_case = RT__RESPONSE__KIND_##KIND, .member = (message)})

@@ -56,3 +56,9 @@ void rt_store_settle(struct rt_store *store, struct rt_stored_trace *trace, uint
 
 /* Settles all its grants. Its collector must be gone. `trace` is not to be used again. */
 void rt_store_end(struct rt_store *store, struct rt_stored_trace *trace);
+
+/* Deletes what is past the age limit. The store does so itself, except when the limit changes. */
+void rt_store_expire(struct rt_store *store);
+
+/* The process that has the store at `path` open, or 0. */
+pid_t rt_store_holder(const char *path);

@@ -150,13 +150,16 @@ struct rt_error *rt_read_message(struct rt_frame_reader *reader, uint64_t offset
 	RT_TRY(read_bytes(reader, offset + sizeof(*header), header->size, &bytes));
 	if (rt_frame_checksum(header, bytes) != header->checksum)
 		return rt_error_damaged();
-	if (!descriptor)
-		return NULL;
+	return descriptor ? rt_message_unpack(descriptor, bytes, header->size, message) : NULL;
+}
 
-	size_t allowed = MIN_BUDGET + ((size_t)header->size * BUDGET_PER_BYTE);
+struct rt_error *rt_message_unpack(const ProtobufCMessageDescriptor *descriptor,
+				   const uint8_t *bytes, size_t size, ProtobufCMessage **message)
+{
+	size_t allowed = MIN_BUDGET + (size * BUDGET_PER_BYTE);
 	struct budget budget = {.left = MIN(allowed, MAX_BUDGET)};
 	ProtobufCAllocator allocator = {allocate_from_budget, free_from_budget, &budget};
-	*message = protobuf_c_message_unpack(descriptor, &allocator, header->size, bytes);
+	*message = protobuf_c_message_unpack(descriptor, &allocator, size, bytes);
 	if (*message)
 		return NULL;
 	return budget.out_of_memory ? rt_error_no_memory() : rt_error_damaged();

@@ -51,5 +51,10 @@ RT_MUST_CHECK struct rt_error *rt_read_message(struct rt_frame_reader *reader, u
 					       const ProtobufCMessageDescriptor *descriptor,
 					       ProtobufCMessage **message);
 
+/* Takes memory only in proportion to `size`, whatever the bytes are. */
+RT_MUST_CHECK struct rt_error *rt_message_unpack(const ProtobufCMessageDescriptor *descriptor,
+						 const uint8_t *bytes, size_t size,
+						 ProtobufCMessage **message);
+
 void rt_message_free(ProtobufCMessage *message);
 RT_DEFINE_CLEANUP(ProtobufCMessage, rt_message_free)

@@ -37,3 +37,4 @@ foreach name, sources : e2e_suites
 endforeach
 
 subdir('dotnet')
+subdir('service')

@@ -1,0 +1,35 @@
+#include "serve/log.h"
+
+#include <limits.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+void rt_log(int priority, const char *format, ...)
+{
+	char text[PIPE_BUF / 4 - 4];
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+
+	/* One write, so that the lines of the daemon and its collectors do not mix. */
+	char line[PIPE_BUF];
+	FILE *out = fmemopen(line, sizeof(line), "w");
+	if (!out)
+		return;
+	fprintf(out, "<%d>", priority);
+	rt_write_text(out, text);
+	fputc('\n', out);
+	long size = ftell(out);
+	fclose(out);
+	fwrite(line, 1, size, stderr);
+}
+
+void rt_log_error(int priority, struct rt_error *err)
+{
+	if (err)
+		rt_log(priority, "%s", rt_error_message(err));
+	rt_error_free(err);
+}

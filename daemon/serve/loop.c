@@ -1,0 +1,222 @@
+#include "serve/loop.h"
+
+#include <errno.h>
+#include <liburing.h>
+#include <limits.h>
+#include <sys/epoll.h>
+#include <sys/param.h>
+
+#include "base/cleanup.h"
+#include "base/vector.h"
+#include "proto/clock.h"
+
+enum {
+	RING_ENTRIES = 256,
+	BATCH = 64,
+	NS_PER_MS = 1000000,
+	NS_PER_S = 1000000000,
+};
+
+static const uint64_t forever = UINT64_MAX;
+
+struct rt_loop {
+	/* -1 when the ring is used. */
+	int epoll;
+	struct io_uring ring;
+	/*
+	 * Indexed by descriptor. The kernel is given a serial and never a pointer, as it may report
+	 * on a watch that has been freed. A serial's low half is the descriptor.
+	 */
+	RT_VECTOR(struct rt_watch *) watches;
+	uint64_t watch_count;
+	/* The head of a circular list, soonest first. */
+	struct rt_timer timers;
+	bool stopped;
+};
+
+struct rt_error *rt_loop_new(struct rt_loop **out)
+{
+	RT_CLEANUP(rt_free) struct rt_loop *loop = calloc(1, sizeof(*loop));
+	if (!loop)
+		return rt_error_no_memory();
+	loop->timers.earlier = loop->timers.later = &loop->timers;
+	loop->epoll = -1;
+	if (io_uring_queue_init(RING_ENTRIES, &loop->ring, 0) < 0) {
+		loop->epoll = epoll_create1(EPOLL_CLOEXEC);
+		if (loop->epoll < 0)
+			return rt_error_system(errno, "cannot make an event loop");
+	}
+	*out = RT_TAKE(loop);
+	return NULL;
+}
+
+void rt_loop_free(struct rt_loop *loop)
+{
+	if (loop->epoll < 0)
+		io_uring_queue_exit(&loop->ring);
+	rt_close_fd(&loop->epoll);
+	rt_vector_free(&loop->watches);
+	free(loop);
+}
+
+const char *rt_loop_kind(const struct rt_loop *loop)
+{
+	return loop->epoll < 0 ? "io_uring" : "epoll";
+}
+
+static struct io_uring_sqe *next_submission(struct rt_loop *loop)
+{
+	if (!io_uring_sq_space_left(&loop->ring))
+		io_uring_submit(&loop->ring);
+	return io_uring_get_sqe(&loop->ring);
+}
+
+/* A poll that fires once and is armed again reports levels, as epoll does. */
+static struct rt_error *arm(struct rt_loop *loop, const struct rt_watch *watch)
+{
+	if (loop->epoll >= 0) {
+		struct epoll_event event = {watch->events, {.u64 = watch->serial}};
+		if (epoll_ctl(loop->epoll, EPOLL_CTL_ADD, watch->fd, &event) < 0)
+			return rt_error_system(errno, "cannot watch a descriptor");
+		return NULL;
+	}
+	struct io_uring_sqe *submission = next_submission(loop);
+	if (!submission)
+		return rt_error_new("cannot watch a descriptor: io_uring takes no more");
+	io_uring_prep_poll_add(submission, watch->fd, watch->events);
+	io_uring_sqe_set_data64(submission, watch->serial);
+	return NULL;
+}
+
+struct rt_error *rt_loop_watch(struct rt_loop *loop, struct rt_watch *watch, uint32_t events)
+{
+	if (watch->serial && watch->events == events)
+		return NULL;
+	rt_loop_unwatch(loop, watch);
+	while (loop->watches.count <= (size_t)watch->fd)
+		RT_TRY(RT_VECTOR_PUSH(&loop->watches, NULL));
+	watch->events = events;
+	watch->serial = (loop->watch_count++ % UINT32_MAX + 1) << 32 | (uint32_t)watch->fd;
+	struct rt_error *err = arm(loop, watch);
+	if (err)
+		watch->serial = 0;
+	else
+		loop->watches.items[watch->fd] = watch;
+	return err;
+}
+
+void rt_loop_unwatch(struct rt_loop *loop, struct rt_watch *watch)
+{
+	uint64_t serial = watch->serial;
+	if (!serial)
+		return;
+	watch->serial = 0;
+	loop->watches.items[(uint32_t)serial] = NULL;
+	if (loop->epoll >= 0) {
+		epoll_ctl(loop->epoll, EPOLL_CTL_DEL, (int)(uint32_t)serial, NULL);
+		return;
+	}
+	struct io_uring_sqe *submission = next_submission(loop);
+	if (!submission)
+		return;
+	io_uring_prep_poll_remove(submission, serial);
+	io_uring_sqe_set_data64(submission, 0);
+	/* At once, as a poll keeps its file open. */
+	io_uring_submit(&loop->ring);
+}
+
+void rt_loop_after(struct rt_loop *loop, struct rt_timer *timer, uint64_t delay_ns)
+{
+	rt_loop_cancel(loop, timer);
+	timer->due_ns = rt_clock_ns(CLOCK_MONOTONIC) + MIN(delay_ns, forever / 2);
+	struct rt_timer *earlier = loop->timers.earlier;
+	while (earlier->due_ns > timer->due_ns)
+		earlier = earlier->earlier;
+	timer->earlier = earlier;
+	timer->later = earlier->later;
+	earlier->later = timer->later->earlier = timer;
+}
+
+void rt_loop_cancel(struct rt_loop *loop, struct rt_timer *timer)
+{
+	(void)loop;
+	if (!timer->later)
+		return;
+	timer->earlier->later = timer->later;
+	timer->later->earlier = timer->earlier;
+	timer->earlier = timer->later = NULL;
+}
+
+/* Gives the time until the next one. */
+static uint64_t run_timers(struct rt_loop *loop)
+{
+	uint64_t now = rt_clock_ns(CLOCK_MONOTONIC);
+	for (struct rt_timer *timer; (timer = loop->timers.later) != &loop->timers;) {
+		if (timer->due_ns > now)
+			return timer->due_ns - now;
+		rt_loop_cancel(loop, timer);
+		timer->due(timer->context);
+	}
+	return forever;
+}
+
+static struct rt_watch *find_watch(const struct rt_loop *loop, uint64_t serial)
+{
+	uint32_t fd = (uint32_t)serial;
+	struct rt_watch *watch = fd < loop->watches.count ? loop->watches.items[fd] : NULL;
+	return watch && watch->serial == serial ? watch : NULL;
+}
+
+static void report(const struct rt_loop *loop, uint64_t serial)
+{
+	struct rt_watch *watch = find_watch(loop, serial);
+	if (watch)
+		watch->ready(watch->context);
+}
+
+static struct rt_error *wait_in_ring(struct rt_loop *loop, uint64_t patience_ns)
+{
+	struct __kernel_timespec patience = {patience_ns / NS_PER_S, patience_ns % NS_PER_S};
+	struct io_uring_cqe *completion;
+	int result = io_uring_submit_and_wait_timeout(
+		&loop->ring, &completion, 1, patience_ns == forever ? NULL : &patience, NULL);
+	if (result < 0 && result != -ETIME && result != -EINTR && result != -EBUSY)
+		return rt_error_system(-result, "cannot wait for events");
+	for (int i = 0; i < BATCH && io_uring_peek_cqe(&loop->ring, &completion) == 0; i++) {
+		uint64_t serial = completion->user_data;
+		io_uring_cqe_seen(&loop->ring, completion);
+		report(loop, serial);
+		const struct rt_watch *watch = find_watch(loop, serial);
+		if (watch)
+			RT_TRY(arm(loop, watch));
+	}
+	return NULL;
+}
+
+static struct rt_error *wait_in_epoll(struct rt_loop *loop, uint64_t patience_ns)
+{
+	int patience = patience_ns == forever ? -1 : (int)MIN(patience_ns / NS_PER_MS + 1, INT_MAX);
+	struct epoll_event events[BATCH];
+	int count = epoll_wait(loop->epoll, events, BATCH, patience);
+	if (count < 0 && errno != EINTR)
+		return rt_error_system(errno, "cannot wait for events");
+	for (int i = 0; i < count; i++)
+		report(loop, events[i].data.u64);
+	return NULL;
+}
+
+struct rt_error *rt_loop_run(struct rt_loop *loop)
+{
+	for (;;) {
+		uint64_t patience_ns = run_timers(loop);
+		if (loop->stopped)
+			return NULL;
+		RT_TRY(loop->epoll < 0 ? wait_in_ring(loop, patience_ns)
+				       : wait_in_epoll(loop, patience_ns));
+	}
+}
+
+void rt_loop_stop(struct rt_loop *loop)
+{
+	loop->stopped = true;
+}

@@ -1,0 +1,331 @@
+/* Opens the store, and begins, ends and deletes its traces. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/order.h"
+#include "base/units.h"
+#include "proto/clock.h"
+#include "serve/log.h"
+#include "serve/store/expiry.h"
+#include "serve/store/grants.h"
+#include "serve/store/record.h"
+#include "serve/wire/framing.h"
+
+#define LOCK_FILE "lock"
+#define CONTROL_DIRECTORY "control"
+
+enum {
+	/* The trace itself has the whole command. */
+	MAX_COMMAND_BYTES = 256,
+	NS_PER_US = 1000,
+	US_PER_S = 1000000,
+};
+
+RT_DEFINE_CLEANUP(struct rt_store, rt_store_close)
+
+DIR *rt_store_list(const struct rt_store *store, const char *path)
+{
+	RT_CLEANUP(rt_close_fd)
+	int fd = openat(store->directory, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	if (listing)
+		rt_take_fd(&fd);
+	return listing;
+}
+
+size_t rt_store_place(const rt_stored_traces *traces, const char *id)
+{
+	size_t low = 0;
+	for (size_t high = traces->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (strcmp(traces->items[middle]->id, id) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void take_out(rt_stored_traces *traces, const struct rt_stored_trace *trace)
+{
+	size_t place = rt_store_place(traces, trace->id);
+	memmove((void *)&traces->items[place], (void *)&traces->items[place + 1],
+		(--traces->count - place) * sizeof(*traces->items));
+}
+
+static void free_trace(struct rt_stored_trace *trace)
+{
+	rt_vector_free(&trace->grants);
+	rt_vector_free(&trace->segments);
+	free(trace->record.command);
+	free(trace);
+}
+
+static struct rt_error *find_account(struct rt_store *store, const struct rt_owner *owner,
+				     struct rt_account **out)
+{
+	RT_VECTOR_EACH (account, &store->accounts) {
+		*out = *account;
+		if (rt_owner_equal(&(*account)->owner, owner))
+			return NULL;
+	}
+	RT_TRY(RT_VECTOR_RESERVE(&store->accounts, store->accounts.count + 1));
+	*out = malloc(sizeof(**out));
+	if (!*out)
+		return rt_error_no_memory();
+	**out = (struct rt_account){.owner = *owner, .name = rt_owner_name(owner)};
+	store->accounts.items[store->accounts.count++] = *out;
+	return NULL;
+}
+
+static struct rt_error *add_trace(struct rt_store *store, const char *id,
+				  const Rt__OwnerRecord *record, struct rt_stored_trace **out)
+{
+	struct rt_owner owner = {.uid = record->uid};
+	snprintf(owner.unit, sizeof(owner.unit), "%s", record->unit);
+	struct rt_account *account = NULL;
+	RT_TRY(find_account(store, &owner, &account));
+	RT_TRY(RT_VECTOR_RESERVE(&store->traces, store->traces.count + 1));
+	RT_TRY(RT_VECTOR_RESERVE(&store->running, store->running.count + 1));
+	RT_CLEANUP(rt_free) char *command = strndup(record->command, MAX_COMMAND_BYTES);
+	struct rt_stored_trace *trace = command ? malloc(sizeof(*trace)) : NULL;
+	if (!trace)
+		return rt_error_no_memory();
+	*trace = (struct rt_stored_trace){.account = account, .record = *record};
+	memcpy(trace->id, id, RT_ID_BYTES);
+	trace->record.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(record->base.descriptor);
+	trace->record.command = RT_TAKE(command);
+	trace->record.unit = account->owner.unit;
+	if (record->ended_ns) {
+		account->deletable += record->charged_bytes;
+	} else {
+		trace->record.bytes = 0;
+		trace->record.charged_bytes = RT_TRACE_OVERHEAD;
+		store->running.items[store->running.count++] = trace;
+	}
+	account->traces++;
+	account->charged += trace->record.charged_bytes;
+	*out = store->traces.items[store->traces.count++] = trace;
+	return NULL;
+}
+
+static struct rt_error *load_trace(struct rt_store *store, const char *id)
+{
+	RT_CLEANUP(rt_wire_free) Rt__OwnerRecord *record = NULL;
+	struct rt_error *err = rt_record_load(store, id, &record);
+	if (err && rt_error_code(err) == ENOMEM)
+		return err;
+	if (err) {
+		rt_log_error(LOG_WARNING,
+			     rt_error_wrap(err, "%s/%s has no known owner, and is left alone",
+					   store->config->store, id));
+		return NULL;
+	}
+	struct rt_stored_trace *trace;
+	RT_TRY(add_trace(store, id, record, &trace));
+	return record->ended_ns ? NULL : rt_grants_recover(store, trace);
+}
+
+static int compare_ids(const void *a, const void *b, void *context)
+{
+	(void)context;
+	return strcmp((*(struct rt_stored_trace *const *)a)->id,
+		      (*(struct rt_stored_trace *const *)b)->id);
+}
+
+static struct rt_error *load_traces(struct rt_store *store)
+{
+	RT_CLEANUP(closedir_at) DIR *listing = rt_store_list(store, ".");
+	if (!listing)
+		return rt_error_system(errno, "cannot list it");
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		if (rt_is_trace_id(entry->d_name))
+			RT_TRY(load_trace(store, entry->d_name));
+	}
+	RT_VECTOR_SORT(&store->traces, compare_ids, NULL);
+	RT_VECTOR_SORT(&store->running, compare_ids, NULL);
+	return NULL;
+}
+
+/* Gives -1 and sets errno on failure. */
+static int make_directory(int parent, const char *path)
+{
+	if (mkdirat(parent, path, 0700) < 0 && errno != EEXIST)
+		return -1;
+	return openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+static struct rt_error *open_directories(struct rt_store *store)
+{
+	const char *path = store->config->store;
+	store->directory = make_directory(AT_FDCWD, path);
+	if (store->directory >= 0)
+		store->lock =
+			openat(store->directory, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (store->lock >= 0)
+		store->control = make_directory(store->directory, CONTROL_DIRECTORY);
+	if (store->control < 0)
+		return rt_error_advise(rt_error_system(errno, "cannot open the store %s", path),
+				       "choose another with --store");
+	if (fcntl(store->lock, F_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0)
+		return rt_error_new("another ringtraced has the store %s; stop it, or choose "
+				    "another store with --store",
+				    path);
+	return NULL;
+}
+
+pid_t rt_store_holder(const char *path)
+{
+	RT_CLEANUP(rt_close_fd) int directory = open(path, O_PATH | O_CLOEXEC);
+	RT_CLEANUP(rt_close_fd)
+	int fd = openat(directory, LOCK_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	struct flock lock = {.l_type = F_WRLCK};
+	return fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? MAX(lock.l_pid, 0) : 0;
+}
+
+struct rt_error *rt_store_open(const struct rt_config *config, struct rt_loop *loop,
+			       struct rt_store **out)
+{
+	RT_CLEANUP(rt_store_close_at) struct rt_store *store = malloc(sizeof(*store));
+	if (!store)
+		return rt_error_no_memory();
+	*store = (struct rt_store){config, loop, .directory = -1, .control = -1, .lock = -1};
+	RT_TRY(open_directories(store));
+	struct rt_error *err = load_traces(store);
+	if (err)
+		return rt_error_wrap(err, "the store %s", config->store);
+	rt_store_expire(store);
+	*out = RT_TAKE(store);
+	return NULL;
+}
+
+void rt_store_close(struct rt_store *store)
+{
+	rt_loop_cancel(store->loop, &store->expiry);
+	RT_VECTOR_EACH (trace, &store->traces)
+		free_trace(*trace);
+	RT_VECTOR_EACH (account, &store->accounts)
+		free(*account);
+	rt_vector_free(&store->traces);
+	rt_vector_free(&store->running);
+	rt_vector_free(&store->accounts);
+	rt_close_fd(&store->directory);
+	rt_close_fd(&store->control);
+	rt_close_fd(&store->lock);
+	free(store);
+}
+
+int rt_store_control_directory(const struct rt_store *store)
+{
+	return store->control;
+}
+
+/* Later than every trace, even if the clock has been set back. */
+static uint64_t next_start(const struct rt_store *store, char id[static RT_ID_BYTES])
+{
+	uint64_t start_ns = rt_clock_ns(CLOCK_REALTIME);
+	if (store->traces.count) {
+		const struct rt_stored_trace *last = store->traces.items[store->traces.count - 1];
+		start_ns = MAX(start_ns, last->record.started_ns + NS_PER_US);
+	}
+	time_t seconds = (time_t)(start_ns / NS_PER_US / US_PER_S);
+	struct tm utc;
+	size_t length = strftime(id, RT_ID_BYTES, "%Y%m%d-%H%M%S-", gmtime_r(&seconds, &utc));
+	snprintf(id + length, RT_ID_BYTES - length, "%06u",
+		 (unsigned)(start_ns / NS_PER_US % US_PER_S));
+	return start_ns;
+}
+
+struct rt_error *rt_store_create(struct rt_store *store, const struct rt_owner *owner,
+				 const char *command, struct rt_stored_trace **out)
+{
+	char id[RT_ID_BYTES];
+	Rt__OwnerRecord record = RT__OWNER_RECORD__INIT;
+	record.uid = owner->uid;
+	record.unit = (char *)owner->unit;
+	record.command = (char *)command;
+	record.started_ns = next_start(store, id);
+	struct rt_stored_trace *trace;
+	RT_TRY(add_trace(store, id, &record, &trace));
+	struct rt_error *err = mkdirat(store->directory, id, 0700) < 0
+				       ? rt_error_system(errno, "cannot add a trace to the store")
+				       : rt_record_save(store, trace);
+	if (err)
+		rt_store_end(store, trace);
+	else
+		*out = trace;
+	return err;
+}
+
+const char *rt_stored_id(const struct rt_stored_trace *trace)
+{
+	return trace->id;
+}
+
+const struct rt_owner *rt_stored_owner(const struct rt_stored_trace *trace)
+{
+	return &trace->account->owner;
+}
+
+struct rt_stored_trace *rt_store_next_running(const struct rt_store *store,
+					      const struct rt_stored_trace *previous)
+{
+	size_t place = previous ? rt_store_place(&store->running, previous->id) + 1 : 0;
+	return place < store->running.count ? store->running.items[place] : NULL;
+}
+
+void rt_store_end(struct rt_store *store, struct rt_stored_trace *trace)
+{
+	while (trace->grants.count)
+		rt_store_settle(store, trace, trace->grants.items[0].number);
+	for (size_t i = trace->gone; i < trace->segments.count; i++)
+		trace->account->deletable -= rt_disk_charge(trace->segments.items[i].bytes);
+	trace->account->deletable += trace->record.charged_bytes;
+	rt_vector_free(&trace->grants);
+	rt_vector_free(&trace->segments);
+	take_out(&store->running, trace);
+	trace->record.ended_ns = rt_clock_ns(CLOCK_REALTIME);
+
+	if (trace->record.removed) {
+		rt_store_delete(store, trace, "removed while it ran");
+	} else if (!trace->record.bytes && !trace->record.expired_bytes) {
+		rt_store_delete(store, trace, "nothing was written to it");
+	} else {
+		rt_log_error(LOG_ERR, rt_record_save(store, trace));
+		rt_expire_in_time(store, trace->record.ended_ns);
+	}
+}
+
+/* The record goes last, so that a trace that was deleted in part still has an owner. */
+static struct rt_error *delete_files(const struct rt_store *store, const char *id)
+{
+	RT_CLEANUP(closedir_at) DIR *listing = rt_store_list(store, id);
+	if (listing) {
+		for (const struct dirent *entry; (entry = readdir(listing));) {
+			if (entry->d_name[0] != '.' && strcmp(entry->d_name, RT_OWNER_FILE) != 0)
+				unlinkat(dirfd(listing), entry->d_name, 0);
+		}
+		unlinkat(dirfd(listing), RT_OWNER_FILE, 0);
+	}
+	if (unlinkat(store->directory, id, AT_REMOVEDIR) < 0 && errno != ENOENT)
+		return rt_error_system(errno, "cannot delete %s/%s", store->config->store, id);
+	return NULL;
+}
+
+void rt_store_delete(struct rt_store *store, struct rt_stored_trace *trace, const char *why)
+{
+	struct rt_account *account = trace->account;
+	struct rt_error *err = delete_files(store, trace->id);
+	if (!err)
+		rt_log(LOG_NOTICE, "deleted the trace %s of %s (%s): %s", trace->id,
+		       account->name.text, rt_format_size(trace->record.bytes).text, why);
+	rt_log_error(LOG_ERR, err);
+	account->traces--;
+	account->charged -= trace->record.charged_bytes;
+	account->deletable -= trace->record.charged_bytes;
+	take_out(&store->traces, trace);
+	free_trace(trace);
+}
