@@ -1,5 +1,8 @@
 #include "collect/chooser.h"
 
+#include <limits.h>
+#include <stdio.h>
+
 #include "base/suggest.h"
 
 struct rt_chooser {
@@ -104,11 +107,16 @@ bool rt_chooser_wants(struct rt_chooser *chooser, const char *function)
 
 void rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
 {
+	char name[NAME_MAX + 1];
+	snprintf(name, sizeof(name), "%s", basename(path));
+	char *suffix = strrchr(name, '.');
+	if (suffix && strcmp(suffix, ".dll") == 0)
+		*suffix = '\0';
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
 		if (pattern->kind == RT_PATTERN_MODULE)
 			note_outcome(chooser, i, rt_pattern_matches_module(pattern->glob, path),
-				     basename(path));
+				     name);
 	}
 }
 
@@ -137,8 +145,7 @@ struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, siz
 bool rt_chooser_has_failed(const struct rt_chooser *chooser)
 {
 	for (size_t i = 0; i < chooser->choice.count; i++) {
-		if (!chooser->outcomes[i].matched &&
-		    chooser->choice.patterns[i].kind != RT_PATTERN_SKIP)
+		if (!chooser->outcomes[i].matched)
 			return true;
 	}
 	return false;

@@ -27,5 +27,5 @@ void rt_chooser_see_module(struct rt_chooser *chooser, const char *path);
 /* Once the recording has ended. Start `*next` at 0. The caller frees each; NULL is the last. */
 struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, size_t *next);
 
-/* Whether something that was asked for was never seen. An idle --skip costs the user nothing. */
+/* Whether some pattern has matched nothing. */
 bool rt_chooser_has_failed(const struct rt_chooser *chooser);
