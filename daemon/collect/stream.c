@@ -130,6 +130,18 @@ static struct rt_stack_bounds bounds_in(uint64_t payload)
 					(payload >> 32) * (RT_STACK_SIZE_UNIT / RT_POSITION_UNIT)};
 }
 
+/*
+ * A signal stack may be a local array, whose rounded top then reaches the position of the frame
+ * that holds it. No handler is in the last unit, where the kernel puts its own frame.
+ */
+static struct rt_stack_bounds handler_bounds_in(uint64_t payload)
+{
+	struct rt_stack_bounds bounds = bounds_in(payload);
+	if (bounds.size)
+		bounds.size -= RT_STACK_SIZE_UNIT / RT_POSITION_UNIT;
+	return bounds;
+}
+
 static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_copied_record *note)
 {
 	struct rt_track *track = &stream->track;
@@ -159,7 +171,7 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 	case RT_NOTE_RESUME:
 		return apply_resume(stream, (uint32_t)payload, ticks);
 	case RT_NOTE_ALTSTACK:
-		track->altstack = bounds_in(payload);
+		track->altstack = handler_bounds_in(payload);
 		return NULL;
 	case RT_NOTE_OWN_STACK:
 		track->own_stack = bounds_in(payload);
