@@ -24,7 +24,10 @@ root_include = include_directories('.')
 
 subdir('proto')
 subdir('agent-native')
-subdir('agent-clr')
+has_clr_agent = host_machine.cpu_family() == 'x86_64'
+if has_clr_agent
+  subdir('agent-clr')
+endif
 subdir('daemon')
 if get_option('tests')
   subdir('tests')

@@ -121,6 +121,13 @@ enum {
 	RT_MAX_TEXT_BYTES = 64 << 20,
 };
 
+/* The blocks begin on a page, or madvise would refuse them. */
+#ifdef __aarch64__
+#define RT_LARGEST_PAGE_BYTES (64 << 10)
+#else
+#define RT_LARGEST_PAGE_BYTES (4 << 10)
+#endif
+
 /* A string in the text area. */
 struct rt_ring_text {
 	uint32_t offset, size;
@@ -347,7 +354,7 @@ static inline size_t rt_ring_lay_out(struct rt_ring *ring, void *base)
 	RT_CARVE(remarks, shape->sites, 64);
 	RT_CARVE(index, shape->index_entries, 64);
 	RT_CARVE(text, shape->text_bytes, 4096);
-	RT_CARVE(blocks, (size_t)shape->blocks * shape->block_bytes, 4096);
+	RT_CARVE(blocks, (size_t)shape->blocks * shape->block_bytes, RT_LARGEST_PAGE_BYTES);
 	RT_CARVE(scratch, RT_CALIBRATION_EVENTS, 64);
 #undef RT_CARVE
 	return used;

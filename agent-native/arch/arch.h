@@ -2,6 +2,7 @@
  * What differs between processors. Each header here defines:
  *
  *   rt_fetch_add_local   a fetch-and-add that a signal cannot split; no other thread takes part
+ *   RT_CALLERS_STACK     the stack pointer as it was before the call of this function
  *   rt_system_call       gives a negative errno value on failure
  *   rt_call_keeping_registers   for hooks that the compiler does not know to be calls
  *   rt_jump_target       the stack pointer that a jmp_buf restores
@@ -18,6 +19,8 @@
 
 #ifdef __x86_64__
 #include "agent-native/arch/x86_64.h"
+#elif defined __aarch64__
+#include "agent-native/arch/aarch64.h"
 #else
 #error "ringtrace's agent does not support this processor"
 #endif

@@ -9,6 +9,8 @@ static inline uint64_t rt_fetch_add_local(_Atomic uint64_t *value, uint64_t step
 
 #define RT_AUDIT_ARCH AUDIT_ARCH_X86_64
 
+#define RT_CALLERS_STACK ((uintptr_t)__builtin_dwarf_cfa())
+
 static inline long rt_system_call(long number, const long arguments[static 6])
 {
 	register long fourth __asm__("r10") = arguments[3];

@@ -79,7 +79,8 @@ struct rt_error *rt_environment_make(const struct rt_agent_settings *settings,
 				     struct rt_environment *out)
 {
 	RT_TRY(preload_native_agent(out));
-	RT_TRY(fill_profiler_slot(out));
+	if (RT_HAS_CLR_AGENT)
+		RT_TRY(fill_profiler_slot(out));
 	if (*settings->choice || getenv(RT_CHOICE_VARIABLE))
 		RT_TRY(set(out, RT_CHOICE_VARIABLE "=%s", settings->choice));
 	/* AddressSanitizer would end the program for having a library loaded before it. */

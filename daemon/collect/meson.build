@@ -43,6 +43,7 @@ collect_dep = declare_dependency(
     ),
     c_args: [
       '-DRT_AGENTS_FROM_BINDIR="@0@"'.format(agents_from_bindir),
+      '-DRT_HAS_CLR_AGENT=@0@'.format(has_clr_agent.to_int()),
       # Packing a frame's fields in a vector register delays the next event's reading of them.
       '-fno-tree-slp-vectorize',
     ],

@@ -49,9 +49,13 @@ struct rt_error *rt_remarks_read(struct rt_process_state *process, uint32_t *rea
 }
 
 static const char *const reasons[] = {
+#if RT_HAS_CLR_AGENT
 	[RT_DOTNET_LOADED] =
 		"the runtime did not load ringtrace's profiler; check that runtimeconfig.json does "
 		"not switch diagnostics off, and that the CORECLR_ variables reach the program",
+#else
+	[RT_DOTNET_LOADED] = "ringtrace traces .NET on x86-64 only",
+#endif
 	[RT_DOTNET_OTHER_PROFILER] = "another profiler is in the runtime's one slot; unset "
 				     "CORECLR_PROFILER and CORECLR_ENABLE_PROFILING",
 	[RT_DOTNET_DIAGNOSTICS_OFF] =

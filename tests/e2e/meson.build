@@ -36,5 +36,6 @@ foreach name, sources : e2e_suites
   )
 endforeach
 
+subdir('aarch64')
 subdir('dotnet')
 subdir('service')

@@ -5,7 +5,8 @@
 
 enum {
 	SMALL_STACK = 16 << 10,
-	ROOMY_STACK = 64 << 10
+	/* The least that aarch64 allows. */
+	ROOMY_STACK = 128 << 10
 };
 
 static long leaf_calls, worker_calls;
