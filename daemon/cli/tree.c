@@ -3,6 +3,7 @@
 #include "analyze/callers.h"
 #include "base/units.h"
 #include "cli/reading.h"
+#include "serve/wire/names.h"
 
 struct settings {
 	struct rt_reading_settings reading;
@@ -122,7 +123,8 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	const char *path = invocation->operands[0];
 	const char *pattern = path ? invocation->operands[1] : NULL;
 	/* A lone operand that is no path is a pattern. */
-	if (path && !pattern && !strchr(path, '/') && access(path, F_OK) != 0) {
+	if (path && !pattern && !strchr(path, '/') && !rt_is_trace_id(path) &&
+	    access(path, F_OK) != 0) {
 		pattern = path;
 		path = NULL;
 	}

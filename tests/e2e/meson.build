@@ -39,3 +39,14 @@ endforeach
 subdir('aarch64')
 subdir('dotnet')
 subdir('service')
+
+# Built here, as deep as ringtrace is, so that the client library finds the TLS module.
+foreach name, sources : service_suites
+  test(
+    'e2e-service-' + name,
+    executable('e2e-service-' + name, sources, dependencies: [service_harness_dep, serve_dep]),
+    depends: [ringtrace_exe, ringtraced_exe, tls_module, agent_native, agent_clr],
+    suite: ['e2e', 'service'],
+    timeout: 300,
+  )
+endforeach

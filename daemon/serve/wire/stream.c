@@ -20,7 +20,7 @@ enum {
 struct rt_error *rt_identity_open(struct rt_identity *identity, const char *path, bool create)
 {
 	char file[PATH_MAX];
-	RT_TRY(rt_find_installed("../serve", "libringtrace-tls.so", file));
+	RT_TRY(rt_find_installed("../../daemon/serve", "libringtrace-tls.so", file));
 	void *module = dlopen(file, RTLD_NOW);
 	identity->tls = module ? dlsym(module, "rt_tls_module") : NULL;
 	if (!identity->tls)

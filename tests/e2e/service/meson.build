@@ -13,14 +13,13 @@ service_harness_dep = declare_dependency(
 )
 
 service_suites = {
+  'clients': files(
+    'lifecycle.c',
+    'lying_daemon.c',
+    'network.c',
+    'raw.c',
+    'requests.c',
+    'shelf.c',
+    'store.c',
+  ),
 }
-
-foreach name, sources : service_suites
-  test(
-    'e2e-service-' + name,
-    executable('e2e-service-' + name, sources, dependencies: [service_harness_dep, serve_dep]),
-    depends: [ringtrace_exe, ringtraced_exe, tls_module, agent_native],
-    suite: ['e2e', 'service'],
-    timeout: 300,
-  )
-endforeach
