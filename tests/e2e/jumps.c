@@ -27,6 +27,14 @@ Test(jumps, a_large_frame_after_longjmp_is_no_child_of_the_skipped_ones)
 				  "  large_frame\n");
 }
 
+Test(jumps, a_callback_after_longjmp_is_no_child_of_the_skipped_frames)
+{
+	rt_expect_tree("jumps.c", "jump_then_callback\n"
+				  "  middle (unwound)\n"
+				  "    inner (unwound)\n"
+				  "  after\n");
+}
+
 Test(jumps, longjmp_finds_its_frame_among_recursive_ones)
 {
 	rt_expect_tree("jumps.c", "jump_within_recursion\n"

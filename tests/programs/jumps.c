@@ -50,6 +50,21 @@ SCENARIO(jump_then_large_frame)
 	large_frame();
 }
 
+/* By position, its callee could be one of the abandoned frames'. Only the jump's target tells. */
+UNHOOKED CALLED void unhooked_large_frame(void)
+{
+	char room[1024];
+	after();
+	__asm__ volatile("" : : "r"(room) : "memory");
+}
+
+SCENARIO(jump_then_callback)
+{
+	if (!setjmp(landing))
+		middle();
+	unhooked_large_frame();
+}
+
 CALLED void recurse(int level)
 {
 	if (level == 1 && setjmp(landing))

@@ -112,7 +112,7 @@ Test(aarch64, a_storm_of_signals_loses_no_call)
 Test(aarch64, longjmp_closes_the_frames_it_skips)
 {
 	expect_same_trees("jumps.c", RT_ARGV("jump_then_return", "jump_then_large_frame",
-					     "jump_within_recursion"));
+					     "jump_then_callback", "jump_within_recursion"));
 }
 
 Test(aarch64, a_throw_closes_the_frames_it_passes)
