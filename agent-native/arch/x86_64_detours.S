@@ -25,10 +25,4 @@
 	.size \name, . - \name
 .endm
 
-	.text
-	detour clone
-	detour swapcontext
-	detour syscall
-	detour vfork
-
-	.section .note.GNU-stack, "", @progbits
+#include "agent-native/arch/detours.inc"
