@@ -10,3 +10,8 @@ bool rt_imports(const struct link_map *module, const char *const *wanted);
 
 /* Whether the module defines `name`. Unlike dlsym, it takes no lock and leaves dlerror alone. */
 bool rt_exports(const struct link_map *module, const char *name);
+
+/* Gets each entry of the global offset table that is for a symbol which another module defines. */
+typedef void rt_import_visitor(void *context, const char *name, void *_Atomic *entry,
+			       bool may_be_lazy);
+void rt_visit_imports(const struct link_map *module, rt_import_visitor *visit, void *context);

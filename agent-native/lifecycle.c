@@ -8,8 +8,7 @@
 #include "agent-native/section.h"
 #include "agent-native/writer.h"
 
-/* Starts the recording if need be, and tells it of the module at `address` unless that is 0. */
-static void start_with_module(uintptr_t address)
+void rt_start_with_module(uintptr_t address)
 {
 	if (rt_phase() > RT_RECORDING || !rt_libc_is_ready() || rt_local.activity != RT_IN_PROGRAM)
 		return;
@@ -31,7 +30,10 @@ RT_EXPORT __attribute__((weak)) void __gmon_start__(void);
  */
 void __gmon_start__(void)
 {
-	start_with_module((uintptr_t)__builtin_return_address(0));
+	uintptr_t address = (uintptr_t)__builtin_return_address(0);
+	if (rt_agent.rebind_module)
+		rt_agent.rebind_module(address);
+	rt_start_with_module(address);
 }
 
 void rt_note_fork(void)
@@ -45,14 +47,21 @@ static void after_fork_in_child(void)
 {
 	rt_local = (struct rt_local){.fork_serial = rt_local.fork_serial};
 	rt_process_forget_parent();
-	start_with_module(0);
+	rt_start_with_module(0);
+}
+
+void rt_watch_forks(void)
+{
+	static bool is_watching;
+	if (!is_watching)
+		is_watching = pthread_atfork(rt_note_fork, NULL, after_fork_in_child) == 0;
 }
 
 __attribute__((constructor)) static void begin(void)
 {
 	rt_agent.was_constructed = true;
 	/* An executable that was linked with -pg has a __gmon_start__ of its own. */
-	start_with_module(getauxval(AT_ENTRY));
+	rt_start_with_module(getauxval(AT_ENTRY));
 	if (rt_phase() == RT_RECORDING)
-		pthread_atfork(rt_note_fork, NULL, after_fork_in_child);
+		rt_watch_forks();
 }

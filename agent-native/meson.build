@@ -46,8 +46,10 @@ agent_native = shared_library(
   writer_sources,
   lifecycle_sources,
   files(
+    'attach.c',
     'confinement.c',
     'displaced.c',
+    'rebinding.c',
     'watch_forks.c',
     'watch_jumps.c',
     'watch_limits.c',

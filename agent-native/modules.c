@@ -185,6 +185,11 @@ uint16_t rt_module_number(uintptr_t address)
 	return module ? number_in_ring(module, &object) : 0;
 }
 
+void rt_modules_forget(void)
+{
+	loaded_count = 0;
+}
+
 void rt_module_loaded(uintptr_t address)
 {
 	struct dl_find_object object;

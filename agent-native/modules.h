@@ -14,3 +14,6 @@ uint16_t rt_module_define(struct rt_ring_module module, const char *path);
  * before the program can delete it, change directory or give up its rights.
  */
 void rt_module_loaded(uintptr_t address);
+
+/* Before a new recording, as nobody has watched what was loaded since the last. */
+void rt_modules_forget(void);

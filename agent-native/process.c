@@ -12,6 +12,7 @@
 #include "agent-native/ring_memory.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
+#include "agent-native/threads.h"
 #include "proto/clock.h"
 #include "proto/futex.h"
 
@@ -102,7 +103,8 @@ static bool hand_over_ring(struct rt_process *process)
 	process->pid = (int)RT_SYSCALL(SYS_getpid);
 	struct rt_greeting greeting = {
 		.type = RT_GREETING_PROCESS,
-		.features = rt_settings.cycle_counter ? RT_FEATURE_CYCLE_COUNTER : 0,
+		.features = (rt_settings.cycle_counter ? RT_FEATURE_CYCLE_COUNTER : 0) |
+			    (rt_settings.is_attached ? RT_FEATURE_ATTACHED : 0),
 		.pid = process->pid,
 		.parent_pid = (uint32_t)RT_SYSCALL(SYS_getppid),
 		.start_ticks = rt_ticks(rt_settings.cycle_counter),
@@ -114,15 +116,17 @@ static bool hand_over_ring(struct rt_process *process)
 	int fd = rt_ring_create();
 	if (fd >= 0) {
 		/* Never the parent's array again: the forking thread may still point into that. */
-		process->threads = map_wiped_on_fork(rt_agent.ring.geometry.threads *
-						     sizeof(struct rt_thread));
+		if (!process->threads)
+			process->threads = map_wiped_on_fork(rt_agent.ring.geometry.threads *
+							     sizeof(struct rt_thread));
+		rt_threads_carry_over();
 		describe_program();
 		rt_agent.ring.header->has_hooks = had_hooks;
 		rt_agent.ring.header->lost_without_thread =
 			atomic_exchange(&rt_agent.events_before_libc, 0);
 		greeting.geometry = rt_agent.ring.geometry;
 	}
-	if (!process->threads)
+	if (fd < 0 || !process->threads)
 		greeting.error = fd < 0 ? -fd : ENOMEM;
 	bool sent = rt_greeting_send(&greeting, greeting.error ? -1 : fd);
 	if (fd >= 0)
@@ -148,20 +152,34 @@ static struct rt_process *this_process(void)
 	return rt_agent.process;
 }
 
+static bool start(struct rt_process *process)
+{
+	bool records = rt_settings_read() && hand_over_ring(process);
+	rt_agent.fast_index = records && rt_settings.cycle_counter ? rt_agent.ring.index : NULL;
+	process->phase = records ? RT_RECORDING : RT_STOPPED;
+	return records;
+}
+
 bool rt_process_start(void)
 {
 	struct rt_process *process = this_process();
 	if (process->phase == RT_UNSTARTED) {
 		rt_process_lock();
-		if (process->phase == RT_UNSTARTED) {
-			bool records = rt_settings_read() && hand_over_ring(process);
-			rt_agent.fast_index =
-				records && rt_settings.cycle_counter ? rt_agent.ring.index : NULL;
-			process->phase = records ? RT_RECORDING : RT_STOPPED;
-		}
+		if (process->phase == RT_UNSTARTED)
+			start(process);
 		rt_process_unlock();
 	}
 	return process->phase == RT_RECORDING;
+}
+
+bool rt_process_start_again(void)
+{
+	struct rt_process *process = rt_agent.process;
+	process->module_count = process->site_count = process->text_used = 0;
+	process->stalled_heartbeat = 0;
+	process->calibrated = false;
+	rt_agent.ring_id = rt_local.fork_serial = 0;
+	return start(process);
 }
 
 void rt_process_stop(void)

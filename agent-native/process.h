@@ -12,7 +12,10 @@ bool rt_libc_is_ready(void);
 /* Makes a ring and hands it to the collector, once in each process. True if it records. */
 bool rt_process_start(void);
 
-/* For good: the program runs on untraced. */
+/* Under the lock, once it has stopped and no other thread is in a section. True if it records. */
+bool rt_process_start_again(void);
+
+/* The program runs on untraced. */
 void rt_process_stop(void);
 
 /* For good: hooks read no clock and make no system call, and count their events as lost. */

@@ -55,6 +55,13 @@ static struct rt_ring_geometry geometry_within(uint64_t file_limit)
 	}
 }
 
+/* The parts of a ring never move, so a later recording makes do with the blocks of the first. */
+static uint32_t backlog_within(const struct rt_ring_geometry *geometry)
+{
+	uint64_t wanted = MAX(rt_settings.ring_bytes / geometry->block_bytes, LEAST_BACKLOG_BLOCKS);
+	return MIN(wanted, geometry->blocks - geometry->threads / 2);
+}
+
 static void *map_ring(int fd, size_t size, void *parents_ring)
 {
 	if (RT_SYSCALL(SYS_ftruncate, fd, size) < 0 ||
@@ -64,19 +71,21 @@ static void *map_ring(int fd, size_t size, void *parents_ring)
 				  MAP_SHARED | (parents_ring ? MAP_FIXED : 0), fd, 0);
 }
 
-int rt_ring_create(void)
+static int create_named(const char *name)
 {
 	struct rt_ring ring = rt_agent.ring;
 	void *parents_ring = ring.header;
 	uint64_t file_limit = limit_of(RLIMIT_FSIZE);
 	if (!parents_ring)
 		ring.geometry = geometry_within(file_limit);
+	else if (rt_settings.is_attached)
+		ring.geometry.backlog_limit = backlog_within(&ring.geometry);
 	size_t size = rt_ring_lay_out(&ring, NULL);
 	/* Asking for more would raise SIGXFSZ. */
 	if (size > file_limit)
 		return -EFBIG;
 
-	int fd = (int)RT_SYSCALL(SYS_memfd_create, "ringtrace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	int fd = (int)RT_SYSCALL(SYS_memfd_create, name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (fd < 0)
 		return -errno;
 	void *base = map_ring(fd, size, parents_ring);
@@ -90,6 +99,27 @@ int rt_ring_create(void)
 	rt_agent.ring = ring;
 	rt_agent.index_mask = ring.geometry.index_entries - 1;
 	return fd;
+}
+
+int rt_ring_create(void)
+{
+	if (!rt_settings.is_attached)
+		return create_named(RT_RING_NAME);
+	char name[] = RT_RING_NAME "-0123456789abcdef";
+	for (unsigned digit = 0; digit < 16; digit++)
+		name[sizeof(name) - 2 - digit] =
+			"0123456789abcdef"[rt_settings.ticket >> 4 * digit & 15];
+	return create_named(name);
+}
+
+int rt_ring_let_go(void)
+{
+	int fd = create_named(RT_IDLE_RING_NAME);
+	if (fd < 0)
+		return -fd;
+	rt_agent.ring.header->stop = 1;
+	RT_SYSCALL(SYS_close, fd);
+	return 0;
 }
 
 void rt_ring_discard_blocks(void)

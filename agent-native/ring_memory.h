@@ -11,3 +11,6 @@ int rt_ring_create(void);
 
 /* Gives the blocks' memory back to the system. Threads may go on writing to them. */
 void rt_ring_discard_blocks(void);
+
+/* Puts an empty ring in its place, where late writes do no harm. Gives 0 or an errno value. */
+int rt_ring_let_go(void);

@@ -31,6 +31,9 @@ void rt_section_enter(struct rt_section *section)
 				       (long)&section->signal_mask, sizeof(uint64_t)});
 	rt_local.activity = RT_IN_AGENT;
 	rt_local.active = NULL;
+	section->counted_in = rt_agent.process;
+	if (section->counted_in)
+		section->counted_in->sections++;
 }
 
 void rt_section_leave(const struct rt_section *section)
@@ -40,6 +43,8 @@ void rt_section_leave(const struct rt_section *section)
 		      rt_phase() == RT_RECORDING;
 	rt_local.active = writes ? own : NULL;
 	rt_local.activity = RT_IN_PROGRAM;
+	if (section->counted_in)
+		section->counted_in->sections--;
 	/* Before the signals: a handler that was held back may leave by longjmp. */
 	errno = section->saved_errno;
 	/* Past the gate, which may by now know of a filter that is about to be installed. */

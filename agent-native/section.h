@@ -9,6 +9,8 @@
 struct rt_section {
 	uint64_t signal_mask;
 	int saved_errno;
+	/* NULL in the first section of all. */
+	struct rt_process *counted_in;
 };
 
 /* Sections do not nest: rt_local.activity must be RT_IN_PROGRAM. */

@@ -6,7 +6,7 @@
 
 #include "proto/handshake.h"
 
-struct rt_settings rt_settings = {.ring_bytes = RT_DEFAULT_RING_BYTES};
+struct rt_settings rt_settings;
 
 static const struct {
 	const char *prefix;
@@ -33,9 +33,13 @@ bool rt_settings_read(void)
 	/* secure_getenv: a setuid program is never traced. */
 	const char *socket_name = secure_getenv(RT_SOCKET_VARIABLE);
 	const char *text = secure_getenv(RT_SETTINGS_VARIABLE);
-	if (!socket_name || !text || *text == RT_SETTINGS_WITHDRAWN)
-		return false;
+	return socket_name && text && *text != RT_SETTINGS_WITHDRAWN &&
+	       rt_settings_parse(socket_name, text);
+}
 
+bool rt_settings_parse(const char *socket_name, const char *text)
+{
+	rt_settings = (struct rt_settings){.ring_bytes = RT_DEFAULT_RING_BYTES};
 	while (*text) {
 		read_setting(text);
 		text += strcspn(text, ",");

@@ -10,9 +10,13 @@ struct rt_settings {
 	struct sockaddr_un address;
 	socklen_t address_length;
 	uint64_t ticket, collector_uid, ring_bytes, waits, cycle_counter;
+	bool is_attached;
 };
 
 extern __attribute__((visibility("hidden"))) struct rt_settings rt_settings;
 
 /* False if nobody asked for a trace. */
 bool rt_settings_read(void);
+
+/* Replaces them all. False if the name is too long. */
+bool rt_settings_parse(const char *socket_name, const char *text);

@@ -14,8 +14,9 @@
 struct rt_thread {
 	/* See RT_CURSOR_STEP. */
 	_Alignas(64) _Atomic uint64_t cursor;
-	/* NULL while the slot is free. */
-	struct rt_ring_thread *slot;
+	/* NULL until the thread has taken part in this recording. */
+	struct rt_ring_thread *_Atomic slot;
+	/* 0 while this is free. Its thread keeps it for life, as it may hold a pointer to it. */
 	int group_id, tid;
 	uint32_t block;
 	uint32_t blocks_taken;
@@ -42,7 +43,10 @@ struct rt_process {
 	_Atomic uint32_t lock;
 	int pid;
 	struct rt_thread *threads;
-	uint32_t next_to_sweep;
+	uint32_t threads_used, next_to_sweep;
+	/* The threads that are in a section, and whether one is attaching or detaching. */
+	_Atomic uint32_t sections;
+	_Atomic bool is_changing;
 	uint32_t module_count, site_count, text_used;
 	/* The heartbeat, plus one, at which a writer gave up waiting. */
 	_Atomic uint32_t stalled_heartbeat;
@@ -64,6 +68,9 @@ struct rt_agent {
 	_Atomic bool was_constructed;
 	/* The process, or one that it was forked from, may make no system call of ours. */
 	_Atomic bool is_confined;
+	/* Set by the first attach. It gets an address in each module that is loaded from then on.
+	 */
+	void (*_Atomic rebind_module)(uintptr_t address);
 };
 
 enum rt_activity {

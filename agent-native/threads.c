@@ -5,6 +5,7 @@
 #include "agent-native/threads.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 
@@ -16,13 +17,52 @@
 #include "agent-native/writer.h"
 
 enum {
-	SWEPT_FOR_EACH_NEW_THREAD = 3
+	SWEPT_FOR_EACH_NEW_THREAD = 3,
+	KEYS_IN_DESCRIPTOR = 32
 };
+
+static void set_bit(_Atomic uint64_t *bitmap, size_t number)
+{
+	atomic_fetch_or(&bitmap[number / 64], 1ULL << number % 64);
+}
+
+static void give_back_number(size_t number)
+{
+	atomic_fetch_and(&rt_agent.ring.taken_threads[number / 64], ~(1ULL << number % 64));
+}
+
+void rt_threads_withdraw(void)
+{
+	struct rt_process *process = rt_agent.process;
+	for (uint32_t i = 0; i < process->threads_used; i++) {
+		atomic_store_explicit(&process->threads[i].cursor, 0, memory_order_relaxed);
+		atomic_store_explicit(&process->threads[i].slot, NULL, memory_order_relaxed);
+		process->threads[i].dropping = false;
+	}
+}
+
+void rt_threads_carry_over(void)
+{
+	/* A second time, as one last unlocked xadd of each thread may have undone the first. */
+	rt_threads_withdraw();
+	struct rt_process *process = rt_agent.process;
+	for (uint32_t i = 0; i < process->threads_used; i++) {
+		if (!process->threads[i].tid)
+			continue;
+		set_bit(rt_agent.ring.taken_threads, i);
+		set_bit(rt_agent.ring.taken_blocks, process->threads[i].block);
+	}
+}
 
 static void retire(struct rt_thread *thread)
 {
 	struct rt_ring_thread *slot = thread->slot;
 	thread->slot = NULL;
+	thread->tid = 0;
+	if (!slot) {
+		give_back_number(thread - rt_agent.process->threads);
+		return;
+	}
 	rt_block_count_sealed();
 	/* Release: the collector frees the slot, which a new thread may then take. */
 	atomic_store_explicit(&slot->state, RT_THREAD_DEAD, memory_order_release);
@@ -33,10 +73,10 @@ static void retire(struct rt_thread *thread)
 static void sweep(uint32_t count)
 {
 	struct rt_process *process = rt_agent.process;
-	uint32_t used = rt_agent.ring.header->thread_high_water;
+	uint32_t used = process->threads_used;
 	for (uint32_t seen = 0; seen < used && count; seen++) {
 		struct rt_thread *thread = &process->threads[process->next_to_sweep++ % used];
-		if (!thread->slot)
+		if (!thread->tid)
 			continue;
 		count--;
 		if (RT_SYSCALL(SYS_tgkill, thread->group_id, thread->tid, 0) < 0 && errno == ESRCH)
@@ -56,11 +96,14 @@ static struct rt_thread *take_slot(int group_id, int tid)
 {
 	struct rt_ring *ring = &rt_agent.ring;
 	struct rt_thread taken = {.group_id = group_id, .tid = tid};
-	int number = rt_bitmap_take(ring->taken_threads, ring->geometry.threads);
+	bool has_number = rt_local.own && rt_local.own->tid == tid;
+	int number = has_number ? (int)(rt_local.own - rt_agent.process->threads)
+				: rt_bitmap_take(ring->taken_threads, ring->geometry.threads);
 	if (number < 0)
 		return NULL;
 	if (!rt_block_take_first(&taken)) {
-		atomic_fetch_and(&ring->taken_threads[number / 64], ~(1ULL << number % 64));
+		if (!has_number)
+			give_back_number(number);
 		return NULL;
 	}
 
@@ -76,6 +119,8 @@ static struct rt_thread *take_slot(int group_id, int tid)
 	atomic_store_explicit(&taken.slot->state, RT_THREAD_LIVE, memory_order_release);
 	if ((uint32_t)number >= ring->header->thread_high_water)
 		ring->header->thread_high_water = number + 1;
+	if ((uint32_t)number >= rt_agent.process->threads_used)
+		rt_agent.process->threads_used = number + 1;
 	rt_agent.process->threads[number] = taken;
 	return &rt_agent.process->threads[number];
 }
@@ -102,13 +147,15 @@ static void note_exit(void *unused)
 	rt_record_note(RT_NOTE_THREAD_EXIT, 0);
 }
 
-/* The key is made early, as one of the first 32: setting those allocates nothing. */
+/* The key is made early, and used only if it is among the first: setting those allocates nothing.
+ */
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
 __attribute__((constructor)) static void make_exit_key(void)
 {
-	has_exit_key = pthread_key_create(&exit_key, note_exit) == 0;
+	has_exit_key =
+		pthread_key_create(&exit_key, note_exit) == 0 && exit_key < KEYS_IN_DESCRIPTOR;
 }
 
 /* The child's slot is swept like any other, once that process has gone. */
@@ -118,6 +165,16 @@ static struct rt_thread *vfork_child(int tid)
 	if (!child || !child->slot || child->tid != tid)
 		rt_local.vfork_child = new_thread(tid, tid);
 	return rt_local.vfork_child;
+}
+
+/* One that was set before the agent came. */
+static void note_signal_stack(struct rt_thread *thread)
+{
+	stack_t stack;
+	if (RT_SYSCALL(SYS_sigaltstack, NULL, &stack) == 0 && !(stack.ss_flags & SS_DISABLE))
+		rt_append(thread, 0,
+			  rt_note_word(RT_NOTE_ALTSTACK,
+				       rt_stack_payload((uintptr_t)stack.ss_sp, stack.ss_size)));
 }
 
 struct rt_thread *rt_thread_current(void)
@@ -135,6 +192,8 @@ struct rt_thread *rt_thread_current(void)
 		rt_append(rt_local.own, 0,
 			  rt_note_word(RT_NOTE_OWN_STACK,
 				       rt_own_stack(rt_local.own->tid == rt_agent.process->pid)));
+	if (rt_local.own && rt_settings.is_attached)
+		note_signal_stack(rt_local.own);
 	if (rt_local.own && has_exit_key)
 		pthread_setspecific(exit_key, rt_local.own);
 	return rt_local.own;

@@ -25,9 +25,10 @@ static bool counts_as_event(const struct rt_hook *hook, uint64_t word)
 
 static void count_lost(struct rt_thread *thread, bool is_event)
 {
+	struct rt_ring_thread *slot = thread ? thread->slot : NULL;
 	if (is_event)
-		atomic_fetch_add_explicit(thread ? &thread->slot->lost_events
-						 : &rt_agent.ring.header->lost_without_thread,
+		atomic_fetch_add_explicit(slot ? &slot->lost_events
+					       : &rt_agent.ring.header->lost_without_thread,
 					  1, memory_order_relaxed);
 }
 

@@ -27,6 +27,13 @@
 /* Written over its first letter by an agent whose successors must not even try. */
 #define RT_SETTINGS_WITHDRAWN '!'
 
+/*
+ * The name of a ring's memfd. If the recording was attached, a dash and its ticket in 16
+ * hexadecimal digits follow. Between recordings, an empty ring with another name keeps the place.
+ */
+#define RT_RING_NAME "ringtrace"
+#define RT_IDLE_RING_NAME RT_RING_NAME "-idle"
+
 /* What CORECLR_PROFILER must be for the runtime to load the CLR agent. */
 #define RT_PROFILER_CLSID "{7B1E5A52-6C0D-4F3B-9A57-52494E475452}"
 
@@ -40,7 +47,9 @@ enum {
 /* A collector refuses a ring with a feature that it does not know. */
 enum {
 	RT_FEATURE_CYCLE_COUNTER = 1,
-	RT_KNOWN_FEATURES = RT_FEATURE_CYCLE_COUNTER,
+	/* The recording began in a running program, so calls may be under way. */
+	RT_FEATURE_ATTACHED = 2,
+	RT_KNOWN_FEATURES = RT_FEATURE_CYCLE_COUNTER | RT_FEATURE_ATTACHED,
 };
 
 enum rt_greeting_type {

@@ -21,7 +21,8 @@ static bool is_sound(const struct rt_ring_geometry *shape)
 	       powerof2(shape->block_bytes) &&
 	       within(shape->backlog_limit, 1, RT_MAX_BACKLOG_BYTES / shape->block_bytes) &&
 	       within(shape->threads, 1, RT_MAX_THREADS) &&
-	       within(shape->blocks, 1, shape->threads + shape->backlog_limit) &&
+	       within(shape->blocks, 1,
+		      shape->threads + RT_MAX_BACKLOG_BYTES / shape->block_bytes) &&
 	       within(shape->modules, 1, RT_MAX_MODULES) && within(shape->sites, 1, RT_MAX_SITES) &&
 	       within(shape->index_entries, 1, RT_MAX_INDEX_ENTRIES) &&
 	       within(shape->text_bytes, 1, RT_MAX_TEXT_BYTES);

@@ -1,0 +1,21 @@
+/*
+ * Beginning and ending a recording in a program that is already running. These take the loader's
+ * locks and allocate, so the thread must be at a point where it could call dlopen. Each gives 0 or
+ * an errno value, and after EAGAIN should be called again a little later.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/*
+ * Starts a recording with a new ring, and points the program's hooks at the agent. The arguments
+ * are as the variables of proto/handshake.h and proto/choice.h. EBUSY: one is running.
+ */
+__attribute__((visibility("default"))) int
+rt_agent_attach(const char *socket_name, const char *settings, const char *choice);
+
+/*
+ * Ends the attached recording if it has this ticket or has lost its collector, puts the hooks back,
+ * and lets go of the ring.
+ */
+__attribute__((visibility("default"))) int rt_agent_detach(uint64_t ticket);
