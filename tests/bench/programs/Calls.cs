@@ -1,5 +1,5 @@
 // usage: Calls empty COUNT | events COUNT | pauses
-// Only Calls.Empty is meant to be traced.
+// Only the class Traced is meant to be traced.
 using System;
 using System.Diagnostics;
 using System.Diagnostics.Tracing;
@@ -21,25 +21,32 @@ sealed class Events : EventSource
 	public void CallStop(long mark) => WriteEvent(2, mark);
 }
 
-static class Calls
+static class Traced
 {
-	static long spins;
-	static volatile bool spinning = true;
+	public static long Steps;
 
 	[MethodImpl(MethodImplOptions.NoInlining)]
-	static void Empty() { }
+	public static void Empty() { }
+
+	// For the loop beside the GC. Even untraced, .NET 8 may never stop one that only calls Empty.
+	public static void Step() => Steps++;
+}
+
+static class Calls
+{
+	static volatile bool spinning = true;
 
 	static void Repeat(int count)
 	{
 		for (int i = 0; i < count; i++)
-			Empty();
+			Traced.Empty();
 	}
 
 	static void RepeatWithEvents(int count)
 	{
 		for (int i = 0; i < count; i++) {
 			Events.Log.CallStart(Events.Mark);
-			Empty();
+			Traced.Empty();
 			Events.Log.CallStop(Events.Mark);
 		}
 	}
@@ -60,8 +67,8 @@ static class Calls
 
 	static void Spin()
 	{
-		for (; spinning; spins++)
-			Empty();
+		while (spinning)
+			Traced.Step();
 	}
 
 	// Spins from the first line of input, and collects garbage from the second.
@@ -80,7 +87,7 @@ static class Calls
 		spinning = false;
 		Console.WriteLine($"longest_ns {longest}");
 		spinner.Join();
-		Console.WriteLine($"calls {spins}");
+		Console.WriteLine($"calls {Traced.Steps}");
 	}
 
 	static void Main(string[] arguments)

@@ -26,7 +26,7 @@ LONGEST_PAUSE = Target("under", 10, " ms")
 TRACED_CALLS, EVENT_CALLS = 10_000_000, 1_000_000
 STARTS_A_ROUND = 10
 FILL_SECONDS = 0.3
-RECORD_EMPTY: Command = (*RECORD[:-1], "--only", "Calls.Empty", "--")
+RECORD_TRACED: Command = (*RECORD[:-1], "--only", "Traced.*", "--")
 OPTIMIZED = {"DOTNET_TieredCompilation": "0"}
 EVENT_PIPE = {
     "DOTNET_EnableEventPipe": "1",
@@ -70,7 +70,7 @@ def call_costs(program: Command, scale: float) -> CallCosts:
     empty = [*program, "empty", str(calls)]
     with scratch() as directory:
         untraced = run(empty, env=OPTIMIZED).figure("elapsed_ns") / calls
-        traced = run([*RECORD_EMPTY, *empty], directory, OPTIMIZED)
+        traced = run([*RECORD_TRACED, *empty], directory, OPTIMIZED)
         require_events("ringtrace", Ringtrace().stored_events(directory / "trace"), calls)
         piped = run([*program, "events", str(event_calls)], directory, OPTIMIZED | EVENT_PIPE)
         stored = (directory / "events.nettrace").read_bytes().count(EVENT_MARK)
@@ -115,7 +115,7 @@ def collect_beside_spinner(command: Command, directory: Path, stop: bool) -> Fin
 
 def longest_pause_ms(program: Command, traced: bool, full: bool = False) -> float:
     with scratch() as directory:
-        command = [*(RECORD_EMPTY if traced else ()), *program, "pauses"]
+        command = [*(RECORD_TRACED if traced else ()), *program, "pauses"]
         finished = collect_beside_spinner(command, directory, stop=full)
         trace = directory / "trace"
         if traced:
