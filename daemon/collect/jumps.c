@@ -100,6 +100,15 @@ static size_t surviving_depth(const struct rt_track *track, uint32_t position)
 	return depth;
 }
 
+/* What calls setjmp is never inlined, so a jump into a frame leaves all the copies in it. */
+static size_t depth_of_landing(const struct rt_track *track, size_t depth, uint32_t position)
+{
+	while (depth > rt_track_floor(track) && track->frames[depth].callee & RT_CALLEE_INLINED &&
+	       position - track->frames[depth].stack_pointer < RT_NEAR)
+		depth--;
+	return depth;
+}
+
 struct rt_error *rt_jump_to(struct rt_track *track, uint32_t position, bool explained,
 			    uint64_t ticks)
 {
@@ -117,7 +126,8 @@ struct rt_error *rt_jump_to(struct rt_track *track, uint32_t position, bool expl
 		is_near = true;
 	}
 	if (explained && is_near)
-		return rt_track_close_to(track, depth, RT_CLOSE_UNWOUND, ticks);
+		return rt_track_close_to(track, depth_of_landing(track, depth, position),
+					 RT_CLOSE_UNWOUND, ticks);
 	return rt_jump_abandon(track, depth, position, ticks);
 }
 
