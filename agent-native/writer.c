@@ -134,8 +134,9 @@ static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *
 	return false;
 }
 
-void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address, uintptr_t stack,
-		    uintptr_t frame_pointer)
+/* Code that breaks the ABI's alignment gets away with it while the hooks are empty. */
+RT_REALIGNS_STACK void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address,
+				      uintptr_t stack, uintptr_t frame_pointer)
 {
 	enum rt_phase phase = rt_phase();
 	if (phase == RT_STOPPED)

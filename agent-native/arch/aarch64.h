@@ -63,3 +63,6 @@ static inline uint64_t *rt_context_spare(const ucontext_t *context)
 {
 	return (uint64_t *)&context->uc_mcontext.fault_address;
 }
+
+/* The processor faults on a misaligned stack, so no program has one. */
+#define RT_REALIGNS_STACK

@@ -7,6 +7,8 @@ static inline uint64_t rt_fetch_add_local(_Atomic uint64_t *value, uint64_t step
 	return step;
 }
 
+#define RT_REALIGNS_STACK __attribute__((force_align_arg_pointer))
+
 #define RT_AUDIT_ARCH AUDIT_ARCH_X86_64
 
 #define RT_CALLERS_STACK ((uintptr_t)__builtin_dwarf_cfa())
