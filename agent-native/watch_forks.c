@@ -56,5 +56,8 @@ RT_DETOUR(syscall)
 #endif
 	if (arguments[0] == SYS_clone)
 		note_clone(arguments[1]);
+	/* Its struct begins with the flags. Programs probe for the call by giving it none. */
+	if (arguments[0] == SYS_clone3 && arguments[1] && arguments[2] >= sizeof(uint64_t))
+		note_clone(*(const uint64_t *)arguments[1]);
 	return (void *)RT_NEXT(syscall);
 }
