@@ -9,6 +9,7 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
+#include "agent-native/remarks.h"
 #include "agent-native/ring_memory.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
@@ -156,6 +157,11 @@ static bool start(struct rt_process *process)
 {
 	bool records = rt_settings_read() && hand_over_ring(process);
 	rt_agent.fast_index = records && rt_settings.cycle_counter ? rt_agent.ring.index : NULL;
+	if (records && rt_agent.ring.header->lost_without_thread)
+		rt_remark(RT_REMARK_NOTICE,
+			  "calls before the C library is ready, as in an IFUNC resolver, cannot be "
+			  "recorded; mark such functions no_instrument_function",
+			  NULL);
 	process->phase = records ? RT_RECORDING : RT_STOPPED;
 	return records;
 }

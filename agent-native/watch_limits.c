@@ -3,12 +3,17 @@
 
 #include "agent-native/watch_limits.h"
 
+#include <errno.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "agent-native/displaced.h"
 #include "agent-native/gate.h"
+#include "agent-native/process.h"
+#include "agent-native/remarks.h"
+#include "agent-native/section.h"
 #include "agent-native/state.h"
 
 /* As the program last set it, and as the kernel has it. They are equal until it does. */
@@ -28,6 +33,36 @@ static bool same_limit(const struct rlimit64 *a, const struct rlimit64 *b)
 	return a->rlim_cur == b->rlim_cur && a->rlim_max == b->rlim_max;
 }
 
+/* A child needs one even to say that it cannot be traced, so its parent says it beforehand. */
+static void check_descriptors(void)
+{
+	if (rt_phase() != RT_RECORDING || rt_local.activity != RT_IN_PROGRAM)
+		return;
+	struct rt_section section;
+	rt_section_enter(&section);
+	long fd = RT_SYSCALL(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC);
+	if (fd >= 0) {
+		RT_SYSCALL(SYS_close, fd);
+	} else if (errno == EMFILE) {
+		rt_process_lock();
+		rt_remark(RT_REMARK_NOTICE,
+			  "the program has left itself no descriptors, so processes that it starts "
+			  "are not traced",
+			  NULL);
+		rt_process_unlock();
+	}
+	rt_section_leave(&section);
+}
+
+static int pass_on(pid_t pid, enum __rlimit_resource resource, const struct rlimit64 *wanted,
+		   struct rlimit64 *old)
+{
+	int result = RT_NEXT(prlimit64)(pid, resource, wanted, old);
+	if (result == 0 && wanted && resource == RLIMIT_NOFILE)
+		check_descriptors();
+	return result;
+}
+
 RT_EXPORT int prlimit64(pid_t pid, enum __rlimit_resource resource, const struct rlimit64 *wanted,
 			struct rlimit64 *old)
 {
@@ -35,7 +70,7 @@ RT_EXPORT int prlimit64(pid_t pid, enum __rlimit_resource resource, const struct
 	if (resource != RLIMIT_AS || !rt_agent.ring.header ||
 	    (pid && pid != RT_SYSCALL(SYS_getpid)) ||
 	    RT_NEXT(prlimit64)(0, RLIMIT_AS, NULL, &now) < 0)
-		return RT_NEXT(prlimit64)(pid, resource, wanted, old);
+		return pass_on(pid, resource, wanted, old);
 
 	struct rlimit64 seen = same_limit(&now, &granted) ? asked : now;
 	if (wanted) {
