@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from places import BUILD, CHECKOUT, PROGRAMS
+from places import BUILD, CHECKOUT, PROGRAMS, RINGTRACE
 from process import run
-from workloads import IDLE, WORKLOADS, Program
+from workloads import DUKTAPE, IDLE, WORKLOADS, Program
 
 RULES = """\
 rule compile
@@ -34,6 +34,8 @@ class Flavor:
 
 
 HOOKS = Flavor("hooks", "gcc", "g++", "-finstrument-functions")
+PENTER = Flavor("penter", "gcc", "g++", "$cflags")
+NO_HOOKS = Flavor("plain", "gcc", "g++", "")
 XRAY = Flavor(
     "xray",
     "clang-19",
@@ -61,7 +63,9 @@ class Plan:
         compiler = flavor.cpp_compiler if source.endswith(".cpp") else flavor.c_compiler
         # Relative, so that the checkout's own path may hold any character.
         path = os.path.join(os.path.relpath(CHECKOUT, PROGRAMS), source)
-        return self.add(f"{Path(source).stem}-{compiler}.o", "compile", [path], compiler, flags)
+        # The two XRay flavors differ only in what is linked in, so they share their objects.
+        kind = flavor.name.partition("-")[0]
+        return self.add(f"{Path(source).stem}-{kind}.o", "compile", [path], compiler, flags)
 
     def add_program(self, program: Program, flavor: Flavor) -> None:
         unhooked = ("tests/bench/programs/stopwatch.c", *program.unhooked, *flavor.linked_in)
@@ -82,8 +86,10 @@ def build_all() -> None:
         plan.add_library(name)
     plan.add_program(IDLE, HOOKS)
     for workload in WORKLOADS:
-        for flavor in (HOOKS, XRAY, XRAY_COUNTING):
+        for flavor in (HOOKS, PENTER, XRAY, XRAY_COUNTING):
             plan.add_program(workload.program, flavor)
+    plan.add_program(DUKTAPE.program, NO_HOOKS)
+    cflags = run([RINGTRACE, "cflags"]).output.replace("$", "$$")
     PROGRAMS.mkdir(exist_ok=True)
-    (PROGRAMS / "build.ninja").write_text(RULES + "".join(plan.steps.values()))
+    (PROGRAMS / "build.ninja").write_text(f"cflags = {cflags}" + RULES + "".join(plan.steps.values()))
     run(["ninja", "-C", PROGRAMS])

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
-from sections import busy, calls, collector, dotnet, memory, readers, startup
+from sections import busy, calls, collector, dotnet, hooks, memory, readers, startup
 from settings import Settings
 
 SECTIONS: dict[str, Callable[[Settings], None]] = {
     "calls": calls.measure,
     "busy": busy.measure,
+    "hooks": hooks.measure,
     "collector": collector.measure,
     "readers": readers.measure,
     "memory": memory.measure,
