@@ -26,16 +26,6 @@ Test(answers, folded_stacks_count_the_calls_that_had_exactly_that_stack)
 	RT_EXPECT_TEXT(rt_test_read_file(rt_test_path("folded"), NULL), folded);
 }
 
-Test(answers, no_inlined_folds_copies_into_their_host)
-{
-	const char *trace = record_calls(NULL, "inlining");
-	json_object *report = rt_ask("report", trace, RT_ARGV("--no-inlined"));
-	const char *names = "";
-	RT_JSON_EACH (row, report, "functions")
-		names = rt_test_format("%s%s\n", names, rt_test_json_string(row, "name"));
-	RT_EXPECT_TEXT(rt_test_sort_lines(names), "host\ninlining\nleaf\n");
-}
-
 static void expect_true_time(const char *clock)
 {
 	struct rt_recording recording =

@@ -1,4 +1,6 @@
 /* Ordinary calls on one thread. */
+#include <signal.h>
+
 #include "e2e/harness/recording.h"
 #include "e2e/harness/tree.h"
 
@@ -25,8 +27,10 @@ Test(calls, counts_are_exact_when_a_tiny_ring_wraps_thousands_of_times)
 
 Test(calls, counts_are_exact_without_the_cycle_counter)
 {
-	rt_expect_own_counts(RT_ARGV("--clock", "monotonic"),
-			     RT_ARGV(rt_program("calls.c"), "counted", "22"));
+	RT_EACH_TOOLCHAIN (toolchain)
+		rt_expect_own_counts(
+			RT_ARGV("--clock", "monotonic"),
+			RT_ARGV(rt_compile(toolchain, "calls.c", NULL), "counted", "22"));
 }
 
 Test(calls, recursion_has_no_depth_limit)
@@ -41,40 +45,50 @@ Test(calls, recursion_has_no_depth_limit)
 	}
 }
 
-Test(calls, inlined_copies_are_kept_and_marked)
+/* clang's are marked musttail. gcc makes them when it optimizes, unless a classic hook follows. */
+static bool makes_tail_calls(const struct rt_toolchain *toolchain)
 {
-	rt_expect_tree("calls.c", "inlining\n"
-				  "  host\n"
-				  "    copied (inlined)\n"
-				  "      leaf\n"
-				  "    copied (inlined)\n"
-				  "      leaf\n");
+	return !rt_is_gcc(toolchain) || toolchain == rt_penter_toolchain;
 }
 
-Test(calls, inlined_copies_are_marked_without_debug_information)
+static const char *const *tail_scenario(const struct rt_toolchain *toolchain, const char *name)
 {
-	rt_expect_built_tree("calls.c", RT_ARGV("-g0"), RT_ARGV("inlining"),
-			     "inlining\n"
-			     "  host\n"
-			     "    copied (inlined)\n"
-			     "      leaf\n"
-			     "    copied (inlined)\n"
-			     "      leaf\n");
+	return rt_test_join(
+		RT_ARGV(rt_compile(toolchain, "tail_calls.c", RT_WITH_TAIL_CALLS), name), NULL);
 }
 
-Test(calls, tail_calls_keep_their_callers)
+Test(calls, a_tail_call_ends_its_caller)
 {
-	rt_expect_tree("calls.c", "tail_calls\n"
-				  "  tail_first\n"
-				  "    tail_second\n"
-				  "      leaf\n"
-				  "  leaf\n");
+	const char *jumped = "chain\n"
+			     "  direct\n"
+			     "  indirect\n"
+			     "  last\n"
+			     "  to_library\n"
+			     "  last\n";
+	const char *called = "chain\n"
+			     "  direct\n"
+			     "    indirect\n"
+			     "      last\n"
+			     "  to_library\n"
+			     "  last\n";
+	RT_EACH_TOOLCHAIN (toolchain)
+		rt_expect_toolchain_tree(toolchain, tail_scenario(toolchain, "chain"),
+					 makes_tail_calls(toolchain) ? jumped : called);
 }
 
-Test(calls, arguments_and_results_pass_the_hooks_unchanged)
+/* A build that has no tail calls overflows, traced or not. */
+Test(calls, tail_calls_need_no_more_stack_when_traced)
 {
-	rt_expect_tree("calls.c", "values\n"
-				  "  rotate\n"
-				  "  halve\n"
-				  "  add_all\n");
+	RT_EACH_TOOLCHAIN (toolchain) {
+		struct rt_recording recording =
+			rt_record_unharmed(NULL, tail_scenario(toolchain, "endless"));
+		cr_expect_eq(recording.result.signal, makes_tail_calls(toolchain) ? 0 : SIGSEGV);
+		rt_expect_nothing_lost(recording.trace);
+		if (makes_tail_calls(toolchain))
+			rt_expect_lines(toolchain->name, rt_merged_paths(recording.trace),
+					"endless 1\n"
+					"rally 1\n"
+					"rally;ping 100001\n"
+					"rally;pong 100000\n");
+	}
 }

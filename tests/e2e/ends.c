@@ -35,10 +35,12 @@ Test(ends, an_exit_without_handlers_keeps_the_last_call)
 
 Test(ends, sigkill_keeps_every_call_of_a_busy_program)
 {
-	struct rt_recording recording =
-		rt_record_unharmed(NULL, RT_ARGV(rt_program("ends.c"), "killed_when_busy"));
-	rt_expect_counts(recording.trace, recording.result.out);
-	rt_expect_nothing_lost(recording.trace);
+	RT_EACH_TOOLCHAIN (toolchain) {
+		struct rt_recording recording = rt_record_unharmed(
+			NULL, RT_ARGV(rt_compile(toolchain, "ends.c", NULL), "killed_when_busy"));
+		rt_expect_counts(recording.trace, recording.result.out);
+		rt_expect_nothing_lost(recording.trace);
+	}
 }
 
 Test(ends, exit_handlers_run_inside_the_call_that_exits)
@@ -67,18 +69,23 @@ static long calls_beyond_printed(struct rt_recording recording, const char *name
 
 Test(ends, exit_keeps_the_calls_of_busy_threads)
 {
-	struct rt_recording recording =
-		rt_record(NULL, RT_ARGV(rt_program("threads.c"), "exit_past_busy"));
-	cr_expect_eq(recording.result.status, 3);
-	cr_expect_geq(calls_beyond_printed(recording, "leaf"), 0);
+	RT_EACH_TOOLCHAIN (toolchain) {
+		struct rt_recording recording = rt_record(
+			NULL, RT_ARGV(rt_compile(toolchain, "threads.c", NULL), "exit_past_busy"));
+		cr_expect_eq(recording.result.status, 3);
+		cr_expect_geq(calls_beyond_printed(recording, "leaf"), 0);
+	}
 }
 
 Test(ends, a_stack_overflow_keeps_every_frame)
 {
-	struct rt_recording recording =
-		rt_record(NULL, RT_ARGV(rt_program("ends.c"), "stack_overflow"));
-	cr_expect_eq(recording.result.status, 128 + SIGSEGV);
-	/* The fault may come between the last hook and the last count. */
-	long extra = calls_beyond_printed(recording, "overflow");
-	cr_expect(extra == 0 || extra == 1, "%ld calls more than the program counted", extra);
+	RT_EACH_TOOLCHAIN (toolchain) {
+		struct rt_recording recording = rt_record(
+			NULL, RT_ARGV(rt_compile(toolchain, "ends.c", NULL), "stack_overflow"));
+		cr_expect_eq(recording.result.status, 128 + SIGSEGV);
+		/* The fault may come between the last hook and the last count. */
+		long extra = calls_beyond_printed(recording, "overflow");
+		cr_expect(extra == 0 || extra == 1, "%ld calls more than the program counted",
+			  extra);
+	}
 }

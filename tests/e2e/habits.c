@@ -29,9 +29,12 @@ Test(habits, the_agent_holds_no_descriptor_thread_or_signal)
 
 Test(habits, errno_passes_every_path_through_a_hook)
 {
-	const char *const *command = RT_ARGV(rt_program("habits.c"), "keeps_errno");
-	rt_expect_own_counts(NULL, command);
-	rt_expect_own_counts(RT_TINY_RING, command);
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *const *command =
+			RT_ARGV(rt_compile(toolchain, "habits.c", NULL), "keeps_errno");
+		rt_expect_own_counts(NULL, command);
+		rt_expect_own_counts(RT_TINY_RING, command);
+	}
 }
 
 Test(habits, a_hooked_malloc_is_counted_and_never_called_by_the_agent)
@@ -46,20 +49,33 @@ Test(habits, a_hooked_malloc_is_counted_and_never_called_by_the_agent)
 
 Test(habits, a_program_built_with_a_sanitizer_is_traced)
 {
-	rt_expect_command_tree(
-		RT_ARGV(rt_compile(rt_usual_toolchain, "plain.c", RT_ARGV("-fsanitize=address"))),
-		RT_PLAIN_TREE);
+	rt_expect_built_tree("plain.c", RT_ARGV("-fsanitize=address,undefined"), NULL,
+			     RT_PLAIN_TREE);
+}
+
+Test(habits, a_program_built_with_the_thread_sanitizer_is_traced)
+{
+	RT_EACH_ENTRY_POINT(toolchain)
+	{
+		const char *program =
+			rt_compile(toolchain, "plain.c", RT_ARGV("-fsanitize=thread"));
+		/* It cannot bear the widest randomization of addresses. */
+		rt_expect_toolchain_tree(toolchain, RT_ARGV("setarch", "-R", program),
+					 RT_PLAIN_TREE);
+	}
 }
 
 /* The program is traced in full, or else `record` names the limit that was in the way. */
 static void expect_to_bear_limit(const char *limit, const char *name)
 {
-	struct rt_recording recording =
-		rt_record_unharmed(NULL, RT_ARGV("prlimit", limit, rt_program("plain.c")));
-	if (rt_test_json_int(rt_ask("info", recording.trace, NULL), "events"))
-		RT_EXPECT_TEXT(rt_tree_text(recording.trace), RT_PLAIN_TREE);
-	else
-		RT_EXPECT_CONTAINS(recording.result.err, name);
+	RT_EACH_TOOLCHAIN (toolchain) {
+		struct rt_recording recording = rt_record_unharmed(
+			NULL, RT_ARGV("prlimit", limit, rt_compile(toolchain, "plain.c", NULL)));
+		if (rt_test_json_int(rt_ask("info", recording.trace, NULL), "events"))
+			RT_EXPECT_TEXT(rt_tree_text(recording.trace), RT_PLAIN_TREE);
+		else
+			RT_EXPECT_CONTAINS(recording.result.err, name);
+	}
 }
 
 Test(habits, a_low_limit_on_address_space_does_no_harm)

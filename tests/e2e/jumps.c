@@ -90,3 +90,55 @@ Test(exceptions, a_throw_passes_through_c_frames)
 			     "    thrower (thrown)\n"
 			     "  caught\n");
 }
+
+Test(jumps, a_function_that_never_returns_may_end_with_a_call)
+{
+	rt_expect_tree("jumps.c", "jump_from_noreturn\n"
+				  "  fail (unwound)\n"
+				  "    give_up (unwound)\n"
+				  "  after\n");
+}
+
+Test(jumps, longjmp_closes_the_inlined_copies_in_the_frame_that_it_lands_in)
+{
+	rt_expect_tree("jumps.c", "jump_from_inlined\n"
+				  "  copied (inlined, unwound)\n"
+				  "    inner (unwound)\n"
+				  "  after\n");
+}
+
+/* No hook runs at a catch, and the callback is as deep in the stack as the frames that it ended. */
+Test(exceptions, a_callback_right_after_a_catch_does_no_harm)
+{
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *const *command = RT_ARGV(rt_compile(toolchain, "exceptions.cpp", NULL),
+						     "callback_after_catch");
+		if (rt_leaves_on_throw(toolchain))
+			rt_expect_toolchain_tree(toolchain, command,
+						 "callback_after_catch\n"
+						 "  middle\n"
+						 "    thrower\n"
+						 "  after\n");
+		else
+			rt_expect_counts(rt_record_unharmed(NULL, command).trace,
+					 "middle 1\nthrower 1\nafter 1\n");
+	}
+}
+
+Test(exceptions, a_throw_closes_the_inlined_copies_that_it_passes_or_their_host_does)
+{
+	const char *at_once = "throw_from_inlined\n"
+			      "  copied (inlined, thrown)\n"
+			      "    thrower (thrown)\n"
+			      "  caught\n";
+	const char *with_host = "throw_from_inlined\n"
+				"  copied (inlined, unwound)\n"
+				"    thrower (unwound)\n"
+				"    caught\n";
+	RT_EACH_TOOLCHAIN (toolchain)
+		rt_expect_toolchain_tree(toolchain,
+					 RT_ARGV(rt_compile(toolchain, "exceptions.cpp", NULL),
+						 "throw_from_inlined"),
+					 rt_sees_throws_from_copies(toolchain) ? at_once
+									       : with_host);
+}

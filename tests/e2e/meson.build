@@ -2,7 +2,6 @@
 e2e_args = [
   '-DRT_RINGTRACE="@0@"'.format(ringtrace_exe.full_path()),
   '-DRT_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
-  '-DRT_PROGRAM_CACHE="@0@"'.format(meson.current_build_dir() / 'programs'),
 ]
 
 e2e_harness_dep = declare_dependency(
@@ -19,9 +18,10 @@ e2e_harness_dep = declare_dependency(
 )
 
 e2e_suites = {
-  'flow': files('calls.c', 'ends.c', 'fibers.c', 'jumps.c', 'signals.c'),
-  'tasks': files('collector.c', 'habits.c', 'processes.c', 'threads.c'),
-  'symbols': files('libraries.c', 'names.c'),
+  'flow': files('calls.c', 'ends.c', 'fibers.c', 'jumps.c', 'registers.c', 'signals.c'),
+  'tasks': files('collector.c', 'confinement.c', 'habits.c', 'processes.c', 'threads.c'),
+  'symbols': files('inlining.c', 'libraries.c', 'names.c'),
+  'random': files('random/model.c', 'random/programs.c', 'random/source.c', 'random/truth.c'),
   'commands': files('answers.c', 'cflags.c', 'record.c', 'trace_files.c'),
   'install': files('install.c'),
 }
@@ -30,7 +30,7 @@ foreach name, sources : e2e_suites
   test(
     'e2e-' + name,
     executable('e2e-' + name, sources, dependencies: e2e_harness_dep),
-    depends: [ringtrace_exe, agent_native],
+    depends: [ringtrace_exe, agent_native, agent_archives],
     suite: 'e2e',
     timeout: 300,
   )

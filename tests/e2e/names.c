@@ -68,34 +68,43 @@ Test(names, a_program_at_a_fixed_address_is_named)
 
 Test(names, link_time_optimization_leaves_no_suffix)
 {
-	rt_expect_command_tree(RT_ARGV(rt_compile(rt_usual_toolchain, "plain.c",
-						  RT_ARGV("-flto", "-flto-partition=max"))),
-			       RT_PLAIN_TREE);
+	RT_EACH_TOOLCHAIN (toolchain) {
+		rt_expect_command_tree(
+			RT_ARGV(rt_compile(toolchain, "plain.c",
+					   rt_is_gcc(toolchain)
+						   ? RT_ARGV("-flto", "-flto-partition=max")
+						   : RT_ARGV("-flto"))),
+			RT_PLAIN_TREE);
+	}
 }
 
 Test(names, a_path_may_hold_spaces)
 {
-	const char *program = rt_copy_binary(rt_program("plain.c"), "a folder/a program");
-	const char *trace = rt_test_path("a trace");
-	rt_test_output(rt_record_command(trace, NULL, RT_ARGV(program)));
-	RT_EXPECT_TEXT(rt_tree_text(trace), RT_PLAIN_TREE);
-	json_object *process = rt_test_json_at(rt_ask("info", trace, NULL), "processes", 0);
-	RT_EXPECT_TEXT(rt_test_json_string(process, "executable"), program);
-	rt_test_json_find(process, "modules", "path", program);
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *program = rt_copy_binary(rt_compile(toolchain, "plain.c", NULL),
+						     "a folder/a program");
+		const char *trace = rt_test_path("a trace of %s", toolchain->name);
+		rt_test_output(rt_record_command(trace, NULL, RT_ARGV(program)));
+		RT_EXPECT_TEXT(rt_tree_text(trace), RT_PLAIN_TREE);
+		json_object *process = rt_test_json_at(rt_ask("info", trace, NULL), "processes", 0);
+		RT_EXPECT_TEXT(rt_test_json_string(process, "executable"), program);
+		rt_test_json_find(process, "modules", "path", program);
+	}
 }
 
-static const char *changed_plain(const char *const *objcopy_options)
+static const char *changed(const char *program, const char *const *objcopy_options)
 {
 	const char *copy = rt_test_path("plain");
-	rt_test_output(
-		rt_test_join(RT_ARGV("objcopy", rt_program("plain.c"), copy), objcopy_options));
+	rt_test_output(rt_test_join(RT_ARGV("objcopy", program, copy), objcopy_options));
 	return copy;
 }
 
 Test(names, functions_of_a_stripped_program_stay_apart)
 {
 	const char *trace =
-		rt_record_unharmed(NULL, RT_ARGV(changed_plain(RT_ARGV("--strip-all")))).trace;
+		rt_record_unharmed(NULL,
+				   RT_ARGV(changed(rt_program("plain.c"), RT_ARGV("--strip-all"))))
+			.trace;
 	json_object *report = rt_ask("report", trace, NULL);
 	const char *counts = "";
 	RT_JSON_EACH (row, report, "functions") {
@@ -105,13 +114,66 @@ Test(names, functions_of_a_stripped_program_stay_apart)
 	RT_EXPECT_TEXT(rt_test_sort_lines(counts), "1\n1\n1\n2\n");
 }
 
-Test(names, a_stripped_program_is_named_from_its_debug_file)
+static const char *debug_file_of(const char *program)
 {
 	const char *debug = rt_test_path("plain.debug");
-	rt_test_output(RT_ARGV("objcopy", "--only-keep-debug", rt_program("plain.c"), debug));
-	rt_expect_command_tree(
-		RT_ARGV(changed_plain(RT_ARGV("--strip-all", "--add-gnu-debuglink", debug))),
-		RT_PLAIN_TREE);
+	rt_test_output(RT_ARGV("objcopy", "--only-keep-debug", program, debug));
+	return debug;
+}
+
+Test(names, a_stripped_program_is_named_from_its_debuglink)
+{
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *program = rt_compile(toolchain, "plain.c", NULL);
+		program = changed(program, RT_ARGV("--strip-all", "--add-gnu-debuglink",
+						   debug_file_of(program)));
+		rt_expect_toolchain_tree(toolchain, RT_ARGV(program), RT_PLAIN_TREE);
+	}
+}
+
+Test(names, a_stripped_program_is_named_from_the_debug_file_of_its_build_id)
+{
+	/* In a mount namespace, so that the host's debug files stay as they are. */
+	const char *script = "mount -t tmpfs none /usr/lib/debug;"
+			     "install -D \"$0\" /usr/lib/debug/.build-id/ab/cdef01.debug;"
+			     "exec \"$@\"";
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *program =
+			rt_compile(toolchain, "plain.c", RT_ARGV("-Wl,--build-id=0xabcdef01"));
+		const char *trace = rt_new_trace_path();
+		const char *const *record = rt_record_command(
+			trace, NULL, RT_ARGV(changed(program, RT_ARGV("--strip-all"))));
+		RT_EXPECT_TEXT(rt_test_output(rt_test_join(RT_ARGV("unshare", "-rm", "sh", "-ec",
+								   script, debug_file_of(program)),
+							   record)),
+			       "25\n");
+		rt_expect_lines(toolchain->name, rt_tree_text(trace), RT_PLAIN_TREE);
+	}
+}
+
+Test(names, the_clones_of_a_function_are_one_row)
+{
+	const char *symbols =
+		rt_test_output(RT_ARGV("nm", rt_compile(&rt_hookless_toolchain, "clones.c", NULL)));
+	for (const char *const *clone =
+		     RT_ARGV("field_of.isra", "scaled.constprop.1", "split.part", "checked.cold");
+	     *clone; clone++)
+		RT_EXPECT_CONTAINS(symbols, *clone);
+
+	const char *counts = "field_of 1\nscaled 3\nchecked 2\ncomplain 1\nheavy 24\n";
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *program = rt_compile(toolchain, "clones.c", NULL);
+		const char *trace = rt_record_unharmed(NULL, RT_ARGV(program, "clones")).trace;
+		rt_expect_counts(trace, counts);
+		rt_expect_lines(toolchain->name, rt_merged_paths(trace),
+				"clones 1\n"
+				"clones;checked 2\n"
+				"clones;checked;complain 1\n"
+				"clones;field_of 1\n"
+				"clones;scaled 3\n"
+				"clones;split 3\n"
+				"clones;split;heavy 24\n");
+	}
 }
 
 static int count_bytes(const char *text, char byte)
@@ -125,7 +187,8 @@ static int count_bytes(const char *text, char byte)
 Test(names, a_hostile_name_stays_text)
 {
 	const char *rename = "square=odd\033[2J\a\"\\;%s\r\nname\xff";
-	const char *program = changed_plain(RT_ARGV("--strip-debug", "--redefine-sym", rename));
+	const char *program =
+		changed(rt_program("plain.c"), RT_ARGV("--strip-debug", "--redefine-sym", rename));
 	const char *trace = rt_record_unharmed(NULL, RT_ARGV(program)).trace;
 
 	for (const char *const *command = RT_ARGV("report", "tree", "replay"); *command;

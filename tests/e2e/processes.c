@@ -7,23 +7,14 @@
 	"second_program\n" \
 	"  in_child\n"
 
-static const char forked_tree[] = "forks\n"
-				  "  before\n"
-				  "  split\n"
-				  "  after\n"
-				  "-- process\n"
-				  "forks (inherited)\n"
-				  "  split (inherited)\n"
-				  "  in_child\n";
-
 Test(processes, a_forked_child_starts_with_its_parents_frames)
 {
-	rt_expect_built_tree("processes.c", NULL, RT_ARGV("forks", "fork"), forked_tree);
+	rt_expect_built_tree("processes.c", NULL, RT_ARGV("forks", "fork"), RT_FORKED_TREE);
 }
 
 Test(processes, a_raw_clone_is_followed_like_a_fork)
 {
-	rt_expect_built_tree("processes.c", NULL, RT_ARGV("forks", "clone"), forked_tree);
+	rt_expect_built_tree("processes.c", NULL, RT_ARGV("forks", "clone"), RT_FORKED_TREE);
 }
 
 static void expect_separate_rings(const char *const *options, const char *how)
@@ -118,21 +109,55 @@ Test(processes, a_double_fork_is_followed)
 
 Test(processes, record_waits_for_a_child_that_outlives_its_parent)
 {
-	const char *trace = rt_new_trace_path();
-	struct rt_test_process *record = rt_test_start(
-		rt_record_command(trace, NULL, RT_ARGV(rt_program("processes.c"), "orphan")));
-	RT_EXPECT_TEXT(rt_test_read_line(record), "orphaned");
-	cr_expect_eq(rt_test_finish(record).status, 5);
-	RT_EXPECT_TEXT(rt_tree_text(trace), "orphan (unfinished)\n"
-					    "  before\n"
-					    "-- process\n"
-					    "orphan (inherited)\n"
-					    "  in_child\n");
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *trace = rt_new_trace_path();
+		struct rt_test_process *record = rt_test_start(rt_record_command(
+			trace, NULL,
+			RT_ARGV(rt_compile(toolchain, "processes.c", NULL), "orphan")));
+		RT_EXPECT_TEXT(rt_test_read_line(record), "orphaned");
+		cr_expect_eq(rt_test_finish(record).status, 5);
+		RT_EXPECT_TEXT(rt_tree_text(trace), "orphan (unfinished)\n"
+						    "  before\n"
+						    "-- process\n"
+						    "orphan (inherited)\n"
+						    "  in_child\n");
+	}
 }
 
 Test(processes, programs_with_one_pid_in_two_namespaces_stay_apart)
 {
-	const char *twice = "unshare -rpf \"$0\" && unshare -rpf \"$0\"";
-	rt_expect_command_tree(RT_ARGV("sh", "-c", twice, rt_program("plain.c")),
-			       RT_PLAIN_TREE "-- process\n" RT_PLAIN_TREE);
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *twice = "unshare -rpf \"$0\" && unshare -rpf \"$0\"";
+		rt_expect_command_tree(
+			RT_ARGV("sh", "-c", twice, rt_compile(toolchain, "plain.c", NULL)),
+			RT_PLAIN_TREE "-- process\n" RT_PLAIN_TREE);
+	}
+}
+
+Test(processes, two_children_with_one_pid_stay_apart)
+{
+	RT_EACH_TOOLCHAIN (toolchain) {
+		const char *trace = rt_new_trace_path();
+		const char *program = rt_compile(toolchain, "processes.c", NULL);
+		const char *const *record =
+			rt_record_command(trace, NULL, RT_ARGV(program, "reuses_pid"));
+		RT_EXPECT_TEXT(rt_test_output(rt_test_join(
+				       RT_ARGV("unshare", "-rpf", "--mount-proc"), record)),
+			       "child: 0\nchild: 0\n");
+		rt_expect_lines(toolchain->name, rt_tree_text(trace),
+				"reuses_pid\n"
+				"-- process\n"
+				"reuses_pid (inherited)\n"
+				"  before\n"
+				"-- process\n"
+				"reuses_pid (inherited)\n"
+				"  after\n");
+	}
+}
+
+Test(processes, an_exec_that_cannot_be_followed_is_named)
+{
+	struct rt_recording recording = rt_record_unharmed(
+		NULL, RT_ARGV(rt_program("processes.c"), "execs_without_environment"));
+	RT_EXPECT_CONTAINS(recording.result.err, "environment");
 }

@@ -58,33 +58,51 @@ Test(signals, a_storm_loses_no_call)
 
 Test(signals, a_storm_loses_no_call_in_a_tiny_ring)
 {
-	expect_storm(RT_TINY_RING, rt_program("signals.c"));
+	RT_EACH_ENTRY_POINT(toolchain)
+	{
+		expect_storm(RT_TINY_RING, rt_compile(toolchain, "signals.c", NULL));
+	}
 }
 
 Test(signals, a_storm_loses_no_call_without_the_cycle_counter)
 {
-	expect_storm(RT_ARGV("--clock", "monotonic"), rt_program("signals.c"));
+	RT_EACH_ENTRY_POINT(toolchain)
+	{
+		expect_storm(RT_ARGV("--clock", "monotonic"),
+			     rt_compile(toolchain, "signals.c", NULL));
+	}
 }
 
 Test(signals, a_handler_may_interrupt_the_hooks_at_each_instruction)
 {
-	const char *program = rt_program("stepping.c");
-	rt_expect_own_counts(NULL, RT_ARGV(program, "returning"));
-	rt_expect_own_counts(RT_TINY_RING, RT_ARGV(program, "returning"));
+	RT_EACH_ENTRY_POINT(toolchain)
+	{
+		const char *program = rt_compile(toolchain, "stepping.c", NULL);
+		rt_expect_own_counts(NULL, RT_ARGV(program, "returning"));
+		rt_expect_own_counts(RT_TINY_RING, RT_ARGV(program, "returning"));
+	}
 }
 
 Test(signals, a_handler_may_jump_out_of_the_hooks_at_each_instruction)
 {
-	const char *program = rt_program("stepping.c");
-	struct rt_recording recording = rt_expect_own_counts(NULL, RT_ARGV(program, "jumping"));
-	expect_called_by_root(recording.trace, recording.result.out);
+	RT_EACH_ENTRY_POINT(toolchain)
+	{
+		const char *program = rt_compile(toolchain, "stepping.c", NULL);
+		struct rt_recording recording =
+			rt_expect_own_counts(NULL, RT_ARGV(program, "jumping"));
+		expect_called_by_root(recording.trace, recording.result.out);
+	}
 }
 
 static void expect_jumping_storm(const char *const *options)
 {
-	struct rt_recording recording =
-		rt_expect_own_counts(options, RT_ARGV(rt_program("signals.c"), "jumping_storm"));
-	expect_called_by_root(recording.trace, "landed 2000");
+	RT_EACH_ENTRY_POINT(toolchain)
+	{
+		struct rt_recording recording = rt_expect_own_counts(
+			options,
+			RT_ARGV(rt_compile(toolchain, "signals.c", NULL), "jumping_storm"));
+		expect_called_by_root(recording.trace, "landed 2000");
+	}
 }
 
 Test(signals, a_handler_may_jump_out_of_a_hook)

@@ -1,5 +1,4 @@
 /* Ordinary calls on one thread. */
-#include <stdarg.h>
 #include <time.h>
 
 #include "scenario.h"
@@ -14,10 +13,13 @@ CALLED void leaf(void)
 CALLED long fibonacci(int n)
 {
 	fibonacci_calls++;
+	long sum = n;
 	if (n >= 2)
-		return fibonacci(n - 1) + fibonacci(n - 2);
-	leaf();
-	return n;
+		sum = fibonacci(n - 1) + fibonacci(n - 2);
+	else
+		leaf();
+	WORK();
+	return sum;
 }
 
 SCENARIO(counted)
@@ -48,70 +50,6 @@ SCENARIO(deep)
 	pthread_join(start_thread(descend_far, 64 << 20), NULL);
 	PRINT_COUNT(descend);
 	PRINT_COUNT(leaf);
-}
-
-static inline __attribute__((always_inline)) void copied(void)
-{
-	leaf();
-}
-
-CALLED void host(void)
-{
-	copied();
-	copied();
-}
-
-SCENARIO(inlining)
-{
-	host();
-}
-
-CALLED void tail_second(void)
-{
-	leaf();
-}
-
-CALLED void tail_first(void)
-{
-	tail_second();
-}
-
-SCENARIO(tail_calls)
-{
-	tail_first();
-	leaf();
-}
-
-struct triple {
-	long a, b, c;
-};
-
-CALLED struct triple rotate(struct triple in)
-{
-	return (struct triple){in.b, in.c, in.a};
-}
-
-CALLED long double halve(long double x)
-{
-	return x / 2;
-}
-
-CALLED double add_all(int count, ...)
-{
-	va_list numbers;
-	va_start(numbers, count);
-	double sum = 0;
-	while (count--)
-		sum += va_arg(numbers, double);
-	va_end(numbers);
-	return sum;
-}
-
-SCENARIO(values)
-{
-	struct triple out = rotate((struct triple){1, 2, 3});
-	long double half = halve(5);
-	printf("%ld %ld %ld %Lf %f\n", out.a, out.b, out.c, half, add_all(3, 0.5, 1.5, 2.25));
 }
 
 /* Calls in bursts, between which the test acts on the collector. */

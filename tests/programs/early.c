@@ -5,7 +5,8 @@ LEAF(implementation)
 
 CALLED __attribute__((used)) void (*resolve(void))(void)
 {
-	return implementation;
+	void (*volatile choice)(void) = implementation;
+	return choice;
 }
 
 void chosen(void) __attribute__((ifunc("resolve")));

@@ -47,7 +47,7 @@ SCENARIO(rethrow)
 }
 
 struct Guard {
-	__attribute__((noinline)) ~Guard()
+	KEPT ~Guard()
 	{
 		WORK();
 	}
@@ -72,6 +72,30 @@ SCENARIO(through_c)
 {
 	try {
 		c_frame(thrower);
+	} catch (int) {
+		caught();
+	}
+}
+
+SCENARIO(callback_after_catch)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	try {
+		middle();
+	} catch (int) {
+		pthread_once(&once, after);
+	}
+}
+
+INLINED void copied(void)
+{
+	thrower();
+}
+
+SCENARIO(throw_from_inlined)
+{
+	try {
+		copied();
 	} catch (int) {
 		caught();
 	}

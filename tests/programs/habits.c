@@ -14,6 +14,7 @@ LEAF(after)
 
 CALLED void *in_thread(void *unused)
 {
+	WORK();
 	return unused;
 }
 

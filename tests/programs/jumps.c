@@ -87,3 +87,32 @@ SCENARIO(jump_often)
 		if (!setjmp(landing))
 			middle();
 }
+
+CALLED __attribute__((noreturn)) void give_up(void)
+{
+	longjmp(landing, 1);
+}
+
+CALLED __attribute__((noreturn)) void fail(void)
+{
+	give_up();
+}
+
+SCENARIO(jump_from_noreturn)
+{
+	if (!setjmp(landing))
+		fail();
+	after();
+}
+
+INLINED void copied(void)
+{
+	inner();
+}
+
+SCENARIO(jump_from_inlined)
+{
+	if (!setjmp(landing))
+		copied();
+	after();
+}

@@ -16,7 +16,8 @@ UNHOOKED static void *use_plugin(const char *path)
 
 SCENARIO(loads)
 {
-	use_plugin(arguments[2]);
+	for (char **path = arguments + 2; *path; path++)
+		use_plugin(*path);
 }
 
 SCENARIO(swaps)

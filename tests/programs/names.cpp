@@ -1,8 +1,6 @@
 /* C++ names. */
 #include "marks.h"
 
-#define KEPT __attribute__((noinline))
-
 namespace net
 {
 struct Socket {
@@ -12,10 +10,12 @@ struct Socket {
 	}
 	KEPT int read(char *, unsigned long size) const
 	{
+		WORK();
 		return (int)size;
 	}
 	KEPT int operator[](int index)
 	{
+		WORK();
 		return index;
 	}
 };
@@ -24,22 +24,26 @@ struct Socket {
 template <typename T> struct Box {
 	KEPT T get()
 	{
+		WORK();
 		return T();
 	}
 };
 
 template <typename T> KEPT T twice(T value)
 {
+	WORK();
 	return value + value;
 }
 
 KEPT int parse(int number)
 {
+	WORK();
 	return number;
 }
 
 KEPT int parse(const char *text)
 {
+	WORK();
 	return text[0];
 }
 

@@ -5,6 +5,7 @@
 
 CALLED int square(int x)
 {
+	WORK();
 	return x * x;
 }
 

@@ -1,4 +1,5 @@
 /* Every way to start another process or program. */
+#include <linux/sched.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -27,6 +28,7 @@ UNHOOKED static void reap(pid_t child)
 
 SCENARIO(second_program)
 {
+	puts(*environ ? "an environment" : "no environment");
 	in_child();
 }
 
@@ -140,4 +142,21 @@ SCENARIO(double_fork)
 	setsid();
 	outlive_parent(0);
 	in_child();
+}
+
+/* Needs a PID namespace of its own. */
+SCENARIO(reuses_pid)
+{
+	pid_t wanted = 1000;
+	struct clone_args request = {
+		.exit_signal = SIGCHLD, .set_tid = (unsigned long)&wanted, .set_tid_size = 1};
+	for (int i = 0; i < 2; i++) {
+		long child = syscall(SYS_clone3, &request, sizeof(request));
+		if (!child) {
+			(i ? after : before)();
+			return;
+		}
+		REQUIRE(child == wanted);
+		reap(wanted);
+	}
 }

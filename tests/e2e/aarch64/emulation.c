@@ -4,27 +4,20 @@
 
 #define CROSS_BUILD RT_SOURCE_ROOT "/build-aarch64"
 
-static const char *const hooks[] = {"-finstrument-functions", NULL};
 /* With signed return addresses, as some distributions build everything. */
-static const char *const clang_cross_hooks[] = {"-finstrument-functions",
-						"--target=aarch64-linux-gnu",
-						"-mbranch-protection=standard", NULL};
+static const char *const clang_cross[] = {"--target=aarch64-linux-gnu",
+					  "-mbranch-protection=standard", NULL};
 
-#define TOOLCHAIN(label, c, cxx, level, flags) \
-	{.name = label level,                  \
-	 .c_compiler = (c),                    \
-	 .cxx_compiler = (cxx),                \
-	 .optimization = (level),              \
-	 .hooks = (flags)}
-#define GCC_TWINS(level)                                                                           \
-	{TOOLCHAIN("aarch64-gcc", "aarch64-linux-gnu-gcc", "aarch64-linux-gnu-g++", level, hooks), \
-	 TOOLCHAIN("gcc", "gcc", "g++", level, hooks)}
+#define GCC(label, prefix, level) \
+	{label level, "gcc", prefix "gcc", prefix "g++", level, RT_CLASSIC_HOOKS, NULL}
+#define GCC_TWINS(level) {GCC("aarch64-gcc", "aarch64-linux-gnu-", level), GCC("gcc", "", level)}
+#define CLANG(label, flags) \
+	{label, "clang", "clang-19", "clang++-19", "-O2", RT_CLASSIC_HOOKS, flags}
 
 const struct rt_twins rt_twins[] = {
 	GCC_TWINS("-O2"),
 	GCC_TWINS("-O0"),
-	{TOOLCHAIN("aarch64-clang", "clang-19", "clang++-19", "-O2", clang_cross_hooks),
-	 TOOLCHAIN("clang", "clang-19", "clang++-19", "-O2", hooks)},
+	{CLANG("aarch64-clang-O2", clang_cross), CLANG("clang-O2", NULL)},
 	{.aarch64.name = NULL},
 };
 

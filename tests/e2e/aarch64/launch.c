@@ -60,7 +60,9 @@ Test(aarch64, a_trace_reads_the_same_on_both_processors)
 
 Test(aarch64, inlined_copies_tail_calls_and_arguments_are_kept)
 {
-	expect_same_trees("calls.c", RT_ARGV("inlining", "tail_calls", "values"));
+	expect_same_trees("inlining.c", RT_ARGV("inlining"));
+	expect_same_trees("tail_calls.c", RT_ARGV("chain"));
+	expect_same_trees("registers.c", RT_ARGV("values"));
 }
 
 Test(aarch64, counts_equal_the_programs_own)

@@ -36,7 +36,7 @@ void rt_build_library(const struct rt_toolchain *toolchain, const char *source, 
 	rt_test_output(rt_test_join(RT_ARGV(toolchain->c_compiler, toolchain->optimization, "-g",
 					    "-shared", "-fPIC", "-o", path,
 					    rt_source_path(rt_test_format("dotnet/%s", source))),
-				    toolchain->hooks));
+				    rt_hook_flags(toolchain)));
 }
 
 bool rt_enter_jit_mode(int mode)

@@ -11,7 +11,7 @@ __attribute__((constructor)) static void clean_environment(void)
 	/* Meson points this at the agent, which ringtrace must find by itself. */
 	unsetenv("LD_LIBRARY_PATH");
 	/* No test may reach a service that happens to be installed on this host. */
-	setenv("RINGTRACE_SOCKET", RT_PROGRAM_CACHE "/no-service", 1);
+	setenv("RINGTRACE_SOCKET", RT_SOURCE_ROOT "/no-service", 1);
 }
 
 const char *rt_new_trace_path(void)

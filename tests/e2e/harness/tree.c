@@ -86,29 +86,71 @@ const char *rt_merged_paths(const char *trace)
 	return rt_test_sort_lines(paths_below(rt_ask("tree", trace, NULL), "roots", ""));
 }
 
-static void expect_answer(const char *const *command, const char *(*answer)(const char *trace),
-			  const char *expected)
+void rt_expect_lines(const char *what, const char *actual, const char *expected)
+{
+	enum {
+		SHOWN = 1500
+	};
+	size_t same = 0;
+	while (actual[same] && actual[same] == expected[same])
+		same++;
+	size_t from = same < SHOWN ? 0 : same - SHOWN / 2;
+	cr_expect(actual[same] == expected[same], "%s: expected:\n%.*s\ngot:\n%.*s", what, SHOWN,
+		  expected + from, SHOWN, actual + from);
+}
+
+static void expect_answer(const char *what, const char *const *command,
+			  const char *(*answer)(const char *trace), const char *expected)
 {
 	const char *trace = rt_record_unharmed(NULL, command).trace;
-	const char *actual = answer(trace);
-	cr_expect(!strcmp(actual, expected), "%s: expected:\n%s\ngot:\n%.4000s", command[0],
-		  expected, actual);
+	rt_expect_lines(what, answer(trace), expected);
 	rt_expect_nothing_lost(trace);
 }
 
 void rt_expect_command_tree(const char *const *command, const char *expected)
 {
-	expect_answer(command, rt_tree_text, expected);
+	expect_answer(command[0], command, rt_tree_text, expected);
 }
 
 static const char *resolve_throws(const char *tree, const struct rt_toolchain *toolchain)
 {
-	const char *const mark = " (thrown)";
-	for (const char *at; (at = strstr(tree, mark));)
-		tree = rt_test_format("%.*s%s%s", (int)(at - tree), tree,
-				      toolchain->leaves_on_throw ? "" : " (unwound)",
+	const char *const mark = "thrown)";
+	bool leaves = rt_leaves_on_throw(toolchain);
+	for (const char *at; (at = strstr(tree, mark));) {
+		/* The mark follows either " (" or ", ". */
+		const char *end = !leaves ? "unwound)" : at[-1] == '(' ? "" : ")";
+		tree = rt_test_format("%.*s%s%s", (int)(at - tree) - (leaves ? 2 : 0), tree, end,
 				      at + strlen(mark));
+	}
 	return tree;
+}
+
+const char *rt_without_inlined(const char *tree)
+{
+	char *text, *lines = rt_test_format("%s", tree);
+	size_t size, open = 0;
+	/* The indents of the inlined copies that enclose the line. */
+	size_t *indents = rt_test_keep(calloc(strlen(tree) + 1, sizeof(*indents)));
+	FILE *out = open_memstream(&text, &size);
+	for (char *line; (line = strsep(&lines, "\n")) && *line;) {
+		size_t indent = strspn(line, " ");
+		while (open && indents[open - 1] >= indent)
+			open--;
+		if (strstr(line, " (inlined"))
+			indents[open++] = indent;
+		else
+			fprintf(out, "%s\n", line + 2 * open);
+	}
+	fclose(out);
+	return rt_test_keep(text);
+}
+
+void rt_expect_toolchain_tree(const struct rt_toolchain *toolchain, const char *const *command,
+			      const char *expected)
+{
+	if (toolchain->hooks == RT_DEFAULT_HOOKS)
+		expected = rt_without_inlined(expected);
+	expect_answer(toolchain->name, command, rt_tree_text, resolve_throws(expected, toolchain));
 }
 
 void rt_expect_built_tree(const char *source, const char *const *flags,
@@ -116,8 +158,8 @@ void rt_expect_built_tree(const char *source, const char *const *flags,
 {
 	RT_EACH_TOOLCHAIN (toolchain) {
 		const char *binary = rt_compile(toolchain, source, flags);
-		rt_expect_command_tree(rt_test_join(RT_ARGV(binary), arguments),
-				       resolve_throws(expected, toolchain));
+		rt_expect_toolchain_tree(toolchain, rt_test_join(RT_ARGV(binary), arguments),
+					 expected);
 	}
 }
 
@@ -130,6 +172,7 @@ void rt_expect_tree(const char *source, const char *expected)
 void rt_expect_paths(const char *source, const char *scenario, const char *expected)
 {
 	RT_EACH_TOOLCHAIN (toolchain)
-		expect_answer(RT_ARGV(rt_compile(toolchain, source, NULL), scenario),
+		expect_answer(toolchain->name,
+			      RT_ARGV(rt_compile(toolchain, source, NULL), scenario),
 			      rt_merged_paths, expected);
 }

@@ -7,7 +7,12 @@
 #include "base/map.h"
 #include "base/vector.h"
 #include "fixture.h"
+#include "support/compile.h"
 #include "support/files.h"
+
+enum {
+	MOST_ADDRESS = 64 << 20
+};
 
 struct toolchain {
 	const char *hooks_compiler, *compiler, *runner, *strip;
@@ -21,25 +26,30 @@ static const struct toolchain aarch64 = {"aarch64-linux-gnu-gcc", "aarch64-linux
 					 "qemu-aarch64 -L /usr/aarch64-linux-gnu",
 					 "aarch64-linux-gnu-strip"};
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the scopes of our own programs. */
-static bool has_inlined_copy_at(Dwarf_Die *parent, uint64_t address)
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as the scopes of the programs. */
+static void mark_inlined_copies(Dwarf_Die *parent, bool *is_copy, size_t size)
 {
 	Dwarf_Die die;
-	for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die))
-		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine
-			    ? dwarf_haspc(&die, address) > 0
-			    : has_inlined_copy_at(&die, address))
-			return true;
-	return false;
+	for (int end = dwarf_child(parent, &die); !end; end = dwarf_siblingof(&die, &die)) {
+		if (dwarf_tag(&die) != DW_TAG_inlined_subroutine) {
+			mark_inlined_copies(&die, is_copy, size);
+			continue;
+		}
+		Dwarf_Addr base, low, high;
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &low, &high)) > 0;)
+			if (low < high && high <= size)
+				memset(is_copy + low, true, high - low);
+	}
 }
 
-static bool is_inlined_in_dwarf(Dwarf *dwarf, uint64_t address)
+/* For each address, whether DWARF has it in an inlined copy. */
+static const bool *map_inlined_copies(Dwarf *dwarf)
 {
+	bool *is_copy = rt_test_keep(calloc(MOST_ADDRESS, sizeof(*is_copy)));
 	Dwarf_Die die;
 	for (Dwarf_CU *unit = NULL; !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
-		if (has_inlined_copy_at(&die, address))
-			return true;
-	return false;
+		mark_inlined_copies(&die, is_copy, MOST_ADDRESS);
+	return is_copy;
 }
 
 static uint64_t next_number(const char **text)
@@ -55,6 +65,7 @@ static int check_sites(const char *file, const char *log, const char *build)
 	cr_assert(dwarf && *log);
 	struct rt_image *image = rt_fixture_open(file), *named = rt_fixture_open("program");
 	RT_CLEANUP(rt_map_free) struct rt_map first_distances = {0};
+	const bool *is_copy = map_inlined_copies(dwarf);
 	int inlined = 0;
 	for (; *log; log++) {
 		struct rt_hook_call call = {.return_address = next_number(&log)};
@@ -74,8 +85,7 @@ static int check_sites(const char *file, const char *log, const char *build)
 		struct rt_hook_site site = rt_fixture_hook_site(image, call);
 		/* Where clang merges the hook calls of two copies, DWARF gives the call to neither.
 		 */
-		bool is_inlined = is_inlined_in_dwarf(dwarf, call.return_address - 1) ||
-				  strcmp(name, host) != 0;
+		bool is_inlined = is_copy[call.return_address - 1] || strcmp(name, host) != 0;
 		cr_expect_eq(site.inlined, is_inlined, "%s", what);
 		bool may_be_unknown = site.inlined || strstr(name, "realigned");
 		cr_expect(site.frame_size == true_size || (may_be_unknown && !site.frame_size),
@@ -132,6 +142,56 @@ Test(hook_sites, cpp_sites_agree_with_dwarf_and_the_unwinder)
 {
 	cr_expect_gt(check_build(&gxx, "classes.cpp", "-finstrument-functions -O2"), 0);
 	cr_expect_gt(check_build(&clangxx, "classes.cpp", "-finstrument-functions -O2"), 0);
+}
+
+#define CHECKOUT RT_SYMBOLS_PROGRAMS "/../../.."
+#define JSON_PROGRAM CHECKOUT "/tests/bench/programs/json.cpp"
+
+/* `source` takes long to compile, so its object is kept between runs. */
+static void check_real_program(const struct toolchain *tools, const char *const *source,
+			       const char *more, const char *arguments)
+{
+	const char *object = rt_test_compile(
+		"large.o",
+		rt_test_join(RT_ARGV(tools->compiler, "-O2", "-g", "-finstrument-functions", "-c"),
+			     source),
+		NULL);
+	const char *log = rt_fixture_shell(
+		"gcc -c \"$P/site_log.c\" -o log.o;"
+		"%s '%s' %s log.o -lm -o program;"
+		"strip -g program -o no-dwarf;"
+		"./program %s >output; grep -E '^(\\w+ ){3}\\w+$' output | sort -u",
+		tools->compiler, object, more, arguments);
+	check_sites("program", log, tools->compiler);
+	cr_expect_gt(check_sites("no-dwarf", log, tools->compiler), 500);
+}
+
+static void check_duktape(const struct toolchain *tools)
+{
+	check_real_program(tools, RT_ARGV("/usr/share/duktape/duktape.c"),
+			   "-I/usr/share/duktape '" CHECKOUT "/deploy/demo/duk.c'",
+			   "'" CHECKOUT "/deploy/demo/words.js' 1");
+}
+
+Test(hook_sites, duktape_by_gcc_agrees_with_dwarf)
+{
+	check_duktape(&gcc);
+}
+
+Test(hook_sites, duktape_by_clang_agrees_with_dwarf)
+{
+	check_duktape(&clang);
+}
+
+Test(hook_sites, nlohmann_json_by_gcc_agrees_with_dwarf)
+{
+	check_real_program(&gxx, RT_ARGV(JSON_PROGRAM), "", "7");
+}
+
+Test(hook_sites, nlohmann_json_by_clang_agrees_with_dwarf)
+{
+	/* Before C++20 its hooks name a member of std::string that libstdc++ 12 does not export. */
+	check_real_program(&clangxx, RT_ARGV("-std=c++20", JSON_PROGRAM), "", "7");
 }
 
 Test(hook_sites, hooks_added_after_inlining_are_never_inlined)
