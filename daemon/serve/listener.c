@@ -108,7 +108,7 @@ static void remove_if_stale(const struct sockaddr_un *address, socklen_t length)
 {
 	struct stat file;
 	RT_CLEANUP(rt_close_fd) int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0);
-	if (lstat(address->sun_path, &file) == 0 && S_ISSOCK(file.st_mode) &&
+	if (probe >= 0 && lstat(address->sun_path, &file) == 0 && S_ISSOCK(file.st_mode) &&
 	    connect(probe, (const struct sockaddr *)address, length) < 0 && errno == ECONNREFUSED)
 		unlink(address->sun_path);
 }

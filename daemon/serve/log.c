@@ -24,7 +24,8 @@ void rt_log(int priority, const char *format, ...)
 	fputc('\n', out);
 	long size = ftell(out);
 	fclose(out);
-	fwrite(line, 1, size, stderr);
+	if (size > 0)
+		fwrite(line, 1, size, stderr);
 }
 
 void rt_log_error(int priority, struct rt_error *err)

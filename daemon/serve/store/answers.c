@@ -136,7 +136,8 @@ struct rt_error *rt_answer_files(const struct rt_exchange *exchange)
 	for (size_t i = 0; i < files.n_files; i++) {
 		struct stat file;
 		rows[i]->name = names.items[i].text;
-		if (fstatat(dirfd(listing), rows[i]->name, &file, 0) < 0)
+		if (fstatat(store->directory, rt_store_path(trace, rows[i]->name).text, &file, 0) <
+		    0)
 			return rt_error_system(errno, "cannot list the trace %s", trace->id);
 		rows[i]->size = file.st_size;
 	}

@@ -133,7 +133,8 @@ static struct rt_error *recover_grants(struct rt_store *store, struct rt_stored_
 		struct rt_grant grant = {.number = strtoull(entry->d_name, &rest, 10)};
 		grant.bytes = *rest == '.' ? strtoull(rest + 1, &rest, 10) : 0;
 		struct stat file;
-		if (strcmp(rest, GRANT_SUFFIX) || fstatat(dirfd(listing), entry->d_name, &file, 0))
+		if (strcmp(rest, GRANT_SUFFIX) ||
+		    fstatat(store->directory, rt_store_path(trace, entry->d_name).text, &file, 0))
 			continue;
 		RT_TRY(RT_VECTOR_RESERVE(&trace->grants, trace->grants.count + 1));
 		uint64_t *place = rt_map_at(places, file.st_ino);
@@ -157,7 +158,7 @@ struct rt_error *rt_grants_recover(struct rt_store *store, struct rt_stored_trac
 		const char *name = entry->d_name;
 		struct stat file;
 		if (!rt_is_trace_file_name(name) || rt_is_tally(name) ||
-		    fstatat(dirfd(listing), name, &file, 0) < 0)
+		    fstatat(store->directory, rt_store_path(trace, name).text, &file, 0) < 0)
 			continue;
 		const uint64_t *place = rt_map_find(&places, file.st_ino);
 		if (place)

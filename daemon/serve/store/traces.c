@@ -180,6 +180,8 @@ static struct rt_error *open_directories(struct rt_store *store)
 pid_t rt_store_holder(const char *path)
 {
 	RT_CLEANUP(rt_close_fd) int directory = open(path, O_PATH | O_CLOEXEC);
+	if (directory < 0)
+		return 0;
 	RT_CLEANUP(rt_close_fd)
 	int fd = openat(directory, LOCK_FILE, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	struct flock lock = {.l_type = F_WRLCK};

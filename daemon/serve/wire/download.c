@@ -38,7 +38,9 @@ struct file {
 struct copy {
 	struct rt_download *download;
 	const char *staging;
+	/* The staging directory, and its descriptor. */
 	DIR *directory;
+	int fd;
 	/* In the order of strverscmp(). */
 	RT_VECTOR(struct file) files;
 	uint8_t *chunk;
@@ -105,7 +107,7 @@ static int compare_name(const void *name, const void *file)
 static struct rt_error *take_stock(struct copy *copy)
 {
 	struct rt_download *download = copy->download;
-	int directory = dirfd(copy->directory);
+	int directory = copy->fd;
 	download->have_bytes = 0;
 	rewinddir(copy->directory);
 	for (const struct dirent *entry; (entry = readdir(copy->directory));) {
@@ -149,7 +151,7 @@ static struct rt_error *append(const struct copy *copy, struct file *file, uint6
 {
 	struct rt_download *download = copy->download;
 	RT_CLEANUP(rt_close_fd)
-	int fd = openat(dirfd(copy->directory), part_name(file).text,
+	int fd = openat(copy->fd, part_name(file).text,
 			O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return rt_error_system(errno, "cannot write in %s", copy->staging);
@@ -214,7 +216,7 @@ static struct rt_error *publish(const struct copy *copy, const char *path, bool 
 		return rt_error_new("the trace %s was removed during the copy", copy->download->id);
 	if (replace && access(path, F_OK) == 0)
 		RT_TRY(rt_trace_directory_remove(path));
-	int directory = dirfd(copy->directory);
+	int directory = copy->fd;
 	RT_VECTOR_EACH (file, &copy->files) {
 		if (!file->complete)
 			unlinkat(directory, part_name(file).text, 0);
@@ -245,7 +247,7 @@ static struct rt_error *open_staging(struct copy *copy)
 	copy->directory = fdopendir(fd);
 	if (!copy->directory)
 		return rt_error_no_memory();
-	rt_take_fd(&fd);
+	copy->fd = rt_take_fd(&fd);
 	return NULL;
 }
 

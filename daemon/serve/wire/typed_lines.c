@@ -8,6 +8,7 @@
 #include "base/cleanup.h"
 
 #define BOM "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
 	MAX_BYTES = 1 << 20
@@ -60,6 +61,9 @@ struct rt_error *rt_read_typed_lines(const char *path, rt_line_handler *handle, 
 		next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
 		*end = '\0';
 		line = trim(line);
+		if (strstr(line, NO_BREAK_SPACE))
+			return rt_error_new("%s:%u: '%s' has a no-break space; type a plain one",
+					    path, number, line);
 		struct rt_error *err = *line ? handle(context, line, number) : NULL;
 		if (err)
 			return rt_error_wrap(err, "%s:%u", path, number);

@@ -31,6 +31,7 @@ Test(lifecycle, a_bad_config_names_its_file_line_and_key)
 		{"admin_group = no-such-group", "admin_group: there is no group"},
 		{"store = \"/a b\"", "store: write it without quotes"},
 		{"[alice]", "[alice]: this file has no sections"},
+		{"quota =\u00a01G", "'quota =\u00a01G' has a no-break space"},
 		{"quota", "'quota' is not KEY = VALUE"},
 		{rt_test_format("store = /%0200d", 0), "store: the line is longer"},
 	};

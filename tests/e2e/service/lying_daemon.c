@@ -73,8 +73,9 @@ static void send_file(int fd, struct story *story, const Rt__ReadRequest *reques
 	rt_raw_send(fd, &RT_RESPONSE(READ, read, &read)->base);
 	size_t size = story->patience ? MIN(story->patience, read.size) : read.size;
 	send(fd, content + request->offset, size, MSG_NOSIGNAL);
-	if (story->patience && !(story->patience -= size))
+	if (story->patience == size)
 		shutdown(fd, SHUT_WR);
+	story->patience -= MIN(story->patience, size);
 }
 
 static struct rt_test_result fetch(struct story story)
