@@ -9,7 +9,7 @@
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static void *by_id;
-static struct rt_assembly *first;
+static struct rt_assembly *first, **end = &first;
 
 static void start_with_program_folder(struct rt_text *path)
 {
@@ -70,12 +70,20 @@ static void keep_token(void *token)
 	(void)token;
 }
 
-void rt_assembly_free(struct rt_assembly *assembly)
+void rt_assembly_close(struct rt_assembly *assembly)
 {
 	tdestroy(assembly->inliners, keep_token);
+	free(assembly->verdicts);
+	assembly->inliners = NULL;
+	assembly->verdicts = NULL;
+	assembly->method_count = 0;
+}
+
+void rt_assembly_free(struct rt_assembly *assembly)
+{
+	rt_assembly_close(assembly);
 	rt_release(assembly->import);
 	rt_lambdas_free(&assembly->lambdas);
-	free(assembly->verdicts);
 	free(assembly);
 }
 
@@ -100,8 +108,8 @@ void rt_assemblies_add(struct rt_assembly *assembly)
 {
 	rt_assemblies_lock();
 	tsearch(assembly, &by_id, compare_ids);
-	assembly->next = first;
-	first = assembly;
+	*end = assembly;
+	end = &assembly->next;
 	rt_assemblies_unlock();
 }
 
@@ -115,6 +123,8 @@ struct rt_assembly *rt_assemblies_remove(rt_module_id id)
 	struct rt_assembly *assembly = *link;
 	if (assembly)
 		*link = assembly->next;
+	if (!*link)
+		end = link;
 	rt_assemblies_unlock();
 	return assembly;
 }

@@ -30,11 +30,12 @@ struct rt_assembly {
 	uint32_t method_count;
 	struct rt_probe_tokens tokens;
 
-	/* Held while a method is rewritten. It guards what follows. */
+	/* Held while a method is rewritten at launch. It guards what follows. */
 	pthread_mutex_t rewriting;
-	/* In the trace; 0 until the first method is rewritten. */
-	uint32_t number;
-	struct rt_traced_method *traced_methods;
+	/* In the trace of that recording; 0 until the first method is rewritten. */
+	uint32_t number, recording;
+	/* All that have ever had probes, as a list and by row. */
+	struct rt_traced_method *traced_methods, **traced_by_row;
 };
 
 /* Describes a module that has just been loaded, or gives NULL. */
@@ -45,6 +46,9 @@ struct rt_import *rt_assembly_metadata(struct rt_assembly *assembly);
 
 /* Prepares an assembly for its methods to be chosen. False if that fails. */
 bool rt_assembly_open(struct rt_assembly *assembly);
+
+/* Makes it one that is not chosen, while no thread is choosing. */
+void rt_assembly_close(struct rt_assembly *assembly);
 
 void rt_assembly_free(struct rt_assembly *assembly);
 
@@ -60,5 +64,5 @@ struct rt_assembly *rt_assemblies_remove(rt_module_id id);
 /* NULL if it is not there. The runtime unloads no module while it makes a callback about it. */
 struct rt_assembly *rt_assemblies_find(rt_module_id id);
 
-/* The first of a list that goes through `next`. Hold the lock. */
+/* The oldest, in a list through `next`. Hold the lock, or keep the table from changing. */
 struct rt_assembly *rt_assemblies_first(void);

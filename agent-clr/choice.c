@@ -6,7 +6,13 @@
 #include "agent-clr/patterns.h"
 #include "agent-native/managed.h"
 
-static enum rt_verdict judge_name(struct rt_assembly *assembly, uint32_t method)
+static void tell_collector(enum rt_remark_kind kind, const char *name)
+{
+	rt_managed_remark(kind, name, NULL);
+}
+
+static enum rt_verdict judge_name(struct rt_assembly *assembly, uint32_t method,
+				  rt_name_witness *witness)
 {
 	if (!rt_metadata_method(assembly->import, method, NULL).has_il)
 		return RT_LEFT_ALONE;
@@ -19,16 +25,16 @@ static enum rt_verdict judge_name(struct rt_assembly *assembly, uint32_t method)
 	if (strstr(name.bytes, RT_ANY_TYPE))
 		rt_name_definition(&name, assembly, method, NULL);
 	/* An allowed method too: it may never be called, and yet its pattern is no mistake. */
-	rt_managed_remark(RT_REMARK_FUNCTION_SEEN, name.bytes, NULL);
+	witness(RT_REMARK_FUNCTION_SEEN, name.bytes);
 	return is_allowed ? RT_ALLOWED : RT_LEFT_ALONE;
 }
 
-bool rt_choose_assembly(struct rt_assembly *assembly)
+bool rt_survey_assembly(struct rt_assembly *assembly, rt_name_witness *witness)
 {
 	if (assembly->flags & RT_MODULE_DYNAMIC)
 		return false;
 	if (rt_patterns_have(RT_PATTERN_MODULE))
-		rt_managed_remark(RT_REMARK_MODULE_SEEN, assembly->path, NULL);
+		witness(RT_REMARK_MODULE_SEEN, assembly->path);
 	if (rt_origin_of(assembly) != RT_ORIGIN_APPLICATION &&
 	    !rt_patterns_add_module(assembly->path))
 		return false;
@@ -40,9 +46,15 @@ bool rt_choose_assembly(struct rt_assembly *assembly)
 	/* Without patterns, a method is not looked at until it is about to run. */
 	if (rt_patterns_filter_methods()) {
 		for (uint32_t row = 1; row <= assembly->method_count; row++)
-			assembly->verdicts[row] = judge_name(assembly, RT_TOKEN_METHOD | row);
+			assembly->verdicts[row] =
+				judge_name(assembly, RT_TOKEN_METHOD | row, witness);
 	}
 	return true;
+}
+
+bool rt_choose_assembly(struct rt_assembly *assembly)
+{
+	return rt_survey_assembly(assembly, tell_collector);
 }
 
 bool rt_choice_remains(void)
@@ -70,7 +82,7 @@ enum rt_verdict rt_choose_method(struct rt_assembly *assembly, uint32_t method)
 	_Atomic uint8_t *verdict = &assembly->verdicts[row];
 	if (*verdict == RT_UNJUDGED)
 		atomic_compare_exchange_strong(verdict, &(uint8_t){RT_UNJUDGED},
-					       judge_name(assembly, method));
+					       judge_name(assembly, method, tell_collector));
 	if (*verdict == RT_ALLOWED) {
 		const char *reason = rt_barred_reason(assembly, method);
 		if (reason)

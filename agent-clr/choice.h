@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-clr/assemblies.h"
+#include "proto/ring.h"
 
 enum rt_verdict {
 	RT_UNJUDGED,
@@ -15,6 +16,11 @@ enum rt_verdict {
 
 /* Call it once for each assembly, as it loads. It opens one that is chosen. */
 bool rt_choose_assembly(struct rt_assembly *assembly);
+
+typedef void rt_name_witness(enum rt_remark_kind kind, const char *name);
+
+/* The same, but the names that it holds against the patterns go to `witness`, not the collector. */
+bool rt_survey_assembly(struct rt_assembly *assembly, rt_name_witness *witness);
 
 /* False once it is known that no assembly of this process will be chosen. */
 bool rt_choice_remains(void);

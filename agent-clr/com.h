@@ -43,6 +43,8 @@ enum {
 	RT_MONITOR_JIT_COMPILATION = 0x20,
 	RT_MONITOR_EXCEPTIONS = 0x40,
 	RT_MONITOR_CACHE_SEARCHES = 0x20000,
+	RT_ENABLE_REJIT = 0x40000,
+	RT_ENABLE_STACK_SNAPSHOT = 0x10000000,
 };
 
 enum {
@@ -94,7 +96,23 @@ struct rt_method_list {
 	} *slots;
 };
 
-/* ICorProfilerInfo7 */
+/* ICorProfilerModuleEnum */
+struct rt_module_list {
+	const union {
+		RT_SLOT(7, rt_hresult, Next, uint32_t room, rt_module_id *modules, uint32_t *count);
+	} *slots;
+};
+
+/* ICorProfilerFunctionControl */
+struct rt_function_control {
+	const union {
+		RT_SLOT(4, rt_hresult, SetILFunctionBody, uint32_t size, const uint8_t *body);
+		RT_SLOT(5, rt_hresult, SetILInstrumentedCodeMap, uint32_t count,
+			struct rt_il_map_entry *map);
+	} *slots;
+};
+
+/* ICorProfilerInfo10 */
 struct rt_profiler_info {
 	const union {
 		RT_SLOT(3, rt_hresult, GetClassFromObject, rt_object_id object, rt_class_id *type);
@@ -116,15 +134,21 @@ struct rt_profiler_info {
 		RT_SLOT(41, rt_hresult, GetClassIDInfo2, rt_class_id type, rt_module_id *module,
 			uint32_t *token, rt_class_id *parent, uint32_t room, uint32_t *count,
 			rt_class_id *arguments);
+		RT_SLOT(66, rt_hresult, EnumModules, struct rt_module_list **out);
 		RT_SLOT(67, rt_hresult, GetRuntimeInformation, uint16_t *instance, uint32_t *kind,
 			uint16_t *major, uint16_t *minor, uint16_t *build, uint16_t *patch,
 			uint32_t room, uint32_t *length, char16_t *version);
 		RT_SLOT(70, rt_hresult, GetModuleInfo2, rt_module_id module, const uint8_t **base,
 			uint32_t room, uint32_t *length, char16_t *path, uintptr_t *assembly,
 			uint32_t *flags);
+		RT_SLOT(74, rt_hresult, RequestRevert, uint32_t count, rt_module_id *modules,
+			uint32_t *tokens, rt_hresult *results);
 		RT_SLOT(83, rt_hresult, EnumNgenModuleMethodsInliningThisMethod,
 			rt_module_id inliners, rt_module_id module, uint32_t token,
 			int32_t *is_incomplete, struct rt_method_list **out);
+		RT_SLOT(84, rt_hresult, ApplyMetaData, rt_module_id module);
+		RT_SLOT(96, rt_hresult, RequestReJITWithInliners, uint32_t flags, uint32_t count,
+			rt_module_id *modules, uint32_t *tokens);
 	} *slots;
 };
 

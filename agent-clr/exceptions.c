@@ -42,11 +42,17 @@ static uint32_t define_exception(struct rt_instance_tree *tree, struct rt_type_l
 	return types.names[0] ? rt_managed_define_exception(types.names[0]) : 0;
 }
 
+static struct rt_instance_tree thrown_types = {.levels = 1, .define = define_exception};
+
+void rt_exceptions_renumber(void)
+{
+	rt_instance_tree_renumber(&thrown_types);
+}
+
 void rt_leave_by_exception(uint32_t method, rt_class_id type)
 {
-	static struct rt_instance_tree types = {.levels = 1, .define = define_exception};
 	rt_managed_leave_by_exception(method,
-				      type ? rt_instance_add(&types.root, type)->number : 0);
+				      type ? rt_instance_add(&thrown_types.root, type)->number : 0);
 }
 
 static bool has_room(const struct thread *thread)

@@ -6,6 +6,9 @@
 /* Records that a call has ended by an exception of `type`, which is 0 if unknown. It may wait. */
 void rt_leave_by_exception(uint32_t method, rt_class_id type);
 
+/* Defines the types that are known so far in a new recording. */
+void rt_exceptions_renumber(void);
+
 /*
  * A method with an explicit tail call cannot have a handler. These stand in for the probes of
  * managed.h in such a method, and keep a list of its open calls for the callbacks below.

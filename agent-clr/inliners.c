@@ -26,18 +26,23 @@ static bool may_inline(const struct rt_assembly *host, const struct rt_assembly 
 	       memcmp(host->path, guest->path, folder_length) == 0;
 }
 
-static void note_all(struct rt_method_list *list)
+void rt_inliners_remember(struct rt_method_ref inliner)
+{
+	struct rt_assembly *owner = rt_assemblies_find(inliner.module);
+	if (owner)
+		tsearch((void *)(uintptr_t)inliner.token, &owner->inliners, compare_tokens);
+}
+
+static void visit_all(struct rt_method_list *list, rt_inliner_visitor *visit)
 {
 	struct rt_method_ref inliner;
 	uint32_t count;
-	while (RT_CALL(list, Next, 1, &inliner, &count) == RT_S_OK) {
-		struct rt_assembly *owner = rt_assemblies_find(inliner.module);
-		if (owner)
-			tsearch((void *)(uintptr_t)inliner.token, &owner->inliners, compare_tokens);
-	}
+	while (RT_CALL(list, Next, 1, &inliner, &count) == RT_S_OK)
+		visit(inliner);
 }
 
-static void search(const struct rt_assembly *host, const struct rt_assembly *guest)
+static void search(const struct rt_assembly *host, const struct rt_assembly *guest,
+		   rt_inliner_visitor *visit)
 {
 	if (is_wholly_chosen(host) || !may_inline(host, guest))
 		return;
@@ -47,21 +52,22 @@ static void search(const struct rt_assembly *host, const struct rt_assembly *gue
 		if (guest->verdicts[row] != RT_LEFT_ALONE &&
 		    RT_CALL(rt_runtime, EnumNgenModuleMethodsInliningThisMethod, host->id,
 			    guest->id, RT_TOKEN_METHOD | row, &is_incomplete, &list) >= 0)
-			note_all(list);
+			visit_all(list, visit);
 		rt_release(list);
 	}
 }
 
-void rt_inliners_find(struct rt_assembly *loaded)
+void rt_inliners_find(struct rt_assembly *loaded, rt_inliner_visitor *visit)
 {
 	if (!(loaded->flags & RT_MODULE_READY_TO_RUN))
 		return;
 	rt_assemblies_lock();
-	for (struct rt_assembly *other = rt_assemblies_first(); other; other = other->next) {
-		search(loaded, other);
-		if (other != loaded)
-			search(other, loaded);
+	for (struct rt_assembly *other = rt_assemblies_first(); other != loaded;
+	     other = other->next) {
+		search(loaded, other, visit);
+		search(other, loaded, visit);
 	}
+	search(loaded, loaded, visit);
 	rt_assemblies_unlock();
 }
 

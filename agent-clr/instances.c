@@ -27,7 +27,7 @@ enum {
 /* Held by writers. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct dependent *dependents;
-static struct rt_instance no_memory = {.number = RT_METHOD_OVER_LIMIT};
+static struct rt_instance no_memory;
 
 static size_t hash(rt_class_id type)
 {
@@ -99,8 +99,8 @@ static uint32_t define_leaf(struct rt_instance_tree *tree, const struct rt_insta
 {
 	/* The names stay with the nodes. */
 	struct rt_type_list types = rt_type_list_new(tree->levels);
-	if (!types.count)
-		return RT_METHOD_OVER_LIMIT;
+	if (types.count != tree->levels)
+		return rt_managed_recording();
 	for (; leaf->parent; leaf = leaf->parent)
 		types.names[leaf->depth - 1] = leaf->name;
 	uint32_t number = tree->define(tree, types);
@@ -112,8 +112,10 @@ static struct rt_instance *make_child(struct rt_instance *parent, rt_class_id ty
 {
 	struct rt_instance *child =
 		parent != &no_memory && make_room(parent) ? calloc(1, sizeof(*child)) : NULL;
-	if (!child)
+	if (!child) {
+		no_memory.number = rt_managed_recording();
 		return &no_memory;
+	}
 	child->depth = parent->depth + 1;
 	child->type = type;
 	child->parent = parent;
@@ -142,6 +144,26 @@ struct rt_instance *rt_instance_add(struct rt_instance *parent, rt_class_id type
 	pthread_mutex_unlock(&lock);
 	errno = saved_errno;
 	return child;
+}
+
+/* As deep as a method has type parameters. NOLINTNEXTLINE(misc-no-recursion) */
+static void renumber(struct rt_instance_tree *tree, struct rt_instance *node)
+{
+	if (node->depth == tree->levels)
+		node->number = define_leaf(tree, node);
+	struct rt_instance_table *table = node->children;
+	for (size_t i = 0; table && i <= table->mask; i++) {
+		struct rt_instance *child = table->slots[i];
+		if (child && child->type)
+			renumber(tree, child);
+	}
+}
+
+void rt_instance_tree_renumber(struct rt_instance_tree *tree)
+{
+	pthread_mutex_lock(&lock);
+	renumber(tree, &tree->root);
+	pthread_mutex_unlock(&lock);
 }
 
 /* Drops what depends on `module`, or belongs to `tree`. */

@@ -32,6 +32,9 @@ struct rt_instance *rt_instance_find(const struct rt_instance *parent, rt_class_
 /* Finds or makes the child. Without memory, gives a node whose events are counted as lost. */
 struct rt_instance *rt_instance_add(struct rt_instance *parent, rt_class_id type);
 
+/* Defines each leaf again, for a new recording. A tree with no levels has its root as one. */
+void rt_instance_tree_renumber(struct rt_instance_tree *tree);
+
 /* Frees all below the root. No thread may be reading the tree. */
 void rt_instance_tree_clear(struct rt_instance_tree *tree);
 

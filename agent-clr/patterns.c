@@ -4,11 +4,12 @@
 
 static struct rt_choice choice;
 
-void rt_patterns_load(void)
+void rt_patterns_load(const char *text)
 {
-	const char *text = getenv(RT_CHOICE_VARIABLE);
-	if (text)
-		rt_choice_parse(strdup(text), &choice);
+	static char *copy;
+	free(copy);
+	copy = strdup(text);
+	rt_choice_parse(copy, &choice);
 }
 
 static bool any_matches(enum rt_pattern_kind kind, bool (*matches)(const char *, const char *),

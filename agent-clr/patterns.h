@@ -6,8 +6,8 @@
 /* Stands for a type argument that could be any type. No "?" in a glob covers it. */
 #define RT_ANY_TYPE "\1\1\1\1\1\1\1\1"
 
-/* Reads them from the environment, before any other call here. */
-void rt_patterns_load(void);
+/* Copies them from the text of RT_CHOICE_VARIABLE, while no other call here is made. */
+void rt_patterns_load(const char *text);
 
 bool rt_patterns_have(enum rt_pattern_kind kind);
 

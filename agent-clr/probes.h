@@ -11,6 +11,11 @@ struct rt_traced_method {
 	struct rt_instance_tree instances;
 	struct rt_method_ref definition;
 	struct rt_assembly *assembly;
+	/* The one that its numbers are from. */
+	_Atomic uint32_t recording;
+	/* Its own IL, which the runtime no longer gives once a launch has replaced it. */
+	const uint8_t *body;
+	uint32_t body_size;
 	struct rt_traced_method *next;
 };
 

@@ -1,10 +1,13 @@
 /* The COM objects through which the runtime loads the agent and calls it. Both are static. */
 #include <string.h>
 
+#include "agent-clr/control.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/launch.h"
+#include "agent-clr/runtime.h"
+#include "agent-clr/session.h"
 
-/* Slots of IUnknown, IClassFactory and ICorProfilerCallback2. */
+/* Slots of IUnknown, IClassFactory and ICorProfilerCallback4. */
 enum {
 	QUERY_INTERFACE = 0,
 	ADD_REF = 1,
@@ -14,6 +17,7 @@ enum {
 	LOCK_SERVER = 4,
 
 	INITIALIZE = 3,
+	SHUTDOWN = 4,
 	MODULE_LOAD_FINISHED = 14,
 	MODULE_UNLOAD_STARTED = 15,
 	JIT_COMPILATION_STARTED = 23,
@@ -27,7 +31,11 @@ enum {
 	EXCEPTION_UNWIND_FINALLY_ENTER = 64,
 	EXCEPTION_UNWIND_FINALLY_LEAVE = 65,
 	EXCEPTION_CATCHER_ENTER = 66,
-	CALLBACK_COUNT = 80,
+	INITIALIZE_FOR_ATTACH = 80,
+	PROFILER_ATTACH_COMPLETE = 81,
+	GET_REJIT_PARAMETERS = 84,
+	REJIT_ERROR = 86,
+	CALLBACK_COUNT = 89,
 };
 
 /* The caller clears the arguments away, so a function may leave out the last ones. */
@@ -53,9 +61,17 @@ static rt_hresult offer(void *object, const struct rt_guid *own, const struct rt
 
 static rt_hresult query_profiler(void *self, const struct rt_guid *iid, void **out)
 {
-	static const struct rt_guid callback2 = {
-		0x8a8cc829, 0xccf2, 0x49fe, {0xbb, 0xae, 0x0f, 0x02, 0x22, 0x28, 0x07, 0x1a}};
-	return offer(self, &callback2, iid, out);
+	/* ICorProfilerCallback2, 3 and 4. */
+	static const struct rt_guid callbacks[] = {
+		{0x8a8cc829, 0xccf2, 0x49fe, {0xbb, 0xae, 0x0f, 0x02, 0x22, 0x28, 0x07, 0x1a}},
+		{0x4fd2ed52, 0x7731, 0x4b8d, {0x94, 0x69, 0x03, 0xd2, 0xcc, 0x30, 0x86, 0xc5}},
+		{0x7b63b2e3, 0x107d, 0x4d48, {0xb2, 0xf6, 0xf6, 0x1e, 0x22, 0x94, 0x70, 0xd2}},
+	};
+	for (size_t i = 0; i < sizeof(callbacks) / sizeof(*callbacks); i++) {
+		if (offer(self, &callbacks[i], iid, out) == RT_S_OK)
+			return RT_S_OK;
+	}
+	return RT_E_NOINTERFACE;
 }
 
 static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid *iid, void **out)
@@ -67,6 +83,7 @@ static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid 
 		[ADD_REF] = count_reference,
 		[RELEASE] = count_reference,
 		[INITIALIZE] = rt_on_initialize,
+		[SHUTDOWN] = rt_on_shutdown,
 		[MODULE_LOAD_FINISHED] = rt_on_module_loaded,
 		[MODULE_UNLOAD_STARTED] = rt_on_module_unloading,
 		[JIT_COMPILATION_STARTED] = rt_on_compiling,
@@ -80,12 +97,19 @@ static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid 
 		[EXCEPTION_UNWIND_FINALLY_ENTER] = rt_on_finally_enter,
 		[EXCEPTION_UNWIND_FINALLY_LEAVE] = rt_on_finally_leave,
 		[EXCEPTION_CATCHER_ENTER] = rt_on_catcher_enter,
+		[INITIALIZE_FOR_ATTACH] = rt_on_attach,
+		[PROFILER_ATTACH_COMPLETE] = rt_on_attach_complete,
+		[GET_REJIT_PARAMETERS] = rt_on_recompiling,
+		[REJIT_ERROR] = rt_on_recompile_error,
 	};
 	static void *profiler = slots;
 	for (size_t i = 0; i < CALLBACK_COUNT; i++) {
 		if (!slots[i])
 			slots[i] = ignore;
 	}
+	/* The runtime comes here for an attach before it finds that it has its one profiler. */
+	if (rt_runtime)
+		rt_control_start();
 	return query_profiler(&profiler, iid, out);
 }
 

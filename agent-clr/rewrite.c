@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent-clr/choice.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/probes.h"
 #include "agent-clr/runtime.h"
@@ -11,7 +12,7 @@
 #define NO_MEMORY "there was no memory to rewrite it"
 #define NO_TOKEN "the runtime did not let the assembly's metadata be extended"
 
-/* One method on its way through. rt_rewrite() frees the parts. */
+/* One method on its way through. rt_instrument() frees the parts. */
 struct job {
 	struct rt_assembly *assembly;
 	uint32_t token;
@@ -22,16 +23,6 @@ struct job {
 	uint32_t *type_parameters;
 	uint8_t *snippets;
 };
-
-static const char *read_body(struct job *job)
-{
-	const uint8_t *bytes;
-	uint32_t size;
-	if (RT_CALL(rt_runtime, GetILFunctionBody, job->assembly->id, job->token, &bytes, &size) <
-	    0)
-		return "the runtime did not give its IL";
-	return rt_il_parse(bytes, size, &job->body);
-}
 
 static const char *add_locals(struct job *job, bool is_generic)
 {
@@ -83,17 +74,34 @@ static const char *add_type_parameters(struct job *job, struct rt_arity arity)
 static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_list types)
 {
 	const struct rt_traced_method *method = (struct rt_traced_method *)tree;
+	/* Code from an earlier recording gets a number from that one, which records nothing. */
+	uint32_t recording = method->recording;
+	if (recording != rt_managed_recording())
+		return recording;
 	return rt_define_method(method->assembly, method->definition.token, types);
 }
 
-static const char *define(struct job *job, uint32_t type_parameter_count)
+static void define(struct rt_traced_method *method)
 {
-	struct rt_assembly *assembly = job->assembly;
-	if (!assembly->traced_methods) {
+	struct rt_assembly *assembly = method->assembly;
+	uint32_t recording = rt_managed_recording();
+	if (!assembly->number || assembly->recording != recording) {
 		uint8_t mvid[16] = {0};
 		RT_CALL(assembly->import, GetScopeProps, NULL, 0, NULL, mvid);
 		assembly->number = rt_managed_define_module(assembly->path, mvid);
+		assembly->recording = recording;
 	}
+	method->recording = recording;
+	rt_instance_tree_renumber(&method->instances);
+}
+
+static const char *add_method(struct job *job, uint32_t type_parameter_count)
+{
+	struct rt_assembly *assembly = job->assembly;
+	const uint8_t *body;
+	uint32_t size;
+	if (RT_CALL(rt_runtime, GetILFunctionBody, assembly->id, job->token, &body, &size) < 0)
+		return "the runtime did not give its IL";
 	struct rt_traced_method *method = malloc(sizeof(*method));
 	if (!method)
 		return NO_MEMORY;
@@ -101,12 +109,30 @@ static const char *define(struct job *job, uint32_t type_parameter_count)
 		.instances = {.levels = type_parameter_count, .define = define_instance},
 		.definition = {assembly->id, job->token},
 		.assembly = assembly,
+		.body = body,
+		.body_size = size,
 		.next = assembly->traced_methods,
 	};
-	if (!type_parameter_count)
-		method->instances.root.number =
-			define_instance(&method->instances, (struct rt_type_list){0});
+	define(method);
 	job->plan.method = assembly->traced_methods = method;
+	assembly->traced_by_row[job->token & RT_TOKEN_ROW] = method;
+	return NULL;
+}
+
+/* Old code may always refer to a method's record, so every recording uses the same one. */
+static const char *find_method(struct job *job, uint32_t type_parameter_count)
+{
+	struct rt_assembly *assembly = job->assembly;
+	if (!assembly->traced_by_row)
+		assembly->traced_by_row = calloc(assembly->method_count + 1, sizeof(void *));
+	if (!assembly->traced_by_row)
+		return NO_MEMORY;
+	struct rt_traced_method *method = assembly->traced_by_row[job->token & RT_TOKEN_ROW];
+	if (!method)
+		return add_method(job, type_parameter_count);
+	if (method->recording != rt_managed_recording())
+		define(method);
+	job->plan.method = method;
 	return NULL;
 }
 
@@ -118,13 +144,14 @@ static const char *run(struct job *job, struct rt_il_image *out)
 	struct rt_arity arity = rt_arity_of(job->assembly->import, job->token);
 	uint32_t type_parameter_count = arity.of_type + arity.of_method;
 
-	const char *failure = read_body(job);
+	const char *failure = find_method(job, type_parameter_count);
+	if (!failure)
+		failure = rt_il_parse(job->plan.method->body, job->plan.method->body_size,
+				      &job->body);
 	if (!failure)
 		failure = add_locals(job, type_parameter_count);
 	if (!failure)
 		failure = add_type_parameters(job, arity);
-	if (!failure)
-		failure = define(job, type_parameter_count);
 	if (failure)
 		return failure;
 
@@ -141,19 +168,27 @@ static const char *run(struct job *job, struct rt_il_image *out)
 	return rt_il_emit(&job->body, out);
 }
 
-const char *rt_rewrite(struct rt_assembly *assembly, uint32_t method, struct rt_il_image *out)
+void rt_instrument(struct rt_assembly *assembly, uint32_t method, rt_body_delivery *deliver,
+		   void *context)
 {
 	struct job job = {
 		.assembly = assembly,
 		.token = method,
 		.emit = rt_runtime_open_metadata(assembly->id, RT_VIEW_EMIT),
 	};
-	const char *failure = run(&job, out);
+	struct rt_il_image image = {0};
+	const char *failure = run(&job, &image);
+	if (!failure && !deliver(context, job.plan.method->definition, &image))
+		failure = "the runtime did not take its new IL";
+	rt_il_image_free(&image);
 	rt_release(job.emit);
 	rt_il_body_free(&job.body);
 	free(job.type_parameters);
 	free(job.snippets);
-	return failure;
+	if (failure)
+		rt_skip_method(assembly, method, failure);
+	else
+		assembly->verdicts[method & RT_TOKEN_ROW] = RT_REWRITTEN;
 }
 
 void rt_rewrite_forget(struct rt_assembly *assembly)
@@ -163,4 +198,5 @@ void rt_rewrite_forget(struct rt_assembly *assembly)
 		rt_instance_tree_clear(&method->instances);
 		free(method);
 	}
+	free(assembly->traced_by_row);
 }

@@ -3,11 +3,16 @@
 
 #include "agent-clr/assemblies.h"
 
+/* Hands the runtime a copy of the image. False if it is not taken. */
+typedef bool rt_body_delivery(void *context, struct rt_method_ref method,
+			      const struct rt_il_image *image);
+
 /*
- * Gives NULL, and an image to free with rt_il_image_free(), or else the reason why the method must
- * run as it is. Hold assembly->rewriting, and call it once for a method.
+ * Makes the method RT_REWRITTEN, or tells the user why it must run as it is. One thread at a time
+ * for each assembly.
  */
-const char *rt_rewrite(struct rt_assembly *assembly, uint32_t method, struct rt_il_image *out);
+void rt_instrument(struct rt_assembly *assembly, uint32_t method, rt_body_delivery *deliver,
+		   void *context);
 
 /* Frees what the probes of an unloaded assembly referred to. */
 void rt_rewrite_forget(struct rt_assembly *assembly);

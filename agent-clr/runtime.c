@@ -1,6 +1,5 @@
 #include "agent-clr/runtime.h"
 
-#include <pthread.h>
 #include <signal.h>
 
 #include "agent-native/managed.h"
@@ -18,18 +17,20 @@ static uint32_t monitored;
 
 bool rt_runtime_connect(struct rt_unknown *info)
 {
-	static const struct rt_guid info7 = {
-		0x9aeecc0d, 0x63e0, 0x4187, {0x8c, 0x00, 0xe3, 0x12, 0xf5, 0x03, 0xf6, 0x63}};
+	static const struct rt_guid info10 = {
+		0x2f1b5152, 0xc869, 0x40c9, {0xaa, 0x5f, 0x3a, 0xbe, 0x02, 0x6b, 0xd7, 0x20}};
 	uint16_t major = 0;
-	if (RT_CALL(info, QueryInterface, &info7, &rt_runtime) == RT_S_OK)
+	if (RT_CALL(info, QueryInterface, &info10, &rt_runtime) == RT_S_OK)
 		RT_CALL(rt_runtime, GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0,
 			NULL, NULL);
-	if (major < OLDEST_MAJOR_VERSION)
-		rt_managed_remark(RT_REMARK_NOTICE,
-				  "this .NET runtime is too old, so its methods were not traced; "
-				  "run the program on .NET 8 or later",
-				  NULL);
-	return major >= OLDEST_MAJOR_VERSION;
+	if (major >= OLDEST_MAJOR_VERSION)
+		return true;
+	rt_runtime = NULL;
+	rt_managed_remark(RT_REMARK_NOTICE,
+			  "this .NET runtime is too old, so its methods were not traced; "
+			  "run the program on .NET 8 or later",
+			  NULL);
+	return false;
 }
 
 void rt_runtime_monitor(uint32_t events)
@@ -42,12 +43,24 @@ void rt_runtime_monitor(uint32_t events)
 	pthread_mutex_unlock(&monitor_lock);
 }
 
-void rt_runtime_stop_monitoring(void)
+bool rt_runtime_monitor_only(uint32_t events)
 {
 	pthread_mutex_lock(&monitor_lock);
-	monitored = 0;
-	RT_CALL(rt_runtime, SetEventMask, monitored);
+	bool is_set = RT_CALL(rt_runtime, SetEventMask, events) >= 0;
+	if (is_set)
+		monitored = events;
 	pthread_mutex_unlock(&monitor_lock);
+	return is_set;
+}
+
+bool rt_runtime_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	sigset_t all, old;
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	int failure = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return !failure;
 }
 
 struct rt_method_ref rt_runtime_method_of(rt_function_id function)
@@ -89,24 +102,15 @@ static void *open_metadata(void *argument)
 	return NULL;
 }
 
-/* Outside a callback, the runtime opens metadata only for a thread that it does not know. */
-static void open_on_new_thread(struct opening *opening)
-{
-	sigset_t all, old;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	pthread_t thread;
-	int failure = pthread_create(&thread, NULL, open_metadata, opening);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (!failure)
-		pthread_join(thread, NULL);
-}
-
 void *rt_runtime_open_metadata(rt_module_id module, enum rt_metadata_view view)
 {
 	struct opening opening = {.module = module, .view = view};
 	open_metadata(&opening);
-	if (opening.result == RT_E_UNSUPPORTED_CALL_SEQUENCE)
-		open_on_new_thread(&opening);
+	/* Outside a callback, the runtime opens metadata only for a thread that it does not know.
+	 */
+	pthread_t thread;
+	if (opening.result == RT_E_UNSUPPORTED_CALL_SEQUENCE &&
+	    rt_runtime_start_thread(&thread, open_metadata, &opening))
+		pthread_join(thread, NULL);
 	return opening.result == RT_S_OK ? opening.opened : NULL;
 }

@@ -1,6 +1,8 @@
 /* The runtime that loaded the agent. */
 #pragma once
 
+#include <pthread.h>
+
 #include "agent-clr/com.h"
 
 /* Set by rt_runtime_connect(), before any other callback. */
@@ -12,7 +14,11 @@ bool rt_runtime_connect(struct rt_unknown *info);
 /* Adds to the callbacks that the runtime makes. Each costs time, so each is asked for late. */
 void rt_runtime_monitor(uint32_t events);
 
-void rt_runtime_stop_monitoring(void);
+/* Replaces them. False if the runtime refuses. */
+bool rt_runtime_monitor_only(uint32_t events);
+
+/* Starts a thread to which none of the program's signals go. */
+bool rt_runtime_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* The definition that a function was made from; all zeros if there is none. */
 struct rt_method_ref rt_runtime_method_of(rt_function_id function);

@@ -21,7 +21,7 @@ enum {
 
 static uint64_t attached_at_ns;
 
-static bool is_running(void)
+bool rt_agent_is_recording(void)
 {
 	return rt_phase() == RT_RECORDING && !rt_collector_is_gone() &&
 	       (rt_agent.ring.header->collector ||
@@ -75,7 +75,7 @@ static int attach(const char *socket_name, const char *settings)
 {
 	if (rt_agent.is_confined)
 		return EPERM;
-	if (is_running())
+	if (rt_agent_is_recording())
 		return EBUSY;
 	if (!come_to_rest())
 		return EAGAIN;
@@ -118,7 +118,7 @@ int rt_agent_detach(uint64_t ticket)
 		return EAGAIN;
 	int error = 0;
 	if (rt_settings.is_attached && !rt_agent.is_confined &&
-	    (ticket == rt_settings.ticket || !is_running()))
+	    (ticket == rt_settings.ticket || !rt_agent_is_recording()))
 		error = come_to_rest() ? undo() : EAGAIN;
 	end_change(&section);
 	return error;

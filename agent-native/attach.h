@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /*
@@ -19,3 +20,6 @@ rt_agent_attach(const char *socket_name, const char *settings, const char *choic
  * and lets go of the ring.
  */
 __attribute__((visibility("default"))) int rt_agent_detach(uint64_t ticket);
+
+/* Whether a recording runs and has its collector. Any thread may ask, at any point. */
+__attribute__((visibility("default"))) bool rt_agent_is_recording(void);

@@ -41,6 +41,11 @@ bool rt_managed_begin(void)
 	return true;
 }
 
+uint32_t rt_managed_recording(void)
+{
+	return atomic_load_explicit(&rt_agent.first_method, memory_order_relaxed);
+}
+
 static bool send_file(const char *path, struct rt_file_identity *identity)
 {
 	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -102,7 +107,8 @@ uint32_t rt_managed_define_method(uint32_t module, uint32_t token, const char *n
 		.function = token,
 		.function_module = (uint16_t)module,
 	};
-	return define_sites(2, site, name, signature);
+	uint32_t recording = rt_managed_recording();
+	return recording + define_sites(2, site, name, signature);
 }
 
 uint32_t rt_managed_define_exception(const char *name)
@@ -119,15 +125,27 @@ void rt_managed_remark(enum rt_remark_kind kind, const char *subject, const char
 	end_defining(&section);
 }
 
-static uint32_t leave_site(uint32_t method)
+/* RT_MAX_SITES or more for a method of an earlier recording. */
+static inline uint32_t enter_site(uint32_t method)
 {
-	return method + (method != RT_METHOD_OVER_LIMIT);
+	return method - atomic_load_explicit(&rt_agent.first_method, memory_order_relaxed);
+}
+
+static inline uint32_t leave_site(uint32_t method)
+{
+	uint32_t site = enter_site(method);
+	return site + (site != RT_SITE_OVER_LIMIT);
 }
 
 static inline bool is_wanted(uint32_t site)
 {
-	return atomic_load_explicit(&rt_agent.ring.sites[site].mode, memory_order_relaxed) !=
-	       RT_MODE_OFF;
+	return site < RT_MAX_SITES && atomic_load_explicit(&rt_agent.ring.sites[site].mode,
+							   memory_order_relaxed) != RT_MODE_OFF;
+}
+
+bool rt_managed_is_off(uint32_t method)
+{
+	return !is_wanted(enter_site(method));
 }
 
 static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind kind,
@@ -145,7 +163,7 @@ static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind
 
 int rt_managed_enter(uint32_t method)
 {
-	return probe_quickly(RT_SITE_CLR_ENTER, method);
+	return probe_quickly(RT_SITE_CLR_ENTER, enter_site(method));
 }
 
 int rt_managed_leave(uint32_t method)
@@ -161,7 +179,7 @@ static void probe_slowly(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
 
 void rt_managed_enter_slowly(uint32_t method)
 {
-	probe_slowly(RT_SITE_CLR_ENTER, method, (uintptr_t)__builtin_dwarf_cfa());
+	probe_slowly(RT_SITE_CLR_ENTER, enter_site(method), (uintptr_t)__builtin_dwarf_cfa());
 }
 
 void rt_managed_leave_slowly(uint32_t method)

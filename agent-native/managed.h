@@ -22,14 +22,20 @@ RT_MANAGED_API bool rt_managed_begin(void);
 RT_MANAGED_API uint32_t rt_managed_define_module(const char *path, const uint8_t mvid[16]);
 
 /*
+ * Names the latest recording, by the first of its methods' numbers. No other recording has these,
+ * and a probe with a number from an earlier one does nothing.
+ */
+RT_MANAGED_API uint32_t rt_managed_recording(void);
+
+/*
  * Defines a method, or one instantiation of it, and gives the number that its probes take. If the
- * table is full that is RT_METHOD_OVER_LIMIT, whose events are counted as lost.
+ * table is full that is rt_managed_recording(), whose events are counted as lost.
  */
 RT_MANAGED_API uint32_t rt_managed_define_method(uint32_t module, uint32_t token, const char *name,
 						 const char *signature);
-enum {
-	RT_METHOD_OVER_LIMIT = RT_SITE_OVER_LIMIT
-};
+
+/* Whether the method's probes record nothing, as the collector does not want its calls. */
+RT_MANAGED_API bool rt_managed_is_off(uint32_t method);
 
 /* Defines the name of an exception's type. 0 stands for one that is not known. */
 RT_MANAGED_API uint32_t rt_managed_define_exception(const char *name);

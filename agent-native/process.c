@@ -181,6 +181,8 @@ bool rt_process_start(void)
 bool rt_process_start_again(void)
 {
 	struct rt_process *process = rt_agent.process;
+	/* With a margin, as a leave's site is one above its method's. */
+	rt_agent.first_method += process->site_count + 2;
 	process->module_count = process->site_count = process->text_used = 0;
 	process->stalled_heartbeat = 0;
 	process->calibrated = false;

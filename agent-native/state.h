@@ -62,6 +62,8 @@ struct rt_agent {
 	struct rt_ring ring;
 	uint64_t ring_id;
 	struct rt_process *_Atomic process;
+	/* The number of a managed method, less its site. Each recording begins beyond the last. */
+	_Atomic uint32_t first_method;
 	/* Numbers forks and fiber switches. */
 	_Atomic uint64_t last_serial;
 	_Atomic uint64_t events_before_libc;

@@ -1,0 +1,48 @@
+/*
+ * How ringtrace gives orders to the CLR agent, which stays in a process once it has arrived. The
+ * agent listens on a SOCK_SEQPACKET socket beside the runtime's diagnostics socket, with the same
+ * mode 0600. A connection carries one request, and replies up to one of kind RT_REPLY_DONE.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "proto/choice.h"
+
+/* Takes the inode of the process's PID namespace, and its id there. */
+#define RT_CONTROL_SOCKET_FORMAT "ringtrace-clr-%lu-%d-socket"
+
+enum {
+	RT_CONTROL_VERSION = 1
+};
+
+enum rt_control_order {
+	/* Tell each name that `choice` is held against, and change nothing. */
+	RT_ORDER_SURVEY = 1,
+	/* Give the chosen methods probes. With no `socket_name`, join the recording that runs. */
+	RT_ORDER_RECORD = 2,
+	/* If the recording has ended, put the methods back before replying. */
+	RT_ORDER_SETTLE = 3,
+};
+
+/* The texts are as the variables of proto/handshake.h and proto/choice.h. */
+struct rt_control_request {
+	uint32_t version;
+	uint32_t order;
+	char socket_name[128];
+	char settings[256];
+	char choice[64 << 10];
+};
+
+enum {
+	RT_REPLY_DONE = 0
+};
+
+/* It ends with the NUL of `name`. */
+struct rt_control_reply {
+	/* RT_REPLY_DONE, RT_REMARK_FUNCTION_SEEN or RT_REMARK_MODULE_SEEN. */
+	uint32_t kind;
+	/* An errno value. ENOTSUP: the runtime does not recompile. EPROTO: another version. */
+	int32_t error;
+	char name[RT_MAX_NAME_BYTES];
+};
