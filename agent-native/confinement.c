@@ -1,12 +1,7 @@
 #include "agent-native/confinement.h"
 
-#include <fcntl.h>
-#include <linux/futex.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <time.h>
 
 #include "agent-native/gate.h"
 #include "agent-native/process.h"
@@ -14,41 +9,12 @@
 #include "agent-native/section.h"
 #include "agent-native/state.h"
 #include "proto/handshake.h"
-
-/* With the arguments that filters commonly look at. The loader's own calls are left out. */
-static const struct {
-	long number, arguments[6];
-} calls_to_start[] = {
-	{SYS_socket, {AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC}},
-	{SYS_socket, {AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC}},
-	{SYS_connect, {0}},
-	{SYS_getsockopt, {0, SOL_SOCKET, SO_PEERCRED}},
-	{SYS_sendmsg, {0, 0, MSG_NOSIGNAL}},
-	{SYS_memfd_create, {0, MFD_CLOEXEC | MFD_ALLOW_SEALING}},
-	{SYS_ftruncate, {0}},
-	{SYS_fcntl, {0, F_ADD_SEALS}},
-	{SYS_mmap, {0, 0, PROT_READ | PROT_WRITE, MAP_SHARED}},
-	{SYS_madvise, {0, 0, MADV_WIPEONFORK}},
-	{SYS_madvise, {0, 0, MADV_DONTDUMP}},
-	{SYS_madvise, {0, 0, MADV_POPULATE_WRITE}},
-	{SYS_readlinkat, {AT_FDCWD}},
-	{SYS_fstat, {0}},
-	{SYS_prlimit64, {0}},
-	{SYS_prctl, {PR_GET_NAME}},
-	{SYS_futex, {0, FUTEX_WAIT}},
-	{SYS_futex, {0, FUTEX_WAKE}},
-	{SYS_tgkill, {0}},
-	{SYS_getpid, {0}},
-	{SYS_getppid, {0}},
-	{SYS_gettid, {0}},
-	{SYS_geteuid, {0}},
-	{SYS_clock_gettime, {CLOCK_PROCESS_CPUTIME_ID}},
-};
+#include "proto/seccomp.h"
 
 static bool can_start(void)
 {
-	for (size_t i = 0; i < sizeof(calls_to_start) / sizeof(calls_to_start[0]); i++) {
-		if (!rt_gate_allows(calls_to_start[i].number, calls_to_start[i].arguments))
+	for (size_t i = 0; i < sizeof(rt_calls_to_start) / sizeof(rt_calls_to_start[0]); i++) {
+		if (!rt_gate_allows(rt_calls_to_start[i].number, rt_calls_to_start[i].arguments))
 			return false;
 	}
 	return true;

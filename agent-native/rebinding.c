@@ -67,7 +67,9 @@ static void look_up_bindings(void)
 	void *handle = dladdr(bindings, &agent)
 			       ? dlopen(agent.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL)
 			       : NULL;
-	if (!handle)
+	/* Not RTLD_DEFAULT, which from here would look in the agent first. */
+	void *program = dlopen(NULL, RTLD_NOW);
+	if (!handle || !program)
 		return;
 	EACH_BINDING(binding)
 	{
@@ -76,7 +78,7 @@ static void look_up_bindings(void)
 			binding->theirs = (void *)do_nothing;
 		} else {
 			binding->theirs = dlsym(RTLD_NEXT, binding->name);
-			binding->resolved = dlsym(RTLD_DEFAULT, binding->name);
+			binding->resolved = dlsym(program, binding->name);
 		}
 	}
 }

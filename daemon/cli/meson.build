@@ -1,6 +1,7 @@
 ringtrace_exe = executable(
   'ringtrace',
   files(
+    'attach.c',
     'borrowed_trace.c',
     'cflags.c',
     'enrol.c',
@@ -12,8 +13,10 @@ ringtrace_exe = executable(
     'main.c',
     'messages.c',
     'options.c',
+    'ps.c',
     'reading.c',
     'record.c',
+    'recording.c',
     'replay.c',
     'report.c',
     'rm.c',
@@ -24,6 +27,7 @@ ringtrace_exe = executable(
   dependencies: [
     collect_dep,
     export_dep,
+    instrument_dep,
     wire_dep,
   ],
   install: true,

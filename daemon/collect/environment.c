@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -43,10 +42,15 @@ static struct rt_error *prepend(struct rt_environment *out, const char *name, co
 	return set(out, "%s=%s%s%s", name, item, *rest ? ":" : "", rest);
 }
 
+struct rt_error *rt_find_native_agent(char path[static PATH_MAX])
+{
+	return rt_find_installed("../../agent-native", NATIVE_AGENT, path);
+}
+
 static struct rt_error *preload_native_agent(struct rt_environment *out)
 {
 	char agent[PATH_MAX];
-	RT_TRY(rt_find_installed("../../agent-native", NATIVE_AGENT, agent));
+	RT_TRY(rt_find_native_agent(agent));
 	if (strchr(agent, ':'))
 		return rt_error_new("the loader cannot load '%s', as the path has a colon; install "
 				    "ringtrace under another prefix",
@@ -75,6 +79,16 @@ static struct rt_error *fill_profiler_slot(struct rt_environment *out)
 						  : NULL;
 }
 
+struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *settings)
+{
+	struct rt_settings_text made;
+	snprintf(made.text, sizeof(made.text),
+		 "ticket=%" PRIu64 ",uid=%" PRIu32 ",ring=%" PRIu64 ",wait=%d,cycles=%d",
+		 settings->ticket, settings->collector_uid, settings->ring_bytes, settings->waits,
+		 settings->cycle_counter);
+	return made;
+}
+
 struct rt_error *rt_environment_make(const struct rt_agent_settings *settings,
 				     struct rt_environment *out)
 {
@@ -86,11 +100,7 @@ struct rt_error *rt_environment_make(const struct rt_agent_settings *settings,
 	/* AddressSanitizer would end the program for having a library loaded before it. */
 	RT_TRY(prepend(out, "ASAN_OPTIONS", "verify_asan_link_order=0"));
 	RT_TRY(set(out, RT_SOCKET_VARIABLE "=%s", settings->socket_name));
-	return set(out,
-		   RT_SETTINGS_VARIABLE "=ticket=%" PRIu64 ",uid=%" PRIu32 ",ring=%" PRIu64
-					",wait=%d,cycles=%d",
-		   settings->ticket, settings->collector_uid, settings->ring_bytes, settings->waits,
-		   settings->cycle_counter);
+	return set(out, RT_SETTINGS_VARIABLE "=%s", rt_agent_settings_text(settings).text);
 }
 
 void rt_environment_free(struct rt_environment *environment)

@@ -1,6 +1,7 @@
 /* The variables that bring an agent into a program, and tell it where its collector is. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,6 +16,14 @@ struct rt_agent_settings {
 	/* See RT_CHOICE_VARIABLE. */
 	const char *choice;
 };
+
+/* The value of RT_SETTINGS_VARIABLE. */
+struct rt_settings_text {
+	char text[256];
+};
+struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *settings);
+
+RT_MUST_CHECK struct rt_error *rt_find_native_agent(char path[static PATH_MAX]);
 
 /* "NAME=value" strings. */
 struct rt_environment {

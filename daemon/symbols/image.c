@@ -89,6 +89,14 @@ static struct rt_error *need_symbols(struct rt_image *image)
 	return NULL;
 }
 
+struct rt_error *rt_image_list_functions(struct rt_image *image, rt_numbers *out)
+{
+	RT_TRY(need_symbols(image));
+	RT_VECTOR_EACH (function, &image->symbols.spans)
+		RT_TRY(RT_VECTOR_PUSH(out, function->start));
+	return NULL;
+}
+
 static int compare_strings(const void *a, const void *b)
 {
 	return strcmp(a, b);

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/vector.h"
 
 struct rt_image;
 
@@ -63,6 +63,9 @@ size_t rt_image_build_id(const struct rt_image *image, const uint8_t **id);
 
 /* Whether the file or its separate debug file has a symbol table to name static functions. */
 bool rt_image_has_names(struct rt_image *image);
+
+/* Appends the address of each function that has a symbol. */
+RT_MUST_CHECK struct rt_error *rt_image_list_functions(struct rt_image *image, rt_numbers *out);
 
 /* These answer for any address, however malformed the file. They fail only for memory. */
 RT_MUST_CHECK struct rt_error *rt_image_symbol(struct rt_image *image, uint64_t function_address,

@@ -1,0 +1,114 @@
+#include <errno.h>
+
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "cli/recording.h"
+#include "instrument/attachment.h"
+#include "instrument/pattern_check.h"
+#include "instrument/unit.h"
+#include "trace/new_directory.h"
+
+struct settings {
+	struct rt_recording_settings recording;
+	const char *unit;
+	uint64_t duration_ns;
+};
+
+static const struct rt_option options[] = {
+	{"unit", 0, RT_OPTION_TEXT, offsetof(struct settings, unit), "NAME",
+	 "attach to all the processes of this systemd unit", NULL},
+	{"for", 0, RT_OPTION_PERIOD, offsetof(struct settings, duration_ns), "TIME",
+	 "detach after this long, and not only at Ctrl-C", NULL},
+	{0},
+};
+
+static struct rt_error *add_target(rt_targets *targets, pid_t pid, struct rt_map *known_files)
+{
+	RT_CLEANUP(rt_target_free) struct rt_target target = {0};
+	struct rt_error *err = rt_target_read(pid, known_files, &target) ?: rt_target_obstacle(&target) ?: RT_VECTOR_PUSH(targets, target);
+	if (err)
+		return rt_error_wrap(err, "cannot attach to process %d", pid);
+	target = (struct rt_target){0};
+	return NULL;
+}
+
+/* A unit may hold helpers that offer nothing. */
+static struct rt_error *add_unit(rt_targets *targets, const char *unit, struct rt_map *known_files)
+{
+	RT_CLEANUP(rt_vector_free) rt_numbers processes = {0};
+	RT_TRY(rt_unit_processes(unit, &processes));
+	RT_VECTOR_EACH (pid, &processes) {
+		struct rt_error *err = add_target(targets, (pid_t)*pid, known_files);
+		if (err && rt_error_code(err) != ESRCH)
+			rt_print_error(err);
+		else
+			rt_error_free(err);
+	}
+	return targets->count ? NULL : rt_error_new("no process of '%s' can be attached to", unit);
+}
+
+static struct rt_error *find_targets(struct rt_invocation *invocation, rt_targets *out)
+{
+	const struct settings *settings = invocation->settings;
+	RT_CLEANUP(rt_map_free) struct rt_map known_files = {0};
+	if (settings->unit && !invocation->operand_count)
+		return add_unit(out, settings->unit, &known_files);
+	pid_t pid = 0;
+	struct rt_error *err = settings->unit || !invocation->operand_count
+				       ? rt_error_new("give either a PID or --unit NAME; "
+						      "`ringtrace ps` lists the processes")
+				       : rt_parse_pid(invocation->operands[0], &pid);
+	if (!err)
+		return add_target(out, pid, &known_files);
+	invocation->status = RT_EXIT_USAGE;
+	return err;
+}
+
+static struct rt_error *run(struct rt_invocation *invocation)
+{
+	const struct settings *settings = invocation->settings;
+	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = NULL;
+	struct rt_attach_request request = {.duration_ns = settings->duration_ns, .tell = rt_tell};
+	RT_TRY(rt_recording_prepare(&settings->recording, &chooser, &request.agent));
+	RT_CLEANUP(rt_targets_free) rt_targets targets = {0};
+	RT_TRY(find_targets(invocation, &targets));
+	RT_TRY(rt_check_patterns(chooser, &targets));
+
+	RT_CLEANUP(rt_free) char *command_text = NULL;
+	RT_CLEANUP(rt_vector_free) rt_texts command = {0};
+	RT_TRY(rt_proc_command(targets.items[0].pid, &command_text, &command));
+	request.targets = &targets;
+	request.chooser = chooser;
+	request.command = (char *const *)command.items;
+
+	RT_CLEANUP(rt_new_trace_close) struct rt_new_trace trace = {.directory = -1};
+	RT_TRY(rt_new_trace_create(&settings->recording, settings->unit ?: command.items[0],
+				   &trace));
+	struct rt_written_totals written;
+	struct rt_error *err = rt_attach_locally(request, trace.directory,
+						 settings->recording.segment_bytes ?: 1, &written);
+	if (err)
+		rt_error_free(rt_trace_directory_remove(trace.path));
+	else
+		rt_print_totals(&written, trace.path);
+	return err;
+}
+
+const struct rt_command rt_attach_command = {
+	.name = "attach",
+	.summary = "record the calls of a running process, and leave it as it was",
+	.operands = "(PID | --unit NAME)",
+	.description =
+		"Records the process, and the children that it forks, until --for has passed,\n"
+		"Ctrl-C is pressed or it ends. It needs the rights that a debugger would.\n",
+	.examples = "ringtrace attach 4242 --for 10s\n"
+		    "ringtrace attach --unit shop --only 'cart_*'\n",
+	.groups = (const struct rt_option_group[]){{"Options", options, 0},
+						   {NULL, rt_output_options, 0},
+						   RT_CHOOSING_GROUP,
+						   {"Tuning", rt_tuning_options, 0},
+						   {0}},
+	.settings_size = sizeof(struct settings),
+	.max_operands = 1,
+	.run = run,
+};

@@ -1,0 +1,46 @@
+/* What `record` and `attach` share. */
+#pragma once
+
+#include "cli/options.h"
+#include "collect/chooser.h"
+#include "collect/environment.h"
+#include "trace/segment_writer.h"
+
+/* The first member of such a command's settings. */
+struct rt_recording_settings {
+	const char *output;
+	bool force;
+	struct rt_choice_options choice;
+	uint64_t ring_bytes, segment_bytes;
+	enum {
+		RT_CLOCK_AS_KERNEL,
+		RT_CLOCK_CYCLES,
+		RT_CLOCK_BY_CALL
+	} clock;
+};
+
+extern const struct rt_option rt_output_options[], rt_choosing_options[], rt_tuning_options[];
+
+#define RT_CHOOSING_GROUP                                   \
+	{"Choosing (each may repeat)", rt_choosing_options, \
+	 offsetof(struct rt_recording_settings, choice)}
+
+/* The caller frees *chooser, which `agent` borrows from. The agent drops events on a full ring. */
+RT_MUST_CHECK struct rt_error *rt_recording_prepare(const struct rt_recording_settings *settings,
+						    struct rt_chooser **chooser,
+						    struct rt_agent_settings *agent);
+
+/* Set `directory` to -1. */
+struct rt_new_trace {
+	int directory;
+	const char *path;
+	char made_name[PATH_MAX];
+};
+
+/* Where -o says, or else named after `program` and the time. */
+RT_MUST_CHECK struct rt_error *rt_new_trace_create(const struct rt_recording_settings *settings,
+						   const char *program, struct rt_new_trace *out);
+void rt_new_trace_close(struct rt_new_trace *trace);
+
+void rt_tell(const char *text);
+void rt_print_totals(const struct rt_written_totals *written, const char *path);

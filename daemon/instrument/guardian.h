@@ -1,0 +1,58 @@
+/*
+ * The process that attaches, and is left to detach whatever becomes of ringtrace. It has the
+ * caller's rights and a session of its own, and does all the ptrace work.
+ */
+#pragma once
+
+#include "collect/environment.h"
+#include "instrument/target.h"
+
+struct rt_guardian_plan {
+	/* It enters those with hooks, and only watches the rest. */
+	const rt_targets *targets;
+	const struct rt_agent_settings *agent;
+	/* From rt_guardian_begin(); 0 for no limit. */
+	uint64_t duration_ns;
+};
+
+enum rt_guardian_news {
+	/* The text says why a process could not be attached to. */
+	RT_GUARDIAN_REFUSED,
+	/* It has tried each of them. */
+	RT_GUARDIAN_READY,
+	/* The time is up, all the targets have gone, or it was told to end. It now detaches. */
+	RT_GUARDIAN_ENDING,
+	/* The text says what could not be put back. */
+	RT_GUARDIAN_NOTICE,
+	RT_GUARDIAN_GONE,
+};
+
+struct rt_guardian_message {
+	enum rt_guardian_news news;
+	/* For RT_GUARDIAN_REFUSED. */
+	pid_t pid;
+	char text[1024];
+};
+
+/* Zero it, and set `fd` to -1. */
+struct rt_guardian {
+	pid_t pid;
+	/* Readable when there is a message. */
+	int fd;
+};
+
+/* Call it before any thread starts. */
+RT_MUST_CHECK struct rt_error *rt_guardian_start(const struct rt_guardian_plan *plan,
+						 struct rt_guardian *out);
+
+/* Waits for the next. */
+void rt_guardian_receive(struct rt_guardian *guardian, struct rt_guardian_message *out);
+
+/* Starts the clock. */
+void rt_guardian_begin(const struct rt_guardian *guardian);
+
+/* Has it detach, as our death would. */
+void rt_guardian_end(const struct rt_guardian *guardian);
+
+/* Does not wait for it. */
+void rt_guardian_close(struct rt_guardian *guardian);

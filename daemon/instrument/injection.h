@@ -1,0 +1,11 @@
+/* Getting the native agent into a process and calling it, by ptrace. Only a guardian does this. */
+#pragma once
+
+#include "collect/environment.h"
+#include "instrument/address_space.h"
+
+/* Loads the agent unless it is there, and has it start. */
+RT_MUST_CHECK struct rt_error *rt_inject_attach(struct rt_address_space *space,
+						const struct rt_agent_settings *settings);
+
+RT_MUST_CHECK struct rt_error *rt_inject_detach(struct rt_address_space *space, uint64_t ticket);

@@ -1,0 +1,30 @@
+injection_sources = files('no_injection.c')
+if host_machine.cpu_family() == 'x86_64'
+  injection_sources = files(
+    'filters.c',
+    'injection.c',
+    'safe_point.c',
+    'x86_64_call.S',
+    'x86_64_frame.c',
+    'x86_64_tracee.c',
+  )
+endif
+
+instrument_dep = declare_dependency(
+  link_with: static_library(
+    'instrument',
+    files(
+      'address_space.c',
+      'attachment.c',
+      'guardian.c',
+      'namespaces.c',
+      'pattern_check.c',
+      'procfs.c',
+      'target.c',
+      'unit.c',
+    ),
+    injection_sources,
+    dependencies: collect_dep,
+  ),
+  dependencies: collect_dep,
+)

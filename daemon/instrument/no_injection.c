@@ -1,0 +1,20 @@
+/* For a processor on which ringtrace cannot make another process's thread call a function. */
+#include "instrument/injection.h"
+
+static struct rt_error *refusal(void)
+{
+	return rt_error_new("attaching to native code needs x86-64; use `ringtrace record`");
+}
+
+struct rt_error *rt_inject_attach(struct rt_address_space *space,
+				  const struct rt_agent_settings *settings)
+{
+	(void)space, (void)settings;
+	return refusal();
+}
+
+struct rt_error *rt_inject_detach(struct rt_address_space *space, uint64_t ticket)
+{
+	(void)space, (void)ticket;
+	return refusal();
+}

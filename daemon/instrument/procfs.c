@@ -1,0 +1,185 @@
+#include "instrument/procfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/cleanup.h"
+#include "base/units.h"
+
+enum {
+	READ_BYTES = 4096
+};
+
+int rt_proc_open(pid_t pid, const char *name, int flags)
+{
+	char path[PATH_MAX + 64];
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return open(path, flags | O_CLOEXEC);
+}
+
+struct rt_error *rt_proc_read(pid_t pid, const char *name, char **text, size_t *size)
+{
+	RT_CLEANUP(rt_close_fd) int fd = rt_proc_open(pid, name, O_RDONLY);
+	RT_CLEANUP(rt_vector_free) RT_VECTOR(char) bytes = {0};
+	ssize_t got = fd < 0 ? -1 : 1;
+	while (got > 0) {
+		RT_TRY(RT_VECTOR_RESERVE(&bytes, bytes.count + READ_BYTES));
+		got = read(fd, bytes.items + bytes.count, bytes.capacity - bytes.count);
+		bytes.count += got > 0 ? got : 0;
+	}
+	if (got < 0)
+		return rt_error_system(errno == ENOENT ? ESRCH : errno, "cannot read /proc/%d/%s",
+				       pid, name);
+	bytes.items[bytes.count] = '\0';
+	if (size)
+		*size = bytes.count;
+	*text = RT_TAKE(bytes.items);
+	return NULL;
+}
+
+struct rt_error *rt_proc_list(const char *folder, rt_numbers *out)
+{
+	RT_CLEANUP(closedir_at) DIR *entries = opendir(folder);
+	if (!entries)
+		return rt_error_system(errno == ENOENT ? ESRCH : errno, "cannot list %s", folder);
+	for (const struct dirent *entry; (entry = readdir(entries));) {
+		uint64_t number = strtoull(entry->d_name, NULL, 10);
+		if (number)
+			RT_TRY(RT_VECTOR_PUSH(out, number));
+	}
+	return NULL;
+}
+
+struct rt_error *rt_proc_list_threads(pid_t pid, rt_numbers *out)
+{
+	char folder[32];
+	snprintf(folder, sizeof(folder), "/proc/%d/task", pid);
+	return rt_proc_list(folder, out);
+}
+
+/* `label` begins with a newline, which the kernel escapes in the process's own name. */
+static const char *field(const char *status, const char *label)
+{
+	const char *line = strstr(status, label);
+	return line ? line + strlen(label) : "\n";
+}
+
+static uint64_t number(const char *status, const char *label, int base)
+{
+	return strtoull(field(status, label), NULL, base);
+}
+
+struct rt_error *rt_proc_status(pid_t id, struct rt_proc_status *out)
+{
+	RT_CLEANUP(rt_free) char *text = NULL;
+	RT_TRY(rt_proc_read(id, "status", &text, NULL));
+	*out = (struct rt_proc_status){
+		.state = *field(text, "\nState:\t"),
+		.group = (pid_t)number(text, "\nTgid:", 10),
+		.parent = (pid_t)number(text, "\nPPid:", 10),
+		.tracer = (pid_t)number(text, "\nTracerPid:", 10),
+		.uid = (uid_t)number(text, "\nUid:", 10),
+		.size_kb = number(text, "\nVmSize:", 10),
+		.locked_kb = number(text, "\nVmLck:", 10),
+		.caught_signals = number(text, "\nSigCgt:", 16),
+		.capabilities = number(text, "\nCapEff:", 16),
+		.seccomp_mode = (unsigned)number(text, "\nSeccomp:", 10),
+		.seccomp_filters = (unsigned)number(text, "\nSeccomp_filters:", 10),
+		.has_shadow_stack = strstr(text, "\nx86_Thread_features:\tshstk"),
+	};
+	return NULL;
+}
+
+bool rt_proc_shares_namespace(pid_t pid, const char *kind)
+{
+	char ours[64], theirs[64];
+	snprintf(ours, sizeof(ours), "/proc/self/ns/%s", kind);
+	snprintf(theirs, sizeof(theirs), "/proc/%d/ns/%s", pid, kind);
+	struct stat our_file, their_file;
+	/* A kernel may be built without the kind, and a process that has ended has none. */
+	return stat(ours, &our_file) < 0 || stat(theirs, &their_file) < 0 ||
+	       our_file.st_ino == their_file.st_ino;
+}
+
+/* "start-end rwxp offset device inode   path" */
+static struct rt_mapping parse_mapping(char *line, const struct rt_mapping *previous)
+{
+	static const char deleted[] = " (deleted)";
+	struct rt_mapping mapping = {.start = strtoull(line, &line, 16)};
+	mapping.end = strtoull(line + 1, &line, 16);
+	mapping.is_code = line[3] == 'x';
+	uint64_t offset = strtoull(line + 5, &line, 16);
+	for (int skipped = 0; skipped < 2; skipped++)
+		line += 1 + strcspn(line + 1, " ");
+	line += strspn(line, " ");
+	size_t length = strlen(line);
+	if (length > strlen(deleted) && strcmp(line + length - strlen(deleted), deleted) == 0)
+		line[length - strlen(deleted)] = '\0';
+	mapping.path = line;
+	if (*line != '/')
+		return mapping;
+	bool continues = previous && previous->base && strcmp(previous->path, line) == 0;
+	/* Some linkers map the file's first page once for each segment. */
+	if (continues && (offset || previous->end == mapping.start))
+		mapping.base = previous->base;
+	else if (!offset)
+		mapping.base = mapping.start;
+	return mapping;
+}
+
+struct rt_error *rt_mappings_read(pid_t pid, struct rt_mappings *out)
+{
+	rt_mappings_free(out);
+	RT_TRY(rt_proc_read(pid, "maps", &out->text, NULL));
+	char *rest = out->text;
+	struct rt_mapping last_file = {.path = ""};
+	for (char *line; (line = strsep(&rest, "\n")) && *line;) {
+		struct rt_mapping mapping = parse_mapping(line, &last_file);
+		last_file = *mapping.path ? mapping : last_file;
+		RT_TRY(RT_VECTOR_PUSH(&out->list, mapping));
+	}
+	return NULL;
+}
+
+void rt_mappings_free(struct rt_mappings *mappings)
+{
+	rt_vector_free(&mappings->list);
+	free(RT_TAKE(mappings->text));
+}
+
+const struct rt_mapping *rt_mappings_find(const struct rt_mappings *mappings, const char *glob)
+{
+	RT_VECTOR_EACH (mapping, &mappings->list) {
+		if (mapping->base && fnmatch(glob, basename(mapping->path), 0) == 0)
+			return mapping;
+	}
+	return NULL;
+}
+
+struct rt_error *rt_proc_command(pid_t pid, char **text, rt_texts *out)
+{
+	size_t size = 0;
+	RT_TRY(rt_proc_read(pid, "cmdline", text, &size));
+	/* A program that sets its own title pads it with NULs. */
+	while (size && !(*text)[size - 1])
+		size--;
+	for (const char *word = *text; word <= *text + size; word += strlen(word) + 1)
+		RT_TRY(RT_VECTOR_PUSH(out, word));
+	return RT_VECTOR_PUSH(out, NULL);
+}
+
+struct rt_error *rt_parse_pid(const char *text, pid_t *out)
+{
+	uint64_t pid = 0;
+	rt_error_free(rt_parse_count(text, &pid));
+	if (!pid || pid > INT_MAX)
+		return rt_error_new("'%s' is not a process's number; `ringtrace ps` lists them",
+				    text);
+	*out = (pid_t)pid;
+	return NULL;
+}

@@ -1,0 +1,41 @@
+/* A stopped thread's state, and the signal frame from which it can restore that by itself. */
+#pragma once
+
+#include <sys/user.h>
+
+#include "instrument/address_space.h"
+
+enum {
+	RT_MOST_XSTATE_BYTES = 16 << 10,
+	RT_XSTATE_COMPONENTS = 64
+};
+
+struct rt_thread_state_x86 {
+	struct user_regs_struct registers;
+	uint64_t blocked_signals;
+	size_t xstate_size;
+	unsigned char xstate[RT_MOST_XSTATE_BYTES];
+};
+
+/* Where each component ends in an XSAVE area. Asking is slow in a virtual machine. */
+struct rt_xstate_layout {
+	uint32_t ends[RT_XSTATE_COMPONENTS];
+};
+
+struct rt_xstate_layout rt_xstate_layout(void);
+
+/* Whether the stop broke into a system call. */
+bool rt_was_waiting(const struct user_regs_struct *registers);
+
+/* Has a call that failed with EINTR start again, unless a signal handler is to run. */
+void rt_take_back_interruption(struct user_regs_struct *registers);
+
+/* Writes the frame below the red zone, and gives its address, or 0. It begins with `restorer`. */
+uintptr_t rt_write_signal_frame(const struct rt_address_space *space,
+				const struct rt_thread_state_x86 *state,
+				const struct rt_xstate_layout *layout, uintptr_t restorer);
+
+/* See rt_tracee_interrupted_address(). */
+uintptr_t rt_find_signal_frame(const struct rt_address_space *space,
+			       const struct rt_thread_state_x86 *state, uint64_t caught_signals,
+			       uintptr_t restorer);
