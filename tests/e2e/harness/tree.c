@@ -115,12 +115,15 @@ void rt_expect_command_tree(const char *const *command, const char *expected)
 static const char *resolve_throws(const char *tree, const struct rt_toolchain *toolchain)
 {
 	const char *const mark = "thrown)";
-	bool leaves = rt_leaves_on_throw(toolchain);
 	for (const char *at; (at = strstr(tree, mark));) {
+		int before = (int)(at - tree);
+		const char *after = at + strlen(mark);
 		/* The mark follows either " (" or ", ". */
-		const char *end = !leaves ? "unwound)" : at[-1] == '(' ? "" : ")";
-		tree = rt_test_format("%.*s%s%s", (int)(at - tree) - (leaves ? 2 : 0), tree, end,
-				      at + strlen(mark));
+		if (rt_leaves_on_throw(toolchain))
+			tree = rt_test_format("%.*s%s%s", before - 2, tree,
+					      at[-1] == '(' ? "" : ")", after);
+		else
+			tree = rt_test_format("%.*sunwound)%s", before, tree, after);
 	}
 	return tree;
 }

@@ -148,13 +148,12 @@ Test(hook_sites, cpp_sites_agree_with_dwarf_and_the_unwinder)
 #define JSON_PROGRAM CHECKOUT "/tests/bench/programs/json.cpp"
 
 /* `source` takes long to compile, so its object is kept between runs. */
-static void check_real_program(const struct toolchain *tools, const char *const *source,
-			       const char *more, const char *arguments)
+static void check_real_program(const struct toolchain *tools, const char *source, const char *more,
+			       const char *arguments)
 {
 	const char *object = rt_test_compile(
 		"large.o",
-		rt_test_join(RT_ARGV(tools->compiler, "-O2", "-g", "-finstrument-functions", "-c"),
-			     source),
+		RT_ARGV(tools->compiler, "-O2", "-g", "-finstrument-functions", "-c", source),
 		NULL);
 	const char *log = rt_fixture_shell(
 		"gcc -c \"$P/site_log.c\" -o log.o;"
@@ -168,7 +167,7 @@ static void check_real_program(const struct toolchain *tools, const char *const 
 
 static void check_duktape(const struct toolchain *tools)
 {
-	check_real_program(tools, RT_ARGV("/usr/share/duktape/duktape.c"),
+	check_real_program(tools, "/usr/share/duktape/duktape.c",
 			   "-I/usr/share/duktape '" CHECKOUT "/deploy/demo/duk.c'",
 			   "'" CHECKOUT "/deploy/demo/words.js' 1");
 }
@@ -185,13 +184,12 @@ Test(hook_sites, duktape_by_clang_agrees_with_dwarf)
 
 Test(hook_sites, nlohmann_json_by_gcc_agrees_with_dwarf)
 {
-	check_real_program(&gxx, RT_ARGV(JSON_PROGRAM), "", "7");
+	check_real_program(&gxx, JSON_PROGRAM, "", "7");
 }
 
 Test(hook_sites, nlohmann_json_by_clang_agrees_with_dwarf)
 {
-	/* Before C++20 its hooks name a member of std::string that libstdc++ 12 does not export. */
-	check_real_program(&clangxx, RT_ARGV("-std=c++20", JSON_PROGRAM), "", "7");
+	check_real_program(&clangxx, JSON_PROGRAM, "\"$P/whole_string.cpp\"", "7");
 }
 
 Test(hook_sites, hooks_added_after_inlining_are_never_inlined)
