@@ -10,9 +10,8 @@ void __cyg_profile_func_enter(void *function, void *call_site)
 	if (RT_LIKELY(rt_try_record_hook(RT_SITE_CYG_ENTER, (uintptr_t)function, RETURN_ADDRESS,
 					 RT_CALLERS_STACK)))
 		return;
-	/* Our frame begins with the caller's frame pointer. */
 	rt_record_hook(RT_SITE_CYG_ENTER, (uintptr_t)function, RETURN_ADDRESS, RT_CALLERS_STACK,
-		       *(uintptr_t *)__builtin_frame_address(0));
+		       RT_CALLERS_FRAME);
 }
 
 void __cyg_profile_func_exit(void *function, void *call_site)
@@ -24,5 +23,6 @@ void __cyg_profile_func_exit(void *function, void *call_site)
 	uintptr_t stack =
 		RT_CALLERS_STACK - (RETURN_ADDRESS == (uintptr_t)call_site) * sizeof(void *);
 	if (RT_UNLIKELY(!rt_try_record_hook(RT_SITE_CYG_LEAVE, (uintptr_t)function, 0, stack)))
-		rt_record_hook(RT_SITE_CYG_LEAVE, (uintptr_t)function, 0, stack, 0);
+		rt_record_hook(RT_SITE_CYG_LEAVE, (uintptr_t)function, RETURN_ADDRESS, stack,
+			       RT_CALLERS_FRAME);
 }

@@ -13,14 +13,14 @@ RT_EXPORT KEEPS_REGISTERS void __ringtrace_pexit(void);
 /* A weak reference takes nothing out of an archive, so a static link asks for this. */
 const char rt_penter_anchor;
 
-static void enter_slowly(uintptr_t address, uintptr_t stack)
+static void enter_slowly(uintptr_t frame_pointer, uintptr_t stack)
 {
-	rt_record_hook(RT_SITE_PENTER, 0, address, stack, 0);
+	rt_record_hook(RT_SITE_PENTER, 0, ((const uintptr_t *)stack)[-1], stack, frame_pointer);
 }
 
-static void leave_slowly(uintptr_t address, uintptr_t stack)
+static void leave_slowly(uintptr_t frame_pointer, uintptr_t stack)
 {
-	rt_record_hook(RT_SITE_PEXIT, 0, address, stack, 0);
+	rt_record_hook(RT_SITE_PEXIT, 0, ((const uintptr_t *)stack)[-1], stack, frame_pointer);
 }
 
 static inline __attribute__((always_inline)) void
@@ -28,7 +28,7 @@ record(enum rt_site_kind kind, const uintptr_t *stack, void (*slowly)(uintptr_t,
 {
 	if (RT_UNLIKELY(!rt_try_record_hook(kind, 0, stack[-1], (uintptr_t)stack)) &&
 	    rt_phase() != RT_STOPPED)
-		rt_call_keeping_registers(slowly, stack[-1], (uintptr_t)stack);
+		rt_call_keeping_registers(slowly, RT_CALLERS_FRAME, (uintptr_t)stack);
 }
 
 void __ringtrace_penter(void)

@@ -3,12 +3,14 @@
 #include <fcntl.h>
 #include <limits.h>
 
+#include "agent-native/callers.h"
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
 #include "agent-native/modules.h"
 #include "agent-native/process.h"
 #include "agent-native/remarks.h"
 #include "agent-native/section.h"
+#include "agent-native/threads.h"
 #include "agent-native/writer.h"
 
 /* False if the process is not being recorded. Else call end_defining(). */
@@ -125,6 +127,41 @@ void rt_managed_remark(enum rt_remark_kind kind, const char *subject, const char
 	end_defining(&section);
 }
 
+/* Not after a gap, when some of the frames may have probes, and so get a leave. */
+bool rt_managed_lacks_callers(void)
+{
+	const struct rt_thread *own = rt_local.own;
+	return rt_phase() == RT_RECORDING && rt_settings.is_attached &&
+	       (!own || !own->slot || own->callers == RT_CALLERS_UNTOLD);
+}
+
+void rt_managed_give_callers(const struct rt_managed_frame *frames, size_t count)
+{
+	struct rt_section section;
+	rt_section_enter(&section);
+	struct rt_thread *thread =
+		rt_managed_lacks_callers() && rt_process_start() ? rt_thread_current() : NULL;
+	if (thread)
+		rt_callers_tell_managed(thread, frames, count);
+	rt_section_leave(&section);
+}
+
+/*
+ * Where the probed method's frame ends, which tells its caller's callees from its own: it has a
+ * frame pointer, just below its return address. If a stub called the probe this is lower, as is the
+ * fallback, and a bound is never taken for proof that an outer frame has ended.
+ */
+static inline __attribute__((always_inline)) uintptr_t probed_frame(void)
+{
+	enum {
+		MOST_FRAME_BYTES = 64 << 10
+	};
+	uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
+	uintptr_t frame_pointer = RT_CALLERS_FRAME;
+	return (frame_pointer - stack < MOST_FRAME_BYTES ? frame_pointer : stack) +
+	       (2 * sizeof(void *));
+}
+
 /* RT_MAX_SITES or more for a method of an earlier recording. */
 static inline uint32_t enter_site(uint32_t method)
 {
@@ -157,7 +194,8 @@ static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind
 		return rt_phase() != RT_STOPPED;
 	if (RT_UNLIKELY(!is_wanted(site)))
 		return 0;
-	uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
+	uintptr_t stack =
+		kind == RT_SITE_CLR_ENTER ? probed_frame() : (uintptr_t)__builtin_dwarf_cfa();
 	return !rt_append(thread, rt_cycles(), rt_event_word(kind, site << RT_SITE_SHIFT, stack));
 }
 
@@ -179,7 +217,7 @@ static void probe_slowly(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
 
 void rt_managed_enter_slowly(uint32_t method)
 {
-	probe_slowly(RT_SITE_CLR_ENTER, enter_site(method), (uintptr_t)__builtin_dwarf_cfa());
+	probe_slowly(RT_SITE_CLR_ENTER, enter_site(method), probed_frame());
 }
 
 void rt_managed_leave_slowly(uint32_t method)

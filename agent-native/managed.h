@@ -54,3 +54,20 @@ RT_MANAGED_API int rt_managed_leave(uint32_t method);
 RT_MANAGED_API void rt_managed_enter_slowly(uint32_t method);
 RT_MANAGED_API void rt_managed_leave_slowly(uint32_t method);
 RT_MANAGED_API void rt_managed_leave_by_exception(uint32_t method, uint32_t exception);
+
+/*
+ * In an attached recording, a thread starts under the calls that were under way. Give them on that
+ * thread, just before its first slow enter; else it starts under unknown callers.
+ */
+RT_MANAGED_API bool rt_managed_lacks_callers(void);
+
+struct rt_managed_frame {
+	/* From rt_managed_define_method(). */
+	uint32_t method;
+	/* At its call of the next frame in. It gets no leave, and ends when code runs above this.
+	 */
+	uintptr_t stack_pointer;
+};
+
+/* All the chosen frames, innermost first, and without the method that is being entered. */
+RT_MANAGED_API void rt_managed_give_callers(const struct rt_managed_frame *frames, size_t count);

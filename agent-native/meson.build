@@ -3,6 +3,7 @@ agent_dir = get_option('libdir') / 'ringtrace'
 writer_sources = files(
   'blocks.c',
   'calibration.c',
+  'callers.c',
   'dotnet.c',
   'dynamic_symbols.c',
   'gate.c',

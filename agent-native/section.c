@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 
 #include "agent-native/arch/arch.h"
-#include "agent-native/state.h"
+#include "agent-native/callers.h"
 
 #define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal) - 1))
 
@@ -40,7 +40,7 @@ void rt_section_leave(const struct rt_section *section)
 {
 	struct rt_thread *own = rt_local.own;
 	bool writes = own && own->slot && !own->dropping && !rt_local.vfork_parent_tid &&
-		      rt_phase() == RT_RECORDING;
+		      !rt_callers_are_due(own) && rt_phase() == RT_RECORDING;
 	rt_local.active = writes ? own : NULL;
 	rt_local.activity = RT_IN_PROGRAM;
 	if (section->counted_in)

@@ -1,6 +1,8 @@
 #include "agent-native/sites.h"
 
+#include "agent-native/gate.h"
 #include "agent-native/modules.h"
+#include "proto/futex.h"
 
 uint32_t rt_sites_take(uint32_t count)
 {
@@ -9,6 +11,9 @@ uint32_t rt_sites_take(uint32_t count)
 		return RT_SITE_OVER_LIMIT;
 	rt_agent.process->site_count += count;
 	atomic_store_explicit(&rt_agent.ring.header->has_hooks, 1, memory_order_relaxed);
+	atomic_store(&rt_agent.ring.header->has_new_sites, 1);
+	if (atomic_load(&rt_agent.ring.header->judges_sites))
+		rt_ring_doorbell(rt_agent.ring.header);
 	return first;
 }
 

@@ -8,6 +8,8 @@
 struct rt_hook {
 	enum rt_site_kind kind;
 	uintptr_t function, address, stack, frame_pointer;
+	/* As `address`, but also for a leave, whose site has none. */
+	uintptr_t return_address;
 };
 
 static inline bool rt_site_enters(enum rt_site_kind kind)
@@ -51,10 +53,10 @@ static inline struct rt_ring_entry *rt_site_probe(const struct rt_hook *hook, bo
 	}
 }
 
-static inline const struct rt_ring_entry *rt_site_find(const struct rt_hook *hook)
+static inline struct rt_ring_entry *rt_site_find(const struct rt_hook *hook)
 {
 	bool found;
-	const struct rt_ring_entry *entry = rt_site_probe(hook, &found);
+	struct rt_ring_entry *entry = rt_site_probe(hook, &found);
 	return found ? entry : NULL;
 }
 

@@ -25,6 +25,12 @@ struct rt_thread {
 	uint64_t lost_when_noted;
 	/* Drops events until half the ring is free. */
 	bool dropping;
+	/* Of its outer frames. See callers.h. */
+	enum {
+		RT_CALLERS_UNTOLD,
+		RT_CALLERS_TOLD,
+		RT_CALLERS_LOST_IN_GAP
+	} callers;
 };
 
 enum rt_phase {

@@ -3,6 +3,7 @@
 
 #include "agent-native/blocks.h"
 #include "agent-native/calibration.h"
+#include "agent-native/callers.h"
 #include "agent-native/process.h"
 #include "agent-native/section.h"
 #include "agent-native/settings.h"
@@ -32,8 +33,19 @@ static void count_lost(struct rt_thread *thread, bool is_event)
 					  1, memory_order_relaxed);
 }
 
+/* The collector may yet find that the site is not chosen. False if it has to be defined first. */
+static bool charge_drop_to_site(const struct rt_hook *hook)
+{
+	if (!hook || rt_site_is_managed(hook->kind))
+		return true;
+	struct rt_ring_entry *entry = rt_site_find(hook);
+	if (entry)
+		atomic_fetch_add_explicit(&entry->dropped, 1, memory_order_relaxed);
+	return entry;
+}
+
 /* Drops without a system call, if the thread is known to have nowhere to write. */
-static bool dropped_quickly(bool is_event)
+static bool dropped_quickly(const struct rt_hook *hook, bool is_event)
 {
 	if (rt_phase() == RT_COUNTING) {
 		count_lost(NULL, is_event);
@@ -47,7 +59,7 @@ static bool dropped_quickly(bool is_event)
 		return true;
 	}
 	struct rt_thread *thread = rt_local.own;
-	if (!thread || !thread->dropping || rt_ring_is_half_free())
+	if (!thread || !thread->dropping || rt_ring_is_half_free() || !charge_drop_to_site(hook))
 		return false;
 	count_lost(thread, is_event);
 	return true;
@@ -56,8 +68,10 @@ static bool dropped_quickly(bool is_event)
 static void note_gap(struct rt_thread *thread)
 {
 	uint64_t lost = atomic_load_explicit(&thread->slot->lost_events, memory_order_relaxed);
-	if (lost != thread->lost_when_noted || thread->dropping)
+	if (lost != thread->lost_when_noted || thread->dropping) {
 		rt_append(thread, now(), rt_note_word(RT_NOTE_GAP, lost));
+		thread->callers = RT_CALLERS_LOST_IN_GAP;
+	}
 	thread->lost_when_noted = lost;
 	thread->dropping = false;
 }
@@ -86,15 +100,22 @@ static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word)
 		rt_process_stop();
 		return NULL;
 	}
+	uint32_t site = hook && thread ? find_or_define_site(hook) >> RT_SITE_SHIFT : 0;
+	if (has_room)
+		note_gap(thread);
+	if (has_room && hook && rt_callers_are_due(thread)) {
+		rt_callers_tell(thread, hook, site);
+		has_room = !thread->dropping && rt_block_make_room(thread, MOST_RECORDS_AT_ONCE);
+	}
 	if (!has_room) {
+		if (thread)
+			charge_drop_to_site(hook);
 		count_lost(thread, counts_as_event(hook, *word));
 		return NULL;
 	}
 
-	note_gap(thread);
 	if (hook) {
-		uint32_t site_bits = find_or_define_site(hook) >> RT_SITE_SHIFT << RT_SITE_SHIFT;
-		*word = rt_event_word(hook->kind, site_bits, hook->stack);
+		*word = rt_event_word(hook->kind, site << RT_SITE_SHIFT, hook->stack);
 		rt_calibrate_if_due(thread);
 	}
 	return thread;
@@ -115,7 +136,7 @@ static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *
 		return false;
 	}
 	/* Again if a signal handler, let in as the section ended, has used up the room. */
-	while (!dropped_quickly(counts_as_event(hook, word))) {
+	while (!dropped_quickly(hook, counts_as_event(hook, word))) {
 		/* The first event of all comes before we know which clock to read. */
 		bool knows_clock = rt_settings.address_length;
 		began = began ?: knows_clock ? now() : 0;
@@ -146,14 +167,21 @@ RT_REALIGNS_STACK void rt_record_hook(enum rt_site_kind kind, uintptr_t function
 		return;
 	}
 
-	const struct rt_hook hook = {kind, function, address, stack, frame_pointer};
-	const struct rt_ring_entry *entry = phase == RT_RECORDING ? rt_site_find(&hook) : NULL;
+	const struct rt_hook hook = {
+		.kind = kind,
+		.function = function,
+		.address = kind == RT_SITE_CYG_LEAVE ? 0 : address,
+		.stack = stack,
+		.frame_pointer = frame_pointer,
+		.return_address = address,
+	};
+	const struct rt_ring_entry *entry = phase != RT_UNSTARTED ? rt_site_find(&hook) : NULL;
 	uint32_t site_bits =
 		entry ? atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed) : 0;
 	if ((uint8_t)site_bits == RT_MODE_OFF)
 		return;
 	struct rt_thread *thread = rt_local.active;
-	uint64_t ticks = entry && thread ? now() : 0;
+	uint64_t ticks = entry && thread && phase == RT_RECORDING ? now() : 0;
 	if (!ticks || !rt_append(thread, ticks, rt_event_word(kind, site_bits, stack)))
 		record_slowly(&hook, 0, ticks);
 }

@@ -5,6 +5,9 @@
 #include "agent-native/sites.h"
 #include "proto/clock.h"
 
+/* A frame begins with its caller's frame pointer. */
+#define RT_CALLERS_FRAME (*(uintptr_t *)__builtin_frame_address(0))
+
 /* Records a hook's event whatever the state: a new site, a full block, a child of fork. */
 void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address, uintptr_t stack,
 		    uintptr_t frame_pointer);
@@ -33,15 +36,18 @@ rt_try_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address
 		atomic_load_explicit(&rt_agent.fast_index, memory_order_acquire);
 	if (RT_UNLIKELY(!index))
 		return false;
-	struct rt_thread *thread = rt_local.active;
 	struct rt_ring_entry *entry = &index[rt_site_first_entry(kind, function, address)];
 	/* Acquire: the key is stored after the site. */
 	uint64_t key = atomic_load_explicit(&entry->key, memory_order_acquire);
-	if (RT_UNLIKELY(!thread || key != rt_site_key(kind, function, address)))
+	if (RT_UNLIKELY(key != rt_site_key(kind, function, address)))
 		return false;
 	uint32_t site_bits = atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed);
-	if (RT_UNLIKELY((uint8_t)site_bits != RT_MODE_TIMED))
+	/* Laid out for this, as a site that is off has no clock read to hide a jump behind. */
+	if (RT_LIKELY((uint8_t)site_bits != RT_MODE_TIMED))
 		return true;
+	struct rt_thread *thread = rt_local.active;
+	if (RT_UNLIKELY(!thread))
+		return false;
 
 	/* The clock is read first, so a handler that cuts in is wholly before or after the event.
 	 */

@@ -16,9 +16,10 @@ static inline uint64_t rt_cycles(void)
 #endif
 }
 
+/* 0 for the clock of a process that has gone. */
 static inline uint64_t rt_clock_ns(clockid_t clock)
 {
-	struct timespec now;
+	struct timespec now = {0};
 	clock_gettime(clock, &now);
 	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }

@@ -77,12 +77,29 @@ enum rt_record_kind {
 	RT_NOTE_THROWN_LEAVE = 13,
 	/* The thread's own stack, given as in RT_NOTE_ALTSTACK. */
 	RT_NOTE_OWN_STACK = 14,
+
+	/*
+	 * In an attached recording, a thread's first event, and its first after a gap, follow the
+	 * notes that tell its outer frames. All but the last have an address in place of their
+	 * time.
+	 *
+	 * A word of the stack that points into it or into a module: where the word is, as a
+	 * position, and above it that module. They go up the stack, after three that stand
+	 * for registers: where the hook returns to, and its caller's frame and stack pointers.
+	 */
+	RT_NOTE_STACK_WORD = 15,
+	/* A managed frame, outermost first: its stack pointer, with its method's enter site. */
+	RT_NOTE_OUTER_METHOD = 16,
+	/* Ends those. The site of the native event that follows; or 0 after all managed frames. */
+	RT_NOTE_CALLERS = 17,
 };
 
 enum {
 	RT_CALIBRATION_EVENTS = 64,
 	RT_STACK_SIZE_UNIT = 256,
-	RT_POSITION_UNIT = 4
+	RT_POSITION_UNIT = 4,
+	/* Of one thread's outer frames. */
+	RT_MAX_CALLER_NOTES = 8192,
 };
 
 /* A position is a stack address in 32 bits. Compare two by their signed difference. */
@@ -158,6 +175,8 @@ struct rt_ring_header {
 	_Atomic uint32_t stop;
 	/* Changes several times a second while the collector runs. */
 	_Atomic uint32_t heartbeat;
+	/* Not every function is chosen, so a new site is worth the doorbell. */
+	_Atomic uint32_t judges_sites;
 
 	/* Sealed blocks not yet drained. A futex: writers set `writers_wait` and wait on it. */
 	_Atomic uint32_t backlog;
@@ -173,6 +192,8 @@ struct rt_ring_header {
 	_Atomic uint32_t has_mcount;
 	_Atomic uint32_t dotnet;
 	_Atomic uint32_t remark_count;
+	/* Set with each new site. The collector clears it. */
+	_Atomic uint32_t has_new_sites;
 	/* Events dropped for want of a thread slot, or before the C library could run. */
 	_Atomic uint64_t lost_without_thread;
 
@@ -309,7 +330,8 @@ struct rt_ring_entry {
 	 * collector changes that by compare-and-swap, as the entry may have gone to another site.
 	 */
 	_Atomic uint32_t site_and_mode;
-	uint32_t reserved;
+	/* Its events that were counted as lost. The collector takes them, and checks the choice. */
+	_Atomic uint32_t dropped;
 };
 
 /* One mapping of a ring. A bitmap's bit is set by the agent to take, and cleared to give back. */

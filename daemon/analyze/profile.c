@@ -22,7 +22,7 @@ struct tally {
 	double min, max;
 	/* How many of its frames are on the stack. */
 	uint32_t open;
-	bool seen_without_call;
+	bool seen_without_call, is_muted;
 };
 
 struct bucket_count {
@@ -250,6 +250,7 @@ static struct rt_profile_row row_of(const struct totals *totals, uint32_t number
 		.subject = totals->grouping == RT_BY_FUNCTION ? number : number - 1,
 		.calls = tally->calls[0] + tally->calls[1],
 		.inlined_calls = tally->calls[1],
+		.is_muted = tally->is_muted,
 		.thrown_calls = tally->thrown,
 		.samples = rt_histogram_samples(&totals->histograms[number]),
 		.measures[RT_MEASURE_SELF] = rt_estimate_of(tally->self),
@@ -258,6 +259,29 @@ static struct rt_profile_row row_of(const struct totals *totals, uint32_t number
 	if (row.samples)
 		measure_samples(tally, &totals->histograms[number], row.measures);
 	return row;
+}
+
+static void mark_muted(const struct rt_selection *selection, struct totals *totals)
+{
+	const struct rt_trace *trace = selection->trace;
+	uint32_t last_process = RT_NONE;
+	RT_VECTOR_EACH (muted, &trace->muted) {
+		if (!rt_selection_has_muted(selection, muted))
+			continue;
+		const struct rt_trace_process *process = &trace->processes.items[muted->process];
+		const uint32_t firsts[] = {
+			[RT_BY_FUNCTION] = muted->function,
+			[RT_BY_MODULE] = 1 + trace->functions.items[muted->function].module,
+			[RT_BY_THREAD] = 1 + process->first_thread,
+			[RT_BY_PROCESS] = 1 + muted->process,
+		};
+		uint32_t count = 1;
+		if (totals->grouping == RT_BY_THREAD)
+			count = muted->process == last_process ? 0 : process->thread_count;
+		while (count--)
+			totals->tallies[firsts[totals->grouping] + count].is_muted = true;
+		last_process = muted->process;
+	}
 }
 
 struct rt_error *rt_profile_build(struct rt_selection *selection, enum rt_grouping grouping,
@@ -276,6 +300,7 @@ struct rt_error *rt_profile_build(struct rt_selection *selection, enum rt_groupi
 	struct totals totals = {trace, grouping, counts[grouping],
 				.lock = PTHREAD_MUTEX_INITIALIZER};
 	RT_TRY(rt_sifted_pass_run(selection, &pass, &totals));
+	mark_muted(selection, &totals);
 	for (uint32_t i = 1; i < totals.count; i++) {
 		const struct tally *tally = &totals.tallies[i];
 		if (tally->calls[0] || tally->calls[1] || tally->seen_without_call)

@@ -29,6 +29,8 @@ struct rt_profile_row {
 	uint32_t subject;
 	/* The inlined calls are among the calls. */
 	uint64_t calls, inlined_calls;
+	/* It is a muted function or holds one, so there were more calls than these. */
+	bool is_muted;
 	/* Those that ended by a managed exception. Only functions have them. */
 	uint64_t thrown_calls;
 	/* Calls that were seen from start to end. Only functions have them. */

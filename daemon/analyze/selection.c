@@ -63,6 +63,14 @@ bool rt_selection_has_gap(const struct rt_selection *selection, const struct rt_
 				   gap->start_ticks, gap->end_ticks));
 }
 
+bool rt_selection_has_muted(const struct rt_selection *selection,
+			    const struct rt_trace_muted *muted)
+{
+	const struct rt_trace_process *process = &selection->trace->processes.items[muted->process];
+	return rt_selection_has_process(selection, muted->process) &&
+	       muted->ticks < rt_selection_range(selection, process).until;
+}
+
 struct rt_event_counts rt_selection_count(const struct rt_selection *selection)
 {
 	struct rt_event_counts counts = {0};
@@ -132,6 +140,10 @@ static struct rt_error *mark_functions(struct rt_selection *selection)
 		RT_TRY(rt_mark_functions(trace, *pattern, RT_MARK_SKIP, selection->marks));
 	if (filter->within)
 		RT_TRY(rt_mark_functions(trace, filter->within, RT_MARK_WITHIN, selection->marks));
+	RT_VECTOR_EACH (muted, &trace->muted) {
+		if (rt_selection_has_muted(selection, muted))
+			selection->marks[muted->function] |= RT_MARK_MUTED;
+	}
 	return NULL;
 }
 

@@ -60,6 +60,8 @@ enum {
 	RT_MARK_ONLY = 1,
 	RT_MARK_SKIP = 2,
 	RT_MARK_WITHIN = 4,
+	/* In a chosen process, and before the time range ends. So some calls were not counted. */
+	RT_MARK_MUTED = 8,
 };
 
 struct rt_selection {
@@ -100,6 +102,8 @@ struct rt_tick_range rt_selection_range(const struct rt_selection *selection,
 bool rt_selection_has_process(const struct rt_selection *selection, uint32_t process);
 bool rt_selection_has_thread(const struct rt_selection *selection, uint32_t thread);
 bool rt_selection_has_gap(const struct rt_selection *selection, const struct rt_trace_gap *gap);
+bool rt_selection_has_muted(const struct rt_selection *selection,
+			    const struct rt_trace_muted *muted);
 
 /* Exact once the selection has been walked. */
 struct rt_event_counts rt_selection_count(const struct rt_selection *selection);

@@ -16,6 +16,12 @@ RT_MUST_CHECK struct rt_error *rt_parse_duration(const char *text, uint64_t *ns)
 /* Bytes, or a number and K, M, G or T, perhaps with B or iB. All are powers of 1024. */
 RT_MUST_CHECK struct rt_error *rt_parse_size(const char *text, uint64_t *bytes);
 
+/* A percentage above 0 and below 100, such as "2.5%", in millionths. "off" gives 0. */
+RT_MUST_CHECK struct rt_error *rt_parse_share(const char *text, uint64_t *millionths);
+enum {
+	RT_WHOLE_SHARE = 1000000
+};
+
 /* Digits alone. */
 RT_MUST_CHECK struct rt_error *rt_parse_count(const char *text, uint64_t *count);
 

@@ -19,6 +19,7 @@ static const struct rt_option options[] = {
 	 "attach to all the processes of this systemd unit", NULL},
 	{"for", 0, RT_OPTION_PERIOD, offsetof(struct settings, duration_ns), "TIME",
 	 "detach after this long, and not only at Ctrl-C", NULL},
+	RT_BUDGET_OPTION("10%"),
 	{0},
 };
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/info_json.h"
+#include "cli/muted.h"
 #include "cli/reading.h"
 
 static void print_label(const char *label)
@@ -131,6 +132,14 @@ static void print_process(const struct rt_selection *selection, const struct rt_
 	if (trace->processes.count > 1) {
 		print_events("  Events", &census->processes[place]);
 		print_correction("  Correction", &census->processes[place]);
+	}
+	RT_VECTOR_EACH (muted, &trace->muted) {
+		if (muted->process != place || !rt_selection_has_muted(selection, muted))
+			continue;
+		print_label("  Muted");
+		rt_print_function(trace, muted->function);
+		printf(", from %s\n",
+		       rt_format_duration((double)rt_muted_from_ns(trace, muted)).text);
 	}
 	for (size_t id = 1; id < process->modules.count; id++)
 		print_field("  Module", trace->modules.items[process->modules.items[id]].path);

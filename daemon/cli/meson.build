@@ -12,6 +12,7 @@ ringtrace_exe = executable(
     'ls.c',
     'main.c',
     'messages.c',
+    'muted.c',
     'options.c',
     'ps.c',
     'reading.c',

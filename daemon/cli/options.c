@@ -81,6 +81,8 @@ static struct rt_error *parse_value(const struct rt_option *option, const char *
 		return *(uint64_t *)field ? NULL : rt_error_new("it must be at least 1ns");
 	case RT_OPTION_SIZE:
 		return rt_parse_size(text, field);
+	case RT_OPTION_SHARE:
+		return rt_parse_share(text, field);
 	case RT_OPTION_CHOICE:
 		return parse_choice(option->value, text, field);
 	}

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/borrowed_trace.h"
 #include "cli/messages.h"
+#include "cli/muted.h"
 #include "serve/wire/names.h"
 #include "trace/listing.h"
 
@@ -136,6 +137,7 @@ void rt_warn(const struct rt_selection *selection)
 		rt_print_note("%s", notices->items[i]);
 	if (notices->count > limit)
 		rt_print_note("'ringtrace info' has %zu more notices", notices->count - limit);
+	rt_warn_of_muted(selection);
 	rt_warn_of_losses(selection);
 }
 
@@ -190,6 +192,7 @@ void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selec
 	rt_json_count(json, "events", counts.stored);
 	rt_json_count(json, "lost_events", counts.lost);
 	rt_json_bool(json, "cut", rt_trace_is_cut(selection->trace));
+	rt_json_muted(json, selection);
 }
 
 void rt_json_function(struct rt_json *json, const struct rt_trace *trace, uint32_t function)

@@ -42,7 +42,7 @@ RT_MUST_CHECK struct rt_error *rt_read_trace(struct rt_invocation *invocation, c
  */
 void rt_warn_of_losses(const struct rt_selection *selection);
 
-/* The same, after the trace's first notices. */
+/* The same, after the trace's first notices and muted functions. */
 void rt_warn(const struct rt_selection *selection);
 
 struct rt_loss_name {
@@ -73,7 +73,7 @@ void rt_print_estimate_legend(void);
 /* Prints the name, and what tells it from its namesakes. */
 void rt_print_function(const struct rt_trace *trace, uint32_t function);
 
-/* The fields "events", "lost_events" and "cut". */
+/* The fields "events", "lost_events", "cut" and "muted". */
 void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selection);
 
 /* The fields that identify a function. Those that are not known are "" or 0. */

@@ -26,6 +26,7 @@ struct settings {
 static const struct rt_option waiting[] = {
 	{"when-full", 0, RT_OPTION_CHOICE, offsetof(struct settings, when_full), "wait|drop",
 	 "keep every call, or wait 10 ms and then drop and count", "wait"},
+	RT_BUDGET_OPTION("off"),
 	{0},
 };
 

@@ -26,7 +26,7 @@ const struct rt_option rt_choosing_options[] = {
 	{"skip", 0, RT_OPTION_TEXTS, offsetof(struct rt_choice_options, skip), "GLOB",
 	 "do not record these functions", NULL},
 	{"module", 0, RT_OPTION_TEXTS, offsetof(struct rt_choice_options, modules), "GLOB",
-	 "record these assemblies too, beside the application's own", NULL},
+	 "record only these native modules; in .NET, these assemblies too", NULL},
 	{0},
 };
 

@@ -25,6 +25,13 @@ extern const struct rt_option rt_output_options[], rt_choosing_options[], rt_tun
 	{"Choosing (each may repeat)", rt_choosing_options, \
 	 offsetof(struct rt_recording_settings, choice)}
 
+/* A row of an option table. */
+#define RT_BUDGET_OPTION(preset)                                                        \
+	{"budget",	  0,                                                            \
+	 RT_OPTION_SHARE, offsetof(struct rt_recording_settings, choice.budget),        \
+	 "N%|off",	  "mute hot, tiny functions to keep to this share of CPU time", \
+	 preset}
+
 /* The caller frees *chooser, which `agent` borrows from. The agent drops events on a full ring. */
 RT_MUST_CHECK struct rt_error *rt_recording_prepare(const struct rt_recording_settings *settings,
 						    struct rt_chooser **chooser,

@@ -4,6 +4,7 @@
 #include "base/order.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/muted.h"
 #include "cli/reading.h"
 
 /* The orders of --sort after those of rt_measure. */
@@ -119,7 +120,7 @@ static void json_row(struct rt_json *json, const struct report *report,
 {
 	rt_json_open(json, NULL, '{');
 	json_subject(json, report, row);
-	rt_json_count(json, "calls", row->calls);
+	rt_json_calls(json, row->calls, row->is_muted);
 	rt_json_count(json, "inlined_calls", row->inlined_calls);
 	if (report->settings->grouping == RT_BY_FUNCTION)
 		rt_json_count(json, "thrown_calls", row->thrown_calls);
@@ -163,6 +164,8 @@ static void print_subject(const struct report *report, const struct rt_profile_r
 			printf("  [%s inlined]", rt_format_count(row->inlined_calls).text);
 		if (row->thrown_calls)
 			printf("  [%s threw]", rt_format_count(row->thrown_calls).text);
+		if (row->is_muted)
+			fputs("  [muted]", stdout);
 		return;
 	}
 	if (grouping == RT_BY_MODULE && row->subject)
@@ -186,7 +189,7 @@ static bool print_row(const struct report *report, const struct rt_profile_row *
 		else
 			rt_print_cell("-", RT_TIME_WIDTH);
 		if (i == RT_MEASURE_TOTAL)
-			rt_print_cell(rt_format_count(row->calls).text, RT_COUNT_WIDTH);
+			rt_print_calls(row->calls, row->is_muted);
 		marked |= row->measures[i].below_error;
 	}
 	fputs("  ", stdout);

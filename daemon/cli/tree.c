@@ -2,6 +2,7 @@
 
 #include "analyze/callers.h"
 #include "base/units.h"
+#include "cli/muted.h"
 #include "cli/reading.h"
 #include "serve/wire/names.h"
 
@@ -13,13 +14,18 @@ struct settings {
 	uint64_t chain_depth;
 };
 
-static void json_node(struct rt_json *json, const struct rt_trace *trace,
+static bool is_muted(const struct rt_selection *selection, const struct rt_call_path *node)
+{
+	return selection->marks[rt_callee_function(node->callee)] & RT_MARK_MUTED;
+}
+
+static void json_node(struct rt_json *json, const struct rt_selection *selection,
 		      const struct rt_call_path *node, rt_time sum)
 {
 	struct rt_estimate total = rt_estimate_of(sum);
 	struct rt_estimate self = rt_estimate_of(node->self);
-	rt_json_function(json, trace, rt_callee_function(node->callee));
-	rt_json_count(json, "calls", node->calls);
+	rt_json_function(json, selection->trace, rt_callee_function(node->callee));
+	rt_json_calls(json, node->calls, is_muted(selection, node));
 	rt_json_bool(json, "inlined", rt_callee_inlined(node->callee));
 	rt_json_count(json, "total_ns", total.ns);
 	rt_json_count(json, "self_ns", self.ns);
@@ -44,7 +50,7 @@ static void print_json(const struct rt_tree *tree, const struct rt_selection *se
 			continue;
 		}
 		rt_json_open(&json, NULL, '{');
-		json_node(&json, selection->trace, &tree->paths.all.items[tour.node],
+		json_node(&json, selection, &tree->paths.all.items[tour.node],
 			  tree->totals.items[tour.node]);
 		rt_json_open(&json, "children", '[');
 	}
@@ -66,7 +72,8 @@ static void print_branch(const bool *continues, uint32_t depth)
 		fputs(continues[depth] ? "├ " : "└ ", stdout);
 }
 
-static void print_text(const struct rt_tree *tree, const struct rt_trace *trace, bool callers)
+static void print_text(const struct rt_tree *tree, const struct rt_selection *selection,
+		       bool callers)
 {
 	bool continues[RT_MAX_INDENT + 1] = {0};
 	bool marked = false;
@@ -81,12 +88,14 @@ static void print_text(const struct rt_tree *tree, const struct rt_trace *trace,
 		marked |= total.below_error || self.below_error;
 		rt_print_estimate(total);
 		rt_print_estimate(self);
-		rt_print_cell(rt_format_count(node->calls).text, RT_COUNT_WIDTH);
+		rt_print_calls(node->calls, is_muted(selection, node));
 		rt_print_spaces(2);
 		if (tour.depth <= RT_MAX_INDENT)
 			continues[tour.depth] = tree->next_sibling[tour.node];
 		print_branch(continues, tour.depth);
-		rt_print_function(trace, rt_callee_function(node->callee));
+		rt_print_function(selection->trace, rt_callee_function(node->callee));
+		if (is_muted(selection, node))
+			fputs("  [muted]", stdout);
 		puts(rt_callee_inlined(node->callee) ? "  [inlined]" : "");
 	}
 	if (marked)
@@ -113,7 +122,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	if (settings->reading.json)
 		print_json(&tree, selection);
 	else if (tree.first_child[0])
-		print_text(&tree, selection->trace, settings->callers);
+		print_text(&tree, selection, settings->callers);
 	return NULL;
 }
 

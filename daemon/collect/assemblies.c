@@ -83,7 +83,9 @@ struct rt_error *rt_assemblies_add_method(struct rt_assemblies *assemblies,
 		return rt_error_no_memory();
 	symbol.name = name;
 	return rt_functions_add(
-		functions, &(struct rt_known_function){assembly.id, method.function}, &symbol, id);
+		functions,
+		&(struct rt_known_function){.module = assembly.id, .address = method.function},
+		&symbol, id);
 }
 
 void rt_assemblies_destroy(struct rt_assemblies *assemblies)

@@ -4,11 +4,13 @@
 #include <stdio.h>
 
 #include "base/suggest.h"
+#include "base/units.h"
 
 struct rt_chooser {
 	RT_VECTOR(char) text;
 	char *lines;
 	struct rt_choice choice;
+	double budget;
 
 	pthread_mutex_t lock;
 	struct outcome {
@@ -42,6 +44,7 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = calloc(1, sizeof(*chooser));
 	if (!chooser)
 		return rt_error_no_memory();
+	chooser->budget = (double)options->budget / RT_WHOLE_SHARE;
 	RT_TRY(add_lines(chooser, RT_PATTERN_ONLY, &options->only));
 	RT_TRY(add_lines(chooser, RT_PATTERN_SKIP, &options->skip));
 	RT_TRY(add_lines(chooser, RT_PATTERN_MODULE, &options->modules));
@@ -105,19 +108,42 @@ bool rt_chooser_wants(struct rt_chooser *chooser, const char *function)
 	return (is_among_only || !has_only) && !is_skipped;
 }
 
-void rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
+bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
 {
 	char name[NAME_MAX + 1];
 	snprintf(name, sizeof(name), "%s", basename(path));
 	char *suffix = strrchr(name, '.');
 	if (suffix && strcmp(suffix, ".dll") == 0)
 		*suffix = '\0';
+	bool has_modules = false, is_among_them = false;
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind == RT_PATTERN_MODULE)
-			note_outcome(chooser, i, rt_pattern_matches_module(pattern->glob, path),
-				     name);
+		if (pattern->kind != RT_PATTERN_MODULE)
+			continue;
+		bool matches = rt_pattern_matches_module(pattern->glob, path);
+		note_outcome(chooser, i, matches, name);
+		has_modules = true;
+		is_among_them |= matches;
 	}
+	return is_among_them || !has_modules;
+}
+
+bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
+{
+	char bare[RT_MAX_NAME_BYTES];
+	rt_strip_type_arguments(function, bare);
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
+		if (pattern->kind == RT_PATTERN_ONLY &&
+		    (strcmp(pattern->glob, function) == 0 || strcmp(pattern->glob, bare) == 0))
+			return true;
+	}
+	return false;
+}
+
+double rt_chooser_budget(const struct rt_chooser *chooser)
+{
+	return chooser->budget;
 }
 
 struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, size_t *next)

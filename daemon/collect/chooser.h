@@ -11,6 +11,8 @@ struct rt_chooser;
 
 struct rt_choice_options {
 	rt_texts only, skip, modules;
+	/* The share of a process's CPU time that tracing may take, as rt_parse_share() gives it. */
+	uint64_t budget;
 };
 
 RT_MUST_CHECK struct rt_error *rt_chooser_new(const struct rt_choice_options *options,
@@ -22,7 +24,14 @@ RT_DEFINE_CLEANUP(struct rt_chooser, rt_chooser_free)
 const char *rt_chooser_text(const struct rt_chooser *chooser);
 
 bool rt_chooser_wants(struct rt_chooser *chooser, const char *function);
-void rt_chooser_see_module(struct rt_chooser *chooser, const char *path);
+/* False if there are module patterns, and none of them matches. */
+bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path);
+
+/* Whether an --only gives this very name, and not just a wildcard that covers it. */
+bool rt_chooser_names(const struct rt_chooser *chooser, const char *function);
+
+/* From 0, for no budget, to 1. */
+double rt_chooser_budget(const struct rt_chooser *chooser);
 
 /* Once the recording has ended. Start `*next` at 0. The caller frees each; NULL is the last. */
 struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, size_t *next);

@@ -15,6 +15,10 @@ enum {
 #define RT_CALLEE_MANAGED 0x80000000U
 /* The same, but its leave comes from exactly its position, and is paired by that alone. */
 #define RT_CALLEE_PLACED 0x40000000U
+/* These two get no leave: see leaveless.h. */
+#define RT_CALLEE_MUTED 0x20000000U
+#define RT_CALLEE_OUTER_METHOD 0x10000000U
+#define RT_CALLEE_LEAVELESS (RT_CALLEE_MUTED | RT_CALLEE_OUTER_METHOD)
 
 struct rt_frame {
 	uint32_t callee;
@@ -29,12 +33,17 @@ struct rt_frame {
 
 static inline uint32_t rt_stored_callee(uint32_t callee)
 {
-	return callee & ~(RT_CALLEE_MANAGED | RT_CALLEE_PLACED);
+	return callee & ~(RT_CALLEE_MANAGED | RT_CALLEE_PLACED | RT_CALLEE_LEAVELESS);
+}
+
+static inline uint32_t rt_callee_id(uint32_t callee)
+{
+	return rt_stored_callee(callee) >> RT_CALLEE_SHIFT;
 }
 
 static inline uint32_t rt_frame_function(const struct rt_frame *frame)
 {
-	return rt_stored_callee(frame->callee) >> RT_CALLEE_SHIFT;
+	return rt_callee_id(frame->callee);
 }
 
 /* How far `a` lies above `b`. */

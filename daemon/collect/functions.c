@@ -11,6 +11,9 @@ enum {
 	ADDRESS_BITS = 48
 };
 
+/* Set in `module_ids`, above the id. */
+#define MODULE_NOT_CHOSEN ((uint64_t)1 << 32)
+
 static void report_missing_names(struct rt_functions *table, struct rt_module_file *file)
 {
 	bool has_names = file->image && rt_image_has_names(file->image);
@@ -61,25 +64,28 @@ struct rt_error *rt_functions_add_label(struct rt_functions *table, const char *
 }
 
 static struct rt_error *module_id(struct rt_functions *table, struct rt_module_file *file,
-				  uint32_t *id)
+				  uint64_t *id)
 {
 	uint64_t *known = rt_map_at(&table->module_ids, (uintptr_t)file);
 	if (!known)
 		return rt_error_no_memory();
-	*id = (uint32_t)*known;
+	*id = *known;
 	if (*id)
 		return NULL;
-	rt_chooser_see_module(table->recording->chooser, file->path);
+	/* With .NET, --module adds to what is recorded anyway. */
+	bool is_chosen = rt_chooser_see_module(table->recording->chooser, file->path) ||
+			 table->header->dotnet != RT_DOTNET_ABSENT;
 
 	RT_LOCK(&file->lock);
-	report_missing_names(table, file);
+	if (is_chosen)
+		report_missing_names(table, file);
 	Rt__Module module = RT__MODULE__INIT;
 	module.path = rt_text_field(file->path);
 	const uint8_t *build_id = NULL;
 	module.build_id.len = file->image ? rt_image_build_id(file->image, &build_id) : 0;
 	module.build_id.data = (uint8_t *)build_id;
 	RT_TRY(add_module(table, file, &module));
-	*known = *id = module.id;
+	*known = *id = module.id | (is_chosen ? 0 : MODULE_NOT_CHOSEN);
 	return NULL;
 }
 
@@ -92,6 +98,8 @@ struct rt_error *rt_functions_add(struct rt_functions *table, const struct rt_kn
 	if (table->functions.count + 1 >= RT_MAX_FUNCTIONS)
 		return rt_error_new("it has more than %d functions", RT_MAX_FUNCTIONS - 1);
 	RT_TRY(RT_VECTOR_PUSH(&table->functions, *known));
+	table->functions.items[table->functions.count - 1].is_named =
+		rt_chooser_names(table->recording->chooser, symbol->name);
 	Rt__Function function = RT__FUNCTION__INIT, *only = &function;
 	*id = function.id = (uint32_t)table->functions.count;
 	function.module = known->module;
@@ -126,9 +134,14 @@ static struct rt_error *define_native(struct rt_functions *table, struct rt_modu
 struct rt_error *rt_functions_native(struct rt_functions *table, struct rt_module_file *file,
 				     uint64_t address, uint32_t *id)
 {
-	struct rt_known_function function = {.address = address & ((1ULL << ADDRESS_BITS) - 1)};
+	uint64_t module = 0;
 	if (file)
-		RT_TRY(module_id(table, file, &function.module));
+		RT_TRY(module_id(table, file, &module));
+	*id = 0;
+	if (module & MODULE_NOT_CHOSEN)
+		return NULL;
+	const struct rt_known_function function = {
+		.module = (uint32_t)module, .address = address & ((1ULL << ADDRESS_BITS) - 1)};
 	uint64_t key = (uint64_t)function.module << ADDRESS_BITS | function.address;
 	uint64_t *known = rt_map_at(&table->function_ids, key ?: 1);
 	if (!known)
@@ -138,6 +151,8 @@ struct rt_error *rt_functions_native(struct rt_functions *table, struct rt_modul
 	else
 		RT_TRY(define_native(table, file, &function, id));
 	*known = *id;
+	if (*id && table->functions.items[*id - 1].is_muted)
+		*id = 0;
 	return NULL;
 }
 

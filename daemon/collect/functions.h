@@ -7,12 +7,16 @@
 struct rt_known_function {
 	uint32_t module;
 	uint64_t address;
+	/* By the user, so it is never muted. */
+	bool is_named;
+	bool is_muted;
 };
 
-/* For one thread at a time. Zero it, and set the first two fields. */
+/* For one thread at a time. Zero it, and set the first three fields. */
 struct rt_functions {
 	struct rt_recording_state *recording;
 	struct rt_segment_writer *writer;
+	const struct rt_ring_header *header;
 
 	/* By id less one. The files are held; an assembly has none. */
 	RT_VECTOR(struct rt_module_file *) modules;
@@ -23,7 +27,7 @@ struct rt_functions {
 
 /*
  * The id of the function at `address` in `file`, which is NULL for code outside any module. It is 0
- * if the user did not choose the function.
+ * if the user did not choose the function, or it has been muted.
  */
 RT_MUST_CHECK struct rt_error *rt_functions_native(struct rt_functions *table,
 						   struct rt_module_file *file, uint64_t address,

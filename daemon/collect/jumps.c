@@ -147,7 +147,7 @@ struct rt_error *rt_jump_fork(struct rt_track *track, uint64_t serial)
 			continue;
 		struct rt_forked_frame *kept = &fork->frames[fork->depth++];
 		*kept = (struct rt_forked_frame){
-			.callee_flags = frame->callee ^ rt_frame_function(frame) << RT_CALLEE_SHIFT,
+			.callee_flags = frame->callee & (RT_CALLEE_INLINED | RT_CALLEE_PLACED),
 			.position = frame->position,
 			.stack_pointer = frame->stack_pointer,
 			.is_unknown = rt_frame_function(frame) == RT_UNKNOWN_CALLERS,

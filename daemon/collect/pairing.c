@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "collect/jumps.h"
+#include "collect/leaveless.h"
 #include "proto/clock.h"
 #include "trace/format.h"
 
@@ -123,6 +124,7 @@ static struct rt_error *pair_enter(struct rt_track *track, const struct rt_site 
 		.position = stack_pointer + site->rise,
 		.stack_pointer = stack_pointer,
 	};
+	RT_TRY(rt_leaveless_make_way(track, frame.position));
 	if (site->callee & RT_CALLEE_MANAGED)
 		return rt_track_enter(track, &frame, ticks);
 	uint32_t inside = stack_pointer + site->clearance - 1;
@@ -207,8 +209,11 @@ static struct rt_error *site_of_event(struct rt_track *track, uint32_t number,
 	if (!*site)
 		track->unplaced[number == RT_SITE_OVER_LIMIT ? RT__GAP_CAUSE__GAP_LIMIT
 							     : RT__GAP_CAUSE__GAP_CORRUPT_RING]++;
-	else if (!(*site)->step)
+	if (*site && !(*site)->step) {
+		/* A library that is loaded again has its sites switched on again. */
+		rt_site_table_silence(&track->process->sites, number);
 		*site = NULL;
+	}
 	return NULL;
 }
 
@@ -248,6 +253,15 @@ static void note_pace(struct rt_track *track, const struct rt_copied_record *rec
 		track->fastest_pace = pace;
 }
 
+/* The hot loop would put calls under such a frame. `*run` is 0 if one is innermost. */
+static struct rt_error *stop_short_of_leaveless(struct rt_track *track, size_t *run)
+{
+	RT_TRY(rt_leaveless_shed(track));
+	if (track->leaveless_depth)
+		*run = MIN(*run, track->depth - track->leaveless_depth);
+	return NULL;
+}
+
 struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_record *records,
 				size_t count, size_t *applied)
 {
@@ -258,16 +272,20 @@ struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_r
 			RT_TRY(rt_track_lose_callers(track, 0));
 		}
 		size_t run = MIN(count - done, MOST_RUN);
+		if (track->leaveless_depth)
+			RT_TRY(stop_short_of_leaveless(track, &run));
 		RT_TRY(rt_track_reserve(track, run, run));
 		size_t plain = pair_plain_events(track, records + done, run);
 		complete_run(track, records + done, plain, run);
 		note_pace(track, records + done, plain);
 		done += plain;
-		if (plain < run && !(records[done].word & NOTE_BITS)) {
+		if ((plain < run || !run) && !(records[done].word & NOTE_BITS)) {
 			RT_TRY(pair_any_event(track, &records[done++]));
 			RT_TRY(rt_track_write_if_full(track));
 		}
 	}
 	*applied = done;
-	return NULL;
+	if (track->process->load.sites)
+		rt_load_count(&track->process->load, records, done);
+	return track->leaveless_depth ? rt_leaveless_shed(track) : NULL;
 }

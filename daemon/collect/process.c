@@ -4,12 +4,15 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "collect/drain.h"
+#include "collect/budget.h"
 #include "proto/clock.h"
 #include "proto/futex.h"
 
 enum {
 	POLL_NS = 250000000,
+	BUDGET_CHECK_NS = 20000000,
+	/* For a new site's first event to be written, and for more sites to gather. */
+	NEW_SITE_PAUSE_US = 500,
 	WRITE_INTERVAL_NS = 1000000000,
 	MOST_ARGUMENT_BYTES = 64 << 10,
 	/* A backlog that no round reduces is false, or will be sealed in a moment. */
@@ -21,6 +24,7 @@ struct rt_traced_process {
 	 */
 	pthread_mutex_t lock;
 	struct rt_drainer drainer;
+	struct rt_budget budget;
 	pthread_cond_t begun;
 	bool has_begun, can_drain;
 	struct rt_error *failure;
@@ -47,6 +51,7 @@ static void free_drainer(struct rt_traced_process *process)
 	process->can_drain = false;
 	rt_drainer_destroy(&process->drainer);
 	rt_parking_destroy(&state->parking);
+	free(RT_TAKE(state->load.sites));
 	rt_site_table_destroy(&state->sites);
 	if (state->writer)
 		rt_segment_writer_free(RT_TAKE(state->writer));
@@ -75,6 +80,8 @@ static bool run_round(struct rt_traced_process *process, enum rt_drain extent, b
 	if (!process->can_drain)
 		return false;
 	process->failure = rt_drainer_round(&process->drainer, extent, progressed);
+	if (!process->failure)
+		process->failure = rt_budget_keep(&process->budget, &process->drainer);
 	if (!process->failure && then_write)
 		process->failure = rt_drainer_write(&process->drainer);
 	process->can_drain = !process->failure;
@@ -105,14 +112,20 @@ static void drain_until_end(void *argument)
 	for (bool progressed = true; !process->ending;) {
 		if (!progressed && ring->header->backlog >= rt_ring_wake_backlog(&ring->geometry))
 			usleep(FRUITLESS_ROUND_PAUSE_US);
-		rt_ring_sleep(ring, &process->ending, POLL_NS);
+		rt_ring_sleep(ring, &process->ending,
+			      process->budget.share ? BUDGET_CHECK_NS : POLL_NS);
+		bool judges = rt_ring_has_sites_to_judge(ring);
+		if (judges) {
+			usleep(NEW_SITE_PAUSE_US);
+			ring->header->has_new_sites = 0;
+		}
 		uint64_t now = rt_clock_ns(CLOCK_MONOTONIC);
 		bool polls = now - polled >= POLL_NS,
 		     writes = polls && now - written >= WRITE_INTERVAL_NS;
 		polled = polls ? now : polled;
 		written = writes ? now : written;
 		progressed = false;
-		if (!run_round(process, polls ? RT_DRAIN_ALL : RT_DRAIN_SEALED, writes,
+		if (!run_round(process, polls || judges ? RT_DRAIN_ALL : RT_DRAIN_SEALED, writes,
 			       &progressed))
 			return;
 	}
@@ -149,6 +162,8 @@ static void begin(struct rt_traced_process *process)
 						      &state->writer);
 	if (!err)
 		err = rt_site_table_init(&state->sites, &state->ring, recording, state->writer);
+	if (!err)
+		err = rt_budget_begin(&process->budget, state, (pid_t)process->message.pid);
 
 	RT_LOCK(&process->lock);
 	process->failure = err;
@@ -213,6 +228,7 @@ struct rt_error *rt_traced_process_open(struct rt_recording_state *recording,
 	state->recording = recording;
 	state->ring_id = greeting->ring_id;
 	state->cycle_counter = greeting->features & RT_FEATURE_CYCLE_COUNTER;
+	state->is_attached = greeting->features & RT_FEATURE_ATTACHED;
 	rt_parking_init(&state->parking);
 	RT_TRY(rt_ring_map(ring_fd, &greeting->geometry, &state->ring));
 	RT_TRY(describe(process, origin));

@@ -152,7 +152,8 @@ void rt_ring_sleep(const struct rt_ring *ring, const _Atomic bool *interrupt, lo
 {
 	struct rt_ring_header *header = ring->header;
 	atomic_store(&header->doorbell, RT_COLLECTOR_ASLEEP);
-	if (!*interrupt && atomic_load(&header->backlog) < rt_ring_wake_backlog(&ring->geometry))
+	if (!*interrupt && !rt_ring_has_sites_to_judge(ring) &&
+	    atomic_load(&header->backlog) < rt_ring_wake_backlog(&ring->geometry))
 		rt_futex_wait(&header->doorbell, RT_COLLECTOR_ASLEEP, nanoseconds);
 	atomic_store(&header->doorbell, RT_COLLECTOR_AWAKE);
 }

@@ -45,7 +45,12 @@ char *rt_ring_copy_text(const struct rt_ring *ring, const struct rt_ring_text *t
 char *rt_ring_copy_texts(const struct rt_ring *ring, const struct rt_ring_text *text,
 			 const char **second);
 
-/* Sleeps until there is a backlog, `*interrupt` is set before a doorbell, or the time is up. */
+static inline bool rt_ring_has_sites_to_judge(const struct rt_ring *ring)
+{
+	return ring->header->judges_sites && ring->header->has_new_sites;
+}
+
+/* Sleeps until there is work, `*interrupt` is set before a doorbell, or the time is up. */
 void rt_ring_sleep(const struct rt_ring *ring, const _Atomic bool *interrupt, long nanoseconds);
 
 /* Runs `work` on this thread. Then has the agent stop; the kernel does so if the thread dies. */

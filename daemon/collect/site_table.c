@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "base/cleanup.h"
 #include "collect/ring_reader.h"
@@ -22,8 +23,9 @@ struct rt_error *rt_site_table_init(struct rt_site_table *table, const struct rt
 		.sites = sites,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.ring = ring,
-		.functions = {.recording = recording, .writer = writer},
+		.functions = {.recording = recording, .writer = writer, .header = ring->header},
 	};
+	ring->header->judges_sites = *rt_chooser_text(recording->chooser) != '\0';
 	return NULL;
 }
 
@@ -52,16 +54,10 @@ static struct rt_error *find_file(struct rt_site_table *table, const struct rt_r
 		    : rt_error_no_memory();
 }
 
-struct place {
-	struct rt_module_file *file;
-	uint64_t address;
-};
-
-/* From an address at run time to one in a file. */
-static struct rt_error *locate(struct rt_site_table *table, uint32_t number, uint64_t address,
-			       struct place *out)
+struct rt_error *rt_site_table_locate(struct rt_site_table *table, uint32_t number,
+				      uint64_t address, struct rt_place *out)
 {
-	*out = (struct place){.address = address};
+	*out = (struct rt_place){.address = address};
 	if (!number || number >= table->ring->geometry.modules)
 		return NULL;
 	struct rt_ring_module module =
@@ -78,7 +74,7 @@ static struct rt_error *locate(struct rt_site_table *table, uint32_t number, uin
 }
 
 /* The name lives as long as the image, which the table holds. */
-static struct rt_error *linkage_name_of(const struct place *function, const char **out)
+static struct rt_error *linkage_name_of(const struct rt_place *function, const char **out)
 {
 	*out = "";
 	if (!function->file || !function->file->image)
@@ -91,11 +87,11 @@ static struct rt_error *linkage_name_of(const struct place *function, const char
 }
 
 static struct rt_error *examine_hook(struct rt_site_table *table, const struct rt_ring_site *site,
-				     const struct place *function, struct rt_hook_site *out)
+				     const struct rt_place *function, struct rt_hook_site *out)
 {
 	*out = (struct rt_hook_site){0};
-	struct place hook;
-	RT_TRY(locate(table, site->address_module, site->address, &hook));
+	struct rt_place hook;
+	RT_TRY(rt_site_table_locate(table, site->address_module, site->address, &hook));
 	if (!hook.file || !hook.file->image)
 		return NULL;
 	struct rt_hook_call call = {
@@ -128,10 +124,25 @@ static void publish(struct rt_site *site, uint32_t reach)
 	atomic_store_explicit(&site->reach, reach, memory_order_release);
 }
 
-/* The agent stops recording it. Events that are on their way are never plain, and are dropped. */
-static void switch_off(struct rt_site *site, _Atomic uint32_t *mode, uint32_t when_on)
+void rt_site_table_silence(const struct rt_site_table *table, uint32_t number)
 {
-	atomic_compare_exchange_strong(mode, &when_on, when_on | RT_MODE_OFF);
+	const struct rt_ring *ring = table->ring;
+	volatile struct rt_ring_site *shared = &ring->sites[number];
+	_Atomic uint32_t *mode = &ring->sites[number].mode;
+	uint32_t when_on = RT_MODE_TIMED;
+	if (shared->kind != RT_SITE_CLR_ENTER && shared->kind != RT_SITE_CLR_LEAVE) {
+		mode = &ring->index[shared->entry % ring->geometry.index_entries].site_and_mode;
+		when_on = number << RT_SITE_SHIFT;
+	}
+	/* Even a swap that fails would take the line from the program's core. */
+	if (atomic_load_explicit(mode, memory_order_relaxed) == when_on)
+		atomic_compare_exchange_strong(mode, &when_on, when_on | RT_MODE_OFF);
+}
+
+void rt_site_table_switch_off(struct rt_site_table *table, struct rt_site *site)
+{
+	rt_site_table_silence(table, (uint32_t)(site - table->sites));
+	site->step = 0;
 	site->match = UINT32_MAX;
 	site->callee = UINT32_MAX;
 	publish(site, 1);
@@ -139,11 +150,11 @@ static void switch_off(struct rt_site *site, _Atomic uint32_t *mode, uint32_t wh
 
 /* A hook with no arguments is known only by where it returns to. */
 static struct rt_error *locate_function(struct rt_site_table *table,
-					const struct rt_ring_site *site, struct place *out)
+					const struct rt_ring_site *site, struct rt_place *out)
 {
 	if (site->kind != RT_SITE_PENTER && site->kind != RT_SITE_PEXIT)
-		return locate(table, site->function_module, site->function, out);
-	RT_TRY(locate(table, site->address_module, site->address - 1, out));
+		return rt_site_table_locate(table, site->function_module, site->function, out);
+	RT_TRY(rt_site_table_locate(table, site->address_module, site->address - 1, out));
 	if (!out->file || !out->file->image)
 		return NULL;
 	RT_LOCK(&out->file->lock);
@@ -165,15 +176,12 @@ static void place_by_return_address(struct rt_site_table *table, struct rt_site 
 static struct rt_error *resolve_native(struct rt_site_table *table,
 				       const struct rt_ring_site *defined, struct rt_site *site)
 {
-	struct place function;
+	struct rt_place function;
 	RT_TRY(locate_function(table, defined, &function));
 	uint32_t id;
 	RT_TRY(rt_functions_native(&table->functions, function.file, function.address, &id));
 	if (!id) {
-		switch_off(site,
-			   &table->ring->index[defined->entry % table->ring->geometry.index_entries]
-				    .site_and_mode,
-			   (uint32_t)(site - table->sites) << RT_SITE_SHIFT);
+		rt_site_table_switch_off(table, site);
 		return NULL;
 	}
 	site->callee = id << RT_CALLEE_SHIFT;
@@ -196,7 +204,7 @@ static struct rt_error *resolve_native(struct rt_site_table *table,
 	return NULL;
 }
 
-/* Both of a method's sites. The position of a managed frame never decides anything. */
+/* Both of a method's sites. Their positions matter only beside a method's outer frame. */
 static struct rt_error *resolve_method(struct rt_site_table *table, uint32_t number)
 {
 	struct rt_ring_site *shared = &table->ring->sites[number];
@@ -208,7 +216,7 @@ static struct rt_error *resolve_method(struct rt_site_table *table, uint32_t num
 		if (sites[i].reach)
 			continue;
 		if (!id) {
-			switch_off(&sites[i], &shared[i].mode, RT_MODE_TIMED);
+			rt_site_table_switch_off(table, &sites[i]);
 			continue;
 		}
 		sites[i].callee = id << RT_CALLEE_SHIFT | RT_CALLEE_MANAGED;
@@ -224,6 +232,7 @@ static struct rt_error *resolve(struct rt_site_table *table, uint32_t number)
 	RT_LOCK(&table->lock);
 	if (table->sites[number].reach)
 		return NULL;
+	table->end = MAX(table->end, MIN(number + 2, RT_MAX_SITES));
 	struct rt_ring_site defined = *(volatile struct rt_ring_site *)&table->ring->sites[number];
 	switch (defined.kind) {
 	case RT_SITE_CYG_ENTER:
@@ -274,5 +283,30 @@ struct rt_error *rt_site_table_exception(struct rt_site_table *table, uint32_t n
 		*known = id;
 	}
 	*label = *known;
+	return NULL;
+}
+
+struct rt_error *rt_site_table_discount_unchosen(struct rt_site_table *table, uint64_t *lost)
+{
+	const struct rt_ring *ring = table->ring;
+	if (!ring->header->judges_sites)
+		return NULL;
+	uint64_t unchosen = 0;
+	const volatile struct rt_ring_site *shared = ring->sites;
+	for (uint32_t number = 1; number < ring->geometry.sites && shared[number].kind; number++) {
+		struct rt_ring_entry *entry =
+			&ring->index[shared[number].entry % ring->geometry.index_entries];
+		if (entry->site_and_mode >> RT_SITE_SHIFT != number || !entry->dropped)
+			continue;
+		const struct rt_site *site;
+		RT_TRY(rt_site_table_resolve(table, number, &site));
+		uint32_t dropped = atomic_exchange(&entry->dropped, 0);
+		unchosen += site && !site->step ? dropped : 0;
+	}
+	RT_LOCK(&table->lock);
+	table->unchosen_drops += unchosen;
+	uint64_t taken = MIN(*lost, table->unchosen_drops);
+	table->unchosen_drops -= taken;
+	*lost -= taken;
 	return NULL;
 }

@@ -20,7 +20,7 @@ struct rt_site {
 	_Atomic uint32_t reach;
 	/* The bits of the innermost frame's callee that must equal ours. */
 	uint32_t match;
-	/* How the stack's top moves, in bytes; 0 if the function was not chosen. */
+	/* How the stack's top moves, in bytes; 0 if the function was not chosen, or is muted. */
 	ptrdiff_t step;
 };
 
@@ -30,10 +30,15 @@ struct rt_site_table {
 	/* Guards the rest. */
 	pthread_mutex_t lock;
 	const struct rt_ring *ring;
+	/* No site from here up has been resolved. */
+	uint32_t end;
 	struct rt_functions functions;
 	/* From a module's number in the ring to its held rt_module_file. */
 	struct rt_map files;
 	struct rt_assemblies assemblies;
+	/* Events of unchosen sites that threads have counted as lost, and no gap has yet left out.
+	 */
+	uint64_t unchosen_drops;
 	/* A _pexit has run. */
 	_Atomic bool has_seen_pexit;
 	/* From an exception's site to its label. */
@@ -55,3 +60,29 @@ RT_MUST_CHECK struct rt_error *rt_site_table_resolve(struct rt_site_table *table
 /* Gives 0 if the ring does not define it. */
 RT_MUST_CHECK struct rt_error *rt_site_table_exception(struct rt_site_table *table, uint32_t number,
 						       uint64_t *label);
+
+/*
+ * The agent stops recording the site. Its events that are on their way are never plain, and are
+ * dropped. If the site has been resolved, no thread may be draining.
+ */
+void rt_site_table_switch_off(struct rt_site_table *table, struct rt_site *site);
+
+/* Tells the agent again of a site that has been switched off. */
+void rt_site_table_silence(const struct rt_site_table *table, uint32_t number);
+
+/* The table holds the file, which is NULL outside any module. */
+struct rt_place {
+	struct rt_module_file *file;
+	uint64_t address;
+};
+
+/* Under the lock. From an address at run time, in the ring's module `number`, to one in a file. */
+RT_MUST_CHECK struct rt_error *rt_site_table_locate(struct rt_site_table *table, uint32_t number,
+						    uint64_t address, struct rt_place *out);
+
+/*
+ * Takes from a thread's `*lost` the events that were dropped before their site was found not to be
+ * chosen. Those are counted by site and not by thread, so only the process's total is exact.
+ */
+RT_MUST_CHECK struct rt_error *rt_site_table_discount_unchosen(struct rt_site_table *table,
+							       uint64_t *lost);

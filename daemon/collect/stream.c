@@ -53,6 +53,7 @@ void rt_stream_free(struct rt_stream *stream)
 {
 	rt_track_destroy(&stream->track);
 	rt_vector_free(&stream->holes);
+	rt_vector_free(&stream->caller_notes);
 	free(stream);
 }
 
@@ -108,6 +109,8 @@ static struct rt_error *apply_gap(struct rt_stream *stream, uint64_t lost_so_far
 {
 	uint64_t lost = lost_so_far - MIN(stream->lost_so_far, lost_so_far);
 	stream->lost_so_far += lost;
+	stream->caller_notes.count = 0;
+	RT_TRY(rt_site_table_discount_unchosen(&stream->track.process->sites, &lost));
 	return rt_track_gap(&stream->track, RT__GAP_CAUSE__GAP_RING_FULL, lost, ticks);
 }
 
@@ -146,6 +149,11 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 {
 	struct rt_track *track = &stream->track;
 	uint64_t payload = note->word >> RT_PAYLOAD_SHIFT;
+	if (rt_record_kind(note) == RT_NOTE_STACK_WORD ||
+	    rt_record_kind(note) == RT_NOTE_OUTER_METHOD)
+		return stream->caller_notes.count < RT_MAX_CALLER_NOTES
+			       ? RT_VECTOR_PUSH(&stream->caller_notes, *note)
+			       : NULL;
 	uint64_t ticks = rt_checked_ticks(track, note->ticks);
 	/* A thread's first block starts at its first record. */
 	if (!track->block_is_open && !track->block.columns.events && !track->depth)
@@ -159,7 +167,12 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 				     MIN(payload, ticks - track->block.columns.ticks));
 	case RT_NOTE_GAP:
 		RT_TRY(apply_gap(stream, payload, ticks));
-		return rt_track_lose_callers(track, ticks);
+		return track->process->is_attached ? NULL : rt_track_lose_callers(track, ticks);
+	case RT_NOTE_CALLERS:
+		RT_TRY(rt_outer_frames_open(track, &stream->caller_notes, (uint32_t)payload,
+					    ticks));
+		rt_vector_free(&stream->caller_notes);
+		return NULL;
 	case RT_NOTE_PROBE_COST:
 		rt_probe_cost_add_sample(&track->process->probe_cost,
 					 (double)payload / RT_CALIBRATION_EVENTS);

@@ -83,6 +83,8 @@ struct rt_error *rt_track_reopen(struct rt_track *track, const struct rt_frame *
 	RT_TRY(add_op(track, RT_OP_REOPEN, ticks, details,
 		      origin == RT_FRAME_RESUMED ? RT_COUNT(details) : 2));
 	push(track, frame, origin);
+	if (frame->callee & RT_CALLEE_LEAVELESS)
+		track->leaveless_depth = track->depth;
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* One thread's stack, and the block that its changes are written to. For one thread at a time. */
 #pragma once
 
+#include "collect/load.h"
 #include "collect/parking.h"
 #include "collect/probe_cost.h"
 #include "collect/site_table.h"
@@ -11,6 +12,8 @@ struct rt_process_state {
 	struct rt_ring ring;
 	uint64_t ring_id;
 	bool cycle_counter;
+	/* Each thread tells its outer frames: see RT_NOTE_CALLERS. */
+	bool is_attached;
 	/* The recording has ended before the process, so a record that is not there may yet come.
 	 */
 	bool runs_on;
@@ -18,6 +21,7 @@ struct rt_process_state {
 	struct rt_site_table sites;
 	struct rt_parking parking;
 	struct rt_probe_cost probe_cost;
+	struct rt_load load;
 	/* A _penter has found frames that never returned. */
 	_Atomic bool penter_has_unwound;
 };
@@ -38,6 +42,8 @@ struct rt_track {
 	struct rt_frame *frames;
 	size_t depth, capacity;
 	uint64_t stack_id;
+	/* No frame further in than this depth is RT_CALLEE_LEAVELESS. */
+	size_t leaveless_depth;
 
 	/* Where the thread's outermost call was, to tell when its callers are known again. */
 	bool has_root;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/cleanup.h"
+#include "symbols/machine.h"
 
 void rt_frames_free(struct rt_frames *frames)
 {
@@ -11,7 +12,9 @@ void rt_frames_free(struct rt_frames *frames)
 	rt_vector_free(&frames->functions);
 }
 
-bool rt_frames_rule(struct rt_frames *frames, uint64_t address, struct rt_frame_rule *out)
+/* The caller frees `*frame`, whatever the result. */
+static bool find_rule(struct rt_frames *frames, uint64_t address, Dwarf_Frame **frame,
+		      struct rt_frame_rule *out)
 {
 	if (!frames->has_read_rules) {
 		/* Without the section libdw would load the whole file, and libelf then leaks. */
@@ -20,14 +23,47 @@ bool rt_frames_rule(struct rt_frames *frames, uint64_t address, struct rt_frame_
 			frames->rules = dwarf_getcfi_elf(frames->file->elf);
 		frames->has_read_rules = true;
 	}
-	RT_CLEANUP(rt_free) Dwarf_Frame *frame = NULL;
 	Dwarf_Op *ops;
 	size_t count;
-	if (dwarf_cfi_addrframe(frames->rules, address, &frame) ||
-	    dwarf_frame_cfa(frame, &ops, &count) || count != 1 || ops->atom != DW_OP_bregx)
+	if (dwarf_cfi_addrframe(frames->rules, address, frame) ||
+	    dwarf_frame_cfa(*frame, &ops, &count) || count != 1 || ops->atom != DW_OP_bregx)
 		return false;
 	*out = (struct rt_frame_rule){ops->number, (int64_t)ops->number2};
 	return true;
+}
+
+bool rt_frames_rule(struct rt_frames *frames, uint64_t address, struct rt_frame_rule *out)
+{
+	RT_CLEANUP(rt_free) Dwarf_Frame *frame = NULL;
+	return find_rule(frames, address, &frame, out);
+}
+
+/* False if the rule has another form than these: not saved, or saved at an offset. */
+static bool find_saved(Dwarf_Frame *frame, int number, int64_t *offset)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+	if (dwarf_frame_register(frame, number, room, &ops, &count))
+		return false;
+	bool is_saved = count == 2 && ops[0].atom == DW_OP_call_frame_cfa &&
+			ops[1].atom == DW_OP_plus_uconst;
+	*offset = is_saved ? (int64_t)ops[1].number : 0;
+	return is_saved || !count;
+}
+
+bool rt_frames_unwind(struct rt_frames *frames, uint64_t address, struct rt_unwind_step *out)
+{
+	const struct rt_machine *machine = rt_machine_find(frames->file->header.e_machine);
+	RT_CLEANUP(rt_free) Dwarf_Frame *frame = NULL;
+	struct rt_frame_rule rule;
+	/* Without stubs, every function would seem to have no hooks. */
+	if (!machine || !machine->stub_slot || !find_rule(frames, address, &frame, &rule))
+		return false;
+	out->is_from_frame_pointer = rule.base_register == machine->frame_pointer;
+	out->frame_offset = rule.offset;
+	return (out->is_from_frame_pointer || rule.base_register == machine->stack_pointer) &&
+	       find_saved(frame, dwarf_frame_info(frame, NULL, NULL, NULL), &out->return_address) &&
+	       find_saved(frame, machine->frame_pointer, &out->frame_pointer);
 }
 
 /* The bytes in a pointer of this encoding; 0 for the forms that no compiler uses for code. */

@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "symbols/elf_file.h"
+#include "symbols/image.h"
 #include "symbols/spans.h"
 
 /* Set `file`, which must outlive it, and zero the rest. Each part is read when first needed. */
@@ -24,6 +25,9 @@ void rt_frames_free(struct rt_frames *frames);
 
 /* False if there is no rule for `address`, or it has another form. */
 bool rt_frames_rule(struct rt_frames *frames, uint64_t address, struct rt_frame_rule *out);
+
+/* As rt_image_unwind(). */
+bool rt_frames_unwind(struct rt_frames *frames, uint64_t address, struct rt_unwind_step *out);
 
 /* The function, or piece of one, that holds `address`; or NULL. Fails only for memory. */
 RT_MUST_CHECK struct rt_error *rt_frames_function(struct rt_frames *frames, uint64_t address,

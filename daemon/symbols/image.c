@@ -9,13 +9,15 @@
 #include "symbols/clones.h"
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
+#include "symbols/hook_calls.h"
 #include "symbols/hook_site.h"
 #include "symbols/sources.h"
 
 struct rt_image {
 	char *path;
 	struct rt_elf_file file, debug_file;
-	bool has_sought_debug_file, has_read_symbols;
+	bool has_sought_debug_file, has_read_symbols, has_read_hook_slots;
+	rt_hook_slots hook_slots;
 	struct rt_symbol_table symbols;
 	struct rt_clones clones;
 	struct rt_frames frames;
@@ -49,6 +51,7 @@ void rt_image_close(struct rt_image *image)
 	tdestroy(image->strings, free);
 	rt_sources_close(image->sources);
 	rt_vector_free(&image->clones.by_stem);
+	rt_vector_free(&image->hook_slots);
 	rt_frames_free(&image->frames);
 	rt_symbol_table_free(&image->symbols);
 	rt_elf_file_close(&image->debug_file);
@@ -150,16 +153,41 @@ struct rt_error *rt_image_symbol(struct rt_image *image, uint64_t function_addre
 	return name_by_linkage(image, rt_symbol_table_best_linkage(&image->symbols, function), out);
 }
 
-struct rt_error *rt_image_function_at(struct rt_image *image, uint64_t address, uint64_t *out)
+static struct rt_error *find_function(struct rt_image *image, uint64_t address,
+				      const struct rt_span **out)
 {
 	RT_TRY(need_symbols(image));
-	const struct rt_span *function = rt_symbol_table_find(&image->symbols, address);
-	if (function)
-		RT_TRY(rt_clones_find_original(&image->clones, &image->symbols, &function));
-	else
-		RT_TRY(rt_frames_function(&image->frames, address, &function));
+	*out = rt_symbol_table_find(&image->symbols, address);
+	return *out ? rt_clones_find_original(&image->clones, &image->symbols, out)
+		    : rt_frames_function(&image->frames, address, out);
+}
+
+struct rt_error *rt_image_function_at(struct rt_image *image, uint64_t address, uint64_t *out)
+{
+	const struct rt_span *function;
+	RT_TRY(find_function(image, address, &function));
 	*out = function ? function->start : address;
 	return NULL;
+}
+
+struct rt_error *rt_image_hooked_function_at(struct rt_image *image, uint64_t address,
+					     struct rt_hooked_function *out)
+{
+	if (!image->has_read_hook_slots)
+		RT_TRY(rt_hook_slots_read(&image->file, &image->hook_slots));
+	image->has_read_hook_slots = true;
+	const struct rt_span *function = NULL;
+	if (image->hook_slots.count)
+		RT_TRY(find_function(image, address, &function));
+	const struct rt_hook_slot *slot =
+		function ? rt_hook_called_by(&image->file, &image->hook_slots, function) : NULL;
+	*out = (struct rt_hooked_function){slot ? function->start : 0, slot && slot->is_penter};
+	return NULL;
+}
+
+bool rt_image_unwind(struct rt_image *image, uint64_t address, struct rt_unwind_step *out)
+{
+	return rt_frames_unwind(&image->frames, address, out);
 }
 
 struct rt_error *rt_image_source(struct rt_image *image, uint64_t function_address,

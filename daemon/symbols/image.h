@@ -80,3 +80,24 @@ RT_MUST_CHECK struct rt_error *rt_image_function_at(struct rt_image *image, uint
 RT_MUST_CHECK struct rt_error *rt_image_hook_site(struct rt_image *image,
 						  const struct rt_hook_call *call,
 						  struct rt_hook_site *out);
+
+struct rt_hooked_function {
+	/* As rt_image_function_at() gives it; 0 unless that function has an enter hook. */
+	uint64_t address;
+	bool has_penter;
+};
+
+RT_MUST_CHECK struct rt_error *rt_image_hooked_function_at(struct rt_image *image, uint64_t address,
+							   struct rt_hooked_function *out);
+
+/* From the registers at some address to those of the caller. */
+struct rt_unwind_step {
+	/* The canonical frame address is the stack or the frame pointer, plus this offset. */
+	bool is_from_frame_pointer;
+	int64_t frame_offset;
+	/* Where these are saved, from that address; else 0. No caller means no return address. */
+	int64_t return_address, frame_pointer;
+};
+
+/* False if there is no rule for `address`, or it has another form. */
+bool rt_image_unwind(struct rt_image *image, uint64_t address, struct rt_unwind_step *out);

@@ -20,6 +20,16 @@ static uint64_t x86_call_target(const uint8_t *code, size_t size, uint64_t retur
 	return is_direct || is_through_slot ? return_address + (int32_t)word_at(end - 4) : 0;
 }
 
+static uint64_t x86_stub_slot(const uint8_t code[static RT_MACHINE_STUB], uint64_t address)
+{
+	/* A PLT entry: plain, after endbr64, and after bnd too. And a module's own _penter. */
+	static const uint8_t jumps[] = {0, 4, 5, 11};
+	for (const uint8_t *at = jumps; at < jumps + RT_COUNT(jumps); at++)
+		if (code[*at] == 0xff && code[*at + 1] == 0x25)
+			return address + *at + 6 + (int32_t)word_at(code + *at + 2);
+	return 0;
+}
+
 /* To align to 256 or 65536 bytes, gcc clears the low part of the register. */
 static bool x86_clears_low_stack_bits(const uint8_t *code)
 {
@@ -102,6 +112,7 @@ static const struct rt_machine machines[] = {
 		.instruction_alignment = 1,
 		.call_target = x86_call_target,
 		.may_vary_stack = x86_may_vary_stack,
+		.stub_slot = x86_stub_slot,
 	},
 	{
 		.elf_machine = EM_AARCH64,

@@ -10,7 +10,8 @@
 
 /* The most bytes that the functions below look at. */
 enum {
-	RT_MACHINE_WINDOW = 6
+	RT_MACHINE_WINDOW = 6,
+	RT_MACHINE_STUB = 17,
 };
 
 struct rt_machine {
@@ -27,6 +28,11 @@ struct rt_machine {
 	uint64_t (*call_target)(const uint8_t *code, size_t size, uint64_t return_address);
 	/* Whether the instruction at `code` may move the stack pointer by a varying amount. */
 	bool (*may_vary_stack)(const uint8_t *code, size_t size);
+	/*
+	 * The slot that a stub at `address`, such as a PLT entry, jumps through; or 0. NULL where
+	 * stubs cannot be read.
+	 */
+	uint64_t (*stub_slot)(const uint8_t code[static RT_MACHINE_STUB], uint64_t address);
 };
 
 /* NULL for an instruction set that is not known. */

@@ -21,6 +21,7 @@ symbols_dep = declare_dependency(
       'demangle.c',
       'elf_file.c',
       'frames.c',
+      'hook_calls.c',
       'hook_site.c',
       'image.c',
       'linkage.c',

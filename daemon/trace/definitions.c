@@ -133,3 +133,20 @@ struct rt_error *rt_define_skipped(struct rt_loader *loader, const Rt__Skipped *
 	RT_TRY(rt_intern(&loader->skipped_keys, &skipped, sizeof(skipped), &place));
 	return place < trace->skipped.count ? NULL : RT_VECTOR_PUSH(&trace->skipped, skipped);
 }
+
+struct rt_error *rt_define_muted(struct rt_loader *loader, const struct rt_trace_process *process,
+				 const Rt__Muted *message)
+{
+	struct rt_trace *trace = loader->trace;
+	if (!message->function || message->function >= process->functions.count)
+		return rt_error_damaged();
+	const struct rt_trace_muted muted = {
+		.process = (uint32_t)(process - trace->processes.items),
+		.function = process->functions.items[message->function],
+		.ticks = message->ticks,
+	};
+	uint32_t place;
+	RT_TRY(rt_intern(&loader->muted_keys, &muted, offsetof(struct rt_trace_muted, ticks),
+			 &place));
+	return place < trace->muted.count ? NULL : RT_VECTOR_PUSH(&trace->muted, muted);
+}

@@ -30,3 +30,6 @@ RT_MUST_CHECK struct rt_error *rt_define_label(struct rt_loader *loader,
 
 RT_MUST_CHECK struct rt_error *rt_define_skipped(struct rt_loader *loader,
 						 const Rt__Skipped *message);
+RT_MUST_CHECK struct rt_error *rt_define_muted(struct rt_loader *loader,
+					       const struct rt_trace_process *process,
+					       const Rt__Muted *message);

@@ -130,6 +130,11 @@ static struct rt_error *on_skipped(struct rt_loader *loader, const void *unpacke
 	return rt_define_skipped(loader, unpacked);
 }
 
+static struct rt_error *on_muted(struct rt_loader *loader, const void *unpacked)
+{
+	return rt_define_muted(loader, last_process(loader), unpacked);
+}
+
 /* The thread's place in the trace, or RT_NONE. */
 static uint32_t find_thread(const struct rt_loader *loader, uint32_t id)
 {
@@ -262,6 +267,7 @@ static const struct message_kind {
 	[RT__MESSAGE_TYPE__MESSAGE_LABEL] = {&rt__label__descriptor, on_label, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SOURCE] = {&rt__source__descriptor, on_source, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SKIPPED] = {&rt__skipped__descriptor, on_skipped, true},
+	[RT__MESSAGE_TYPE__MESSAGE_MUTED] = {&rt__muted__descriptor, on_muted, true},
 };
 
 /* Lists the block whose Columns are at `offset`, and accounts for events missing before it. */
@@ -365,6 +371,7 @@ void rt_loader_free(struct rt_loader *loader)
 	rt_intern_pool_free(&loader->module_keys);
 	rt_intern_pool_free(&loader->function_keys);
 	rt_intern_pool_free(&loader->skipped_keys);
+	rt_intern_pool_free(&loader->muted_keys);
 	rt_map_free(&loader->namesakes);
 	rt_map_free(&loader->noticed);
 	rt_map_free(&loader->thread_places);

@@ -106,6 +106,12 @@ struct rt_trace_skipped {
 	const char *name, *reason;
 };
 
+/* A function that one process stopped recording, to keep to the budget. */
+struct rt_trace_muted {
+	uint32_t process, function;
+	uint64_t ticks;
+};
+
 struct rt_trace {
 	const char *path;
 	/* From the `recording` file, if it was read. */
@@ -132,6 +138,8 @@ struct rt_trace {
 	rt_texts notices;
 	/* Each once, however many processes skipped it. */
 	RT_VECTOR(struct rt_trace_skipped) skipped;
+	/* By process, and then in the order in which they were muted. */
+	RT_VECTOR(struct rt_trace_muted) muted;
 	struct rt_intern_pool strings;
 };
 

@@ -1,0 +1,49 @@
+#include "collect/muting.h"
+
+#include "collect/leaveless.h"
+#include "proto/clock.h"
+
+static struct rt_error *switch_off(struct rt_site_table *table, const rt_numbers *functions,
+				   uint64_t ticks)
+{
+	struct rt_known_function *known = table->functions.functions.items;
+	RT_VECTOR_EACH (id, functions) {
+		known[*id - 1].is_muted = true;
+		Rt__Muted muted = RT__MUTED__INIT;
+		muted.function = (uint32_t)*id;
+		muted.ticks = ticks;
+		RT_TRY(rt_segment_writer_define(table->functions.writer,
+						RT__MESSAGE_TYPE__MESSAGE_MUTED, &muted.base));
+	}
+	for (struct rt_site *site = table->sites; site < table->sites + table->end; site++) {
+		if (site->step && known[rt_callee_id(site->callee) - 1].is_muted)
+			rt_site_table_switch_off(table, site);
+	}
+	return NULL;
+}
+
+/*
+ * Threads see the new modes at different times, so one may write an enter and not its leave, or the
+ * reverse. That does not matter, as all their records of the function are dropped from here.
+ */
+struct rt_error *rt_mute(struct rt_drainer *drainer, const rt_numbers *functions)
+{
+	struct rt_process_state *process = &drainer->process;
+	uint64_t ticks = rt_ticks(process->cycle_counter);
+	RT_TRY(rt_drainer_round(drainer, RT_DRAIN_ALL, &(bool){false}));
+
+	RT_LOCK(&process->sites.lock);
+	RT_TRY(switch_off(&process->sites, functions, ticks));
+	struct rt_parked_stack *parked;
+	TAILQ_FOREACH(parked, &process->parking.oldest_first, by_age)
+	rt_leaveless_mark(&process->sites.functions, parked->frames, parked->depth);
+	RT_VECTOR_EACH (slot, &drainer->slots) {
+		if (!slot->stream || !slot->stream->track.depth)
+			continue;
+		struct rt_track *track = &slot->stream->track;
+		rt_leaveless_mark(&process->sites.functions, track->frames + 1, track->depth);
+		track->leaveless_depth = track->depth;
+		RT_TRY(rt_leaveless_shed(track));
+	}
+	return NULL;
+}
