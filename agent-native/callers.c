@@ -18,8 +18,8 @@ enum {
 	ADDRESS_BITS = 48,
 };
 
-static bool send(struct rt_thread *thread, uint64_t value, enum rt_record_kind kind,
-		 uint64_t payload)
+static bool send_note(struct rt_thread *thread, uint64_t value, enum rt_record_kind kind,
+		      uint64_t payload)
 {
 	return rt_block_make_room(thread, 1) &&
 	       rt_append(thread, value, rt_note_word(kind, payload));
@@ -53,10 +53,10 @@ static size_t readable_bytes(const struct rt_thread *thread, uintptr_t stack)
 
 static bool send_stack(struct rt_thread *thread, const struct rt_hook *hook)
 {
-	bool sent = send(thread, hook->return_address, RT_NOTE_STACK_WORD,
-			 module_of(hook->return_address) << 32) &&
-		    send(thread, hook->frame_pointer, RT_NOTE_STACK_WORD, 0) &&
-		    send(thread, hook->stack, RT_NOTE_STACK_WORD, 0);
+	bool sent = send_note(thread, hook->return_address, RT_NOTE_STACK_WORD,
+			      module_of(hook->return_address) << 32) &&
+		    send_note(thread, hook->frame_pointer, RT_NOTE_STACK_WORD, 0) &&
+		    send_note(thread, hook->stack, RT_NOTE_STACK_WORD, 0);
 	const size_t bytes = readable_bytes(thread, hook->stack);
 	const volatile uintptr_t *words = (const uintptr_t *)hook->stack;
 	for (size_t i = 0, notes = 3;
@@ -66,8 +66,8 @@ static bool send_stack(struct rt_thread *thread, const struct rt_hook *hook)
 		uint64_t module = is_in_stack ? 0 : module_of(value);
 		if (!is_in_stack && !module)
 			continue;
-		sent = send(thread, value, RT_NOTE_STACK_WORD,
-			    module << 32 | rt_position((uintptr_t)&words[i]));
+		sent = send_note(thread, value, RT_NOTE_STACK_WORD,
+				 module << 32 | rt_position((uintptr_t)&words[i]));
 		notes++;
 	}
 	return sent;
@@ -80,7 +80,7 @@ static bool send_stack(struct rt_thread *thread, const struct rt_hook *hook)
 void rt_callers_tell(struct rt_thread *thread, const struct rt_hook *hook, uint32_t site)
 {
 	if ((rt_site_is_managed(hook->kind) || send_stack(thread, hook)) &&
-	    send(thread, 0, RT_NOTE_CALLERS, site ?: RT_MAX_SITES))
+	    send_note(thread, 0, RT_NOTE_CALLERS, site ?: RT_MAX_SITES))
 		thread->callers = RT_CALLERS_TOLD;
 }
 
@@ -89,8 +89,8 @@ void rt_callers_tell_managed(struct rt_thread *thread, const struct rt_managed_f
 {
 	bool sent = count <= RT_MAX_CALLER_NOTES;
 	while (sent && count--)
-		sent = send(thread, frames[count].stack_pointer, RT_NOTE_OUTER_METHOD,
-			    frames[count].method);
-	if (sent && send(thread, rt_ticks(rt_settings.cycle_counter), RT_NOTE_CALLERS, 0))
+		sent = send_note(thread, frames[count].stack_pointer, RT_NOTE_OUTER_METHOD,
+				 frames[count].method - rt_agent.first_method);
+	if (sent && send_note(thread, rt_ticks(rt_settings.cycle_counter), RT_NOTE_CALLERS, 0))
 		thread->callers = RT_CALLERS_TOLD;
 }

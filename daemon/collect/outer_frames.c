@@ -74,6 +74,14 @@ struct examined {
 	uint32_t callee;
 };
 
+static struct rt_error *read_image(const struct rt_place *place, struct examined *out,
+				   struct rt_hooked_function *function)
+{
+	RT_LOCK(&place->file->lock);
+	out->can_unwind = rt_image_unwind(place->file->image, place->address, &out->step);
+	return rt_image_hooked_function_at(place->file->image, place->address, function);
+}
+
 static struct rt_error *examine(struct rt_site_table *sites, struct word code, struct examined *out)
 {
 	*out = (struct examined){0};
@@ -84,11 +92,7 @@ static struct rt_error *examine(struct rt_site_table *sites, struct word code, s
 	if (!place.file || !place.file->image)
 		return NULL;
 	struct rt_hooked_function function;
-	{
-		RT_LOCK(&place.file->lock);
-		out->can_unwind = rt_image_unwind(place.file->image, place.address, &out->step);
-		RT_TRY(rt_image_hooked_function_at(place.file->image, place.address, &function));
-	}
+	RT_TRY(read_image(&place, out, &function));
 	uint32_t id = 0;
 	if (function.address)
 		RT_TRY(rt_functions_native(&sites->functions, place.file, function.address, &id));

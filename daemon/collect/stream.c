@@ -310,8 +310,14 @@ static struct rt_error *drain_sealed_block(struct rt_stream *stream)
 struct rt_error *rt_stream_drain(struct rt_stream *stream, enum rt_drain extent)
 {
 	const struct rt_ring_geometry *geometry = &ring_of(stream)->geometry;
-	uint32_t budget =
-		extent == RT_DRAIN_SEALED ? MIN(geometry->backlog_limit, 256) : geometry->blocks;
+	/* For all of them, those that are there now: a writer may keep ahead for ever. */
+	const uint32_t waiting = ring_of(stream)->header->backlog;
+	const uint32_t budgets[] = {
+		[RT_DRAIN_SEALED] = MIN(geometry->backlog_limit, 256),
+		[RT_DRAIN_ALL] = MIN(waiting, geometry->blocks) + 1,
+		[RT_DRAIN_LAST] = geometry->blocks,
+	};
+	uint32_t budget = budgets[extent];
 	stream->progressed = false;
 	stream->blocked_at = 0;
 	for (; budget && has_block(stream) && !stream->blocked_at; budget--) {
