@@ -163,23 +163,71 @@ void rt_assembly_close(struct rt_assembly *assembly)
 	free(assembly);
 }
 
-static struct rt_error *find_line(struct rt_pdb *pdb, uint32_t method, struct rt_source_line *out)
+/* 0, which is no row, for a token that is not a method's. */
+static uint32_t row_of(uint32_t token)
+{
+	return token >> TOKEN_ROW_BITS == METHOD_DEF_TABLE ? token & ((1U << TOKEN_ROW_BITS) - 1)
+							   : 0;
+}
+
+/* Past the last point, the line is 0. */
+static struct rt_error *next_point(struct rt_assembly *assembly, struct rt_pdb_points *points,
+				   struct rt_source_point *out)
 {
 	struct rt_sequence_point point;
-	RT_TRY(rt_pdb_first_point(pdb, rt_pdb_body_of(pdb, method), &point));
-	if (point.document) {
-		RT_TRY(rt_pdb_document_name(pdb, point.document, &out->file));
-		out->line = point.line;
-	}
-	return NULL;
+	RT_TRY(unreadable_pdb(rt_pdb_next_point(points, &point), assembly->path));
+	*out = (struct rt_source_point){point.il_offset, {.file = "", .line = point.line}};
+	if (!point.document)
+		return NULL;
+	return unreadable_pdb(
+		rt_pdb_document_name(assembly->pdb, point.document, &out->source.file),
+		assembly->path);
 }
 
 struct rt_error *rt_assembly_method_line(struct rt_assembly *assembly, uint32_t token,
 					 struct rt_source_line *out)
 {
 	*out = (struct rt_source_line){.file = ""};
-	if (token >> TOKEN_ROW_BITS != METHOD_DEF_TABLE)
-		return NULL;
-	uint32_t method = token & ((1U << TOKEN_ROW_BITS) - 1);
-	return unreadable_pdb(find_line(assembly->pdb, method, out), assembly->path);
+	struct rt_pdb_points points =
+		rt_pdb_points_of(assembly->pdb, rt_pdb_body_of(assembly->pdb, row_of(token)));
+	struct rt_source_point first;
+	RT_TRY(next_point(assembly, &points, &first));
+	*out = first.source;
+	return NULL;
+}
+
+struct rt_error *rt_assembly_points(struct rt_assembly *assembly, uint32_t token,
+				    rt_source_points *out)
+{
+	out->count = 0;
+	for (struct rt_pdb_points points = rt_pdb_points_of(assembly->pdb, row_of(token));;) {
+		struct rt_source_point point;
+		RT_TRY(next_point(assembly, &points, &point));
+		if (!point.source.line)
+			return NULL;
+		RT_TRY(RT_VECTOR_PUSH(out, point));
+	}
+}
+
+struct rt_source_line rt_source_points_find(const rt_source_points *points, uint32_t il_offset)
+{
+	size_t low = 0, high = points->count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (points->items[middle].il_offset <= il_offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? points->items[low - 1].source : (struct rt_source_line){.file = ""};
+}
+
+struct rt_error *rt_assembly_line_at(struct rt_assembly *assembly, uint32_t token,
+				     uint32_t il_offset, struct rt_source_line *out)
+{
+	*out = (struct rt_source_line){.file = ""};
+	RT_CLEANUP(rt_vector_free) rt_source_points points = {0};
+	RT_TRY(rt_assembly_points(assembly, token, &points));
+	*out = rt_source_points_find(&points, il_offset);
+	return NULL;
 }

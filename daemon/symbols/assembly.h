@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/error.h"
+#include "base/vector.h"
 
 struct rt_assembly;
 
@@ -37,3 +37,24 @@ struct rt_source_line {
 /* Where a method begins. For an async method or an iterator, that is in its state machine. */
 RT_MUST_CHECK struct rt_error *rt_assembly_method_line(struct rt_assembly *assembly, uint32_t token,
 						       struct rt_source_line *out);
+
+/*
+ * The line of the IL at `il_offset`, as in a .NET stack trace: that of the last sequence point at
+ * or before it that is not hidden.
+ */
+RT_MUST_CHECK struct rt_error *rt_assembly_line_at(struct rt_assembly *assembly, uint32_t token,
+						   uint32_t il_offset, struct rt_source_line *out);
+
+struct rt_source_point {
+	uint32_t il_offset;
+	struct rt_source_line source;
+};
+
+typedef RT_VECTOR(struct rt_source_point) rt_source_points;
+
+/* Replaces the items of *out by a method's sequence points that are not hidden, in order. */
+RT_MUST_CHECK struct rt_error *rt_assembly_points(struct rt_assembly *assembly, uint32_t token,
+						  rt_source_points *out);
+
+/* What rt_assembly_line_at() gives, for a caller with many offsets in one method. */
+struct rt_source_line rt_source_points_find(const rt_source_points *points, uint32_t il_offset);

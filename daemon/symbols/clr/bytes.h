@@ -69,3 +69,13 @@ static inline uint32_t rt_bytes_compressed(struct rt_bytes *bytes)
 		value = value << 8 | rt_bytes_number(bytes, 1);
 	return bytes->failed ? 0 : value;
 }
+
+/* The signed form: 7, 14 or 29 bits of two's complement, rotated so that the sign comes last. */
+static inline int32_t rt_bytes_signed_compressed(struct rt_bytes *bytes)
+{
+	size_t before = bytes->left;
+	uint32_t rotated = rt_bytes_compressed(bytes);
+	size_t width = before - bytes->left;
+	int32_t sign = width == 1 ? 1 << 6 : width == 2 ? 1 << 13 : 1 << 28;
+	return (int32_t)(rotated >> 1) - (rotated & 1 ? sign : 0);
+}

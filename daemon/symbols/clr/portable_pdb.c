@@ -180,46 +180,55 @@ static struct rt_bytes blob_at(const struct rt_pdb *pdb, uint32_t index)
 	return rt_bytes_take(&rest, rt_bytes_compressed(&rest));
 }
 
-/* False if there is no point but hidden ones. `point` comes in with the method's first document. */
-static bool take_visible_point(struct rt_bytes *records, struct rt_sequence_point *point)
+struct rt_pdb_points rt_pdb_points_of(const struct rt_pdb *pdb, uint32_t method)
 {
-	for (bool first = true; records->left; first = false) {
-		/* Only the first point may lie no further into the IL than the one before it. */
-		if (!rt_bytes_compressed(records) && !first) {
-			point->document = rt_bytes_compressed(records);
-			continue;
-		}
-		uint32_t lines = rt_bytes_compressed(records);
-		uint32_t columns = rt_bytes_compressed(records);
-		if (lines || columns) {
-			point->line = rt_bytes_compressed(records);
-			return true;
-		}
+	struct rt_pdb_points points = {.pdb = pdb};
+	if (!has_row(&pdb->methods, method))
+		return points;
+	struct rt_bytes row = row_at(&pdb->methods, method);
+	points.last.document = rt_bytes_number(&row, pdb->document_width);
+	points.records = blob_at(pdb, rt_bytes_number(&row, pdb->blob_width));
+	if (points.records.left) {
+		/* The signature of the locals. A method in several files then names its first. */
+		rt_bytes_compressed(&points.records);
+		if (!points.last.document && points.records.left)
+			points.last.document = rt_bytes_compressed(&points.records);
 	}
-	return false;
+	return points;
 }
 
-struct rt_error *rt_pdb_first_point(const struct rt_pdb *pdb, uint32_t method,
-				    struct rt_sequence_point *out)
+/* False if the record is a change of document, or a hidden point. */
+static bool take_record(struct rt_pdb_points *points)
 {
-	*out = (struct rt_sequence_point){0};
-	if (!has_row(&pdb->methods, method))
-		return NULL;
-	struct rt_bytes row = row_at(&pdb->methods, method);
-	struct rt_sequence_point point = {.document = rt_bytes_number(&row, pdb->document_width)};
-	struct rt_bytes records = blob_at(pdb, rt_bytes_number(&row, pdb->blob_width));
-	if (records.left) {
-		/* The signature of the locals. A method in several documents then names its first.
-		 */
-		rt_bytes_compressed(&records);
-		if (!point.document && records.left)
-			point.document = rt_bytes_compressed(&records);
+	struct rt_bytes *records = &points->records;
+	uint32_t distance = rt_bytes_compressed(records);
+	/* Only the first point may lie no further into the IL than the one before it. */
+	if (!distance && points->begun) {
+		points->last.document = rt_bytes_compressed(records);
+		return false;
 	}
-	bool found = take_visible_point(&records, &point);
-	if (records.failed || (found && !has_row(&pdb->documents, point.document)))
+	points->begun = true;
+	points->last.il_offset += distance;
+	uint32_t lines = rt_bytes_compressed(records), columns = rt_bytes_compressed(records);
+	if (!lines && !columns)
+		return false;
+	/* The first line is given whole, and each later one as a difference. */
+	points->last.line += points->last.line ? (uint32_t)rt_bytes_signed_compressed(records)
+					       : rt_bytes_compressed(records);
+	/* The column. */
+	rt_bytes_compressed(records);
+	return true;
+}
+
+struct rt_error *rt_pdb_next_point(struct rt_pdb_points *points, struct rt_sequence_point *out)
+{
+	bool found = false;
+	while (!found && points->records.left)
+		found = take_record(points);
+	if (points->records.failed ||
+	    (found && !has_row(&points->pdb->documents, points->last.document)))
 		return damaged("sequence points");
-	if (found)
-		*out = point;
+	*out = found ? points->last : (struct rt_sequence_point){0};
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 /* The tables of a Portable PDB. Methods and documents are known by their rows, counted from 1. */
 #pragma once
 
+#include "symbols/clr/bytes.h"
 #include "symbols/clr/extent.h"
 
 struct rt_pdb;
@@ -20,12 +21,22 @@ const struct rt_pdb_id *rt_pdb_id(const struct rt_pdb *pdb);
 uint32_t rt_pdb_body_of(const struct rt_pdb *pdb, uint32_t method);
 
 struct rt_sequence_point {
-	uint32_t document, line;
+	uint32_t il_offset, document, line;
 };
 
-/* The first one that is not hidden. Its document is 0 if the method has none. */
-RT_MUST_CHECK struct rt_error *rt_pdb_first_point(const struct rt_pdb *pdb, uint32_t method,
-						  struct rt_sequence_point *out);
+/* A place in the sequence points of one method, which come in the order of their IL offsets. */
+struct rt_pdb_points {
+	const struct rt_pdb *pdb;
+	struct rt_bytes records;
+	struct rt_sequence_point last;
+	bool begun;
+};
+
+struct rt_pdb_points rt_pdb_points_of(const struct rt_pdb *pdb, uint32_t method);
+
+/* The next one that is not hidden. Its document is 0 if there is none. */
+RT_MUST_CHECK struct rt_error *rt_pdb_next_point(struct rt_pdb_points *points,
+						 struct rt_sequence_point *out);
 
 /* `document` is that of a sequence point. *out belongs to the PDB. */
 RT_MUST_CHECK struct rt_error *rt_pdb_document_name(struct rt_pdb *pdb, uint32_t document,

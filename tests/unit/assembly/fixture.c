@@ -8,6 +8,10 @@
 #include "support/command.h"
 #include "support/files.h"
 
+enum {
+	PROBED_OFFSET = 20
+};
+
 static const char *ask_oracle(const char *path)
 {
 	const char *oracle =
@@ -87,11 +91,27 @@ static struct rt_error *open_sample(const struct rt_sample *sample, struct rt_as
 
 RT_DEFINE_CLEANUP(struct rt_assembly, rt_assembly_close)
 
+static struct rt_error *list_points(struct rt_assembly *assembly, uint32_t token, FILE *out)
+{
+	RT_CLEANUP(rt_vector_free) rt_source_points points = {0};
+	RT_TRY(rt_assembly_points(assembly, token, &points));
+	RT_VECTOR_EACH (point, &points) {
+		struct rt_source_line at = rt_source_points_find(&points, point->il_offset);
+		fprintf(out, "%u=%s:%u ", point->il_offset, at.file, at.line);
+	}
+	struct rt_source_line probed;
+	RT_TRY(rt_assembly_line_at(assembly, token, PROBED_OFFSET, &probed));
+	if (probed.line)
+		fprintf(out, "[%u] ", probed.line);
+	return NULL;
+}
+
 static struct rt_error *list_lines(const struct rt_sample *sample, FILE *out)
 {
 	RT_CLEANUP(rt_assembly_close_at) struct rt_assembly *assembly = NULL;
 	RT_TRY(open_sample(sample, &assembly));
 	for (uint32_t row = 1; row <= sample->method_count; row++) {
+		RT_TRY(list_points(assembly, 0x06000000 | row, out));
 		struct rt_source_line found;
 		RT_TRY(rt_assembly_method_line(assembly, 0x06000000 | row, &found));
 		fprintf(out, "%s:%u\n", found.file, found.line);

@@ -12,7 +12,10 @@ struct rt_sample {
 	/* The files to open, or NULL. */
 	const char *file, *pdb;
 	uint8_t mvid[16];
-	/* "FILE:LINE\n" for each method, in the order of their tokens. */
+	/*
+	 * A line for each method, in the order of their tokens: "OFFSET=FILE:LINE " for each
+	 * sequence point, "[LINE] " for IL offset 20, and the "FILE:LINE" at which it begins.
+	 */
 	const char *lines;
 	uint32_t method_count;
 };

@@ -1,4 +1,5 @@
-/* Every method's first line is the one that System.Reflection.Metadata finds. */
+/* Every sequence point, and every method's first line, is the one that System.Reflection.Metadata
+ * finds. */
 #include <stdio.h>
 
 #include "fixture.h"
@@ -7,10 +8,9 @@
 
 static void expect_agreement_of_builds(const char *optimize, const char *debug)
 {
-	RT_EACH_DOTNET(version)
-	{
+	RT_EACH_DOTNET (version) {
 		struct rt_sample sample = rt_sample_varied(version, optimize, debug);
-		RT_EXPECT_CONTAINS(sample.lines, "\n/données/größe/日本語.cs:200\n");
+		RT_EXPECT_CONTAINS(sample.lines, " /données/größe/日本語.cs:200\n");
 		rt_sample_expect_agreement(&sample);
 	}
 }
@@ -101,8 +101,7 @@ Test(lines, agree_where_indexes_take_four_bytes)
 /* The bundle holds two builds under one name, so that only the whole path tells them apart. */
 static void expect_agreement_in_bundles(const char *host, const char *options, bool pdb_is_inside)
 {
-	RT_EACH_DOTNET(version)
-	{
+	RT_EACH_DOTNET (version) {
 		struct rt_sample top = rt_sample_varied(version, "-optimize+", "-debug:portable");
 		struct rt_sample deep = rt_sample_varied(version, "-optimize-", "-debug:embedded");
 		/* Its length takes two bytes in the manifest. */

@@ -1,5 +1,5 @@
-// Prints what System.Reflection.Metadata finds in an assembly: its MVID and, if it has a PDB, the
-// file and line at which each method begins. Given a directory, it names a ReadyToRun assembly
+// Prints what System.Reflection.Metadata finds in an assembly: its MVID and, if it has a PDB, each
+// method's sequence points and where it begins. Given a directory, it names a ReadyToRun assembly
 // under it that has an embedded PDB.
 using System;
 using System.Collections.Generic;
@@ -43,15 +43,23 @@ static class Oracle
         foreach (MethodDefinitionHandle method in metadata.MethodDefinitions)
             bodies[pdb.GetMethodDebugInformation(method).GetStateMachineKickoffMethod()] = method;
         foreach (MethodDefinitionHandle method in metadata.MethodDefinitions)
-            output.WriteLine(FirstLine(pdb, bodies.GetValueOrDefault(method, method)));
+        {
+            SequencePoint[] points = VisiblePoints(pdb, method);
+            foreach (SequencePoint point in points)
+                output.Write($"{point.Offset}={Place(pdb, point)} ");
+            foreach (SequencePoint point in points.Where(each => each.Offset <= 20).TakeLast(1))
+                output.Write($"[{point.StartLine}] ");
+            output.WriteLine(VisiblePoints(pdb, bodies.GetValueOrDefault(method, method))
+                .Select(point => Place(pdb, point)).FirstOrDefault(":0"));
+        }
     }
 
     static Stream OpenIfPresent(string path) => File.Exists(path) ? File.OpenRead(path) : null;
 
-    static string FirstLine(MetadataReader pdb, MethodDefinitionHandle method) =>
+    static SequencePoint[] VisiblePoints(MetadataReader pdb, MethodDefinitionHandle method) =>
         pdb.GetMethodDebugInformation(method).GetSequencePoints()
-            .Where(point => !point.IsHidden)
-            .Select(point =>
-                $"{pdb.GetString(pdb.GetDocument(point.Document).Name)}:{point.StartLine}")
-            .FirstOrDefault(":0");
+            .Where(point => !point.IsHidden).ToArray();
+
+    static string Place(MetadataReader pdb, SequencePoint point) =>
+        $"{pdb.GetString(pdb.GetDocument(point.Document).Name)}:{point.StartLine}";
 }
