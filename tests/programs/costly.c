@@ -20,8 +20,10 @@ CALLED void burst(void)
 }
 
 /* Hot and tiny, and yet now and then the caller of something long. */
-CALLED void relay(void (*callee)(void))
+CALLED void relay(void (*given)(void))
 {
+	/* Or clang makes a copy of the function for each callee. */
+	void (*volatile callee)(void) = given;
 	if (callee)
 		callee();
 	WORK();
@@ -45,6 +47,15 @@ SCENARIO(nests)
 
 static ucontext_t scheduler, fiber;
 
+UNHOOKED static void make_fiber(void (*function)(void))
+{
+	static char stack[64 << 10];
+	getcontext(&fiber);
+	fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof(stack)};
+	fiber.uc_link = &scheduler;
+	makecontext(&fiber, function, 0);
+}
+
 CALLED void yield(void)
 {
 	swapcontext(&fiber, &scheduler);
@@ -58,11 +69,7 @@ CALLED void in_fiber(void)
 
 SCENARIO(parks)
 {
-	static char stack[64 << 10];
-	getcontext(&fiber);
-	fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof(stack)};
-	fiber.uc_link = &scheduler;
-	makecontext(&fiber, in_fiber, 0);
+	make_fiber(in_fiber);
 	swapcontext(&scheduler, &fiber);
 	chatter();
 	swapcontext(&scheduler, &fiber);
@@ -75,4 +82,94 @@ SCENARIO(floods)
 	meet_test("waiting");
 	burst();
 	meet_test("done");
+}
+
+/* The rest are attached to while they wait. */
+
+CALLED void waits(void)
+{
+	meet_test("waiting");
+	WORK();
+}
+
+LEAF(start_mark)
+LEAF(end_mark)
+
+static void *runs_burst(void *unused)
+{
+	burst();
+	return unused;
+}
+
+SCENARIO(marks)
+{
+	waits();
+	start_mark();
+	pthread_t other = start_thread(runs_burst, 256 << 10);
+	burst();
+	pthread_join(other, NULL);
+	end_mark();
+}
+
+UNHOOKED static int test_wants_more(void)
+{
+	char line[16];
+	return fgets(line, sizeof(line), stdin) != NULL;
+}
+
+SCENARIO(chats)
+{
+	puts("waiting");
+	while (test_wants_more())
+		burst();
+}
+
+SCENARIO(resumes)
+{
+	waits();
+	burst();
+	puts("done");
+	while (test_wants_more())
+		after();
+}
+
+UNHOOKED CALLED void hookless(void (*callee)(void))
+{
+	callee();
+	WORK();
+}
+
+/* Its frame is found by the frame pointer. */
+CALLED void grows(void)
+{
+	volatile char *room = __builtin_alloca(5000 + getpid() % 2);
+	room[0] = 0;
+	hookless(waits);
+	after();
+	room[1] = 0;
+}
+
+SCENARIO(returns_first)
+{
+	relay(grows);
+	rare();
+}
+
+SCENARIO(calls_first)
+{
+	meet_test("waiting");
+	relay(rare);
+}
+
+static void waits_in_fiber(void)
+{
+	meet_test("waiting");
+	after();
+	_exit(0);
+}
+
+SCENARIO(is_in_fiber)
+{
+	make_fiber(waits_in_fiber);
+	setcontext(&fiber);
 }
