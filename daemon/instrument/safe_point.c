@@ -25,7 +25,7 @@ enum {
 enum fitness {
 	/* The kernel takes its wait up exactly where it was. */
 	WAITING,
-	/* Its time limit starts afresh. */
+	/* Its time limit starts afresh, or a SIGCHLD for it would wake another thread. */
 	WAITING_FOR_EVENTS,
 	RUNNING,
 	/* It holds a lock, or a stop would cut its call short. */
@@ -65,6 +65,8 @@ static enum fitness fitness_of_call(long call, const uint64_t arguments[static 6
 		return (int)arguments[3] < 0 ? WAITING : WAITING_FOR_EVENTS;
 	case SYS_epoll_pwait2:
 	case SYS_rt_sigtimedwait:
+	case SYS_wait4:
+	case SYS_waitid:
 		return WAITING_FOR_EVENTS;
 	case SYS_accept:
 	case SYS_accept4:
@@ -79,8 +81,6 @@ static enum fitness fitness_of_call(long call, const uint64_t arguments[static 6
 	case SYS_restart_syscall:
 	case SYS_rt_sigsuspend:
 	case SYS_select:
-	case SYS_wait4:
-	case SYS_waitid:
 		return WAITING;
 	default:
 		return UNFIT;

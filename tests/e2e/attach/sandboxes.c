@@ -1,0 +1,86 @@
+/* Targets that are kept apart from us. Users and filters need root, so this suite does. */
+#include <libgen.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "e2e/attach/attaching.h"
+#include "support/files.h"
+
+#define AS_NOBODY "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
+
+static void require_root(void)
+{
+	cr_assert_eq(geteuid(), 0, "this suite needs root");
+}
+
+TestSuite(sandboxes, .init = require_root);
+
+static const char *public_copy(const char *binary, const char *name)
+{
+	cr_assert_eq(chmod(rt_test_scratch(), 0755), 0);
+	return rt_copy_binary(binary, name);
+}
+
+static pid_t only_child(pid_t pid)
+{
+	return (pid_t)strtol(rt_test_output(RT_ARGV(
+				     "cat", rt_test_format("/proc/%d/task/%d/children", pid, pid))),
+			     NULL, 10);
+}
+
+/* For a mount namespace of the service's own. */
+static const char *hide_install(void)
+{
+	return rt_test_format("mount -t tmpfs none '%s/../../agent-native'",
+			      dirname(rt_test_format("%s", RT_RINGTRACE)));
+}
+
+Test(sandboxes, memory_deny_write_execute_and_harmless_filters)
+{
+	struct rt_test_process *service = rt_start_service(NULL, rt_program("service.c"));
+	rt_tell_service(service, "deny_write_execute");
+	rt_tell_service(service, rt_test_format("forbid %d", SYS_reboot));
+	rt_expect_attachable(service, rt_test_pid(service));
+	rt_expect_clean_end(service, "");
+}
+
+Test(sandboxes, a_container_that_has_neither_our_files_nor_our_network)
+{
+	const char *enter = rt_test_format(
+		"exec 3<\"$0\"; %s && mount -t tmpfs none /tmp && exec /proc/self/fd/3 \"$@\"",
+		hide_install());
+	struct rt_test_process *service =
+		rt_start_service(RT_ARGV("unshare", "--mount", "--net", "--pid", "--fork",
+					 "--mount-proc", "sh", "-c", enter),
+				 rt_program("service.c"));
+	pid_t pid = only_child(rt_test_pid(service));
+	RT_EXPECT_TEXT(rt_tell_service(service, "pid"), "1");
+	rt_expect_attachable(service, pid);
+	RT_EXPECT_CONTAINS(rt_maps(pid), "/memfd:libringtrace-agent.so");
+	const char *footprint = rt_footprint(pid);
+	rt_expect_attachable(service, pid);
+	RT_EXPECT_TEXT(rt_footprint(pid), footprint);
+	rt_expect_clean_end(service, "");
+}
+
+Test(sandboxes, another_user_with_or_without_a_user_namespace)
+{
+	const char *binary = public_copy(rt_program("service.c"), "service");
+	const char *const *const wrappers[] = {
+		RT_ARGV(AS_NOBODY), RT_ARGV(AS_NOBODY, "unshare", "--map-root-user", "--net")};
+	for (size_t i = 0; i < sizeof(wrappers) / sizeof(*wrappers); i++) {
+		struct rt_test_process *service = rt_start_service(wrappers[i], binary);
+		rt_expect_attachable(service, rt_test_pid(service));
+		rt_expect_clean_end(service, "");
+	}
+}
+
+Test(sandboxes, another_users_process_is_refused_without_root)
+{
+	struct rt_test_process *service = rt_start_service(NULL, rt_program("service.c"));
+	rt_expect_refusal(
+		rt_test_run(RT_ARGV(AS_NOBODY, public_copy(RT_RINGTRACE, "ringtrace"), "attach",
+				    rt_test_format("%d", rt_test_pid(service)))),
+		1, RT_ARGV("another user", "root"));
+}

@@ -1,0 +1,96 @@
+/* A busy program is none the worse for any number of attaches, however they end. */
+#include <signal.h>
+
+#include "e2e/attach/attaching.h"
+
+/* See tests/programs/busy_service.c for the letters. */
+static struct rt_test_process *start(const struct rt_toolchain *toolchain, const char *threads)
+{
+	struct rt_test_process *service = rt_test_start(RT_ARGV(
+		rt_compile(toolchain, "busy_service.c", RT_ARGV("-Wl,--no-as-needed", "-lm")),
+		"toil",
+		rt_compile(toolchain, "plugin.c", RT_ARGV("-shared", "-fPIC", "-DNAME=plum")),
+		threads));
+	for (const char *letter = threads; *letter; letter++)
+		RT_EXPECT_TEXT(rt_test_read_line(service), "started");
+	return service;
+}
+
+static void cycle(struct rt_test_process *service, int times)
+{
+	const char *trace = rt_new_trace_path();
+	for (int i = 0; i < times; i++) {
+		struct rt_test_result result = rt_test_run(rt_attach_command(
+			trace, rt_test_pid(service), RT_ARGV("--for", "3ms", "--force")));
+		cr_assert(result.status == 0 && !strstr(result.err, "of process "), "cycle %d: %s",
+			  i, result.err);
+	}
+}
+
+Test(soak, a_program_busy_in_everything_at_once_stays_right)
+{
+	RT_EACH_ENTRY_POINT(toolchain)
+	{
+		struct rt_test_process *service = start(toolchain, "mdestv");
+		cycle(service, rt_soak_count(12, 500));
+		rt_expect_clean_end(service, "right\n");
+	}
+}
+
+Test(soak, nothing_grows)
+{
+	struct rt_test_process *service = start(rt_usual_toolchain, "mesv");
+	cycle(service, 1);
+	const char *footprint = rt_footprint(rt_test_pid(service));
+	cycle(service, rt_soak_count(12, 1000));
+	RT_EXPECT_TEXT(rt_footprint(rt_test_pid(service)), footprint);
+	rt_expect_clean_end(service, "right\n");
+}
+
+/* With several threads, the one that waits is always taken. */
+Test(soak, a_lone_thread_is_borrowed_wherever_it_works)
+{
+	for (const char *const *thread = RT_ARGV("m", "d", "e", "s", "v"); *thread; thread++) {
+		for (int fresh = rt_soak_count(1, 10); fresh > 0; fresh--) {
+			struct rt_test_process *service = start(rt_penter_toolchain, *thread);
+			cycle(service, rt_soak_count(4, 10));
+			rt_expect_clean_end(service, "right\n");
+		}
+	}
+}
+
+/* False once the attach has fewer steps. */
+static bool survives_kill(const char *thread, int step, bool of_guardian_too)
+{
+	struct rt_test_process *service = start(rt_usual_toolchain, thread);
+	const char *killer =
+		rt_compile(&rt_hookless_toolchain, "kill_at_step.c", RT_ARGV("-shared", "-fPIC"));
+	struct rt_test_result result = rt_test_run(
+		rt_test_join(RT_ARGV("env", "ASAN_OPTIONS=verify_asan_link_order=0",
+				     rt_test_format("LD_PRELOAD=%s", killer),
+				     rt_test_format("KILL_AT_STEP=%d", step),
+				     of_guardian_too ? "KILL_GUARDIAN=1" : "KILL_GUARDIAN="),
+			     rt_attach_command(rt_new_trace_path(), rt_test_pid(service),
+					       RT_ARGV("--for", "1ms"))));
+	cr_assert(result.status == 0 || result.signal == SIGKILL, "%s", result.err);
+	struct rt_test_result end = rt_test_finish(service);
+	cr_assert(end.status == 0 && strcmp(end.out, "right\n") == 0, "step %d: status %d, %s",
+		  step, end.status, end.err);
+	return result.signal;
+}
+
+Test(soak, killing_ringtrace_at_any_step_leaves_the_target_right)
+{
+	int step = 1;
+	while (survives_kill("e", step, false))
+		step += rt_soak_count(11, 1);
+	cr_expect_gt(step, 50);
+}
+
+Test(soak, so_does_killing_its_guardian_with_it)
+{
+	int step = 1;
+	while (survives_kill("v", step, true))
+		step += rt_soak_count(5, 1);
+	cr_expect_gt(step, 50);
+}
