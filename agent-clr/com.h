@@ -14,6 +14,7 @@
 typedef int32_t rt_hresult;
 #define RT_S_OK 0
 #define RT_E_NOINTERFACE ((rt_hresult)0x80004002)
+#define RT_E_OUTOFMEMORY ((rt_hresult)0x8007000e)
 #define RT_CLASS_E_CLASSNOTAVAILABLE ((rt_hresult)0x80040111)
 #define RT_E_UNSUPPORTED_CALL_SEQUENCE ((rt_hresult)0x80131363)
 /* The runtime unloads the profiler, and logs no error. */
@@ -112,6 +113,10 @@ struct rt_function_control {
 	} *slots;
 };
 
+/* StackSnapshotCallback. `function` is 0 for a run of native frames. */
+typedef rt_hresult rt_frame_visitor(rt_function_id function, uintptr_t code, uintptr_t frame_info,
+				    uint32_t context_size, const uint8_t *context, void *argument);
+
 /* ICorProfilerInfo10 */
 struct rt_profiler_info {
 	const union {
@@ -131,6 +136,8 @@ struct rt_profiler_info {
 			const uint8_t *body);
 		RT_SLOT(29, rt_hresult, SetILInstrumentedCodeMap, rt_function_id function,
 			int32_t is_first_compilation, uint32_t count, struct rt_il_map_entry *map);
+		RT_SLOT(36, rt_hresult, DoStackSnapshot, uintptr_t thread, rt_frame_visitor *visit,
+			uint32_t flags, void *argument, const uint8_t *seed, uint32_t seed_size);
 		RT_SLOT(41, rt_hresult, GetClassIDInfo2, rt_class_id type, rt_module_id *module,
 			uint32_t *token, rt_class_id *parent, uint32_t room, uint32_t *count,
 			rt_class_id *arguments);

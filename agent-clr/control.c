@@ -24,7 +24,7 @@ enum {
 static struct sockaddr_un address = {.sun_family = AF_UNIX};
 static int listener = -1, client = -1;
 static bool has_thread;
-/* From an order to record, even one that fails, until the writer has let go of its ring. */
+/* From the start of a recording until the writer has let go of its ring. */
 static bool is_watching;
 
 static bool name_socket(void)
@@ -95,17 +95,13 @@ static void look_after_recording(void)
 		detach_writer();
 }
 
-static int record(const struct rt_control_request *request)
+static int start_writer(const struct rt_control_request *request)
 {
-	int error = 0, tries = 0;
-	if (*request->socket_name) {
-		do
-			error = rt_agent_attach(request->socket_name, request->settings,
-						request->choice);
-		while (should_retry(error, &tries));
-	}
-	is_watching |= !error;
-	return error ?: rt_session_open(request->choice);
+	int error, tries = 0;
+	do
+		error = rt_agent_attach(request->socket_name, request->settings, request->choice);
+	while (should_retry(error, &tries));
+	return error;
 }
 
 static int obey(struct rt_control_request *request, ssize_t size)
@@ -120,12 +116,20 @@ static int obey(struct rt_control_request *request, ssize_t size)
 	int error = rt_session_take_over();
 	if (error)
 		return error;
-	if (request->order == RT_ORDER_RECORD)
-		return record(request);
-	if (request->order != RT_ORDER_SURVEY)
+	switch (request->order) {
+	case RT_ORDER_SURVEY:
+		rt_session_survey(request->choice, tell_client);
+		return 0;
+	case RT_ORDER_START:
+		error = start_writer(request);
+		is_watching |= !error;
+		return error;
+	case RT_ORDER_INSTRUMENT:
+		is_watching = true;
+		return rt_session_open(request->choice);
+	default:
 		return EPROTO;
-	rt_session_survey(request->choice, tell_client);
-	return 0;
+	}
 }
 
 static void serve_client(void)

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "agent-clr/callers.h"
 #include "agent-clr/instances.h"
 #include "agent-clr/runtime.h"
 #include "agent-native/managed.h"
@@ -112,7 +113,7 @@ void rt_unguarded_enter_slowly(uint32_t method, const struct rt_method_ref *defi
 	struct thread *thread = prepare_thread();
 	if (thread)
 		thread->calls[thread->call_count++] = (struct open_call){definition, method};
-	rt_managed_enter_slowly(method);
+	rt_enter_slowly(method, definition);
 }
 
 /* Calls above it were ended by an exception that the runtime itself caught. */

@@ -26,23 +26,18 @@ static bool may_inline(const struct rt_assembly *host, const struct rt_assembly 
 	       memcmp(host->path, guest->path, folder_length) == 0;
 }
 
-void rt_inliners_remember(struct rt_method_ref inliner)
-{
-	struct rt_assembly *owner = rt_assemblies_find(inliner.module);
-	if (owner)
-		tsearch((void *)(uintptr_t)inliner.token, &owner->inliners, compare_tokens);
-}
-
-static void visit_all(struct rt_method_list *list, rt_inliner_visitor *visit)
+static void note_all(struct rt_method_list *list)
 {
 	struct rt_method_ref inliner;
 	uint32_t count;
-	while (RT_CALL(list, Next, 1, &inliner, &count) == RT_S_OK)
-		visit(inliner);
+	while (RT_CALL(list, Next, 1, &inliner, &count) == RT_S_OK) {
+		struct rt_assembly *owner = rt_assemblies_find(inliner.module);
+		if (owner)
+			tsearch((void *)(uintptr_t)inliner.token, &owner->inliners, compare_tokens);
+	}
 }
 
-static void search(const struct rt_assembly *host, const struct rt_assembly *guest,
-		   rt_inliner_visitor *visit)
+static void search(const struct rt_assembly *host, const struct rt_assembly *guest)
 {
 	if (is_wholly_chosen(host) || !may_inline(host, guest))
 		return;
@@ -52,22 +47,21 @@ static void search(const struct rt_assembly *host, const struct rt_assembly *gue
 		if (guest->verdicts[row] != RT_LEFT_ALONE &&
 		    RT_CALL(rt_runtime, EnumNgenModuleMethodsInliningThisMethod, host->id,
 			    guest->id, RT_TOKEN_METHOD | row, &is_incomplete, &list) >= 0)
-			visit_all(list, visit);
+			note_all(list);
 		rt_release(list);
 	}
 }
 
-void rt_inliners_find(struct rt_assembly *loaded, rt_inliner_visitor *visit)
+void rt_inliners_find(struct rt_assembly *loaded)
 {
 	if (!(loaded->flags & RT_MODULE_READY_TO_RUN))
 		return;
 	rt_assemblies_lock();
-	for (struct rt_assembly *other = rt_assemblies_first(); other != loaded;
-	     other = other->next) {
-		search(loaded, other, visit);
-		search(other, loaded, visit);
+	for (struct rt_assembly *other = rt_assemblies_first(); other; other = other->next) {
+		search(loaded, other);
+		if (other != loaded)
+			search(other, loaded);
 	}
-	search(loaded, loaded, visit);
 	rt_assemblies_unlock();
 }
 
@@ -79,4 +73,14 @@ bool rt_inliners_include(struct rt_assembly *assembly, uint32_t method)
 	bool is_found = tfind((void *)(uintptr_t)method, &assembly->inliners, compare_tokens);
 	rt_assemblies_unlock();
 	return is_found;
+}
+
+bool rt_inliners_may_exist(const struct rt_assembly *host)
+{
+	rt_assemblies_lock();
+	const struct rt_assembly *guest = rt_assemblies_first();
+	while (guest && !(guest->method_count && may_inline(host, guest)))
+		guest = guest->next;
+	rt_assemblies_unlock();
+	return guest;
 }

@@ -3,16 +3,11 @@
 
 #include "agent-clr/assemblies.h"
 
-typedef void rt_inliner_visitor(struct rt_method_ref inliner);
-
-/*
- * Call it once for each assembly, after it has been chosen or not, and added to the table. It looks
- * at that one and those before it. `visit` runs under the table's lock.
- */
-void rt_inliners_find(struct rt_assembly *loaded, rt_inliner_visitor *visit);
-
-/* A visitor, for rt_inliners_include(). */
-void rt_inliners_remember(struct rt_method_ref inliner);
+/* Call it once for each assembly, after it has been chosen or not, and added to the table. */
+void rt_inliners_find(struct rt_assembly *loaded);
 
 /* Whether the method's ReadyToRun code may hold a copy of a chosen method. */
 bool rt_inliners_include(struct rt_assembly *assembly, uint32_t method);
+
+/* Whether any of its code may. A profiler that was attached is not told which methods those are. */
+bool rt_inliners_may_exist(const struct rt_assembly *host);

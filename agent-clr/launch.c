@@ -69,7 +69,7 @@ static void add_assembly(struct rt_assembly *assembly)
 			rt_runtime_monitor(RT_MONITOR_CACHE_SEARCHES);
 	}
 	rt_assemblies_add(assembly);
-	rt_inliners_find(assembly, rt_inliners_remember);
+	rt_inliners_find(assembly);
 	if (!rt_choice_remains())
 		rt_runtime_monitor_only(0);
 }

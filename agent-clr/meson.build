@@ -6,6 +6,7 @@ agent_clr = shared_library(
   files(
     'assemblies.c',
     'barred.c',
+    'callers.c',
     'choice.c',
     'control.c',
     'exceptions.c',

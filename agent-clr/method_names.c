@@ -178,23 +178,30 @@ void rt_name_method(struct rt_text *name, struct rt_assembly *assembly, uint32_t
 		add_mark(name, "generated", "");
 }
 
-void rt_name_definition(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
-			const char *stand_in)
+struct rt_type_list rt_type_parameters_of(struct rt_import *import, uint32_t method,
+					  const char *stand_in)
 {
-	struct rt_import *import = assembly->import;
+	struct rt_text name;
 	struct rt_arity arity = rt_arity_of(import, method);
 	struct rt_type_list arguments = rt_type_list_new(arity.of_type + arity.of_method);
 	for (uint32_t i = 0; i < arguments.count; i++) {
-		rt_text_cut(name, 0);
+		rt_text_cut(&name, 0);
 		if (stand_in)
-			rt_text_add(name, stand_in);
+			rt_text_add(&name, stand_in);
 		else if (i < arity.of_type)
 			rt_metadata_add_type_parameter(
-				import, rt_metadata_method(import, method, NULL).type, i, name);
+				import, rt_metadata_method(import, method, NULL).type, i, &name);
 		else
-			rt_metadata_add_type_parameter(import, method, i - arity.of_type, name);
-		arguments.names[i] = rt_text_take(name, 0);
+			rt_metadata_add_type_parameter(import, method, i - arity.of_type, &name);
+		arguments.names[i] = rt_text_take(&name, 0);
 	}
+	return arguments;
+}
+
+void rt_name_definition(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
+			const char *stand_in)
+{
+	struct rt_type_list arguments = rt_type_parameters_of(assembly->import, method, stand_in);
 	rt_name_method(name, assembly, method, arguments);
 	rt_type_list_free(&arguments);
 }

@@ -11,6 +11,10 @@ struct rt_arity {
 
 struct rt_arity rt_arity_of(struct rt_import *import, uint32_t method);
 
+/* The names of its type parameters, or unless that is NULL, `stand_in` for each. */
+struct rt_type_list rt_type_parameters_of(struct rt_import *import, uint32_t method,
+					  const char *stand_in);
+
 /* Sets `name` to that of one instantiation. */
 void rt_name_method(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
 		    struct rt_type_list arguments);

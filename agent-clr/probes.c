@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent-clr/callers.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/il/opcodes.h"
 #include "agent-clr/runtime.h"
@@ -166,7 +167,7 @@ static void write_unguarded(struct writer *writer, struct rt_il_probes *out)
  */
 static void write_guarded(struct writer *writer, struct rt_il_probes *out)
 {
-	put_probe(writer, rt_managed_enter, rt_managed_enter_slowly);
+	put_probe(writer, rt_managed_enter, rt_enter_slowly);
 	out->on_enter = end_snippet(writer);
 	put_probe(writer, rt_managed_leave, rt_managed_leave_slowly);
 	out->on_leave = end_snippet(writer);

@@ -13,6 +13,8 @@ struct rt_traced_method {
 	struct rt_assembly *assembly;
 	/* The one that its numbers are from. */
 	_Atomic uint32_t recording;
+	/* Of a generic method whose instantiation is not known, or 0. */
+	uint32_t definition_number;
 	/* Its own IL, which the runtime no longer gives once a launch has replaced it. */
 	const uint8_t *body;
 	uint32_t body_size;

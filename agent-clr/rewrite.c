@@ -92,6 +92,7 @@ static void define(struct rt_traced_method *method)
 		assembly->recording = recording;
 	}
 	method->recording = recording;
+	method->definition_number = 0;
 	rt_instance_tree_renumber(&method->instances);
 }
 
@@ -189,6 +190,24 @@ void rt_instrument(struct rt_assembly *assembly, uint32_t method, rt_body_delive
 		rt_skip_method(assembly, method, failure);
 	else
 		assembly->verdicts[method & RT_TOKEN_ROW] = RT_REWRITTEN;
+}
+
+bool rt_number_definition(struct rt_assembly *assembly, uint32_t token, uint32_t *number)
+{
+	struct rt_arity arity = rt_arity_of(assembly->import, token);
+	if (find_method(&(struct job){.assembly = assembly, .token = token},
+			arity.of_type + arity.of_method))
+		return false;
+	struct rt_traced_method *method = assembly->traced_by_row[token & RT_TOKEN_ROW];
+	if (method->instances.levels && !method->definition_number) {
+		struct rt_type_list parameters =
+			rt_type_parameters_of(assembly->import, token, NULL);
+		method->definition_number = rt_define_method(assembly, token, parameters);
+		rt_type_list_free(&parameters);
+	}
+	*number = method->instances.levels ? method->definition_number
+					   : method->instances.root.number;
+	return true;
 }
 
 void rt_rewrite_forget(struct rt_assembly *assembly)

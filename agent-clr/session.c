@@ -109,8 +109,19 @@ static void queue_assembly(struct rt_assembly *assembly)
 		rt_assembly_close(assembly);
 	}
 	queue_methods(assembly);
-	/* The runtime's own search leaves out an assembly that is still loading. */
-	rt_inliners_find(assembly, rt_versions_queue);
+}
+
+/* The runtime's search for inliners leaves out an assembly that is still loading. */
+static void queue_precompiled_code(struct rt_assembly *assembly)
+{
+	struct rt_import *import =
+		rt_inliners_may_exist(assembly) ? rt_assembly_metadata(assembly) : NULL;
+	for (uint32_t row = import ? rt_metadata_count_methods(import) : 0; row; row--) {
+		uint32_t token = RT_TOKEN_METHOD | row;
+		if (rt_choose_method(assembly, token) == RT_LEFT_ALONE &&
+		    rt_metadata_method(import, token, NULL).has_il)
+			rt_versions_queue((struct rt_method_ref){assembly->id, token});
+	}
 }
 
 static int open_session(const char *choice)
@@ -181,6 +192,17 @@ void rt_session_close(void)
 	pthread_mutex_unlock(&lock);
 }
 
+bool rt_session_number_caller(struct rt_method_ref method, uint32_t *number)
+{
+	pthread_mutex_lock(&lock);
+	struct rt_assembly *assembly = rt_assemblies_find(method.module);
+	bool is_chosen = rt_session_is_recorded() &&
+			 rt_choose_method(assembly, method.token) != RT_LEFT_ALONE &&
+			 rt_number_definition(assembly, method.token, number);
+	pthread_mutex_unlock(&lock);
+	return is_chosen;
+}
+
 void rt_session_shut_down(void)
 {
 	pthread_mutex_lock(&lock);
@@ -197,6 +219,8 @@ rt_hresult rt_on_module_loaded(void *self, rt_module_id module, rt_hresult statu
 	struct rt_assembly *assembly = add_assembly(module);
 	if (assembly && rt_session_is_recorded()) {
 		queue_assembly(assembly);
+		if (!(assembly->flags & RT_MODULE_COLLECTIBLE))
+			queue_precompiled_code(assembly);
 		rt_versions_request();
 	}
 	pthread_mutex_unlock(&lock);

@@ -25,6 +25,9 @@ void rt_session_release_muted(void);
 /* Does nothing if it is not open. */
 void rt_session_close(void);
 
+/* Any thread. Gives the number for a call that was under way, or false if it is not chosen. */
+bool rt_session_number_caller(struct rt_method_ref method, uint32_t *number);
+
 /* Any thread. The runtime is ending, and is asked for nothing from now on. */
 void rt_session_shut_down(void);
 

@@ -146,6 +146,28 @@ void rt_managed_give_callers(const struct rt_managed_frame *frames, size_t count
 	rt_section_leave(&section);
 }
 
+void rt_managed_watch_caller(const uintptr_t *return_slot)
+{
+	rt_local.return_slot = return_slot;
+	rt_local.return_address = return_slot ? *return_slot : 0;
+}
+
+static inline bool doubts_caller(void)
+{
+	return rt_local.return_slot && *rt_local.return_slot != rt_local.return_address;
+}
+
+const uintptr_t *rt_managed_doubted_caller(uintptr_t *return_address)
+{
+	*return_address = rt_local.return_address;
+	return doubts_caller() ? rt_local.return_slot : NULL;
+}
+
+void rt_managed_end_callers(uintptr_t stack_pointer)
+{
+	rt_record_note(RT_NOTE_CALLERS_RETURNED, rt_position(stack_pointer));
+}
+
 /*
  * Where the probed method's frame ends, which tells its caller's callees from its own: it has a
  * frame pointer, just below its return address. If a stub called the probe this is lower, as is the
@@ -194,6 +216,8 @@ static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind
 		return rt_phase() != RT_STOPPED;
 	if (RT_UNLIKELY(!is_wanted(site)))
 		return 0;
+	if (kind == RT_SITE_CLR_ENTER && RT_UNLIKELY(doubts_caller()))
+		return 1;
 	uintptr_t stack =
 		kind == RT_SITE_CLR_ENTER ? probed_frame() : (uintptr_t)__builtin_dwarf_cfa();
 	return !rt_append(thread, rt_cycles(), rt_event_word(kind, site << RT_SITE_SHIFT, stack));

@@ -71,3 +71,15 @@ struct rt_managed_frame {
 
 /* All the chosen frames, innermost first, and without the method that is being entered. */
 RT_MANAGED_API void rt_managed_give_callers(const struct rt_managed_frame *frames, size_t count);
+
+/*
+ * Such a frame shows that it has returned only by what becomes of its return address. Once that is
+ * overwritten, this thread's quick enters fail until another is watched. NULL watches none.
+ */
+RT_MANAGED_API void rt_managed_watch_caller(const uintptr_t *return_slot);
+
+/* The watched slot if it has changed, with what it held; else NULL. */
+RT_MANAGED_API const uintptr_t *rt_managed_doubted_caller(uintptr_t *return_address);
+
+/* Ends the given frames whose stack pointer is at most this. */
+RT_MANAGED_API void rt_managed_end_callers(uintptr_t stack_pointer);

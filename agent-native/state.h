@@ -100,6 +100,9 @@ struct rt_local {
 	uint16_t slotless_events;
 	uint8_t activity;
 	uint64_t fork_serial;
+	/* See rt_managed_watch_caller(). */
+	const uintptr_t *return_slot;
+	uintptr_t return_address;
 };
 
 extern __attribute__((visibility("hidden"))) struct rt_agent rt_agent;

@@ -19,10 +19,12 @@ enum {
 enum rt_control_order {
 	/* Tell each name that `choice` is held against, and change nothing. */
 	RT_ORDER_SURVEY = 1,
-	/* Give the chosen methods probes. With no `socket_name`, join the recording that runs. */
-	RT_ORDER_RECORD = 2,
+	/* Start a recording, as rt_agent_attach() does. */
+	RT_ORDER_START = 2,
+	/* Give the chosen methods probes, until that recording ends. */
+	RT_ORDER_INSTRUMENT = 3,
 	/* If the recording has ended, put the methods back before replying. */
-	RT_ORDER_SETTLE = 3,
+	RT_ORDER_SETTLE = 4,
 };
 
 /* The texts are as the variables of proto/handshake.h and proto/choice.h. */

@@ -92,6 +92,8 @@ enum rt_record_kind {
 	RT_NOTE_OUTER_METHOD = 16,
 	/* Ends those. The site of the native event that follows; or 0 after all managed frames. */
 	RT_NOTE_CALLERS = 17,
+	/* The managed outer frames at this position and below it have returned. */
+	RT_NOTE_CALLERS_RETURNED = 18,
 };
 
 enum {

@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "collect/jumps.h"
+#include "collect/leaveless.h"
 
 enum {
 	/* Holes that are never filled are left by handlers that jump out of a hook. */
@@ -173,6 +174,8 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 					    ticks));
 		rt_vector_free(&stream->caller_notes);
 		return NULL;
+	case RT_NOTE_CALLERS_RETURNED:
+		return rt_leaveless_make_way(track, (uint32_t)payload);
 	case RT_NOTE_PROBE_COST:
 		rt_probe_cost_add_sample(&track->process->probe_cost,
 					 (double)payload / RT_CALIBRATION_EVENTS);

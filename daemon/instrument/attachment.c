@@ -11,6 +11,7 @@
 
 #include "base/units.h"
 #include "collect/verdict.h"
+#include "instrument/dotnet.h"
 #include "instrument/guardian.h"
 #include "instrument/namespaces.h"
 #include "proto/clock.h"
@@ -137,9 +138,40 @@ static void refuse(struct attachment *attachment, pid_t pid, struct rt_error *wh
 		notice(attachment, why);
 }
 
+static struct rt_error *attach_profiler(struct attachment *attachment, pid_t pid)
+{
+	RT_TRY(rt_dotnet_start(pid, attachment->request.agent));
+	rt_collector_dispatch(attachment->collector);
+	return rt_dotnet_instrument(pid, attachment->request.agent.choice);
+}
+
+static void attach_profilers(struct attachment *attachment)
+{
+	RT_VECTOR_EACH (target, attachment->request.targets) {
+		struct rt_error *err = rt_target_admits_profiler(target)
+					       ? attach_profiler(attachment, target->pid)
+					       : NULL;
+		if (err)
+			refuse(attachment, target->pid, err);
+		if (target->dotnet_obstacle)
+			notice(attachment,
+			       rt_error_new("the .NET methods of process %d are not traced: %s",
+					    target->pid, target->dotnet_obstacle));
+	}
+}
+
+static void await_profilers(const rt_targets *targets)
+{
+	RT_VECTOR_EACH (target, targets) {
+		if (rt_target_admits_profiler(target))
+			rt_dotnet_await_detach(target->pid);
+	}
+}
+
 static void begin(struct attachment *attachment)
 {
 	const struct rt_attach_request *request = &attachment->request;
+	attach_profilers(attachment);
 	if (attachment->failure) {
 		rt_guardian_end(&attachment->guardian);
 		return;
@@ -226,6 +258,7 @@ struct rt_error *rt_attach_locally(struct rt_attach_request request, int directo
 	RT_TRY(attachment.failure);
 
 	rt_collector_finish(attachment.collector);
+	await_profilers(request.targets);
 	struct rt_collector_status status = rt_collector_status(attachment.collector);
 	notice(&attachment, rt_recording_verdict(&status));
 	rt_recording_file_end(&attachment.recording_file, RT__END_CAUSE__END_STOPPED, NULL);

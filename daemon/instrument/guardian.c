@@ -67,7 +67,7 @@ static struct rt_error *take_ward(struct watch *watch, const struct rt_target *t
 	RT_TRY(RT_VECTOR_RESERVE(&watch->wards, watch->wards.count + 1));
 	struct ward ward = {.space.memory = -1,
 			    .maps = rt_proc_open(target->pid, "maps", O_RDONLY)};
-	struct rt_error *err = target->offers & RT_OFFERS_HOOKS
+	struct rt_error *err = !rt_target_admits_profiler(target)
 				       ? enter(&ward, *watch->plan->agent, target->pid)
 				       : NULL;
 	if (!err) {

@@ -8,7 +8,7 @@
 #include "instrument/target.h"
 
 struct rt_guardian_plan {
-	/* It enters those with hooks, and only watches the rest. */
+	/* It only watches those that admit the profiler, and enters the rest. */
 	const rt_targets *targets;
 	const struct rt_agent_settings *agent;
 	/* From rt_guardian_begin(); 0 for no limit. */

@@ -16,6 +16,9 @@ instrument_dep = declare_dependency(
     files(
       'address_space.c',
       'attachment.c',
+      'dotnet.c',
+      'dotnet_loading.c',
+      'dotnet_process.c',
       'guardian.c',
       'namespaces.c',
       'pattern_check.c',

@@ -3,19 +3,24 @@
 #include <sys/stat.h>
 
 #include "base/suggest.h"
+#include "instrument/dotnet.h"
 #include "symbols/image.h"
 
-/* Each hooked file once. The names belong to the images and the targets. */
+/* Each hooked file once. The names belong to the images, the targets and `copies`. */
 struct catalogue {
 	RT_VECTOR(struct rt_image *) images;
 	struct rt_map seen_files;
 	rt_texts functions, modules;
+	RT_VECTOR(char *) copies;
 };
 
 static void free_catalogue(struct catalogue *catalogue)
 {
 	RT_VECTOR_EACH (image, &catalogue->images)
 		rt_image_close(*image);
+	RT_VECTOR_EACH (copy, &catalogue->copies)
+		free(*copy);
+	rt_vector_free(&catalogue->copies);
 	rt_vector_free(&catalogue->images);
 	rt_map_free(&catalogue->seen_files);
 	rt_vector_free(&catalogue->functions);
@@ -46,6 +51,26 @@ static struct rt_error *add_module(struct catalogue *catalogue, const struct rt_
 	return NULL;
 }
 
+static struct rt_error *add_copy(struct catalogue *catalogue, rt_texts *names, const char *name,
+				 size_t length)
+{
+	RT_TRY(RT_VECTOR_PUSH(&catalogue->copies, NULL));
+	char *copy = catalogue->copies.items[catalogue->copies.count - 1] = strndup(name, length);
+	return copy ? RT_VECTOR_PUSH(names, copy) : rt_error_no_memory();
+}
+
+static struct rt_error *add_managed(void *context, bool is_module, const char *name)
+{
+	struct catalogue *catalogue = context;
+	if (!is_module)
+		return add_copy(catalogue, &catalogue->functions, name, SIZE_MAX);
+	/* An assembly is also known without its ending. */
+	const char *file = basename(name), *ending = strrchr(file, '.');
+	if (ending && strcmp(ending, ".dll") == 0)
+		RT_TRY(add_copy(catalogue, &catalogue->modules, file, ending - file));
+	return add_copy(catalogue, &catalogue->modules, name, SIZE_MAX);
+}
+
 static struct rt_error *check(const struct catalogue *catalogue, const struct rt_pattern *pattern)
 {
 	bool is_module = pattern->kind == RT_PATTERN_MODULE;
@@ -53,7 +78,14 @@ static struct rt_error *check(const struct catalogue *catalogue, const struct rt
 	if (!is_module && strstr(pattern->glob, "+0x"))
 		return NULL;
 	const rt_texts *names = is_module ? &catalogue->modules : &catalogue->functions;
+	/* Which instantiations of a managed method there will be is not known. */
+	char bare[RT_MAX_NAME_BYTES];
+	rt_strip_type_arguments(pattern->glob, bare);
+	bool may_be_instance = !is_module && catalogue->copies.count && strchr(pattern->glob, '<');
 	RT_VECTOR_EACH (name, names) {
+		if (may_be_instance && strchr(*name, '<') &&
+		    rt_pattern_matches_function(bare, *name))
+			return NULL;
 		if ((is_module ? rt_pattern_matches_module
 			       : rt_pattern_matches_function)(pattern->glob, *name))
 			return NULL;
@@ -62,14 +94,15 @@ static struct rt_error *check(const struct catalogue *catalogue, const struct rt
 	RT_VECTOR_EACH (name, names)
 		rt_suggestions_consider(&near, is_module ? basename(*name) : *name);
 	if (is_module)
-		return rt_suggestions_advise(
-			&near,
-			rt_error_new("--module '%s' matches no loaded module that has hooks",
-				     pattern->glob),
-			"give the name of its file");
+		return rt_suggestions_advise(&near,
+					     rt_error_new("--module '%s' matches no loaded "
+							  "assembly, or module that has hooks",
+							  pattern->glob),
+					     "give the name of its file");
 	return rt_suggestions_advise(
 		&near,
-		rt_error_new("--%s '%s' matches no function in the modules that have hooks",
+		rt_error_new("--%s '%s' matches no function in the chosen assemblies, or the "
+			     "modules that have hooks",
 			     pattern->kind == RT_PATTERN_ONLY ? "only" : "skip", pattern->glob),
 		"a name includes its namespace and class");
 }
@@ -83,8 +116,15 @@ struct rt_error *rt_check_patterns(const struct rt_chooser *chooser, const rt_ta
 	rt_choice_parse(lines, &choice);
 	RT_CLEANUP(free_catalogue) struct catalogue catalogue = {0};
 	RT_VECTOR_EACH (target, targets) {
-		if (!choice.count || target->offers & RT_OFFERS_DOTNET)
+		if (!choice.count)
 			return NULL;
+		struct rt_error *err =
+			rt_target_admits_profiler(target)
+				? rt_dotnet_survey(target->pid, rt_chooser_text(chooser),
+						   add_managed, &catalogue)
+				: NULL;
+		if (err)
+			return rt_error_wrap(err, "cannot attach to process %d", target->pid);
 		RT_VECTOR_EACH (code, &target->hooked)
 			RT_TRY(add_module(&catalogue, target, *code));
 	}

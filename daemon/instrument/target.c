@@ -10,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "instrument/address_space.h"
+#include "instrument/dotnet.h"
 #include "proto/handshake.h"
 #include "symbols/elf_file.h"
 
@@ -143,6 +144,8 @@ struct rt_error *rt_target_read(pid_t pid, struct rt_map *known_files, struct rt
 		last_base = mapping->base;
 		RT_TRY(look_at_module(out, mapping, known_files));
 	}
+	if (out->offers & RT_OFFERS_DOTNET)
+		out->dotnet_obstacle = rt_dotnet_obstacle(pid);
 	return NULL;
 }
 
@@ -178,6 +181,8 @@ static struct rt_error *obstacle_in_program(const struct rt_target *target)
 	if (target->rival)
 		return rt_error_new("another profiler, '%s', has its hooks; start it without that",
 				    target->rival->path);
+	if (target->dotnet_obstacle && !(target->offers & RT_OFFERS_HOOKS))
+		return rt_error_new("%s", target->dotnet_obstacle);
 	if (!target->offers)
 		return rt_error_new("it has no hooks and no .NET; compile it with $(ringtrace "
 				    "cflags), or with -finstrument-functions");
@@ -213,7 +218,7 @@ static bool is_being_recorded(const struct rt_target *target, const struct rt_ad
 struct rt_error *rt_target_obstacle(const struct rt_target *target)
 {
 	RT_TRY(obstacle_in_program(target));
-	bool needs_ptrace = target->offers & RT_OFFERS_HOOKS;
+	bool needs_ptrace = !rt_target_admits_profiler(target);
 	RT_CLEANUP(rt_address_space_close) struct rt_address_space space = {.memory = -1};
 	struct rt_error *err = rt_address_space_open(target->pid, &space);
 	if (err && needs_ptrace)

@@ -23,6 +23,8 @@ struct rt_target {
 	RT_VECTOR(const struct rt_mapping *) hooked;
 	/* A module that takes the hooks for itself, or NULL. */
 	const struct rt_mapping *rival;
+	/* See rt_dotnet_obstacle(). */
+	const char *dotnet_obstacle;
 };
 
 typedef RT_VECTOR(struct rt_target) rt_targets;
@@ -32,6 +34,12 @@ RT_MUST_CHECK struct rt_error *rt_target_read(pid_t pid, struct rt_map *known_fi
 					      struct rt_target *out);
 void rt_target_free(struct rt_target *target);
 void rt_targets_free(rt_targets *targets);
+
+/* Whether its runtime lets the agents in. Its native hooks then need no ptrace either. */
+static inline bool rt_target_admits_profiler(const struct rt_target *target)
+{
+	return target->offers & RT_OFFERS_DOTNET && !target->dotnet_obstacle;
+}
 
 /* Why it cannot be attached to, or NULL. An error's code is EBUSY if it is being recorded. */
 RT_MUST_CHECK struct rt_error *rt_target_obstacle(const struct rt_target *target);

@@ -1,6 +1,9 @@
 e2e_dotnet = executable(
   'e2e-dotnet',
   files(
+    'attach.c',
+    'attach_access.c',
+    'attach_cycles.c',
     'exceptions.c',
     'hosts.c',
     'il.c',
@@ -9,6 +12,7 @@ e2e_dotnet = executable(
     'obstacles.c',
     'programs.c',
     'real_code.c',
+    'resident.c',
     'runtime.c',
     'selection.c',
   ),

@@ -1,5 +1,6 @@
 // usage: Service              serves on loopback, prints its address, and ends with its input
 //        Service URL COUNT    asks COUNT times for each page, and prints how many answers were right
+//        Service URL          asks until its input ends, and prints how many answers were wrong
 using System;
 using System.Linq;
 using System.Net.Http;
@@ -32,9 +33,11 @@ static class Service
 		service.StopAsync().Wait();
 	}
 
-	static void Load(string address, int count)
+	static HttpClient client;
+
+	static int Load(string address, int count)
 	{
-		using var client = new HttpClient(new SocketsHttpHandler { UseProxy = false });
+		client ??= new HttpClient(new SocketsHttpHandler { UseProxy = false });
 		int right = 0;
 		var options = new ParallelOptions { MaxDegreeOfParallelism = 16 };
 		Parallel.ForAsync(0, count, options, async (number, _) => {
@@ -42,14 +45,26 @@ static class Service
 			    await client.GetStringAsync($"{address}/later/{number}") == $"{-number}")
 				Interlocked.Increment(ref right);
 		}).Wait();
-		Console.WriteLine(right);
+		return right;
+	}
+
+	static void KeepLoading(string address)
+	{
+		const int Round = 500;
+		int wrong = Round - Load(address, Round);
+		Console.WriteLine("loading");
+		for (Task input = Task.Run(Console.In.ReadToEnd); !input.IsCompleted;)
+			wrong += Round - Load(address, Round);
+		Console.WriteLine($"{wrong} wrong");
 	}
 
 	static void Main(string[] arguments)
 	{
 		if (arguments.Length == 0)
 			Serve();
+		else if (arguments.Length == 1)
+			KeepLoading(arguments[0]);
 		else
-			Load(arguments[0], int.Parse(arguments[1]));
+			Console.WriteLine(Load(arguments[0], int.Parse(arguments[1])));
 	}
 }
