@@ -37,9 +37,9 @@ void rt_dotnet_look_at(const struct link_map *module)
 	struct rt_ring_header *header = rt_agent.ring.header;
 	if (header->dotnet != RT_DOTNET_ABSENT)
 		return;
-	if (rt_exports(module, "DotNetRuntimeDebugHeader"))
+	if (rt_exported(module, "DotNetRuntimeDebugHeader"))
 		header->dotnet = RT_DOTNET_NATIVE_AOT;
-	else if (rt_exports(module, "DotNetRuntimeInfo") ||
-		 rt_exports(module, "coreclr_initialize"))
+	else if (rt_exported(module, "DotNetRuntimeInfo") ||
+		 rt_exported(module, "coreclr_initialize"))
 		header->dotnet = outlook_for_profiler();
 }

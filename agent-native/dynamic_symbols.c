@@ -27,24 +27,6 @@ static const void *table_of(const struct link_map *module, ElfW(Sxword) tag)
 	return NULL;
 }
 
-bool rt_imports(const struct link_map *module, const char *const *wanted)
-{
-	const ElfW(Sym) *symbols = table_of(module, DT_SYMTAB);
-	const char *names = table_of(module, DT_STRTAB);
-	/* The second word: in a GNU hash table, where the undefined symbols end; else all do. */
-	const uint32_t *hash = table_of(module, DT_GNU_HASH) ?: table_of(module, DT_HASH);
-	if (!symbols || !names || !hash)
-		return false;
-	for (uint32_t i = 1; i < hash[1]; i++) {
-		for (const char *const *name = wanted; *name && symbols[i].st_shndx == SHN_UNDEF;
-		     name++) {
-			if (strcmp(names + symbols[i].st_name, *name) == 0)
-				return true;
-		}
-	}
-	return false;
-}
-
 static size_t number_of(const struct link_map *module, ElfW(Sxword) tag)
 {
 	for (const ElfW(Dyn) *entry = module->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
@@ -80,7 +62,41 @@ void rt_visit_imports(const struct link_map *module, rt_import_visitor *visit, v
 	}
 }
 
-bool rt_exports(const struct link_map *module, const char *name)
+struct import_search {
+	const char *const *wanted;
+	bool found;
+};
+
+static void compare_import(void *context, const char *name, void *_Atomic *slot, bool is_call)
+{
+	(void)slot, (void)is_call;
+	struct import_search *search = context;
+	for (const char *const *wanted = search->wanted; *wanted; wanted++)
+		search->found |= strcmp(name, *wanted) == 0;
+}
+
+bool rt_imports(const struct link_map *module, const char *const *wanted)
+{
+	struct import_search search = {wanted, false};
+	rt_visit_imports(module, compare_import, &search);
+	return search.found;
+}
+
+bool rt_needs(const struct link_map *module, const struct link_map *library)
+{
+	const char *names = table_of(module, DT_STRTAB);
+	const char *library_names = table_of(library, DT_STRTAB);
+	size_t soname = number_of(library, DT_SONAME);
+	for (const ElfW(Dyn) *entry = module->l_ld;
+	     names && library_names && entry->d_tag != DT_NULL; entry++) {
+		if (entry->d_tag == DT_NEEDED &&
+		    strcmp(names + entry->d_un.d_val, library_names + soname) == 0)
+			return true;
+	}
+	return false;
+}
+
+void *rt_exported(const struct link_map *module, const char *name)
 {
 	const ElfW(Sym) *symbols = table_of(module, DT_SYMTAB);
 	const char *names = table_of(module, DT_STRTAB);
@@ -89,7 +105,7 @@ bool rt_exports(const struct link_map *module, const char *name)
 		ElfW(Addr) bloom[];
 	} *table = table_of(module, DT_GNU_HASH);
 	if (!symbols || !names || !table || !table->bucket_count)
-		return false;
+		return NULL;
 
 	uint32_t hash = 5381;
 	for (const char *letter = name; *letter; letter++)
@@ -97,11 +113,12 @@ bool rt_exports(const struct link_map *module, const char *name)
 	const uint32_t *buckets = (const uint32_t *)(table->bloom + table->bloom_words);
 	const uint32_t *chains = buckets + table->bucket_count;
 	for (uint32_t i = buckets[hash % table->bucket_count]; i && i >= table->first_hashed; i++) {
-		if (strcmp(names + symbols[i].st_name, name) == 0)
-			return true;
+		if (symbols[i].st_shndx != SHN_UNDEF &&
+		    strcmp(names + symbols[i].st_name, name) == 0)
+			return (void *)(module->l_addr + symbols[i].st_value);
 		/* The low bit ends a chain. */
 		if (chains[i - table->first_hashed] & 1)
 			break;
 	}
-	return false;
+	return NULL;
 }

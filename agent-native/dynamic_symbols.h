@@ -8,8 +8,11 @@
  * define. */
 bool rt_imports(const struct link_map *module, const char *const *wanted);
 
-/* Whether the module defines `name`. Unlike dlsym, it takes no lock and leaves dlerror alone. */
-bool rt_exports(const struct link_map *module, const char *name);
+/* Whether the module names the library among those that it needs. */
+bool rt_needs(const struct link_map *module, const struct link_map *library);
+
+/* The module's own `name`, or NULL. Unlike dlsym, it takes no lock and leaves dlerror alone. */
+void *rt_exported(const struct link_map *module, const char *name);
 
 /* Gets each entry of the global offset table that is for a symbol which another module defines. */
 typedef void rt_import_visitor(void *context, const char *name, void *_Atomic *entry,

@@ -51,6 +51,7 @@ agent_native = shared_library(
     'confinement.c',
     'displaced.c',
     'rebinding.c',
+    'watch_catch.c',
     'watch_forks.c',
     'watch_jumps.c',
     'watch_limits.c',

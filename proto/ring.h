@@ -94,6 +94,8 @@ enum rt_record_kind {
 	RT_NOTE_CALLERS = 17,
 	/* The managed outer frames at this position and below it have returned. */
 	RT_NOTE_CALLERS_RETURNED = 18,
+	/* A C++ exception has been caught at this position. */
+	RT_NOTE_CATCH = 24,
 };
 
 enum {

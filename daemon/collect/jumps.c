@@ -131,6 +131,15 @@ struct rt_error *rt_jump_to(struct rt_track *track, uint32_t position, bool expl
 	return rt_jump_abandon(track, depth, position, ticks);
 }
 
+/* An exception never leaves its stack, so the frames are unwound however far apart they are. */
+struct rt_error *rt_jump_catch(struct rt_track *track, uint32_t position, uint64_t ticks)
+{
+	size_t depth = surviving_depth(track, position);
+	if (depth > rt_track_floor(track) && rt_frame_is_near(&track->frames[depth], position))
+		return rt_track_close_to(track, depth, RT_CLOSE_UNWOUND, ticks);
+	return rt_jump_to(track, position, false, ticks);
+}
+
 struct rt_error *rt_jump_fork(struct rt_track *track, uint64_t serial)
 {
 	struct rt_process_state *process = track->process;

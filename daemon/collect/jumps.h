@@ -14,6 +14,10 @@ RT_MUST_CHECK struct rt_error *rt_jump_to(struct rt_track *track, uint32_t posit
 RT_MUST_CHECK struct rt_error *rt_jump_abandon(struct rt_track *track, size_t depth,
 					       uint32_t position, uint64_t ticks);
 
+/* Closes the frames that an exception has left, on its way to a handler at `position`. */
+RT_MUST_CHECK struct rt_error *rt_jump_catch(struct rt_track *track, uint32_t position,
+					     uint64_t ticks);
+
 /* Parks the whole stack under `serial`. */
 RT_MUST_CHECK struct rt_error *rt_jump_suspend(struct rt_track *track, uint32_t serial,
 					       uint64_t ticks);

@@ -182,6 +182,8 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 		return NULL;
 	case RT_NOTE_JUMP:
 		return rt_jump_to(track, (uint32_t)payload, true, ticks);
+	case RT_NOTE_CATCH:
+		return rt_jump_catch(track, (uint32_t)payload, ticks);
 	case RT_NOTE_SUSPEND:
 		return rt_jump_suspend(track, (uint32_t)payload, ticks);
 	case RT_NOTE_RESUME:

@@ -108,20 +108,27 @@ Test(jumps, longjmp_closes_the_inlined_copies_in_the_frame_that_it_lands_in)
 }
 
 /* No hook runs at a catch, and the callback is as deep in the stack as the frames that it ended. */
-Test(exceptions, a_callback_right_after_a_catch_does_no_harm)
+Test(exceptions, a_callback_right_after_a_catch_is_no_child_of_the_thrower)
+{
+	RT_EACH_TOOLCHAIN (toolchain)
+		rt_expect_toolchain_tree(toolchain,
+					 RT_ARGV(rt_compile(toolchain, "exceptions.cpp", NULL),
+						 "callback_after_catch"),
+					 "callback_after_catch\n"
+					 "  middle (thrown)\n"
+					 "    thrower (thrown)\n"
+					 "  after\n");
+}
+
+Test(exceptions, a_plugin_catches_with_the_runtime_that_it_brought)
 {
 	RT_EACH_TOOLCHAIN (toolchain) {
-		const char *const *command = RT_ARGV(rt_compile(toolchain, "exceptions.cpp", NULL),
-						     "callback_after_catch");
-		if (rt_leaves_on_throw(toolchain))
-			rt_expect_toolchain_tree(toolchain, command,
-						 "callback_after_catch\n"
-						 "  middle\n"
-						 "    thrower\n"
-						 "  after\n");
-		else
-			rt_expect_counts(rt_record_unharmed(NULL, command).trace,
-					 "middle 1\nthrower 1\nafter 1\n");
+		const char *plugin =
+			rt_compile(toolchain, "catching_plugin.cpp", RT_ARGV("-shared", "-fPIC"));
+		rt_expect_counts(
+			rt_record_unharmed(NULL, RT_ARGV(rt_program("plugin_host.c"), plugin))
+				.trace,
+			"main 1\nplugin_main 1\nthrower 1\n");
 	}
 }
 
