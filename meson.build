@@ -29,6 +29,7 @@ if has_clr_agent
   subdir('agent-clr')
 endif
 subdir('daemon')
+subdir('deploy')
 if get_option('tests')
   subdir('tests')
 endif

@@ -4,41 +4,41 @@
 
 #include "base/cleanup.h"
 #include "base/suggest.h"
-#include "cli/command.h"
 #include "cli/messages.h"
+#include "cli/program.h"
+#include "serve/wire/client.h"
 
 #define COMMAND_ADDRESS(name) &rt_##name##_command,
 static const struct rt_command *const commands[] = {RT_COMMANDS(COMMAND_ADDRESS) NULL};
 
+static const struct rt_program program = {
+	.name = "ringtrace",
+	.summary = "function tracer for native and .NET programs",
+	.manual_section = 1,
+	.description = "Records every function call of a program, and says where the time went.\n",
+	.examples = "cc -O2 -g -finstrument-functions app.c -o app\n"
+		    "ringtrace record -- ./app\n"
+		    "ringtrace report\n",
+	.commands = commands,
+	.closing = ".SH EXIT STATUS\n"
+		   "0 for success, 1 for a failure, 2 for a wrong command line.\n"
+		   "\\fBrecord\\fR passes on the status of its command.\n"
+		   ".SH ENVIRONMENT\n.TP\n.B RINGTRACE_SOCKET\n"
+		   "The socket of ringtraced, in place of " RT_DEFAULT_SOCKET ".\n"
+		   ".SH SEE ALSO\n.BR ringtraced (8)\n",
+};
+
 static void print_overview(FILE *out)
 {
-	fputs("Usage: ringtrace COMMAND [OPTIONS] ...\n\n"
-	      "Records every function call of a program, and says where the time went.\n\n"
-	      "Commands:\n",
-	      out);
+	fprintf(out, "Usage: ringtrace COMMAND [OPTIONS] ...\n\n%s\nCommands:\n",
+		program.description);
 	for (size_t i = 0; commands[i]; i++)
 		fprintf(out, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\nExample:\n"
-	      "  cc -O2 -g -finstrument-functions app.c -o app\n"
-	      "  ringtrace record -- ./app\n"
-	      "  ringtrace report\n\n"
-	      "'ringtrace COMMAND --help' describes a command; 'ringtrace --version' gives the "
-	      "version.\n",
+	fputs("\nExample:\n", out);
+	rt_print_indented(program.examples, out);
+	fputs("\n'ringtrace COMMAND --help' describes a command; 'ringtrace --version' gives the "
+	      "version.\n--manual prints the manual page, and --completion a script for bash.\n",
 	      out);
-}
-
-static void print_help(const struct rt_command *command)
-{
-	printf("Usage: ringtrace %s [OPTIONS]%s%s\n\n%s", command->name,
-	       command->operands ? " " : "", command->operands ? command->operands : "",
-	       command->description);
-	rt_options_print_help(command->groups, stdout);
-	fputs("\nExamples:\n", stdout);
-	for (const char *line = command->examples; *line;) {
-		int length = (int)strcspn(line, "\n");
-		printf("  %.*s\n", length, line);
-		line += length + (line[length] == '\n');
-	}
 }
 
 /* Fails if anything that was printed did not arrive, unless its reader had merely left. */
@@ -75,7 +75,7 @@ static int run_with(const struct rt_command *command, int argc, char **argv, voi
 		return command->failure_status ? command->failure_status : RT_EXIT_USAGE;
 	}
 	if (parsed.wants_help) {
-		print_help(command);
+		rt_print_help(&program, command, stdout);
 		return 0;
 	}
 
@@ -112,6 +112,14 @@ static int dispatch(int argc, char **argv)
 		puts("ringtrace " RT_VERSION);
 		return 0;
 	}
+	if (strcmp(name, "--manual") == 0) {
+		rt_print_manual(&program, NULL, stdout);
+		return 0;
+	}
+	if (strcmp(name, "--completion") == 0) {
+		rt_print_completion(&program, stdout);
+		return 0;
+	}
 	if (strcmp(name, "help") == 0 && argc > 2)
 		name = argv[2];
 	if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
@@ -126,7 +134,7 @@ static int dispatch(int argc, char **argv)
 		} else if (name == argv[1]) {
 			return run(commands[i], argc - 1, argv + 1);
 		} else {
-			print_help(commands[i]);
+			rt_print_help(&program, commands[i], stdout);
 			return 0;
 		}
 	}

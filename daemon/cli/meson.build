@@ -1,3 +1,5 @@
+command_line_sources = files('completion.c', 'help.c', 'manual.c', 'options.c')
+
 ringtrace_exe = executable(
   'ringtrace',
   files(
@@ -13,7 +15,6 @@ ringtrace_exe = executable(
     'main.c',
     'messages.c',
     'muted.c',
-    'options.c',
     'ps.c',
     'reading.c',
     'record.c',
@@ -25,6 +26,7 @@ ringtrace_exe = executable(
     'stored.c',
     'tree.c',
   ),
+  command_line_sources,
   dependencies: [
     collect_dep,
     export_dep,
@@ -36,7 +38,8 @@ ringtrace_exe = executable(
 
 ringtraced_exe = executable(
   'ringtraced',
-  files('options.c', 'ringtraced.c'),
+  files('ringtraced.c'),
+  command_line_sources,
   dependencies: serve_dep,
   install: true,
 )

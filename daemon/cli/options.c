@@ -185,6 +185,14 @@ void rt_options_release(const struct rt_option_group *groups, void *settings)
 	}
 }
 
+void rt_option_print_remarks(const struct rt_option *option, FILE *out)
+{
+	if (may_repeat(option))
+		fputs(" (may repeat)", out);
+	if (option->preset)
+		fprintf(out, " (default: %s)", option->preset);
+}
+
 static void print_option(const struct rt_option *option, FILE *out)
 {
 	int width =
@@ -197,10 +205,7 @@ static void print_option(const struct rt_option *option, FILE *out)
 		width = 0;
 	}
 	fprintf(out, "%*s%s", HELP_COLUMN - width, "", option->help);
-	if (may_repeat(option))
-		fputs(" (may repeat)", out);
-	if (option->preset)
-		fprintf(out, " (default: %s)", option->preset);
+	rt_option_print_remarks(option, out);
 	fputc('\n', out);
 }
 

@@ -55,6 +55,10 @@ struct rt_parsed_options {
 
 /* In all of these, `groups` ends with a zeroed entry. */
 
+#define RT_OPTIONS_EACH(option, groups)                                                        \
+	for (const struct rt_option_group *rt_group = (groups); rt_group->options; rt_group++) \
+		for (const struct rt_option *option = rt_group->options; (option)->name; (option)++)
+
 /* Fills the zeroed `settings`, which borrows from argv. argv[0] is skipped. */
 RT_MUST_CHECK struct rt_error *rt_options_parse(const struct rt_option_group *groups,
 						bool stop_at_operand, int argc, char **argv,
@@ -64,3 +68,6 @@ RT_MUST_CHECK struct rt_error *rt_options_parse(const struct rt_option_group *gr
 void rt_options_release(const struct rt_option_group *groups, void *settings);
 
 void rt_options_print_help(const struct rt_option_group *groups, FILE *out);
+
+/* What follows an option's help: whether it may repeat, and its default. */
+void rt_option_print_remarks(const struct rt_option *option, FILE *out);

@@ -3,7 +3,7 @@
 
 #include "base/cleanup.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/program.h"
 #include "serve/daemon.h"
 #include "serve/enrolment.h"
 #include "serve/log.h"
@@ -12,7 +12,7 @@
 struct settings {
 	struct rt_config_source source;
 	const char *enrol;
-	bool check, defaults, version;
+	bool check, defaults, manual, completion, version;
 };
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -31,25 +31,47 @@ static const struct rt_option options[] = {
 	 .help = "print a config file with every key and its default"},
 	{"enrol", 0, RT_OPTION_TEXT, FIELD(enrol), "USER",
 	 .help = "let the key that 'ringtrace enrol' printed act as USER"},
+	{"manual", 0, RT_OPTION_FLAG, FIELD(manual), .help = "print the manual page"},
+	{"completion", 0, RT_OPTION_FLAG, FIELD(completion),
+	 .help = "print a completion script for bash"},
 	{"version", 0, RT_OPTION_FLAG, FIELD(version), .help = "print the version"},
 	{0},
 };
 
 static const struct rt_option_group groups[] = {{"Options", options, 0}, {0}};
 
-static void print_help(void)
+static const struct rt_command command = {
+	.operands = "[--enrol USER KEY HOST-KEY]",
+	.description =
+		"Records the programs of a host's users into a store, and serves their traces.\n"
+		"It stays in the foreground and logs to stderr. SIGHUP reloads the config and "
+		"keys.\n",
+	.examples = "ringtraced --socket ~/ringtrace.socket --store ~/traces\n"
+		    "ringtraced --check --config new.conf\n",
+	.groups = groups,
+};
+
+static const struct rt_program program = {
+	.name = "ringtraced",
+	.summary = "function trace service for shared hosts",
+	.manual_section = 8,
+	.commands = (const struct rt_command *const[]){&command, NULL},
+	.closing = ".SH FILES\n.TP\n.I " RT_DEFAULT_CONFIG "\nThe config.\n"
+		   ".SH SEE ALSO\n.BR ringtrace (1)\n",
+};
+
+static struct rt_error *print_manual(void)
 {
-	fputs("Usage: ringtraced [OPTIONS]\n"
-	      "       ringtraced [OPTIONS] --enrol USER KEY HOST-KEY\n\n"
-	      "Records the programs of a host's users into a store, and serves their traces.\n"
-	      "It stays in the foreground and logs to stderr. SIGHUP reloads the config and "
-	      "keys.\n",
-	      stdout);
-	rt_options_print_help(groups, stdout);
-	fputs("\nExamples:\n"
-	      "  ringtraced --socket ~/ringtrace.socket --store ~/traces\n"
-	      "  ringtraced --check --config new.conf\n",
-	      stdout);
+	RT_CLEANUP(rt_free) char *config = NULL;
+	size_t size;
+	FILE *text = open_memstream(&config, &size);
+	if (!text)
+		return rt_error_no_memory();
+	rt_config_describe(text);
+	if (fclose(text) != 0)
+		return rt_error_no_memory();
+	rt_print_manual(&program, config, stdout);
+	return NULL;
 }
 
 static struct rt_error *check(const struct rt_config_source *source)
@@ -110,7 +132,11 @@ int main(int argc, char **argv)
 	if (err)
 		return fail(rt_error_advise(err, "see 'ringtraced --help'"), RT_EXIT_USAGE);
 	if (parsed.wants_help)
-		print_help();
+		rt_print_help(&program, &command, stdout);
+	else if (settings.manual)
+		err = print_manual();
+	else if (settings.completion)
+		rt_print_completion(&program, stdout);
 	else if (settings.version)
 		puts("ringtraced " RT_VERSION);
 	else if (settings.defaults)

@@ -1,4 +1,7 @@
-service_args = ['-DRT_RINGTRACED="@0@"'.format(ringtraced_exe.full_path())]
+service_args = [
+  '-DRT_RINGTRACED="@0@"'.format(ringtraced_exe.full_path()),
+  '-DRT_BUILD_ROOT="@0@"'.format(meson.project_build_root()),
+]
 service_harness_dep = declare_dependency(
   link_with: static_library(
     'service-harness',
@@ -13,6 +16,7 @@ service_harness_dep = declare_dependency(
 )
 
 service_suites = {
+  'deployment': files('deployment.c'),
   'clients': files(
     'lifecycle.c',
     'lying_daemon.c',

@@ -1,0 +1,2 @@
+subdir('systemd')
+subdir('manual')
