@@ -10,7 +10,7 @@
 static const double tolerated_debt_ns = 2e6;
 static const double saved_cpu_ns = 100e6;
 /* Calibration sees the best case. In a program a probe also misses caches and changes blocks. */
-static const double cost_over_calibrated = 1.5;
+static const double cost_over_calibrated = 2;
 /* Of a hook that finds its site switched off. */
 static const double muted_call_ns = 2;
 /* Muting aims this far below the budget, so as not to be needed again at once. */

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from places import BUILD, CHECKOUT, PROGRAMS, RINGTRACE
 from process import run
-from workloads import DUKTAPE, IDLE, WORKLOADS, Program
+from workloads import DUKTAPE, IDLE, ORDERS, WORKLOADS, Program
 
 RULES = """\
 rule compile
@@ -88,6 +88,8 @@ def build_all() -> None:
     for workload in WORKLOADS:
         for flavor in (HOOKS, PENTER, XRAY, XRAY_COUNTING):
             plan.add_program(workload.program, flavor)
+    for flavor in (HOOKS, PENTER):
+        plan.add_program(ORDERS.program, flavor)
     plan.add_program(DUKTAPE.program, NO_HOOKS)
     cflags = run([RINGTRACE, "cflags"]).output.replace("$", "$$")
     PROGRAMS.mkdir(exist_ok=True)

@@ -45,4 +45,5 @@ DUKTAPE = Workload(
 JSON = Workload("nlohmann/json", Program("json", ("tests/bench/programs/json.cpp",)), 480, True)
 WORKLOADS = (EMPTY, DUKTAPE, JSON)
 
+ORDERS = Workload("orders", Program("orders", ("tests/bench/programs/orders.cpp",)), 10_000, True)
 IDLE = Program("idle", ("tests/bench/programs/idle.c",))

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 
-from sections import busy, calls, collector, dotnet, hooks, memory, readers, startup
+from sections import budget, busy, calls, collector, dotnet, hooks, memory, readers, startup
 from settings import Settings
 
 SECTIONS: dict[str, Callable[[Settings], None]] = {
     "calls": calls.measure,
     "busy": busy.measure,
     "hooks": hooks.measure,
+    "budget": budget.measure,
     "collector": collector.measure,
     "readers": readers.measure,
     "memory": memory.measure,
