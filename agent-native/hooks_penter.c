@@ -1,14 +1,17 @@
 /*
- * What _penter and _pexit jump to (see link/ringtrace-hooks.h). They are called where the compiler
- * has arguments or results in registers, so they keep them all. This file is built without vector
- * registers and without a red zone.
+ * The rest of arch/x86_64_penter.S, which has saved the general registers and no others. This file
+ * is built without vector registers and without a red zone.
  */
 #include "agent-native/writer.h"
 
-#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
+_Static_assert(offsetof(struct rt_agent, fast_index) == 0 &&
+		       offsetof(struct rt_agent, index_mask) == 8 &&
+		       offsetof(struct rt_ring_entry, site_and_mode) == 8 && RT_MODE_TIMED == 0,
+	       "as the assembly has them");
 
-RT_EXPORT KEEPS_REGISTERS void __ringtrace_penter(void);
-RT_EXPORT KEEPS_REGISTERS void __ringtrace_pexit(void);
+/* `site_bits` is 0 if the site was not found in its first place. */
+void rt_record_penter(uint32_t site_bits, uintptr_t stack, uintptr_t frame_pointer);
+void rt_record_pexit(uint32_t site_bits, uintptr_t stack, uintptr_t frame_pointer);
 
 /* A weak reference takes nothing out of an archive, so a static link asks for this. */
 const char rt_penter_anchor;
@@ -23,20 +26,16 @@ static void leave_slowly(uintptr_t frame_pointer, uintptr_t stack)
 	rt_record_hook(RT_SITE_PEXIT, 0, ((const uintptr_t *)stack)[-1], stack, frame_pointer);
 }
 
-static inline __attribute__((always_inline)) void
-record(enum rt_site_kind kind, const uintptr_t *stack, void (*slowly)(uintptr_t, uintptr_t))
+void rt_record_penter(uint32_t site_bits, uintptr_t stack, uintptr_t frame_pointer)
 {
-	if (RT_UNLIKELY(!rt_try_record_hook(kind, 0, stack[-1], (uintptr_t)stack)) &&
+	if (RT_UNLIKELY(!site_bits || !rt_try_record(RT_SITE_PENTER, site_bits, stack)) &&
 	    rt_phase() != RT_STOPPED)
-		rt_call_keeping_registers(slowly, RT_CALLERS_FRAME, (uintptr_t)stack);
+		rt_call_keeping_registers(enter_slowly, frame_pointer, stack);
 }
 
-void __ringtrace_penter(void)
+void rt_record_pexit(uint32_t site_bits, uintptr_t stack, uintptr_t frame_pointer)
 {
-	record(RT_SITE_PENTER, __builtin_dwarf_cfa(), enter_slowly);
-}
-
-void __ringtrace_pexit(void)
-{
-	record(RT_SITE_PEXIT, __builtin_dwarf_cfa(), leave_slowly);
+	if (RT_UNLIKELY(!site_bits || !rt_try_record(RT_SITE_PEXIT, site_bits, stack)) &&
+	    rt_phase() != RT_STOPPED)
+		rt_call_keeping_registers(leave_slowly, frame_pointer, stack);
 }

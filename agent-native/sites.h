@@ -32,7 +32,7 @@ static inline uintptr_t rt_site_first_entry(enum rt_site_kind kind, uintptr_t fu
 					    uintptr_t address)
 {
 	uintptr_t place = (kind == RT_SITE_CYG_LEAVE ? function : address) / 8;
-	/* A _pexit may come five bytes after a _penter. */
+	/* A _pexit may come five bytes after a _penter. arch/x86_64_penter.S has this too. */
 	if (kind == RT_SITE_PEXIT)
 		place += (rt_agent.index_mask + 1) / 2 + 128;
 	return place & rt_agent.index_mask;

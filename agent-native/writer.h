@@ -25,6 +25,20 @@ static inline uint64_t rt_event_word(enum rt_site_kind kind, uint32_t site_bits,
 	       record_kind << RT_KIND_SHIFT;
 }
 
+/* For a site that is on. False leaves the event to rt_record_hook(). */
+static inline __attribute__((always_inline)) bool rt_try_record(enum rt_site_kind kind,
+								uint32_t site_bits, uintptr_t stack)
+{
+	struct rt_thread *thread = rt_local.active;
+	if (RT_UNLIKELY(!thread))
+		return false;
+
+	/* The clock is read first, so a handler that cuts in is wholly before or after the event.
+	 */
+	return rt_append_from(kind == RT_SITE_PENTER || kind == RT_SITE_PEXIT, thread, rt_cycles(),
+			      rt_event_word(kind, site_bits, stack));
+}
+
 /*
  * The usual case, which runs in the shadow of the clock read. False leaves the event to
  * rt_record_hook().
@@ -45,12 +59,5 @@ rt_try_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address
 	/* Laid out for this, as a site that is off has no clock read to hide a jump behind. */
 	if (RT_LIKELY((uint8_t)site_bits != RT_MODE_TIMED))
 		return true;
-	struct rt_thread *thread = rt_local.active;
-	if (RT_UNLIKELY(!thread))
-		return false;
-
-	/* The clock is read first, so a handler that cuts in is wholly before or after the event.
-	 */
-	return rt_append_from(kind == RT_SITE_PENTER || kind == RT_SITE_PEXIT, thread, rt_cycles(),
-			      rt_event_word(kind, site_bits, stack));
+	return rt_try_record(kind, site_bits, stack);
 }

@@ -15,8 +15,8 @@ static const double cost_over_calibrated = 2;
 static const double muted_call_ns = 2;
 /* Muting aims this far below the budget, so as not to be needed again at once. */
 static const double aim = 0.75;
-/* Costs that muting cannot lower take no more than the rest of the budget from what it can. */
-static const double least_part = 0.25;
+/* Of the budget, left for recording however much goes on costs that muting cannot lower. */
+static const double least_part = 0.125;
 /* A tiny call counts this many times more, as recording it tells least. */
 static const uint64_t tiny_weight = 3;
 
@@ -39,9 +39,12 @@ struct rt_error *rt_budget_begin(struct rt_budget *budget, struct rt_process_sta
 	return process->load.sites ? NULL : rt_error_no_memory();
 }
 
-static double share_for_events(const struct rt_budget *budget)
+/* What recording may cost in `cpu_ns`, with `calls` recorded, once the muted hooks are paid for. */
+static double allowance_ns(const struct rt_budget *budget, double cpu_ns, double calls)
 {
-	return MAX(budget->share - budget->muted_share, budget->share * least_part);
+	double whole = budget->share * cpu_ns;
+	return MAX(whole - (calls * budget->muted_for_each_call * muted_call_ns),
+		   whole * least_part);
 }
 
 static double ns_per_tick(const struct rt_process_state *process)
@@ -94,9 +97,9 @@ static struct rt_error *cut_load(struct rt_budget *budget, struct rt_drainer *dr
 	RT_TRY(list_candidates(&drainer->process, &listed, &named_calls));
 	RT_VECTOR_EACH (candidate, &listed)
 		calls += (double)candidate->calls;
-	double probes_ns = (calls + named_calls) * call_ns / cost_over_calibrated;
-	double own_ns = MAX(cpu_ns - probes_ns, probes_ns / 4);
-	double affordable = aim * share_for_events(budget) * (own_ns + probes_ns) / call_ns;
+	double all_calls = calls + named_calls;
+	cpu_ns = MAX(cpu_ns, all_calls * call_ns / cost_over_calibrated);
+	double affordable = aim * allowance_ns(budget, cpu_ns, all_calls) / call_ns;
 	affordable = MAX(affordable - named_calls, affordable * least_part);
 
 	RT_CLEANUP(rt_vector_free) rt_numbers chosen = {0};
@@ -106,7 +109,8 @@ static struct rt_error *cut_load(struct rt_budget *budget, struct rt_drainer *dr
 	}
 	if (!chosen.count)
 		return NULL;
-	budget->muted_share += muted_calls * muted_call_ns / own_ns;
+	budget->muted_for_each_call = (all_calls * budget->muted_for_each_call + muted_calls) /
+				      MAX(all_calls - muted_calls, 1);
 	return rt_mute(drainer, &chosen);
 }
 
@@ -124,12 +128,13 @@ struct rt_error *rt_budget_keep(struct rt_budget *budget, struct rt_drainer *dra
 	/* The kernel moves the clock of a running process only at its own ticks. */
 	if (cpu_ns <= budget->checked_ns)
 		return NULL;
-	double share = share_for_events(budget), most_saved_ns = share * saved_cpu_ns;
+	double most_saved_ns = budget->share * saved_cpu_ns;
 	double event_ticks = process->probe_cost.least * cost_over_calibrated;
 	double event_ns = event_ticks * ns_per_tick(process);
 	process->load.tiny_ticks = (uint64_t)(2 * event_ticks / budget->share);
-	budget->debt_ns += ((double)atomic_exchange(&process->load.events, 0) * event_ns) -
-			   ((double)(cpu_ns - budget->checked_ns) * share);
+	double events = (double)atomic_exchange(&process->load.events, 0);
+	budget->debt_ns += (events * event_ns) -
+			   allowance_ns(budget, (double)(cpu_ns - budget->checked_ns), events / 2);
 	budget->checked_ns = cpu_ns;
 
 	if (budget->debt_ns > tolerated_debt_ns) {

@@ -15,8 +15,8 @@ struct rt_budget {
 	uint64_t checked_ns, cleared_ns;
 	/* What has been spent beyond the share. Up to a limit, savings make it negative. */
 	double debt_ns;
-	/* What the hooks of muted functions still cost, over the program's own time. */
-	double muted_share;
+	/* Muted calls cannot be counted, so they are taken to keep step with those that can. */
+	double muted_for_each_call;
 };
 
 /* Starts to count the load of `process`, if the user has set a budget. The caller frees that. */

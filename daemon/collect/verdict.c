@@ -26,6 +26,7 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 			"no calls were recorded: the program has no hooks; compile it with "
 			"$(ringtrace cflags), or with -finstrument-functions");
 	return rt_error_new(
-		"no calls were recorded: the program has hooks, but none of the functions "
-		"that have them ran; compile more of it with $(ringtrace cflags)");
+		"no calls were recorded: the program has hooks, but none of the chosen "
+		"functions that have them ran; choose others, or compile more of it with "
+		"$(ringtrace cflags)");
 }

@@ -110,3 +110,21 @@ Test(selection, the_failure_of_the_command_outranks_a_pattern_that_matches_nothi
 		RT_EXPECT_CONTAINS(recording.result.err, "Throws.Feil");
 	}
 }
+
+Test(selection, a_budget_mutes_a_hot_tiny_method_and_keeps_its_callers_exact)
+{
+	RT_EACH_DOTNET (version) {
+		const char *trace =
+			rt_record_unharmed(RT_ARGV("--budget", "10%", "--only", "Jit.*"),
+					   rt_scenario(version, RT_ARGV("Jit.Costly")))
+				.trace;
+		rt_expect_nothing_lost(trace);
+		json_object *node = rt_test_json_find(rt_ask("tree", trace, NULL), "roots", "name",
+						      "Jit.Costly");
+		cr_expect_eq(rt_test_json_count(node, "children"), 1);
+		node = rt_test_json_find(node, "children", "name", "Jit.Long");
+		cr_expect_eq(rt_test_json_int(node, "calls"), 50);
+		node = rt_test_json_find(node, "children", "name", "Jit.Leaf");
+		cr_expect_null(rt_test_json_field(node, "calls"));
+	}
+}

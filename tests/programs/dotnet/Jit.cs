@@ -47,6 +47,12 @@ static class Jit
 			Leaf();
 	}
 
+	public static void Costly()
+	{
+		for (int i = 0; i < 50; i++)
+			Long();
+	}
+
 	// Prints its own counts.
 	public static void Tiers()
 	{
