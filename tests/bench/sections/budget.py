@@ -12,6 +12,7 @@ from table import JUDGED, Target, print_table
 from workloads import EMPTY, ORDERS
 
 BATCHES = 9
+RUNS = 3
 
 
 def least_batch_ns(service: "subprocess.Popen[str]") -> int:
@@ -45,9 +46,13 @@ def attached_throughput(scale: float, flavor: Flavor) -> float:
 
 def unchosen_ns(scale: float, flavor: Flavor) -> float:
     command = command_of(EMPTY, scale * 10, flavor)
+    record = [str(RINGTRACE), "record", "--force", "-o", "trace", "--skip", "empty", "--"]
     with scratch() as directory:
-        skipping = run([RINGTRACE, "record", "--skip", "empty", "--", *command], directory)
-    return (skipping.figure("elapsed_ns") - run(command).figure("elapsed_ns")) / int(str(command[-1]))
+        skipping, untraced = (
+            min(run([*prefix, *command], directory).figure("elapsed_ns") for _ in range(RUNS))
+            for prefix in (record, [])
+        )
+    return (skipping - untraced) / int(str(command[-1]))
 
 
 FIGURES = (
