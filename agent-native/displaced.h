@@ -16,6 +16,13 @@
 	X(syscall)                \
 	X(_Fork)                  \
 	X(mlockall)               \
+	X(_exit)                  \
+	X(execv)                  \
+	X(execvp)                 \
+	X(execve)                 \
+	X(execvpe)                \
+	X(fexecve)                \
+	X(execveat)               \
 	X(prctl)                  \
 	X(prlimit64)              \
 	X(pthread_setname_np)

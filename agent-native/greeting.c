@@ -38,8 +38,8 @@ bool rt_greeting_send(struct rt_greeting *greeting, int fd)
 	greeting->version = RT_RING_VERSION;
 	greeting->ticket = rt_settings.ticket;
 
-	int connection = (int)RT_SYSCALL(SYS_socket, AF_UNIX,
-					 SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	int connection =
+		(int)RT_SYSCALL(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (connection < 0)
 		return false;
 	bool sent = RT_SYSCALL(SYS_connect, connection, &rt_settings.address,

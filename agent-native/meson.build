@@ -52,6 +52,7 @@ agent_native = shared_library(
     'displaced.c',
     'rebinding.c',
     'watch_catch.c',
+    'watch_exits.c',
     'watch_forks.c',
     'watch_jumps.c',
     'watch_limits.c',

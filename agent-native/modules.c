@@ -11,6 +11,7 @@
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
 #include "agent-native/process.h"
+#include "agent-native/settings.h"
 #include "agent-native/sites.h"
 
 /* Holds the ELF header, the program headers and the build ID. */
@@ -26,6 +27,8 @@ struct module {
 	/* These hold in that ring only: a child of fork defines the module again. */
 	uint64_t ring_id;
 	struct rt_site_range sites;
+	/* The ring of the process that loaded it, and sent its file. */
+	uint64_t sender_id;
 	/* Kept in case it comes back, as plugins do. */
 	bool is_unloaded;
 };
@@ -134,6 +137,7 @@ static struct module *add(const struct module *arrived)
 static struct module *admit(const struct dl_find_object *object)
 {
 	struct module arrived = describe(object);
+	arrived.sender_id = rt_agent.ring_id;
 	int fd = open_file(object, &arrived.file);
 	struct module *module = find(&arrived, &arrived.file);
 	if (!module || module->is_unloaded)
@@ -159,11 +163,23 @@ uint16_t rt_module_define(struct rt_ring_module module, const char *path)
 	return (uint16_t)rt_agent.process->module_count;
 }
 
+/* A service's child may be in another recording than its parent: it may be another user by now. */
+static void send_again(const struct dl_find_object *object)
+{
+	int fd = open_file(object, &(struct rt_file_identity){0});
+	if (fd < 0)
+		return;
+	rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd);
+	RT_SYSCALL(SYS_close, fd);
+}
+
 static uint16_t number_in_ring(struct module *module, const struct dl_find_object *object)
 {
 	uint32_t next_site =
 		MIN(rt_agent.process->site_count + 1, rt_agent.ring.geometry.sites - 1);
 	if (module->ring_id != rt_agent.ring_id) {
+		if (!rt_settings.ticket && module->sender_id != rt_agent.ring_id)
+			send_again(object);
 		const struct rt_ring_module defined = {.file = module->file,
 						       .bias = object->dlfo_link_map->l_addr};
 		module->sites = (struct rt_site_range){

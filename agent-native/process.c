@@ -14,6 +14,7 @@
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
 #include "agent-native/threads.h"
+#include "agent-native/usage.h"
 #include "proto/clock.h"
 #include "proto/futex.h"
 
@@ -111,8 +112,12 @@ static bool hand_over_ring(struct rt_process *process)
 		.start_ticks = rt_ticks(rt_settings.cycle_counter),
 		.parent_ring_id = rt_agent.ring_id,
 		.fork_serial = rt_local.fork_serial,
+		.began = rt_usage_now(),
 	};
-	greeting.ring_id = rt_agent.ring_id = greeting.start_ticks << 22 | (uint32_t)process->pid;
+	memcpy(greeting.program, program_invocation_short_name,
+	       strnlen(program_invocation_short_name, sizeof(greeting.program)));
+	greeting.ring_id = rt_agent.ring_id =
+		greeting.start_ticks << RT_RING_ID_PID_BITS | (uint32_t)process->pid;
 
 	int fd = rt_ring_create();
 	if (fd >= 0) {

@@ -1,5 +1,5 @@
 /*
- * How an agent reaches the collector. It connects to a SOCK_SEQPACKET Unix socket without
+ * How an agent reaches the collector. It connects to a SOCK_STREAM Unix socket without
  * blocking, sends one message with at most one descriptor, and closes both. Nothing comes back.
  */
 #pragma once
@@ -17,7 +17,8 @@
 #define RT_SOCKET_VARIABLE "RINGTRACE_SOCKET"
 /*
  * "key=decimal,...". An agent skips keys that it does not know.
- *   ticket  repeated in each message; it names the recording and admits the sender to it
+ *   ticket  repeated in each message; it names the recording and admits the sender to it.
+ *           Without one the process is a service, and the daemon finds it a recording
  *   uid     whom the socket must belong to, if not to root or to the process's own user
  *   ring    bytes that may wait for the collector
  *   wait    1: wait on a full ring while the collector lives; 0: wait 10 ms, then drop
@@ -57,6 +58,8 @@ enum rt_greeting_type {
 	RT_GREETING_PROCESS = 1,
 	/* The descriptor is a module's file, sent before any site names it. */
 	RT_GREETING_MODULE = 2,
+	/* From `record --daemon`. The descriptor is a socket: see proto/control.proto. */
+	RT_GREETING_LAUNCHER = 3,
 };
 
 /* The fields up to `ticket` stay where they are in every version. */
@@ -76,6 +79,14 @@ struct rt_greeting {
 	 */
 	uint64_t ring_id, parent_ring_id, fork_serial;
 	struct rt_ring_geometry geometry;
+	struct rt_usage began;
+	/* What a recording that this process begins is called. It need not end with a NUL. */
+	char program[32];
+};
+
+/* A ring's id ends with its process's PID. */
+enum {
+	RT_RING_ID_PID_BITS = 22
 };
 
 /* Gives the address's length, or 0 if the name is too long. */

@@ -26,3 +26,16 @@ service_proto_dep = declare_dependency(
   include_directories: root_include,
   dependencies: protobuf_c,
 )
+
+control_pb = custom_target(
+  'control.pb-c',
+  input: 'control.proto',
+  output: ['control.pb-c.c', 'control.pb-c.h'],
+  depend_files: 'service.proto',
+  command: [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
+)
+control_proto_dep = declare_dependency(
+  link_with: static_library('control-proto', control_pb, dependencies: service_proto_dep),
+  sources: control_pb[1],
+  dependencies: service_proto_dep,
+)

@@ -172,6 +172,18 @@ enum rt_dotnet {
 	RT_DOTNET_PROFILED,
 };
 
+/* One instant on CLOCK_MONOTONIC, and on the process's CPU clock, which runs on through exec. */
+struct rt_usage {
+	uint64_t monotonic_ns, cpu_ns;
+};
+
+/* How the program said that it was about to end. One that is killed says nothing. */
+enum rt_parting {
+	RT_PARTING_NONE,
+	RT_PARTING_EXIT,
+	RT_PARTING_EXEC,
+};
+
 struct rt_ring_header {
 	/* The control block: all that flows from the collector to the agent, with the modes. */
 	_Atomic uint32_t collector;
@@ -204,6 +216,10 @@ struct rt_ring_header {
 	struct rt_ring_text executable;
 	/* Each argument ends with a NUL. */
 	struct rt_ring_text arguments;
+
+	/* Stored after `parted`. */
+	_Atomic uint32_t parting;
+	struct rt_usage parted;
 };
 
 /* The backlog at which a writer rings the doorbell. */

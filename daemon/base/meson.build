@@ -5,6 +5,7 @@ base_dep = declare_dependency(
     'base',
     files(
       'error.c',
+      'fd_passing.c',
       'json_writer.c',
       'map.c',
       'parallel.c',

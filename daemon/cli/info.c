@@ -5,8 +5,14 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/info_json.h"
+#include "cli/info_life.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
+
+/* More are summed up by program. */
+enum {
+	MOST_LISTED_PROCESSES = 24
+};
 
 static void print_label(const char *label)
 {
@@ -129,6 +135,8 @@ static void print_process(const struct rt_selection *selection, const struct rt_
 	/* A lone process repeats what was said of the whole recording. */
 	if (trace->processes.count > 1 || !trace->command.count)
 		print_words("  Arguments", &process->arguments);
+	print_label("  Ran");
+	rt_print_life(trace, process);
 	if (trace->processes.count > 1) {
 		print_events("  Events", &census->processes[place]);
 		print_correction("  Correction", &census->processes[place]);
@@ -166,6 +174,11 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	}
 	print_recording(selection->trace);
 	print_totals(selection->trace, &census);
+	size_t selected = 0;
+	for (uint32_t i = 0; i < selection->trace->processes.count; i++)
+		selected += rt_selection_has_process(selection, i);
+	if (selected > MOST_LISTED_PROCESSES && !selection->filter.pids.count)
+		return rt_print_programs(selection, &census);
 	for (uint32_t i = 0; i < selection->trace->processes.count; i++) {
 		if (rt_selection_has_process(selection, i))
 			print_process(selection, &census, i);

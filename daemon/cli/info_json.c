@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "cli/info_life.h"
 #include "cli/reading.h"
 
 static void json_texts(struct rt_json *json, const char *key, const rt_texts *texts)
@@ -59,6 +60,7 @@ static void json_process(struct rt_json *json, const struct rt_selection *select
 	rt_json_count(json, "parent_pid", process->parent_pid);
 	rt_json_string(json, "executable", process->executable);
 	json_texts(json, "arguments", &process->arguments);
+	rt_json_life(json, trace, process);
 	rt_json_count(json, "events", census->processes[place].events);
 	rt_json_count(json, "lost_events", census->processes[place].lost_events);
 	json_correction(json, &census->processes[place]);

@@ -4,8 +4,10 @@
 
 #include "base/cleanup.h"
 #include "cli/command.h"
+#include "cli/messages.h"
 #include "cli/recording.h"
 #include "collect/local_recording.h"
+#include "serve/wire/daemon_recording.h"
 #include "trace/new_directory.h"
 
 /* As env and timeout do. */
@@ -17,10 +19,17 @@ enum {
 };
 struct settings {
 	struct rt_recording_settings recording;
+	bool daemon;
 	enum {
 		WAIT_WHEN_FULL,
 		DROP_WHEN_FULL
 	} when_full;
+};
+
+static const struct rt_option storing[] = {
+	{"daemon", 0, RT_OPTION_FLAG, offsetof(struct settings, daemon), NULL,
+	 "record into ringtraced's store, and print the trace's ID", NULL},
+	{0},
 };
 
 static const struct rt_option waiting[] = {
@@ -47,41 +56,69 @@ static int end_like(int wait_status)
 	return EXIT_SIGNAL + number;
 }
 
+static struct rt_error *record_here(const struct rt_recording_settings *settings,
+				    const struct rt_run_request *request, struct rt_launch *launch,
+				    bool *choice_failed)
+{
+	RT_CLEANUP(rt_new_trace_close) struct rt_new_trace trace = {.directory = -1};
+	RT_TRY(rt_new_trace_create(settings, request->command[0], &trace));
+	struct rt_outcome outcome;
+	struct rt_error *err = rt_record_locally(*request, trace.directory,
+						 settings->segment_bytes ?: 1, launch, &outcome);
+	if (err) {
+		rt_error_free(rt_trace_directory_remove(trace.path));
+		return launch->exec_error
+			       ? err
+			       : rt_error_wrap(err, "cannot record into '%s'", trace.path);
+	}
+	rt_print_totals(&outcome.written, trace.path);
+	*choice_failed = outcome.choice_failed;
+	return NULL;
+}
+
+static struct rt_error *record_by_daemon(const struct rt_recording_settings *settings,
+					 const struct rt_run_request *request,
+					 struct rt_launch *launch, bool *choice_failed)
+{
+	if (settings->output || settings->force ||
+	    settings->segment_bytes != RT_USUAL_SEGMENT_BYTES)
+		return rt_error_new("--daemon records into ringtraced's store, and takes no -o, "
+				    "--force or --segment-size; 'ringtrace fetch' makes a copy");
+	struct rt_daemon_outcome stored;
+	RT_TRY(rt_record_by_daemon(*request, &settings->choice, launch, &stored));
+	if (stored.is_known)
+		rt_print_totals(&stored.outcome.written, stored.id);
+	else if (launch->interrupted)
+		rt_print_note("left the collector to finish %s", stored.id);
+	else
+		rt_print_note("the collector was lost, so the rest of the command ran untraced; "
+			      "what it had stored is in %s",
+			      stored.id);
+	*choice_failed = stored.outcome.choice_failed;
+	return NULL;
+}
+
 static struct rt_error *run(struct rt_invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
 	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = NULL;
-	struct rt_agent_settings agent;
-	RT_TRY(rt_recording_prepare(&settings->recording, &chooser, &agent));
-	agent.waits = settings->when_full == WAIT_WHEN_FULL;
+	struct rt_run_request request = {.command = invocation->operands, .tell = rt_tell};
+	RT_TRY(rt_recording_prepare(&settings->recording, &chooser, &request.agent));
+	request.chooser = chooser;
+	request.agent.waits = settings->when_full == WAIT_WHEN_FULL;
 	struct rt_launch launch;
 	RT_TRY(rt_launch_prepare(&launch));
 
-	RT_CLEANUP(rt_new_trace_close) struct rt_new_trace trace = {.directory = -1};
-	RT_TRY(rt_new_trace_create(&settings->recording, invocation->operands[0], &trace));
-	const char *path = trace.path;
-
-	struct rt_local_recording request = {
-		.command = invocation->operands,
-		.directory = trace.directory,
-		.segment_bytes = settings->recording.segment_bytes ?: 1,
-		.chooser = chooser,
-		.agent = agent,
-		.tell = rt_tell,
-	};
-	struct rt_written_totals written;
-	struct rt_error *err = rt_record_locally(&request, &launch, &written);
-	if (err) {
-		rt_error_free(rt_trace_directory_remove(path));
-		if (launch.exec_error)
-			invocation->status =
-				launch.exec_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
-		return launch.exec_error ? err
-					 : rt_error_wrap(err, "cannot record into '%s'", path);
-	}
-	rt_print_totals(&written, path);
+	bool choice_failed = false;
+	struct rt_error *err = (settings->daemon ? record_by_daemon : record_here)(
+		&settings->recording, &request, &launch, &choice_failed);
+	if (launch.exec_error)
+		invocation->status =
+			launch.exec_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+	if (err)
+		return err;
 	invocation->status = end_like(launch.wait_status);
-	if (!invocation->status && rt_chooser_has_failed(chooser))
+	if (!invocation->status && choice_failed)
 		invocation->status = EXIT_OWN_FAILURE;
 	return NULL;
 }
@@ -96,8 +133,10 @@ const struct rt_command rt_record_command = {
 		"Its input, output, signals and exit status are left as they are; 125 to 127\n"
 		"mean that it could not be started.\n",
 	.examples = "gcc -O2 -g $(ringtrace cflags) app.c -o app\n"
-		    "ringtrace record -- ./app input.txt\n",
+		    "ringtrace record -- ./app input.txt\n"
+		    "ringtrace record --daemon -- make -j8\n",
 	.groups = (const struct rt_option_group[]){{"Options", rt_output_options, 0},
+						   {NULL, storing, 0},
 						   RT_CHOOSING_GROUP,
 						   {"Tuning", rt_tuning_options, 0},
 						   {NULL, waiting, 0},

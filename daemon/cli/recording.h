@@ -19,6 +19,11 @@ struct rt_recording_settings {
 	} clock;
 };
 
+/* The default of --segment-size. */
+enum {
+	RT_USUAL_SEGMENT_BYTES = 1 << 30
+};
+
 extern const struct rt_option rt_output_options[], rt_choosing_options[], rt_tuning_options[];
 
 #define RT_CHOOSING_GROUP                                   \

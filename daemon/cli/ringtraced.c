@@ -1,5 +1,6 @@
 /* The command line of the daemon. */
 #include <signal.h>
+#include <string.h>
 
 #include "base/cleanup.h"
 #include "base/text.h"
@@ -7,6 +8,7 @@
 #include "serve/daemon.h"
 #include "serve/enrolment.h"
 #include "serve/log.h"
+#include "serve/recordings/collector/child.h"
 #include "serve/store.h"
 
 struct settings {
@@ -124,8 +126,18 @@ static int serve(const struct rt_config_source *source)
 	return err ? RT_EXIT_FAILURE : 0;
 }
 
+static __attribute__((noreturn)) void collect(const char *id)
+{
+	struct rt_error *err = rt_collector_child_run(id);
+	rt_log_error(LOG_ERR, err ? rt_error_wrap(err, "cannot record %s", id) : NULL);
+	/* It is confined, and may not do what exit handlers would. */
+	_exit(err ? RT_EXIT_FAILURE : 0);
+}
+
 int main(int argc, char **argv)
 {
+	if (argc == 3 && strcmp(argv[1], "--" RT_COLLECTOR_OPTION) == 0)
+		collect(argv[2]);
 	struct settings settings = {0};
 	struct rt_parsed_options parsed;
 	struct rt_error *err = parse(argc, argv, &settings, &parsed);

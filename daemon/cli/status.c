@@ -17,6 +17,7 @@ static void print_json(const Rt__StatusResponse *status)
 	rt_json_count(&json, "quota_bytes", status->quota_bytes);
 	rt_json_count(&json, "free_bytes", status->free_bytes);
 	rt_json_count(&json, "floor_bytes", status->floor_bytes);
+	rt_json_count(&json, "refused_processes", status->refused_processes);
 	rt_json_open(&json, "use", '[');
 	for (size_t i = 0; i < status->n_use; i++) {
 		rt_json_open(&json, NULL, '{');
@@ -64,6 +65,9 @@ static void print_text(const Rt__StatusResponse *status)
 	printf("\nThe disk has %s free, and keeps %s free. Each user may fill %s.\n",
 	       rt_format_size(status->free_bytes).text, rt_format_size(status->floor_bytes).text,
 	       rt_format_size(status->quota_bytes).text);
+	if (status->refused_processes)
+		printf("Processes that were not traced, as at a limit: %s.\n",
+		       rt_format_count(status->refused_processes).text);
 	if (status->n_use)
 		printf("\n%-*s%8s %9s\n", OWNER_WIDTH, "OWNER", "TRACES", "DISK");
 	for (size_t i = 0; i < status->n_use; i++) {

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/param.h>
 #include <sys/timerfd.h>
 
 #include "base/cleanup.h"
@@ -22,12 +23,12 @@ struct rt_collector {
 	struct rt_intake intake;
 	struct rt_roster roster;
 	int poll_fd, wake_fd, heartbeat_fd;
-	bool intake_failed;
+	bool intake_failed, is_finishing;
 
 	/* Guards the rest, which the draining threads use too. */
 	pthread_mutex_t lock;
 	pthread_cond_t round_ended;
-	uint64_t rounds_begun, rounds_ended;
+	uint64_t round_wanted, rounds_begun, rounds_ended;
 	struct rt_intern_pool notices;
 };
 
@@ -54,49 +55,43 @@ static void notice(void *argument, struct rt_error *what)
 	rt_error_free(what);
 }
 
+static uint64_t want_round(struct rt_collector *collector)
+{
+	RT_LOCK(&collector->lock);
+	wake(collector);
+	return collector->round_wanted = collector->rounds_begun + 1;
+}
+
 static void catch_up(void *argument)
 {
 	struct rt_collector *collector = argument;
+	uint64_t round = want_round(collector);
 	RT_LOCK(&collector->lock);
-	uint64_t next_round = collector->rounds_begun + 1;
-	wake(collector);
-	while (collector->rounds_ended < next_round)
+	while (collector->rounds_ended < round)
 		pthread_cond_wait(&collector->round_ended, &collector->lock);
-}
-
-static void count_round(struct rt_collector *collector, uint64_t *counter)
-{
-	RT_LOCK(&collector->lock);
-	++*counter;
-	pthread_cond_broadcast(&collector->round_ended);
 }
 
 static struct rt_error *admit_arrivals(struct rt_collector *collector)
 {
+	const struct rt_collector_host *host = collector->options.host;
 	for (;;) {
 		struct rt_arrival arrival;
 		bool arrived;
 		RT_TRY(rt_intake_next(&collector->intake, &arrival, &arrived));
 		if (!arrived)
 			return NULL;
-		struct rt_error *refusal = arrival.greeting.ticket == collector->options.ticket
-						   ? rt_roster_admit(&collector->roster, &arrival)
-						   : NULL;
-		if (refusal)
-			notice(collector, refusal);
+		bool is_ours = arrival.greeting.ticket == collector->options.ticket &&
+			       !collector->is_finishing;
+		if (is_ours && arrival.greeting.type != RT_GREETING_LAUNCHER)
+			rt_roster_admit(&collector->roster, &arrival);
+		else if (is_ours && host && arrival.fd >= 0)
+			host->take_launcher(host->context, rt_take_fd(&arrival.fd));
 		rt_close_fd(&arrival.fd);
 	}
 }
 
-void rt_collector_dispatch(struct rt_collector *collector)
+static void take_greetings(struct rt_collector *collector)
 {
-	uint64_t count;
-	eventfd_read(collector->wake_fd, &count);
-	if (read(collector->heartbeat_fd, &count, sizeof(count)) > 0)
-		rt_roster_beat(&collector->roster);
-
-	rt_roster_find_deaths(&collector->roster);
-	count_round(collector, &collector->rounds_begun);
 	struct rt_error *err = admit_arrivals(collector);
 	/* The greeting stays in the queue, and is tried again. */
 	if (err && !collector->intake_failed)
@@ -104,8 +99,58 @@ void rt_collector_dispatch(struct rt_collector *collector)
 	else
 		rt_error_free(err);
 	collector->intake_failed = err != NULL;
-	count_round(collector, &collector->rounds_ended);
-	rt_roster_bury(&collector->roster);
+}
+
+void rt_collector_adopt(struct rt_collector *collector, int connection)
+{
+	struct rt_error *err = rt_intake_adopt(&collector->intake, connection);
+	if (err)
+		notice(collector, err);
+	take_greetings(collector);
+}
+
+/* A round takes in every greeting that was sent before it began. One is open at a time. */
+static bool begin_round_if_wanted(struct rt_collector *collector)
+{
+	RT_LOCK(&collector->lock);
+	if (collector->rounds_ended < collector->rounds_begun ||
+	    MAX(collector->round_wanted, collector->roster.awaited_round) <=
+		    collector->rounds_begun)
+		return false;
+	collector->roster.next_round = ++collector->rounds_begun + 1;
+	return true;
+}
+
+void rt_collector_end_round(struct rt_collector *collector)
+{
+	take_greetings(collector);
+	RT_LOCK(&collector->lock);
+	collector->rounds_ended = collector->rounds_begun;
+	pthread_cond_broadcast(&collector->round_ended);
+}
+
+void rt_collector_dispatch(struct rt_collector *collector)
+{
+	const struct rt_collector_host *host = collector->options.host;
+	uint64_t count;
+	eventfd_read(collector->wake_fd, &count);
+	if (host)
+		host->dispatch(host->context);
+	take_greetings(collector);
+	rt_roster_find_deaths(&collector->roster);
+	if (read(collector->heartbeat_fd, &count, sizeof(count)) > 0)
+		rt_roster_beat(&collector->roster);
+
+	if (begin_round_if_wanted(collector)) {
+		if (host && host->begin_round)
+			host->begin_round(host->context);
+		else
+			rt_collector_end_round(collector);
+	}
+	rt_roster_bury(&collector->roster, collector->rounds_ended);
+	if (collector->roster.awaited_round > collector->rounds_begun &&
+	    collector->rounds_ended == collector->rounds_begun)
+		wake(collector);
 }
 
 static struct rt_error *open_descriptors(struct rt_collector *collector)
@@ -113,13 +158,16 @@ static struct rt_error *open_descriptors(struct rt_collector *collector)
 	collector->poll_fd = epoll_create1(EPOLL_CLOEXEC);
 	collector->wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 	collector->heartbeat_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	RT_TRY(rt_intake_open(&collector->intake, collector->options.listener,
+			      collector->options.uid));
 	RT_TRY(rt_roster_open(&collector->roster, &collector->recording));
-	RT_TRY(rt_intake_open(&collector->intake, collector->options.socket_name));
+	const struct rt_collector_host *host = collector->options.host;
 
 	const struct itimerspec beat = {{0, HEARTBEAT_NS}, {0, HEARTBEAT_NS}};
 	const int sources[] = {collector->wake_fd, collector->heartbeat_fd,
-			       collector->roster.poll_fd, collector->intake.poll_fd};
-	for (size_t i = 0; i < RT_COUNT(sources); i++) {
+			       collector->roster.poll_fd, collector->intake.poll_fd,
+			       host ? host->fd : -1};
+	for (size_t i = 0; i < RT_COUNT(sources) - !host; i++) {
 		if (epoll_ctl(collector->poll_fd, EPOLL_CTL_ADD, sources[i],
 			      &(struct epoll_event){.events = EPOLLIN}) < 0)
 			return rt_error_system(errno, "cannot set up the collector");
@@ -143,14 +191,17 @@ struct rt_error *rt_collector_open(const struct rt_collector_options *options,
 			      .notice = notice,
 			      .catch_up = catch_up,
 			      .wake = wake},
-		.intake = {.poll_fd = -1, .listener = -1},
+		.roster.poll_fd = -1,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.round_ended = PTHREAD_COND_INITIALIZER,
 	};
 	rt_encoders_init(&collector->recording.encoders);
-	rt_module_files_init(&collector->recording.files);
+	rt_module_files_init(&collector->recording.files, options->host
+								  ? &options->host->debug_opener
+								  : &rt_debug_opener_direct);
 	rt_forks_init(&collector->recording.forks);
 	struct rt_error *err = open_descriptors(collector);
+	collector->is_finishing = err != NULL;
 	if (err)
 		rt_collector_close(collector);
 	else
@@ -168,17 +219,39 @@ struct rt_collector_status rt_collector_status(const struct rt_collector *collec
 	return rt_roster_status(&collector->roster);
 }
 
+void rt_collector_hold_heartbeat(struct rt_collector *collector, bool is_held)
+{
+	collector->roster.holds_heartbeat = is_held;
+}
+
+void rt_collector_allow(struct rt_collector *collector, struct rt_allowance allowance)
+{
+	collector->roster.allowance = allowance;
+}
+
+struct rt_error *rt_collector_list_pids(const struct rt_collector *collector, rt_numbers *out)
+{
+	RT_VECTOR_EACH (entry, &collector->roster.entries)
+		RT_TRY(RT_VECTOR_PUSH(out, (uint64_t)(*entry)->pid));
+	return NULL;
+}
+
+static void wait_and_dispatch(struct rt_collector *collector)
+{
+	poll(&(struct pollfd){.fd = collector->poll_fd, .events = POLLIN}, 1, -1);
+	rt_collector_dispatch(collector);
+}
+
 void rt_collector_finish(struct rt_collector *collector)
 {
-	if (collector->intake.listener >= 0) {
+	if (!collector->is_finishing) {
 		rt_intake_refuse_more(&collector->intake);
-		rt_collector_dispatch(collector);
+		for (uint64_t last = want_round(collector); collector->rounds_ended < last;)
+			wait_and_dispatch(collector);
+		collector->is_finishing = true;
 	}
-	while (collector->roster.entries.count) {
-		rt_roster_stop_all(&collector->roster);
-		poll(&(struct pollfd){.fd = collector->poll_fd, .events = POLLIN}, 1, -1);
-		rt_collector_dispatch(collector);
-	}
+	while (!rt_roster_finish(&collector->roster))
+		wait_and_dispatch(collector);
 }
 
 void rt_collector_close(struct rt_collector *collector)

@@ -12,17 +12,44 @@ struct rt_arrival {
 	int fd;
 };
 
+/* The error says why the process that greets cannot be traced. */
+RT_MUST_CHECK struct rt_error *rt_arrival_check(const struct rt_arrival *arrival);
+
+/* A socket for one command's processes. Anyone can reach it; only they know the ticket. */
+struct rt_door {
+	/* As in RT_SOCKET_VARIABLE. */
+	char name[32];
+	uint64_t ticket;
+	int listener;
+};
+
+/* Close the door even if this fails. */
+RT_MUST_CHECK struct rt_error *rt_door_open(struct rt_door *door);
+void rt_door_close(struct rt_door *door);
+
+struct rt_silent_caller {
+	int fd;
+	struct ucred peer;
+};
+
 struct rt_intake {
 	/* Readable when there may be an arrival. */
 	int poll_fd;
 	int listener;
+	uid_t uid;
 	/* Accepted, and their greeting not yet sent. */
-	RT_VECTOR(int) silent;
+	RT_VECTOR(struct rt_silent_caller) silent;
 };
 
-/* Listens on `name`, as in RT_SOCKET_VARIABLE. Close the intake even if this fails. */
-RT_MUST_CHECK struct rt_error *rt_intake_open(struct rt_intake *intake, const char *name);
+/*
+ * Borrows `listener`, which may be -1. Silent callers other than `uid` are the first to be hung up
+ * on. Close the intake even if this fails.
+ */
+RT_MUST_CHECK struct rt_error *rt_intake_open(struct rt_intake *intake, int listener, uid_t uid);
 void rt_intake_close(struct rt_intake *intake);
+
+/* Takes a connection that was accepted elsewhere. */
+RT_MUST_CHECK struct rt_error *rt_intake_adopt(struct rt_intake *intake, int connection);
 
 /* Agents that have not connected yet run untraced. Greetings in the queue can still be taken. */
 void rt_intake_refuse_more(struct rt_intake *intake);

@@ -1,25 +1,29 @@
-/* Records a command with a collector in this process, so that it needs no daemon and no root. */
+/* Records with a collector in this process, so that it needs no daemon and no root. */
 #pragma once
 
-#include "collect/collector.h"
-#include "collect/launch.h"
+#include "collect/intake.h"
+#include "collect/recorded_run.h"
 
-struct rt_local_recording {
-	char *const *command;
+struct rt_local_session {
 	/* The trace's directory, empty. */
 	int directory;
 	uint64_t segment_bytes;
-	struct rt_chooser *chooser;
-	/* The socket, the ticket, the uid and the choice are filled in. */
-	struct rt_agent_settings agent;
-	/* Gets each thing that the user should know. */
 	void (*tell)(const char *text);
+	struct rt_door door;
+	struct rt_session session;
 };
 
-/*
- * Runs the command to its end, and its descendants that have hooks to theirs. `launch` must have
- * been prepared. An error means that the command did not start.
- */
-RT_MUST_CHECK struct rt_error *rt_record_locally(struct rt_local_recording *request,
-						 struct rt_launch *launch,
-						 struct rt_written_totals *out);
+#define RT_LOCAL_SESSION(directory, segment_bytes, tell) \
+	{directory, segment_bytes, tell, .door.listener = -1, .session.recording_file.fd = -1}
+
+/* The caller has opened the door. Points `agent` at it. Close the session even if this fails. */
+RT_MUST_CHECK struct rt_error *rt_local_session_open(struct rt_local_session *local,
+						     char *const *command,
+						     struct rt_chooser *chooser,
+						     struct rt_agent_settings *agent);
+void rt_local_session_close(struct rt_local_session *local);
+
+/* As rt_run_recorded(). `directory` is the trace's, and empty. */
+RT_MUST_CHECK struct rt_error *rt_record_locally(struct rt_run_request request, int directory,
+						 uint64_t segment_bytes, struct rt_launch *launch,
+						 struct rt_outcome *out);

@@ -13,9 +13,10 @@ enum {
 	MOST_UNHELD_FILES = 32
 };
 
-void rt_module_files_init(struct rt_module_files *cache)
+void rt_module_files_init(struct rt_module_files *cache, const struct rt_debug_opener *debug_opener)
 {
-	*cache = (struct rt_module_files){.lock = PTHREAD_MUTEX_INITIALIZER};
+	*cache = (struct rt_module_files){.lock = PTHREAD_MUTEX_INITIALIZER,
+					  .debug_opener = debug_opener};
 	TAILQ_INIT(&cache->files);
 }
 
@@ -82,9 +83,9 @@ static struct rt_error *insert(struct rt_module_files *cache,
 	};
 	/* A file that is no ELF file has no image, which is reported when a function needs it. */
 	if (fd >= 0)
-		rt_error_free(rt_image_open(fd, path, &file->image));
+		rt_error_free(rt_image_open(fd, path, cache->debug_opener, &file->image));
 	if (file->image)
-		rt_error_free(rt_image_open(fd, path, &file->source_image));
+		rt_error_free(rt_image_open(fd, path, cache->debug_opener, &file->source_image));
 
 	RT_LOCK(&cache->lock);
 	TAILQ_INSERT_TAIL(&cache->files, file, link);

@@ -33,9 +33,11 @@ struct rt_module_files {
 	/* The most recently released last. */
 	TAILQ_HEAD(, rt_module_file) files;
 	unsigned unheld;
+	const struct rt_debug_opener *debug_opener;
 };
 
-void rt_module_files_init(struct rt_module_files *cache);
+void rt_module_files_init(struct rt_module_files *cache,
+			  const struct rt_debug_opener *debug_opener);
 void rt_module_files_destroy(struct rt_module_files *cache);
 
 /* Each of these gives the caller a hold on the file, to release. */

@@ -29,6 +29,11 @@ struct rt_traced_process {
 	bool has_begun, can_drain;
 	struct rt_error *failure;
 
+	enum {
+		DORMANT,
+		STARTED,
+		TURNED_AWAY
+	} stage;
 	pthread_t thread;
 	_Atomic unsigned holders;
 	struct rt_traced_process *forked_from;
@@ -94,8 +99,6 @@ static void learn_forked_stack(struct rt_traced_process *process)
 	RT_CLEANUP(release_at) struct rt_traced_process *parent = RT_TAKE(process->forked_from);
 	struct rt_forks *forks = &process->drainer.process.recording->forks;
 	const struct rt_greeting *greeting = &process->greeting;
-	if (greeting->parent_ring_id && rt_traced_process_has_hooks(process))
-		process->drainer.forked_tid = greeting->pid;
 	if (!greeting->fork_serial)
 		return;
 	if (parent)
@@ -233,16 +236,70 @@ struct rt_error *rt_traced_process_open(struct rt_recording_state *recording,
 	RT_TRY(rt_ring_map(ring_fd, &greeting->geometry, &state->ring));
 	RT_TRY(describe(process, origin));
 
-	process->forked_from = origin->forked_from;
-	if (origin->forked_from)
-		origin->forked_from->holders++;
-	int code = pthread_create(&process->thread, NULL, run, process);
-	if (code) {
-		release_at(&process->forked_from);
-		return rt_error_system(code, "cannot start a thread for it");
+	if (greeting->parent_ring_id && rt_traced_process_has_hooks(process)) {
+		process->drainer.forked_tid = greeting->pid;
+		if (origin->forked_from && origin->forked_from->stage == STARTED) {
+			process->forked_from = origin->forked_from;
+			origin->forked_from->holders++;
+		}
 	}
 	*out = RT_TAKE(process);
 	return NULL;
+}
+
+bool rt_traced_process_needs_start(const struct rt_traced_process *process)
+{
+	const struct rt_ring_header *header = rt_traced_process_header(process);
+	return process->stage == DORMANT && !process->ending &&
+	       (header->has_hooks || header->dotnet != RT_DOTNET_ABSENT || header->remark_count ||
+		header->has_mcount || header->lost_without_thread);
+}
+
+struct rt_error *rt_traced_process_start(struct rt_traced_process *process)
+{
+	int code = pthread_create(&process->thread, NULL, run, process);
+	if (code)
+		return rt_error_system(code, "cannot start a thread for it");
+	process->stage = STARTED;
+	return NULL;
+}
+
+void rt_traced_process_turn_away(struct rt_traced_process *process)
+{
+	process->stage = TURNED_AWAY;
+	rt_ring_tell_agent_to_stop(&process->drainer.process.ring);
+}
+
+uint64_t rt_traced_process_ring_bytes(const struct rt_traced_process *process, bool is_alive)
+{
+	const struct rt_ring *ring = &process->drainer.process.ring;
+	uint64_t most = ring->geometry.backlog_limit, filled = ring->header->backlog + 1ULL;
+	return (is_alive ? most : MIN(most, filled)) * ring->geometry.block_bytes;
+}
+
+const struct rt_ring_header *rt_traced_process_header(const struct rt_traced_process *process)
+{
+	return process->drainer.process.ring.header;
+}
+
+const char *rt_traced_process_executable(const struct rt_traced_process *process)
+{
+	return process->executable;
+}
+
+uint64_t rt_traced_process_now(const struct rt_traced_process *process)
+{
+	return rt_ticks(process->drainer.process.cycle_counter);
+}
+
+void rt_traced_process_describe(struct rt_traced_process *process, Rt__Row *row)
+{
+	row->process = &process->message;
+	if (!process->finished)
+		return;
+	row->events = process->totals.events;
+	row->lost_events = process->totals.lost_events;
+	row->write_failed = process->totals.failure != 0;
 }
 
 void rt_traced_process_beat(struct rt_traced_process *process)
@@ -261,19 +318,21 @@ void rt_traced_process_end(struct rt_traced_process *process, Rt__EndCause cause
 	if (process->ending)
 		return;
 	process->end_cause = cause;
-	process->end_ticks = ticks ?: rt_ticks(process->drainer.process.cycle_counter);
+	process->end_ticks = ticks ?: rt_traced_process_now(process);
 	process->ending = true;
 	rt_ring_doorbell(process->drainer.process.ring.header);
 }
 
 bool rt_traced_process_is_finished(const struct rt_traced_process *process)
 {
-	return process->finished;
+	return process->stage == STARTED ? process->finished : process->ending;
 }
 
 struct rt_written_totals rt_traced_process_close(struct rt_traced_process *process)
 {
-	pthread_join(process->thread, NULL);
+	if (process->stage == STARTED)
+		pthread_join(process->thread, NULL);
+	release_at(&process->forked_from);
 	struct rt_written_totals totals = process->totals;
 	release(process);
 	return totals;

@@ -1,6 +1,7 @@
 /*
  * A traced process: its ring, its run of segments, and the thread that moves one into the other.
- * That thread sleeps on the ring's doorbell, which no event loop can wait for.
+ * That thread sleeps on the ring's doorbell, which no event loop can wait for. A process with
+ * nothing to record gets neither the thread nor a segment.
  */
 #pragma once
 
@@ -17,12 +18,32 @@ struct rt_process_origin {
 	struct rt_traced_process *forked_from;
 };
 
-/* Starts draining. Does not keep `ring_fd`. */
+/* Does not keep `ring_fd`. If it needs a start, give it that or turn it away at once. */
 RT_MUST_CHECK struct rt_error *rt_traced_process_open(struct rt_recording_state *recording,
 						      const struct rt_greeting *greeting,
 						      int ring_fd,
 						      const struct rt_process_origin *origin,
 						      struct rt_traced_process **out);
+
+/* Whether it has something to record, and has been neither started nor turned away. */
+bool rt_traced_process_needs_start(const struct rt_traced_process *process);
+RT_MUST_CHECK struct rt_error *rt_traced_process_start(struct rt_traced_process *process);
+/* Tells its agent to stop. */
+void rt_traced_process_turn_away(struct rt_traced_process *process);
+
+/* The memory that its calls may fill; or, once it is dead, that they do. */
+uint64_t rt_traced_process_ring_bytes(const struct rt_traced_process *process, bool is_alive);
+
+const char *rt_traced_process_executable(const struct rt_traced_process *process);
+
+/* The program can write to it. */
+const struct rt_ring_header *rt_traced_process_header(const struct rt_traced_process *process);
+
+/* In its own ticks. */
+uint64_t rt_traced_process_now(const struct rt_traced_process *process);
+
+/* Fills in the process, which the row borrows, and once it is finished its totals. */
+void rt_traced_process_describe(struct rt_traced_process *process, Rt__Row *row);
 
 /* Shows the agent that the collector lives, however long the draining thread is kept busy. */
 void rt_traced_process_beat(struct rt_traced_process *process);

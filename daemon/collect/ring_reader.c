@@ -49,7 +49,7 @@ struct rt_error *rt_ring_map(int fd, const struct rt_ring_geometry *geometry, st
 	return NULL;
 }
 
-static void tell_agent_to_stop(const struct rt_ring *ring)
+void rt_ring_tell_agent_to_stop(const struct rt_ring *ring)
 {
 	atomic_store(&ring->header->stop, 1);
 	if (atomic_load(&ring->header->writers_wait))
@@ -61,7 +61,7 @@ void rt_ring_unmap(struct rt_ring *ring)
 	void *base = ring->header;
 	if (!base)
 		return;
-	tell_agent_to_stop(ring);
+	rt_ring_tell_agent_to_stop(ring);
 	/* A process that runs on would hold these for nothing. */
 	madvise(ring->blocks, (size_t)ring->geometry.blocks * ring->geometry.block_bytes,
 		MADV_REMOVE);
@@ -177,6 +177,6 @@ void rt_ring_attend(const struct rt_ring *ring, void (*work)(void *), void *argu
 
 	work(argument);
 
-	tell_agent_to_stop(ring);
+	rt_ring_tell_agent_to_stop(ring);
 	syscall(SYS_set_robust_list, libc_list, size);
 }

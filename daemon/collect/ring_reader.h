@@ -22,6 +22,8 @@ static inline enum rt_record_kind rt_record_kind(const struct rt_copied_record *
 RT_MUST_CHECK struct rt_error *rt_ring_map(int fd, const struct rt_ring_geometry *geometry,
 					   struct rt_ring *out);
 
+void rt_ring_tell_agent_to_stop(const struct rt_ring *ring);
+
 /* Also tells the agent to stop, if it still runs. Accepts a zeroed ring. */
 void rt_ring_unmap(struct rt_ring *ring);
 

@@ -2,224 +2,254 @@
 
 #include <errno.h>
 #include <sys/epoll.h>
-#include <sys/pidfd.h>
 
-#include "base/cleanup.h"
-
-enum life {
-	RUNNING,
-	GONE_AT_ADMISSION,
-	FOUND_DEAD,
-	ENDED
-};
-
-struct rt_roster_entry {
-	struct rt_traced_process *process;
-	uint64_t id;
-	pid_t pid;
-	int pidfd;
-	enum life life;
-	/* The files that it sent, held for as long as it may call into them. */
-	RT_VECTOR(struct rt_module_file *) files;
-};
+#include "base/units.h"
+#include "proto/clock.h"
 
 struct rt_error *rt_roster_open(struct rt_roster *roster, struct rt_recording_state *recording)
 {
-	*roster =
-		(struct rt_roster){.recording = recording, .poll_fd = epoll_create1(EPOLL_CLOEXEC)};
-	return roster->poll_fd < 0 ? rt_error_system(errno, "cannot watch processes") : NULL;
+	*roster = (struct rt_roster){
+		.recording = recording,
+		.poll_fd = epoll_create1(EPOLL_CLOEXEC),
+		.allowance = {UINT64_MAX, UINT64_MAX},
+		.next_round = 1,
+	};
+	if (roster->poll_fd < 0)
+		return rt_error_system(errno, "cannot watch processes");
+	return rt_rows_open(recording, &roster->rows);
 }
 
 void rt_roster_close(struct rt_roster *roster)
 {
 	rt_close_fd(&roster->poll_fd);
 	rt_vector_free(&roster->entries);
-	rt_map_free(&roster->id_by_pid);
-	rt_map_free(&roster->id_by_ring);
+	rt_lineage_free(&roster->lineage);
 }
 
-static void free_entry(struct rt_roster_entry *entry)
+static void notice(const struct rt_roster *roster, struct rt_error *what)
 {
-	RT_VECTOR_EACH (file, &entry->files)
-		rt_module_file_release(*file);
-	rt_vector_free(&entry->files);
-	rt_close_fd(&entry->pidfd);
-	free(entry);
-}
-RT_DEFINE_CLEANUP(struct rt_roster_entry, free_entry)
-
-static uint64_t id_in(const struct rt_map *map, uint64_t key)
-{
-	const uint64_t *id = key ? rt_map_find(map, key) : NULL;
-	return id ? *id : 0;
+	if (what)
+		roster->recording->notice(roster->recording->collector, what);
 }
 
-static struct rt_error *remember(struct rt_map *map, uint64_t key, uint64_t id)
+static void refuse(struct rt_roster *roster, pid_t pid, struct rt_error *why)
 {
-	uint64_t *value = rt_map_at(map, key ?: UINT64_MAX);
-	if (!value)
-		return rt_error_no_memory();
-	*value = id;
-	return NULL;
+	roster->status.refused++;
+	notice(roster, rt_error_wrap(why, "process %d is not traced", pid));
 }
 
-static struct rt_roster_entry *entry_of(const struct rt_roster *roster, uint64_t id)
+static struct rt_roster_entry *find(const struct rt_roster *roster, enum rt_lineage_key by,
+				    uint64_t key)
 {
-	for (size_t i = roster->entries.count; id && i-- > 0;) {
+	uint64_t id = rt_lineage_find(&roster->lineage, by, key);
+	for (size_t i = roster->entries.count;
+	     id && i-- > 0 && roster->entries.items[i]->id >= id;) {
 		if (roster->entries.items[i]->id == id)
 			return roster->entries.items[i];
 	}
 	return NULL;
 }
 
-static void end(struct rt_roster *roster, struct rt_roster_entry *entry, Rt__EndCause cause,
-		uint64_t ticks)
+static void charge(struct rt_roster *roster, struct rt_roster_entry *entry, uint64_t ring_bytes)
 {
-	if (entry->pidfd >= 0)
-		epoll_ctl(roster->poll_fd, EPOLL_CTL_DEL, entry->pidfd, NULL);
-	rt_close_fd(&entry->pidfd);
-	entry->life = ENDED;
+	roster->status.held.ring_bytes += ring_bytes - entry->ring_bytes;
+	entry->ring_bytes = ring_bytes;
+}
+
+/* Most of a build's processes have no hooks, and get no thread and no file. */
+static bool drain_if_needed(struct rt_roster *roster, struct rt_roster_entry *entry)
+{
+	if (!rt_traced_process_needs_start(entry->process))
+		return true;
+	uint64_t bytes = rt_traced_process_ring_bytes(entry->process, entry->pidfd >= 0);
+	struct rt_error *err =
+		roster->status.held.ring_bytes + bytes > roster->allowance.ring_bytes
+			? rt_error_new("its ring of %s would pass the limit on a user's mapped "
+				       "memory; lower --ring-size, or have that limit raised",
+				       rt_format_size(bytes).text)
+			: rt_traced_process_start(entry->process);
+	if (err) {
+		rt_traced_process_turn_away(entry->process);
+		refuse(roster, entry->pid, err);
+		return false;
+	}
+	charge(roster, entry, bytes);
+	return true;
+}
+
+static void end(struct rt_roster *roster, struct rt_roster_entry *entry, Rt__EndCause cause,
+		uint64_t ticks, struct rt_usage seen)
+{
+	rt_roster_entry_unwatch(entry, roster->poll_fd);
+	rt_life_end(&entry->life, rt_traced_process_header(entry->process), cause, seen);
 	roster->status.ended_with_hooks += rt_traced_process_has_hooks(entry->process);
-	rt_traced_process_end(entry->process, cause, ticks);
+	drain_if_needed(roster, entry);
+	rt_traced_process_end(entry->process, entry->life.cause, ticks);
+}
+
+static void stop(struct rt_roster *roster, struct rt_roster_entry *entry)
+{
+	end(roster, entry, RT__END_CAUSE__END_STOPPED, 0,
+	    (struct rt_usage){.monotonic_ns = rt_clock_ns(CLOCK_MONOTONIC)});
+}
+
+static void note_death(struct rt_roster *roster, struct rt_roster_entry *entry)
+{
+	rt_roster_entry_unwatch(entry, roster->poll_fd);
+	entry->death_ns = rt_clock_ns(CLOCK_MONOTONIC);
+	entry->death_ticks = rt_traced_process_now(entry->process);
+	entry->last_round = roster->awaited_round = roster->next_round;
+	if (entry->ring_bytes)
+		charge(roster, entry, rt_traced_process_ring_bytes(entry->process, false));
+}
+
+/* Ends the process that had this PID, and gives it if the newcomer is what it became by exec. */
+static const struct rt_roster_entry *succeed(struct rt_roster *roster,
+					     const struct rt_arrival *arrival)
+{
+	const struct rt_greeting *greeting = &arrival->greeting;
+	struct rt_roster_entry *before = find(roster, RT_BY_PID, arrival->peer.pid);
+	if (!before || before->life.has_ended)
+		return NULL;
+	/* A child of fork cannot be an exec: its PID has been reused. */
+	bool is_fork = greeting->parent_ring_id;
+	end(roster, before, is_fork ? RT__END_CAUSE__END_EXITED : RT__END_CAUSE__END_EXEC,
+	    greeting->start_ticks,
+	    (struct rt_usage){greeting->began.monotonic_ns, is_fork ? 0 : greeting->began.cpu_ns});
+	return !is_fork && before->life.cause == RT__END_CAUSE__END_EXEC ? before : NULL;
 }
 
 static struct rt_process_origin find_origin(struct rt_roster *roster,
-					    const struct rt_arrival *arrival)
+					    const struct rt_arrival *arrival,
+					    const struct rt_roster_entry *replaced)
 {
 	const struct rt_greeting *greeting = &arrival->greeting;
 	struct rt_process_origin origin = {.id = roster->status.processes + 1,
 					   .pid = arrival->peer.pid};
-	struct rt_roster_entry *same_pid = entry_of(roster, id_in(&roster->id_by_pid, origin.pid));
-	if (same_pid && same_pid->life != ENDED) {
-		/* A child of fork cannot be an exec: its PID has been reused. */
-		bool is_exec = !greeting->parent_ring_id;
-		end(roster, same_pid, is_exec ? RT__END_CAUSE__END_EXEC : RT__END_CAUSE__END_EXITED,
-		    greeting->start_ticks);
-		origin.parent_id = is_exec ? same_pid->id : 0;
-	}
-	if (greeting->parent_ring_id) {
-		origin.parent_id = id_in(&roster->id_by_ring, greeting->parent_ring_id);
-		const struct rt_roster_entry *parent = entry_of(roster, origin.parent_id);
-		origin.forked_from = parent ? parent->process : NULL;
-	} else if (!origin.parent_id && (pid_t)greeting->pid == origin.pid) {
-		origin.parent_id = id_in(&roster->id_by_pid, greeting->parent_pid);
+	if (replaced) {
+		origin.parent_id = replaced->id;
+	} else if (greeting->parent_ring_id) {
+		origin.parent_id =
+			rt_lineage_find(&roster->lineage, RT_BY_RING, greeting->parent_ring_id);
+		struct rt_roster_entry *parent = find(roster, RT_BY_RING, greeting->parent_ring_id);
+		if (parent && drain_if_needed(roster, parent))
+			origin.forked_from = parent->process;
+	} else if ((pid_t)greeting->pid == origin.pid) {
+		origin.parent_id =
+			rt_lineage_find(&roster->lineage, RT_BY_PID, greeting->parent_pid);
 	}
 	return origin;
 }
 
-static struct rt_error *watch_for_death(struct rt_roster *roster, struct rt_roster_entry *entry)
+static struct rt_error *remember(struct rt_roster *roster, const struct rt_roster_entry *newcomer)
 {
-	entry->pidfd = pidfd_open(entry->pid, 0);
-	/* EINVAL: the number is in use only as a group's or a session's. */
-	if (entry->pidfd < 0 && (errno == ESRCH || errno == EINVAL || errno == ENOENT)) {
-		entry->life = GONE_AT_ADMISSION;
-		return NULL;
+	struct rt_lineage *lineage = &roster->lineage;
+	if (rt_lineage_age(lineage, roster->entries.count)) {
+		RT_VECTOR_EACH (at, &roster->entries)
+			RT_TRY(rt_lineage_add(lineage, (*at)->id, (*at)->pid, (*at)->ring_id));
 	}
-	struct epoll_event death = {.events = EPOLLIN | EPOLLONESHOT, .data.ptr = entry};
-	if (entry->pidfd < 0 || epoll_ctl(roster->poll_fd, EPOLL_CTL_ADD, entry->pidfd, &death) < 0)
-		return rt_error_system(errno, "cannot watch it");
-	return NULL;
+	return rt_lineage_add(lineage, newcomer->id, newcomer->pid, newcomer->ring_id);
 }
 
-static struct rt_error *check_greeting(const struct rt_arrival *arrival)
+/* A process that has died is only waiting for a round of greetings, or for its thread. */
+static bool is_at_process_limit(const struct rt_roster *roster)
 {
-	const struct rt_greeting *greeting = &arrival->greeting;
-	if (greeting->version != RT_RING_VERSION || greeting->features & ~RT_KNOWN_FEATURES)
-		return rt_error_new("its agent is from another version of ringtrace; restart it");
-	if (greeting->error)
-		return rt_error_advise(
-			rt_error_system((int)greeting->error, "it cannot make a ring"),
-			greeting->error == EMFILE
-				? "raise its limit on descriptors (ulimit -n)"
-				: "raise its limits on file size and memory (ulimit -f, -v)");
-	if (arrival->fd < 0)
-		return rt_error_new("its ring did not arrive; raise the limit on open files");
-	return NULL;
+	return roster->entries.count >= roster->allowance.processes &&
+	       rt_roster_status(roster).held.processes >= roster->allowance.processes;
 }
 
 static struct rt_error *admit_process(struct rt_roster *roster, const struct rt_arrival *arrival)
 {
-	const struct rt_process_origin origin = find_origin(roster, arrival);
-	RT_TRY(check_greeting(arrival));
-	RT_CLEANUP(free_entry_at) struct rt_roster_entry *entry = malloc(sizeof(*entry));
+	const struct rt_greeting *greeting = &arrival->greeting;
+	const struct rt_roster_entry *replaced = succeed(roster, arrival);
+	RT_TRY(rt_arrival_check(arrival));
+	if (is_at_process_limit(roster))
+		return rt_error_new("its user is at the limit on processes that are traced at "
+				    "once; run fewer, or have that limit raised");
+	const struct rt_process_origin origin = find_origin(roster, arrival, replaced);
+	RT_CLEANUP(rt_roster_entry_free_at) struct rt_roster_entry *entry = malloc(sizeof(*entry));
 	if (!entry)
 		return rt_error_no_memory();
-	*entry = (struct rt_roster_entry){.id = origin.id, .pid = origin.pid, .pidfd = -1};
-	RT_TRY(watch_for_death(roster, entry));
-	RT_TRY(remember(&roster->id_by_pid, origin.pid, origin.id));
-	RT_TRY(remember(&roster->id_by_ring, arrival->greeting.ring_id, origin.id));
+	*entry = (struct rt_roster_entry){
+		.id = origin.id,
+		.ring_id = greeting->ring_id,
+		.pid = origin.pid,
+		.life = {.start_ns = greeting->began.monotonic_ns,
+			 .inherited_cpu_ns = replaced ? replaced->life.last.cpu_ns : 0},
+	};
+	if (greeting->features & RT_FEATURE_ATTACHED && !greeting->parent_ring_id)
+		entry->life.inherited_cpu_ns = greeting->began.cpu_ns;
+	RT_TRY(rt_roster_entry_watch(entry, roster->poll_fd));
 	RT_TRY(RT_VECTOR_RESERVE(&roster->entries, roster->entries.count + 1));
-	RT_TRY(rt_traced_process_open(roster->recording, &arrival->greeting, arrival->fd, &origin,
+	RT_TRY(rt_traced_process_open(roster->recording, greeting, arrival->fd, &origin,
 				      &entry->process));
+	notice(roster, remember(roster, entry));
+	if (entry->pidfd < 0)
+		note_death(roster, entry);
+	drain_if_needed(roster, entry);
 	roster->entries.items[roster->entries.count++] = RT_TAKE(entry);
 	roster->status.processes++;
 	return NULL;
 }
 
-static struct rt_error *admit_module(struct rt_roster *roster, const struct rt_arrival *arrival)
+static void admit_module(struct rt_roster *roster, const struct rt_arrival *arrival)
 {
-	struct rt_roster_entry *entry =
-		entry_of(roster, id_in(&roster->id_by_pid, arrival->peer.pid));
+	struct rt_roster_entry *entry = find(roster, RT_BY_PID, arrival->peer.pid);
 	if (!entry || arrival->fd < 0)
-		return NULL;
-	RT_TRY(RT_VECTOR_RESERVE(&entry->files, entry->files.count + 1));
-	struct rt_module_file *file;
-	RT_TRY(rt_module_files_add(&roster->recording->files, arrival->fd, &file));
-	RT_VECTOR_EACH (held, &entry->files) {
-		if (*held == file) {
-			rt_module_file_release(file);
-			return NULL;
-		}
-	}
-	entry->files.items[entry->files.count++] = file;
-	return NULL;
+		return;
+	struct rt_error *err =
+		rt_roster_entry_hold_file(entry, &roster->recording->files, arrival->fd);
+	if (err)
+		notice(roster, rt_error_wrap(err, "process %d may lack names", entry->pid));
+	drain_if_needed(roster, entry);
 }
 
-struct rt_error *rt_roster_admit(struct rt_roster *roster, const struct rt_arrival *arrival)
+void rt_roster_admit(struct rt_roster *roster, const struct rt_arrival *arrival)
 {
 	if (arrival->greeting.type == RT_GREETING_MODULE) {
-		struct rt_error *err = admit_module(roster, arrival);
-		return err ? rt_error_wrap(err, "process %d may lack names", arrival->peer.pid)
-			   : NULL;
+		admit_module(roster, arrival);
+		return;
 	}
 	struct rt_error *err = admit_process(roster, arrival);
-	roster->status.refused += !!err;
-	return err ? rt_error_wrap(err, "process %d is not traced", arrival->peer.pid) : NULL;
+	if (err)
+		refuse(roster, arrival->peer.pid, err);
 }
 
 void rt_roster_find_deaths(struct rt_roster *roster)
 {
-	RT_VECTOR_EACH (entry, &roster->entries) {
-		if ((*entry)->life == GONE_AT_ADMISSION)
-			(*entry)->life = FOUND_DEAD;
-	}
 	struct epoll_event death;
 	while (epoll_wait(roster->poll_fd, &death, 1, 0) == 1)
-		((struct rt_roster_entry *)death.data.ptr)->life = FOUND_DEAD;
+		note_death(roster, death.data.ptr);
+}
+
+static void end_dead(struct rt_roster *roster, struct rt_roster_entry *entry)
+{
+	end(roster, entry, RT__END_CAUSE__END_EXITED, entry->death_ticks,
+	    (struct rt_usage){.monotonic_ns = entry->death_ns});
+	if (entry->life.cause == RT__END_CAUSE__END_EXEC)
+		notice(roster,
+		       rt_error_new(
+			       "what '%s' became by exec is not traced, as happens to a static "
+			       "or setuid program, or with a cleared environment",
+			       basename(rt_traced_process_executable(entry->process))));
 }
 
 static void close_entry(struct rt_roster *roster, struct rt_roster_entry *entry)
 {
-	struct rt_written_totals written = rt_traced_process_close(entry->process);
-	struct rt_written_totals *sum = &roster->status.written;
-	sum->events += written.events;
-	sum->lost_events += written.lost_events;
-	sum->bytes += written.bytes;
-	sum->failure = sum->failure ?: written.failure;
-	free_entry(entry);
+	notice(roster, rt_roster_entry_write_row(entry, roster->rows));
+	rt_written_totals_add(&roster->status.written, rt_traced_process_close(entry->process));
+	charge(roster, entry, 0);
+	rt_roster_entry_free(entry);
 }
 
-void rt_roster_bury(struct rt_roster *roster)
+void rt_roster_bury(struct rt_roster *roster, uint64_t ended_round)
 {
 	size_t kept = 0;
 	RT_VECTOR_EACH (at, &roster->entries) {
 		struct rt_roster_entry *entry = *at;
-		bool is_finished = rt_traced_process_is_finished(entry->process);
-		if (entry->life == FOUND_DEAD || (is_finished && entry->life != ENDED))
-			end(roster, entry, RT__END_CAUSE__END_EXITED, 0);
-		if (entry->life == GONE_AT_ADMISSION)
-			roster->recording->wake(roster->recording->collector);
-		if (is_finished)
+		if (!entry->life.has_ended && entry->last_round && entry->last_round <= ended_round)
+			end_dead(roster, entry);
+		if (entry->life.has_ended && rt_traced_process_is_finished(entry->process))
 			close_entry(roster, entry);
 		else
 			roster->entries.items[kept++] = entry;
@@ -229,27 +259,52 @@ void rt_roster_bury(struct rt_roster *roster)
 
 void rt_roster_beat(struct rt_roster *roster)
 {
-	RT_VECTOR_EACH (entry, &roster->entries)
-		rt_traced_process_beat((*entry)->process);
+	uint64_t now = rt_clock_ns(CLOCK_MONOTONIC), repeat_ns = roster->recording->sink.segment_ns;
+	RT_VECTOR_EACH (at, &roster->entries) {
+		struct rt_roster_entry *entry = *at;
+		if (!roster->holds_heartbeat)
+			rt_traced_process_beat(entry->process);
+		if (entry->pidfd < 0)
+			continue;
+		drain_if_needed(roster, entry);
+		rt_life_sample(&entry->life, entry->pid, entry->pidfd);
+		/* For whoever reads the trace before it ends, or after its start has expired. */
+		if (!entry->row_written_ns ||
+		    (repeat_ns && now - entry->row_written_ns >= repeat_ns)) {
+			entry->row_written_ns = now;
+			notice(roster, rt_roster_entry_write_row(entry, roster->rows));
+		}
+	}
 }
 
-void rt_roster_stop_all(struct rt_roster *roster)
+bool rt_roster_finish(struct rt_roster *roster)
 {
 	RT_VECTOR_EACH (entry, &roster->entries) {
-		if ((*entry)->life == RUNNING)
-			end(roster, *entry, RT__END_CAUSE__END_STOPPED, 0);
+		if ((*entry)->pidfd >= 0)
+			stop(roster, *entry);
 	}
+	rt_roster_bury(roster, UINT64_MAX);
+	if (roster->entries.count || (roster->rows && !rt_rows_finish(roster->rows)))
+		return false;
+	if (roster->rows) {
+		struct rt_written_totals rows = rt_rows_close(RT_TAKE(roster->rows));
+		roster->status.unlisted = rows.lost_events;
+		rows.events = rows.lost_events = 0;
+		rt_written_totals_add(&roster->status.written, rows);
+	}
+	return true;
 }
 
 struct rt_collector_status rt_roster_status(const struct rt_roster *roster)
 {
 	struct rt_collector_status status = roster->status;
 	status.profiled = roster->recording->profiled;
-	status.refused += roster->recording->unprofiled;
+	status.unprofiled = roster->recording->unprofiled;
 	RT_VECTOR_EACH (entry, &roster->entries) {
-		if ((*entry)->life == ENDED)
+		if ((*entry)->life.has_ended)
 			continue;
 		status.running++;
+		status.held.processes += (*entry)->pidfd >= 0;
 		if (rt_traced_process_has_hooks((*entry)->process)) {
 			status.running_with_hooks++;
 			status.running_pid = (*entry)->pid;

@@ -10,7 +10,7 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 			rt_error_system(written->failure, "cannot write the whole trace"),
 			"%s events were lost; free some space, or record elsewhere with -o",
 			rt_format_count(written->lost_events).text);
-	if (written->events || written->lost_events || status->refused)
+	if (written->events || written->lost_events || status->refused || status->unprofiled)
 		return NULL;
 	if (!status->processes)
 		return rt_error_new(

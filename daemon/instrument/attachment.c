@@ -1,22 +1,18 @@
 #include "instrument/attachment.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include "base/units.h"
-#include "collect/verdict.h"
+#include "collect/local_recording.h"
 #include "instrument/dotnet.h"
 #include "instrument/guardian.h"
 #include "instrument/namespaces.h"
 #include "proto/clock.h"
-#include "trace/new_directory.h"
-#include "trace/recording_writer.h"
 
 /*
  * The guardian detaches first, as whoever unmaps a ring last pays for freeing it. If it finds no
@@ -29,13 +25,8 @@ enum {
 
 struct attachment {
 	struct rt_attach_request request;
-	int directory, signals;
-	uint64_t segment_bytes;
-	char socket_name[32];
-	struct rt_output *output;
-	pthread_mutex_t lock;
-	struct rt_frame_writer recording_file;
-	struct rt_collector *collector;
+	int signals;
+	struct rt_local_session local;
 
 	struct rt_guardian guardian;
 	size_t refused;
@@ -49,65 +40,27 @@ struct attachment {
 static void close_attachment(struct attachment *attachment)
 {
 	rt_guardian_close(&attachment->guardian);
-	if (attachment->collector)
-		rt_collector_close(attachment->collector);
-	rt_frame_writer_close(&attachment->recording_file);
-	if (attachment->output)
-		rt_output_free(attachment->output);
+	rt_local_session_close(&attachment->local);
 	rt_close_fd(&attachment->signals);
-}
-
-static int create_segment(void *context, uint64_t process_id, uint32_t segment)
-{
-	const struct attachment *attachment = context;
-	return rt_trace_create_segment_file(attachment->directory, process_id, segment);
-}
-
-static void notice_text(void *context, const char *text)
-{
-	struct attachment *attachment = context;
-	RT_LOCK(&attachment->lock);
-	rt_recording_file_notice(&attachment->recording_file, text);
-	attachment->request.tell(text);
 }
 
 static void notice(struct attachment *attachment, struct rt_error *what)
 {
-	if (what)
-		notice_text(attachment, rt_error_message(what));
-	rt_error_free(what);
+	rt_session_notice(&attachment->local.session, what);
 }
 
-static struct rt_error *open_collector(void *context)
+static struct rt_error *open_door(void *door)
 {
-	struct attachment *attachment = context;
-	const struct rt_collector_options options = {
-		.socket_name = attachment->socket_name,
-		.ticket = attachment->request.agent.ticket,
-		.sink = {attachment->output, create_segment, attachment, attachment->segment_bytes},
-		.chooser = attachment->request.chooser,
-		.notice = notice_text,
-		.context = attachment,
-	};
-	return rt_collector_open(&options, &attachment->collector);
+	return rt_door_open(door);
 }
 
 static struct rt_error *open_session(struct attachment *attachment)
 {
 	struct rt_attach_request *request = &attachment->request;
-	uint64_t random[2];
-	if (getrandom(random, sizeof(random), 0) != sizeof(random))
-		return rt_error_system(errno, "cannot get random numbers");
-	snprintf(attachment->socket_name, sizeof(attachment->socket_name), "@ringtrace-%016" PRIx64,
-		 random[0]);
-	request->agent.socket_name = attachment->socket_name;
-	request->agent.ticket = random[1];
-	request->agent.collector_uid = geteuid();
-	RT_TRY(rt_output_new(&attachment->output));
-	RT_TRY(rt_recording_file_begin(&attachment->recording_file, attachment->output,
-				       rt_trace_create_recording_file(attachment->directory),
-				       request->command));
-	return rt_in_network_of(request->targets->items[0].pid, open_collector, attachment);
+	RT_TRY(rt_in_network_of(request->targets->items[0].pid, open_door,
+				&attachment->local.door));
+	return rt_local_session_open(&attachment->local, request->command, request->chooser,
+				     &request->agent);
 }
 
 static struct rt_error *take_signals(struct attachment *attachment)
@@ -141,7 +94,7 @@ static void refuse(struct attachment *attachment, pid_t pid, struct rt_error *wh
 static struct rt_error *attach_profiler(struct attachment *attachment, pid_t pid)
 {
 	RT_TRY(rt_dotnet_start(pid, attachment->request.agent));
-	rt_collector_dispatch(attachment->collector);
+	rt_collector_dispatch(attachment->local.session.collector);
 	return rt_dotnet_instrument(pid, attachment->request.agent.choice);
 }
 
@@ -214,14 +167,15 @@ static void hear_guardian(struct attachment *attachment)
 /* Until the guardian has gone. A second signal leaves it to finish alone. */
 static void follow_guardian(struct attachment *attachment)
 {
+	struct rt_collector *collector = attachment->local.session.collector;
 	while (attachment->guardian.fd >= 0 && attachment->interruptions < 2) {
 		struct pollfd sources[] = {
 			{.fd = attachment->guardian.fd, .events = POLLIN},
 			{.fd = attachment->signals, .events = POLLIN},
-			{.fd = rt_collector_fd(attachment->collector), .events = POLLIN},
+			{.fd = rt_collector_fd(collector), .events = POLLIN},
 		};
 		poll(sources, RT_COUNT(sources), attachment->ending_at_ns ? MOST_DETACHING_MS : -1);
-		rt_collector_dispatch(attachment->collector);
+		rt_collector_dispatch(collector);
 		if (sources[0].revents)
 			hear_guardian(attachment);
 		struct signalfd_siginfo signal;
@@ -232,7 +186,7 @@ static void follow_guardian(struct attachment *attachment)
 		if (attachment->ending_at_ns &&
 		    rt_clock_ns(CLOCK_MONOTONIC) - attachment->ending_at_ns >=
 			    (uint64_t)MOST_DETACHING_MS * NS_PER_MS)
-			rt_collector_finish(attachment->collector);
+			rt_collector_finish(collector);
 	}
 }
 
@@ -242,11 +196,8 @@ struct rt_error *rt_attach_locally(struct rt_attach_request request, int directo
 	RT_CLEANUP(close_attachment)
 	struct attachment attachment = {
 		.request = request,
-		.directory = directory,
-		.segment_bytes = segment_bytes,
 		.signals = -1,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.recording_file.fd = -1,
+		.local = RT_LOCAL_SESSION(directory, segment_bytes, request.tell),
 		.guardian.fd = -1,
 	};
 	RT_TRY(take_signals(&attachment));
@@ -257,11 +208,7 @@ struct rt_error *rt_attach_locally(struct rt_attach_request request, int directo
 	follow_guardian(&attachment);
 	RT_TRY(attachment.failure);
 
-	rt_collector_finish(attachment.collector);
+	*out = rt_session_stop(&attachment.local.session);
 	await_profilers(request.targets);
-	struct rt_collector_status status = rt_collector_status(attachment.collector);
-	notice(&attachment, rt_recording_verdict(&status));
-	rt_recording_file_end(&attachment.recording_file, RT__END_CAUSE__END_STOPPED, NULL);
-	*out = status.written;
 	return NULL;
 }

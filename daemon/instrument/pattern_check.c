@@ -40,7 +40,7 @@ static struct rt_error *add_module(struct catalogue *catalogue, const struct rt_
 	RT_TRY(RT_VECTOR_PUSH(&catalogue->modules, code->path));
 	RT_TRY(RT_VECTOR_PUSH(&catalogue->images, NULL));
 	struct rt_image **image = &catalogue->images.items[catalogue->images.count - 1];
-	RT_TRY(rt_image_open(fd, code->path, image));
+	RT_TRY(rt_image_open(fd, code->path, &rt_debug_opener_direct, image));
 	RT_CLEANUP(rt_vector_free) rt_numbers addresses = {0};
 	RT_TRY(rt_image_list_functions(*image, &addresses));
 	RT_VECTOR_EACH (address, &addresses) {

@@ -68,6 +68,24 @@ static void hand_to_recordings(struct rt_connection *connection)
 	rt_recordings_take_agent(recordings, fd, &caller);
 }
 
+static bool has_greeted(const struct rt_connection *connection, uint64_t deadline_ns)
+{
+	uint32_t first = 0;
+	return connection->phase == RT_ARRIVING &&
+	       rt_await_until(connection->stream.fd, POLLIN, deadline_ns) &&
+	       recv(connection->stream.fd, &first, sizeof(first), MSG_PEEK) > 0 &&
+	       first == RT_HANDSHAKE_MAGIC;
+}
+
+void rt_admission_catch_up(struct rt_admission *admission, uint64_t deadline_ns)
+{
+	for (struct rt_connection *at = TAILQ_FIRST(&admission->known), *next; at; at = next) {
+		next = TAILQ_NEXT(at, link);
+		if (has_greeted(at, deadline_ns))
+			hand_to_recordings(at);
+	}
+}
+
 /* An agent writes its greeting in one piece, so fewer bytes than its magic are a client's. */
 static void tell_agent_from_client(void *context)
 {
@@ -76,8 +94,9 @@ static void tell_agent_from_client(void *context)
 	ssize_t got = recv(connection->stream.fd, &first, sizeof(first), MSG_PEEK);
 	bool silent = got < 0 && errno == EAGAIN;
 	connection->stream.awaited = POLLIN;
+	/* With those before it, as an agent's greetings must keep their order. */
 	if (first == RT_HANDSHAKE_MAGIC)
-		hand_to_recordings(connection);
+		rt_admission_catch_up(connection->admission, 0);
 	else if (!connection->watch.ready && !is_within_limit(connection))
 		return;
 	else if (silent)

@@ -19,6 +19,9 @@ void rt_admission_init(struct rt_admission *admission, struct rt_service *servic
 /* Takes `fd`, which does not block. */
 void rt_admit(struct rt_admission *admission, int fd, bool over_network);
 
+/* Hands on the agents that were silent when let in, and speak by `deadline_ns`. */
+void rt_admission_catch_up(struct rt_admission *admission, uint64_t deadline_ns);
+
 /* Applies a new config and key list to the connections that are open. */
 void rt_admission_review(struct rt_admission *admission);
 

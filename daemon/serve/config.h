@@ -33,7 +33,7 @@ struct rt_config {
 	uint64_t segment_bytes;
 
 	/* Each for one user. */
-	uint64_t max_connections, max_recordings, max_mapped_bytes;
+	uint64_t max_connections, max_recordings, max_processes, max_mapped_bytes;
 	uint64_t client_timeout_ns;
 	/* How long a collector goes on without a daemon. */
 	uint64_t grace_ns;

@@ -14,7 +14,9 @@
 #include "serve/recordings/recordings.h"
 
 enum {
-	NS_PER_US = 1000
+	NS_PER_US = 1000,
+	/* For an agent that has connected as the daemon stops, and has yet to speak. */
+	LAST_GREETING_NS = 100000000
 };
 
 struct daemon {
@@ -139,6 +141,14 @@ static void raise_descriptor_limit(void)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+static void catch_up(struct rt_service *service)
+{
+	struct daemon *daemon = (void *)((char *)service - offsetof(struct daemon, service));
+	RT_VECTOR_EACH (listener, &daemon->listeners)
+		rt_listener_catch_up(*listener);
+	rt_admission_catch_up(&daemon->admission, 0);
+}
+
 static struct rt_error *start(struct daemon *daemon)
 {
 	struct rt_service *service = &daemon->service;
@@ -146,6 +156,7 @@ static struct rt_error *start(struct daemon *daemon)
 	if (inherited < 0)
 		return rt_error_system(-inherited, "cannot take the sockets that systemd passed");
 	raise_descriptor_limit();
+	service->catch_up = catch_up;
 	service->started_ns = rt_clock_ns(CLOCK_MONOTONIC);
 	RT_TRY(rt_loop_new(&service->loop));
 	RT_TRY(watch_signals(daemon));
@@ -166,6 +177,11 @@ static void stop(struct daemon *daemon)
 {
 	struct rt_service *service = &daemon->service;
 	sd_notify(0, "STOPPING=1");
+	if (service->recordings) {
+		catch_up(service);
+		rt_admission_catch_up(&daemon->admission,
+				      rt_clock_ns(CLOCK_MONOTONIC) + LAST_GREETING_NS);
+	}
 	RT_VECTOR_EACH (listener, &daemon->listeners)
 		rt_listener_close(*listener);
 	rt_vector_free(&daemon->listeners);

@@ -37,11 +37,10 @@ static void resume(void *context)
 	rt_log_error(LOG_ERR, err);
 }
 
-static void accept_some(void *context)
+static void accept_up_to(struct rt_listener *listener, int most)
 {
-	struct rt_listener *listener = context;
 	struct rt_loop *loop = listener->admission->service->loop;
-	for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+	for (int i = 0; i < most; i++) {
 		int fd = accept4(listener->watch.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 		if (fd >= 0) {
 			rt_admit(listener->admission, fd, !listener->local);
@@ -54,6 +53,17 @@ static void accept_some(void *context)
 		}
 		return;
 	}
+}
+
+static void accept_some(void *context)
+{
+	accept_up_to(context, ACCEPTS_PER_TURN);
+}
+
+void rt_listener_catch_up(struct rt_listener *listener)
+{
+	if (listener->local)
+		accept_up_to(listener, SOMAXCONN + 1);
 }
 
 static struct rt_error *announce(const struct rt_listener *listener)

@@ -18,6 +18,9 @@ RT_MUST_CHECK struct rt_error *rt_listen_on_network(struct rt_admission *admissi
 RT_MUST_CHECK struct rt_error *rt_listen_on_inherited(struct rt_admission *admission, int fd,
 						      struct rt_listener **out);
 
+/* Admits every local caller who is waiting. */
+void rt_listener_catch_up(struct rt_listener *listener);
+
 bool rt_listener_is_local(const struct rt_listener *listener);
 
 /* Removes the socket's file, if it made one. */

@@ -220,3 +220,10 @@ void rt_loop_stop(struct rt_loop *loop)
 {
 	loop->stopped = true;
 }
+
+bool rt_await_until(int fd, short events, uint64_t deadline_ns)
+{
+	uint64_t now = rt_clock_ns(CLOCK_MONOTONIC);
+	int timeout_ms = now < deadline_ns ? (int)((deadline_ns - now) / 1000000) : 0;
+	return poll(&(struct pollfd){.fd = fd, .events = events}, 1, timeout_ms) > 0;
+}

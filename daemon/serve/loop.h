@@ -51,6 +51,9 @@ void rt_loop_after(struct rt_loop *loop, struct rt_timer *timer, uint64_t delay_
 /* Accepts a timer that is not running. */
 void rt_loop_cancel(struct rt_loop *loop, struct rt_timer *timer);
 
+/* Waits for one descriptor, outside the loop. False once CLOCK_MONOTONIC is at the deadline. */
+bool rt_await_until(int fd, short events, uint64_t deadline_ns);
+
 /* Returns after rt_loop_stop(). */
 RT_MUST_CHECK struct rt_error *rt_loop_run(struct rt_loop *loop);
 void rt_loop_stop(struct rt_loop *loop);

@@ -1,16 +1,18 @@
 # What both programs use. It must link nothing that would slow the start of `ringtrace`.
-wire_needs = [collect_dep, service_proto_dep]
+wire_needs = [collect_dep, control_proto_dep]
 wire_dep = declare_dependency(
   link_with: static_library(
     'wire',
     files(
       'wire/address.c',
       'wire/client.c',
+      'wire/daemon_recording.c',
       'wire/download.c',
       'wire/framing.c',
       'wire/key_list.c',
       'wire/keyring.c',
       'wire/names.c',
+      'wire/packet.c',
       'wire/stream.c',
       'wire/typed_lines.c',
     ),
@@ -30,7 +32,7 @@ tls_module = shared_module(
   install_dir: agent_dir,
 )
 
-serve_needs = [wire_dep, dependency('inih'), dependency('libsystemd')]
+serve_needs = [wire_dep, dependency('inih'), dependency('libseccomp'), dependency('libsystemd')]
 serve_dep = declare_dependency(
   link_with: static_library(
     'serve',
@@ -52,7 +54,19 @@ serve_dep = declare_dependency(
       'store/tally.c',
       'store/traces.c',
     ),
-    files('recordings/none.c'),
+    files(
+      'recordings/answers.c',
+      'recordings/channel.c',
+      'recordings/collector/child.c',
+      'recordings/collector/confinement.c',
+      'recordings/collector/launcher.c',
+      'recordings/collector/link.c',
+      'recordings/collector/supply.c',
+      'recordings/recordings.c',
+      'recordings/routing.c',
+      'recordings/spawn.c',
+      'recordings/start.c',
+    ),
     dependencies: serve_needs,
   ),
   dependencies: serve_needs,

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/vector.h"
+#include "serve/recordings/start.h"
 #include "serve/store/answers.h"
 
 static rt_request_handler *const handlers[] = {
@@ -11,6 +12,7 @@ static rt_request_handler *const handlers[] = {
 	[RT__REQUEST__KIND_READ] = rt_answer_read,
 	[RT__REQUEST__KIND_REMOVE] = rt_answer_remove,
 	[RT__REQUEST__KIND_STATUS] = rt_answer_status,
+	[RT__REQUEST__KIND_BEGIN] = rt_answer_begin,
 };
 
 struct rt_error *rt_request_dispatch(const struct rt_exchange *exchange)

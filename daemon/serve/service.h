@@ -9,4 +9,6 @@ struct rt_service {
 	struct rt_store *store;
 	struct rt_recordings *recordings;
 	uint64_t started_ns;
+	/* Hands every agent that has greeted the daemon so far to the recordings. */
+	void (*catch_up)(struct rt_service *service);
 };

@@ -44,7 +44,7 @@ struct rt_stored_trace *rt_store_next_running(const struct rt_store *store,
 RT_MUST_CHECK struct rt_error *rt_store_grant(struct rt_store *store, struct rt_stored_trace *trace,
 					      uint64_t bytes, uint64_t *grant, int *fd);
 
-/* Makes a granted file part of the trace. Process 0 names the `recording` file. May be repeated. */
+/* Makes a granted file part of the trace. 0 and 0 name the `recording` file. May be repeated. */
 RT_MUST_CHECK struct rt_error *rt_store_name(struct rt_store *store, struct rt_stored_trace *trace,
 					     uint64_t grant, uint64_t process_id, uint32_t segment);
 

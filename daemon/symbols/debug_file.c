@@ -11,13 +11,24 @@
 
 #include "base/cleanup.h"
 
-#define DEBUG_ROOT "/usr/lib/debug"
-
 enum {
 	MAX_BUILD_ID = 64
 };
 
+/* The name comes from the traced program: open no device, and never wait for a FIFO. */
+static int open_directly(void *context, const char *path)
+{
+	(void)context;
+	struct stat status;
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return -1;
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+const struct rt_debug_opener rt_debug_opener_direct = {.open = open_directly};
+
 struct search {
+	const struct rt_debug_opener *opener;
 	struct rt_build_id build_id;
 	/* Decides when there is no build ID. */
 	uint32_t crc;
@@ -53,11 +64,8 @@ static RT_PRINTF(2) void try_path(struct search *search, const char *format, ...
 	int length = vsnprintf(path, sizeof(path), format, arguments);
 	va_end(arguments);
 
-	/* The name comes from the traced program: open no device, and never wait for a FIFO. */
-	struct stat status;
-	if (length >= PATH_MAX || stat(path, &status) || !S_ISREG(status.st_mode))
-		return;
-	RT_CLEANUP(rt_close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	RT_CLEANUP(rt_close_fd)
+	int fd = length < PATH_MAX ? search->opener->open(search->opener->context, path) : -1;
 	if (fd < 0)
 		return;
 
@@ -77,12 +85,13 @@ static void try_build_id(struct search *search)
 	char hex[2 * MAX_BUILD_ID + 1];
 	for (size_t i = 0; i < id->size; i++)
 		snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
-	try_path(search, DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex, hex + 2);
+	try_path(search, RT_DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex, hex + 2);
 }
 
-struct rt_elf_file rt_debug_file_find(const struct rt_elf_file *file, const char *path)
+struct rt_elf_file rt_debug_file_find(const struct rt_elf_file *file, const char *path,
+				      const struct rt_debug_opener *opener)
 {
-	struct search search = {.build_id = file->build_id};
+	struct search search = {.opener = opener, .build_id = file->build_id};
 	try_build_id(&search);
 
 	const char *link = dwelf_elf_gnu_debuglink(file->elf, &search.crc);
@@ -92,19 +101,19 @@ struct rt_elf_file rt_debug_file_find(const struct rt_elf_file *file, const char
 		if (strcmp(link, name) != 0)
 			try_path(&search, "%.*s%s", directory, path, link);
 		try_path(&search, "%.*s.debug/%s", directory, path, link);
-		try_path(&search, DEBUG_ROOT "/%.*s%s", directory, path, link);
+		try_path(&search, RT_DEBUG_ROOT "/%.*s%s", directory, path, link);
 	}
 	return search.found;
 }
 
-struct rt_elf_file rt_debug_file_find_shared(Dwarf *dwarf)
+struct rt_elf_file rt_debug_file_find_shared(Dwarf *dwarf, const struct rt_debug_opener *opener)
 {
 	const char *path;
 	const void *id;
 	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id);
 	if (id_size <= 0)
 		return (struct rt_elf_file){0};
-	struct search search = {.build_id = {id, id_size}};
+	struct search search = {.opener = opener, .build_id = {id, id_size}};
 	try_build_id(&search);
 	try_path(&search, "%s", path);
 	return search.found;

@@ -15,6 +15,7 @@
 
 struct rt_image {
 	char *path;
+	const struct rt_debug_opener *opener;
 	struct rt_elf_file file, debug_file;
 	bool has_sought_debug_file, has_read_symbols, has_read_hook_slots;
 	rt_hook_slots hook_slots;
@@ -28,11 +29,13 @@ struct rt_image {
 
 RT_DEFINE_CLEANUP(struct rt_image, rt_image_close)
 
-struct rt_error *rt_image_open(int fd, const char *path, struct rt_image **out)
+struct rt_error *rt_image_open(int fd, const char *path, const struct rt_debug_opener *opener,
+			       struct rt_image **out)
 {
 	RT_CLEANUP(rt_image_close_at) struct rt_image *image = calloc(1, sizeof(*image));
 	if (!image)
 		return rt_error_no_memory();
+	image->opener = opener;
 	image->path = strdup(path);
 	if (!image->path)
 		return rt_error_no_memory();
@@ -73,7 +76,7 @@ static const struct rt_elf_file *file_that(struct rt_image *image,
 	if (has(&image->file))
 		return &image->file;
 	if (!image->has_sought_debug_file)
-		image->debug_file = rt_debug_file_find(&image->file, image->path);
+		image->debug_file = rt_debug_file_find(&image->file, image->path, image->opener);
 	image->has_sought_debug_file = true;
 	return &image->debug_file;
 }
@@ -194,7 +197,8 @@ struct rt_error *rt_image_source(struct rt_image *image, uint64_t function_addre
 				 struct rt_symbol *out)
 {
 	if (!image->sources)
-		RT_TRY(rt_sources_open(file_that(image, rt_elf_file_has_dwarf), &image->sources));
+		RT_TRY(rt_sources_open(file_that(image, rt_elf_file_has_dwarf), image->opener,
+				       &image->sources));
 	struct rt_source_line place;
 	RT_TRY(rt_sources_find(image->sources, function_address, &place));
 	out->line = place.line;

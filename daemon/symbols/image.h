@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "base/vector.h"
+#include "symbols/debug_opener.h"
 
 struct rt_image;
 
@@ -52,9 +53,11 @@ struct rt_hook_site {
 /*
  * Keeps a duplicate of `fd` until it is closed, and reads symbols and debug information when first
  * needed. Nothing is mapped, so a file that shrinks meanwhile raises no SIGBUS. `path` names the
- * module, and is where a debuglink is sought.
+ * module, and is where a debuglink is sought. `opener` must outlive the image.
  */
-RT_MUST_CHECK struct rt_error *rt_image_open(int fd, const char *path, struct rt_image **out);
+RT_MUST_CHECK struct rt_error *rt_image_open(int fd, const char *path,
+					     const struct rt_debug_opener *opener,
+					     struct rt_image **out);
 /* Accepts NULL. */
 void rt_image_close(struct rt_image *image);
 

@@ -69,7 +69,8 @@ static Dwarf *open_dwarf(const struct rt_elf_file *file)
 	return dwarf;
 }
 
-struct rt_error *rt_sources_open(const struct rt_elf_file *file, struct rt_sources **out)
+struct rt_error *rt_sources_open(const struct rt_elf_file *file,
+				 const struct rt_debug_opener *opener, struct rt_sources **out)
 {
 	RT_CLEANUP(rt_sources_close_at) struct rt_sources *sources = calloc(1, sizeof(*sources));
 	if (!sources)
@@ -77,7 +78,7 @@ struct rt_error *rt_sources_open(const struct rt_elf_file *file, struct rt_sourc
 	sources->dwarf = open_dwarf(file);
 	if (sources->dwarf) {
 		/* Left to itself libdw would map this file. */
-		sources->shared_file = rt_debug_file_find_shared(sources->dwarf);
+		sources->shared_file = rt_debug_file_find_shared(sources->dwarf, opener);
 		sources->shared_dwarf = open_dwarf(&sources->shared_file);
 		dwarf_setalt(sources->dwarf, sources->shared_dwarf);
 		RT_TRY(index_units(sources));

@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "symbols/debug_opener.h"
 #include "symbols/elf_file.h"
 
 struct rt_sources;
@@ -15,6 +16,7 @@ struct rt_source_line {
 
 /* `file` must outlive the result. It may be closed, or have no DWARF; then nothing is found. */
 RT_MUST_CHECK struct rt_error *rt_sources_open(const struct rt_elf_file *file,
+					       const struct rt_debug_opener *opener,
 					       struct rt_sources **out);
 /* Accepts NULL. */
 void rt_sources_close(struct rt_sources *sources);

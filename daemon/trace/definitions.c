@@ -150,3 +150,23 @@ struct rt_error *rt_define_muted(struct rt_loader *loader, const struct rt_trace
 			 &place));
 	return place < trace->muted.count ? NULL : RT_VECTOR_PUSH(&trace->muted, muted);
 }
+
+struct rt_error *rt_define_process(struct rt_trace *trace, const Rt__Process *message,
+				   struct rt_trace_process *out)
+{
+	*out = (struct rt_trace_process){
+		.id = message->id,
+		.parent_id = message->parent_id,
+		.pid = message->pid,
+		.parent_pid = message->parent_pid,
+		.first_thread = trace->threads.count,
+		.start_ticks = message->start_ticks,
+		.cycle_counter = message->cycle_counter,
+		.ns_per_tick = 1,
+	};
+	RT_TRY(RT_VECTOR_PUSH(&out->modules, 0));
+	RT_TRY(RT_VECTOR_PUSH(&out->functions, 0));
+	RT_TRY(RT_VECTOR_PUSH(&out->labels, ""));
+	RT_TRY(rt_define_text(trace, message->executable, &out->executable));
+	return rt_define_texts(trace, message->arguments, message->n_arguments, &out->arguments);
+}

@@ -33,3 +33,7 @@ RT_MUST_CHECK struct rt_error *rt_define_skipped(struct rt_loader *loader,
 RT_MUST_CHECK struct rt_error *rt_define_muted(struct rt_loader *loader,
 					       const struct rt_trace_process *process,
 					       const Rt__Muted *message);
+
+/* The caller frees `out` with rt_trace_process_free(), even after a failure. */
+RT_MUST_CHECK struct rt_error *rt_define_process(struct rt_trace *trace, const Rt__Process *message,
+						 struct rt_trace_process *out);

@@ -6,7 +6,7 @@
 
 /*
  * A trace is a directory: this file, and segments named "<process id>.<segment>.rtrace". All have
- * the same framing, and a segment opens alone.
+ * the same framing, and a segment opens alone. The segments of process 0 hold the Rows.
  */
 #define RT_RECORDING_FILE "recording"
 #define RT_SEGMENT_SUFFIX ".rtrace"
@@ -21,6 +21,8 @@ enum {
 	RT_MAX_BLOCK_OPS = 1 << 24,
 	RT_MAX_DEPTH = 1 << 21,
 	RT_MAX_FUNCTIONS = 1 << 24,
+	/* Where files go by number, segment 0 of process 0 is the `recording` file. */
+	RT_FIRST_ROWS_SEGMENT = 1,
 };
 
 struct rt_file_header {

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "trace/definitions.h"
+#include "trace/row_loader.h"
 
 /* Far above any real probe. It keeps infinities out of the sums. */
 static const double max_probe_ticks = 1e9;
@@ -20,12 +21,13 @@ static struct rt_error *notice_of_process(struct rt_loader *loader, const char *
 	return rt_define_notice(loader, notice);
 }
 
-struct rt_error *rt_loader_end_process(struct rt_loader *loader)
+static struct rt_error *end_process(struct rt_loader *loader)
 {
 	if (!loader->trace->processes.count)
 		return NULL;
 	if (loader->goes_on)
 		RT_TRY(notice_of_process(loader, "goes on in a segment that is not here"));
+	RT_TRY(rt_loader_join_row(loader));
 	struct rt_trace_process *process = last_process(loader);
 	struct rt_trace_clock first = process->first_clock;
 	struct rt_trace_clock last = process->last_clock;
@@ -42,28 +44,27 @@ struct rt_error *rt_loader_end_process(struct rt_loader *loader)
 static struct rt_error *begin_process(struct rt_loader *loader, const Rt__Process *message)
 {
 	struct rt_trace *trace = loader->trace;
-	RT_TRY(rt_loader_end_process(loader));
+	RT_TRY(end_process(loader));
+	RT_TRY(rt_loader_add_rows_before(loader, message->id));
 	rt_map_free(&loader->thread_places);
 	loader->threads.count = 0;
 	loader->began_late = message->segment > 0;
+	loader->write_failed = false;
+	loader->tally = (struct rt_loader_tally){0};
 
-	RT_TRY(RT_VECTOR_PUSH(&trace->processes, (struct rt_trace_process){
-							 .id = message->id,
-							 .parent_id = message->parent_id,
-							 .pid = message->pid,
-							 .parent_pid = message->parent_pid,
-							 .first_thread = trace->threads.count,
-							 .start_ticks = message->start_ticks,
-							 .cycle_counter = message->cycle_counter,
-							 .ns_per_tick = 1,
-						 }));
-	struct rt_trace_process *process = last_process(loader);
-	RT_TRY(RT_VECTOR_PUSH(&process->modules, 0));
-	RT_TRY(RT_VECTOR_PUSH(&process->functions, 0));
-	RT_TRY(RT_VECTOR_PUSH(&process->labels, ""));
-	RT_TRY(rt_define_text(trace, message->executable, &process->executable));
-	return rt_define_texts(trace, message->arguments, message->n_arguments,
-			       &process->arguments);
+	RT_TRY(RT_VECTOR_PUSH(&trace->processes, (struct rt_trace_process){0}));
+	return rt_define_process(trace, message, last_process(loader));
+}
+
+struct rt_error *rt_loader_end(struct rt_loader *loader)
+{
+	RT_TRY(end_process(loader));
+	return rt_loader_add_rows_before(loader, UINT64_MAX);
+}
+
+static struct rt_error *on_row(struct rt_loader *loader, const void *unpacked)
+{
+	return rt_loader_keep_row(loader, unpacked);
 }
 
 static struct rt_error *on_process(struct rt_loader *loader, const void *unpacked)
@@ -224,6 +225,8 @@ static struct rt_error *on_gap(struct rt_loader *loader, const void *unpacked)
 		.lost_events = message->lost_events,
 		.cause = MIN((unsigned)message->cause, RT_LOSS_OTHER),
 	};
+	loader->tally.lost_events += gap.lost_events;
+	loader->write_failed |= gap.cause == RT_LOSS_WRITE_FAILED;
 	return RT_VECTOR_PUSH(&loader->trace->gaps, gap);
 }
 
@@ -268,6 +271,7 @@ static const struct message_kind {
 	[RT__MESSAGE_TYPE__MESSAGE_SOURCE] = {&rt__source__descriptor, on_source, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SKIPPED] = {&rt__skipped__descriptor, on_skipped, true},
 	[RT__MESSAGE_TYPE__MESSAGE_MUTED] = {&rt__muted__descriptor, on_muted, true},
+	[RT__MESSAGE_TYPE__MESSAGE_ROW] = {&rt__row__descriptor, on_row, false},
 };
 
 /* Lists the block whose Columns are at `offset`, and accounts for events missing before it. */
@@ -277,9 +281,13 @@ static struct rt_error *add_block(struct rt_loader *loader, uint64_t offset)
 	struct rt_trace_block *block = &loader->block;
 	struct rt_loader_thread *progress =
 		&loader->threads.items[block->thread - last_process(loader)->first_thread];
-	if (!progress->end_ticks && loader->began_late) {
+	/* What a failed write dropped has a gap of its own. */
+	bool skips = !loader->write_failed && block->events_before > progress->events;
+	loader->tally.events += block->event_count;
+	if (skips && !progress->end_ticks && loader->began_late) {
 		trace->expired_events += block->events_before;
-	} else if (block->events_before > progress->events) {
+		loader->tally.events += block->events_before;
+	} else if (skips) {
 		struct rt_trace_gap gap = {
 			.process = trace->processes.count - 1,
 			.thread = block->thread,
@@ -290,6 +298,7 @@ static struct rt_error *add_block(struct rt_loader *loader, uint64_t offset)
 			.cause = RT_LOSS_MISSING,
 		};
 		RT_TRY(RT_VECTOR_PUSH(&trace->gaps, gap));
+		loader->tally.events += gap.lost_events;
 	}
 	*progress = (struct rt_loader_thread){block->events_before + block->event_count,
 					      block->end_ticks};
@@ -376,4 +385,8 @@ void rt_loader_free(struct rt_loader *loader)
 	rt_map_free(&loader->noticed);
 	rt_map_free(&loader->thread_places);
 	rt_vector_free(&loader->threads);
+	RT_VECTOR_EACH (row, &loader->rows)
+		rt_trace_process_free(&row->process);
+	rt_vector_free(&loader->rows);
+	rt_map_free(&loader->row_numbers);
 }

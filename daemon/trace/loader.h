@@ -10,6 +10,17 @@ struct rt_loader_thread {
 	uint64_t end_ticks;
 };
 
+struct rt_loader_row {
+	struct rt_trace_process process;
+	uint64_t events, lost_events;
+	bool write_failed;
+};
+
+/* What a process's segments account for. Events that have expired are among `events`. */
+struct rt_loader_tally {
+	uint64_t events, lost_events;
+};
+
 /* Zero it, and call rt_loader_begin(). */
 struct rt_loader {
 	struct rt_trace *trace;
@@ -21,12 +32,17 @@ struct rt_loader {
 	/* How many files began as a trace does. */
 	size_t recognized_files;
 	uint64_t end_ns;
+	/* Rows come before all segments, and are then sorted. By id: the place of one, plus 1. */
+	RT_VECTOR(struct rt_loader_row) rows;
+	struct rt_map row_numbers;
+	size_t next_row;
 
 	/* Of the last process. `threads` runs in step with the process's own. */
 	struct rt_map thread_places;
 	RT_VECTOR(struct rt_loader_thread) threads;
 	uint32_t segment;
-	bool began_late, goes_on;
+	bool began_late, goes_on, write_failed;
+	struct rt_loader_tally tally;
 
 	/* Of the file being read. */
 	bool has_process, ended, awaits_columns;
@@ -38,7 +54,7 @@ RT_MUST_CHECK struct rt_error *rt_loader_begin(struct rt_loader *loader, struct 
 /* A process's segments must come together, and in order. */
 RT_MUST_CHECK struct rt_error *rt_loader_add_file(struct rt_loader *loader, const char *path);
 
-/* Settles the last process. The loader does it for the others. */
-RT_MUST_CHECK struct rt_error *rt_loader_end_process(struct rt_loader *loader);
+/* After the last file. */
+RT_MUST_CHECK struct rt_error *rt_loader_end(struct rt_loader *loader);
 
 void rt_loader_free(struct rt_loader *loader);

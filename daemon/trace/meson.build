@@ -12,6 +12,7 @@ trace_reading = files(
   'intern.c',
   'listing.c',
   'loader.c',
+  'row_loader.c',
   'trace.c',
 )
 trace_writing = files(

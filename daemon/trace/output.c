@@ -16,13 +16,29 @@ struct rt_output {
 	unsigned in_flight;
 };
 
+/* No seccomp filter sees what goes through a ring, so this one can do nothing but write. */
+static bool open_uring(struct io_uring *uring)
+{
+	const struct io_uring_restriction writes = {.opcode = IORING_RESTRICTION_SQE_OP,
+						    .sqe_op = IORING_OP_WRITE};
+	if (io_uring_queue_init(QUEUE_ENTRIES, uring, IORING_SETUP_R_DISABLED) != 0)
+		return false;
+	return io_uring_register(uring->ring_fd, IORING_REGISTER_RESTRICTIONS, &writes, 1) == 0 &&
+	       io_uring_register(uring->ring_fd, IORING_REGISTER_ENABLE_RINGS, NULL, 0) == 0;
+}
+
+int rt_output_uring_fd(const struct rt_output *output)
+{
+	return output->has_uring ? output->uring.ring_fd : -1;
+}
+
 struct rt_error *rt_output_new(struct rt_output **out)
 {
 	struct rt_output *output = calloc(1, sizeof(*output));
 	if (!output)
 		return rt_error_no_memory();
 	pthread_mutex_init(&output->lock, NULL);
-	output->has_uring = io_uring_queue_init(QUEUE_ENTRIES, &output->uring, 0) == 0;
+	output->has_uring = open_uring(&output->uring);
 	*out = output;
 	return NULL;
 }

@@ -25,6 +25,9 @@ struct rt_write {
 RT_MUST_CHECK struct rt_error *rt_output_new(struct rt_output **out);
 void rt_output_free(struct rt_output *output);
 
+/* Its io_uring, which can only write; or -1. */
+int rt_output_uring_fd(const struct rt_output *output);
+
 void rt_output_start(struct rt_output *output, struct rt_write *write);
 
 /* Gives 0 once every byte is written, or an errno value. */

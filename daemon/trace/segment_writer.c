@@ -1,11 +1,17 @@
 #include "trace/segment_writer.h"
 
+#include <sys/param.h>
+
 #include "base/cleanup.h"
+#include "proto/clock.h"
 #include "trace/clock_pair.h"
 
 enum {
 	FLUSH_BYTES = 128 << 10,
-	CLOCK_INTERVAL_NS = 1000000000
+	CLOCK_INTERVAL_NS = 1000000000,
+	/* Holds a file's header or its end, with the clocks, a thread, a gap and the framing. */
+	SMALL_FRAMES_BYTES = 512,
+	GROWTH = 4
 };
 
 struct rt_segment_writer {
@@ -18,10 +24,23 @@ struct rt_segment_writer {
 	struct rt_frames definitions;
 
 	struct rt_frame_writer file;
+	struct rt_segment_file granted;
+	uint64_t begun_ns;
+	uint32_t files_begun;
+	/* The file's dropped events that are in `totals` already. */
+	uint64_t dropped_counted;
 	/* The size of what the segment had to repeat, which does not count against it. */
 	uint64_t preamble_bytes;
 	struct rt_written_totals totals;
 };
+
+void rt_written_totals_add(struct rt_written_totals *sum, struct rt_written_totals more)
+{
+	sum->events += more.events;
+	sum->lost_events += more.lost_events;
+	sum->bytes += more.bytes;
+	sum->failure = sum->failure ?: more.failure;
+}
 
 static struct rt_error *add(struct rt_segment_writer *writer, Rt__MessageType type,
 			    const ProtobufCMessage *message)
@@ -35,24 +54,93 @@ static struct rt_error *add_clock(struct rt_segment_writer *writer, uint64_t lea
 	if (clock.monotonic_ns - writer->last_clock_ns < least_interval_ns)
 		return NULL;
 	writer->last_clock_ns = clock.monotonic_ns;
-	return add(writer, RT__MESSAGE_TYPE__MESSAGE_CLOCK, &clock.base);
+	return writer->process.id ? add(writer, RT__MESSAGE_TYPE__MESSAGE_CLOCK, &clock.base)
+				  : NULL;
 }
 
-static struct rt_error *begin_segment(struct rt_segment_writer *writer)
+static void count(struct rt_segment_writer *writer, uint64_t events, uint64_t lost_events)
+{
+	writer->totals.events += events;
+	writer->totals.lost_events += lost_events;
+	if (writer->sink->progress) {
+		writer->sink->progress->events += events;
+		writer->sink->progress->lost_events += lost_events;
+	}
+}
+
+static void count_dropped(struct rt_segment_writer *writer)
+{
+	uint64_t dropped = writer->file.dropped_events - writer->dropped_counted;
+	writer->dropped_counted += dropped;
+	count(writer, -dropped, dropped);
+}
+
+static uint64_t content_bytes(const struct rt_segment_writer *writer)
+{
+	uint64_t size = rt_frame_writer_size(&writer->file);
+	return size - MIN(size, writer->preamble_bytes);
+}
+
+/* For the segment after the present one, if that was ever made. */
+static int create_file(const struct rt_segment_writer *writer, uint64_t coming_bytes,
+		       struct rt_segment_file *out)
 {
 	const struct rt_segment_sink *sink = writer->sink;
-	int fd = sink->create(sink->context, writer->process.id, writer->process.segment);
-	RT_TRY(rt_frame_writer_open(&writer->file, sink->output, fd));
+	uint64_t repeated = protobuf_c_message_get_packed_size(&writer->process.base) +
+			    writer->definitions.bytes.count + 2UL * SMALL_FRAMES_BYTES;
+	uint64_t wanted =
+		MIN(MAX(GROWTH * content_bytes(writer), sink->first_bytes), sink->segment_bytes);
+	*out = (struct rt_segment_file){
+		.process_id = writer->process.id,
+		.segment = writer->process.segment + (writer->file.fd >= 0),
+		.least_bytes = repeated + coming_bytes,
+		.bytes = sink->first_bytes ? repeated + MAX(wanted, coming_bytes) : UINT64_MAX,
+	};
+	return sink->create(sink->context, out);
+}
+
+static struct rt_error *add_preamble(struct rt_segment_writer *writer)
+{
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_PROCESS, &writer->process.base));
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_CLOCK, &writer->first_clock.base));
 	RT_TRY(add_clock(writer, 0));
 	if (writer->probe_cost.ticks > 0)
 		RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_PROBE_COST, &writer->probe_cost.base));
-	RT_TRY(rt_frames_append(&writer->file.filling, &writer->definitions));
+	return rt_frames_append(&writer->file.filling, &writer->definitions);
+}
+
+static struct rt_error *begin_segment(struct rt_segment_writer *writer,
+				      const struct rt_segment_file *granted, int fd)
+{
+	writer->granted = *granted;
+	writer->process.segment = granted->segment;
+	writer->begun_ns = rt_clock_ns(CLOCK_MONOTONIC);
+	writer->files_begun++;
+	RT_TRY(rt_frame_writer_open(&writer->file, writer->sink->output, fd));
+	if (writer->process.id)
+		RT_TRY(add_preamble(writer));
 	writer->preamble_bytes = rt_frame_writer_size(&writer->file);
 	/* By itself, so that a file on a disk that fills has somewhere to say what was lost. */
 	rt_frame_writer_flush(&writer->file);
 	return NULL;
+}
+
+static void close_file(struct rt_segment_writer *writer)
+{
+	bool was_made = writer->file.fd >= 0;
+	rt_frame_writer_close(&writer->file);
+	if (was_made && writer->sink->settle)
+		writer->sink->settle(writer->sink->context, &writer->granted);
+}
+
+static struct rt_error *add_dropped(struct rt_segment_writer *writer, uint64_t events,
+				    uint64_t ticks)
+{
+	Rt__Gap gap = RT__GAP__INIT;
+	gap.cause = RT__GAP_CAUSE__GAP_WRITE_FAILED;
+	gap.lost_events = events;
+	gap.start_ticks = gap.end_ticks = ticks;
+	return writer->process.id ? add(writer, RT__MESSAGE_TYPE__MESSAGE_GAP, &gap.base) : NULL;
 }
 
 static struct rt_error *end_segment(struct rt_segment_writer *writer, Rt__EndCause cause,
@@ -60,13 +148,8 @@ static struct rt_error *end_segment(struct rt_segment_writer *writer, Rt__EndCau
 {
 	struct rt_frame_writer *file = &writer->file;
 	rt_frame_writer_sync(file);
-	if (file->failure) {
-		Rt__Gap gap = RT__GAP__INIT;
-		gap.cause = RT__GAP_CAUSE__GAP_WRITE_FAILED;
-		gap.lost_events = file->dropped_events + file->dropped_losses;
-		gap.start_ticks = gap.end_ticks = ticks;
-		RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_GAP, &gap.base));
-	}
+	if (file->failure)
+		RT_TRY(add_dropped(writer, file->dropped_events + file->dropped_losses, ticks));
 	RT_TRY(add_clock(writer, 0));
 	Rt__End end = RT__END__INIT;
 	end.cause = file->failure ? RT__END_CAUSE__END_WRITE_FAILED : cause;
@@ -76,10 +159,55 @@ static struct rt_error *end_segment(struct rt_segment_writer *writer, Rt__EndCau
 	rt_frame_writer_sync_last(file);
 	writer->totals.bytes += file->stored_bytes;
 	writer->totals.failure = writer->totals.failure ?: file->failure;
-	writer->totals.events -= file->dropped_events;
-	writer->totals.lost_events += file->dropped_events;
-	rt_frame_writer_close(file);
+	count_dropped(writer);
+	close_file(writer);
 	return NULL;
+}
+
+/* Gives the errno value in `*refusal` if there is no next segment; the present one stays open. */
+static struct rt_error *roll_over(struct rt_segment_writer *writer, uint64_t coming_bytes,
+				  int *refusal)
+{
+	struct rt_segment_file next;
+	RT_CLEANUP(rt_close_fd) int fd = create_file(writer, coming_bytes, &next);
+	*refusal = MAX(-fd, 0);
+	if (*refusal)
+		return NULL;
+	uint64_t ticks = rt_ticks(writer->process.cycle_counter);
+	const struct rt_frame_writer *file = &writer->file;
+	RT_TRY(end_segment(writer, RT__END_CAUSE__END_NEXT_SEGMENT, ticks));
+	uint64_t untold = file->stored_bytes ? 0 : file->dropped_events + file->dropped_losses;
+	writer->dropped_counted = 0;
+	RT_TRY(begin_segment(writer, &next, rt_take_fd(&fd)));
+	writer->file.filling.losses += untold;
+	return untold ? add_dropped(writer, untold, ticks) : NULL;
+}
+
+/* After a failure there is no next segment: this one must count all that is dropped. */
+static struct rt_error *roll_over_or_fail(struct rt_segment_writer *writer, uint64_t coming_bytes)
+{
+	struct rt_frame_writer *file = &writer->file;
+	rt_frame_writer_sync(file);
+	int refusal = 0;
+	if (!file->failure)
+		RT_TRY(roll_over(writer, coming_bytes, &refusal));
+	file->failure = file->failure ?: refusal;
+	return NULL;
+}
+
+static struct rt_error *make_room(struct rt_segment_writer *writer, uint64_t bytes)
+{
+	uint64_t size = rt_frame_writer_size(&writer->file) + bytes + SMALL_FRAMES_BYTES;
+	return size > writer->granted.bytes ? roll_over_or_fail(writer, bytes) : NULL;
+}
+
+static struct rt_error *roll_over_if_due(struct rt_segment_writer *writer, uint64_t coming_bytes)
+{
+	const struct rt_segment_sink *sink = writer->sink;
+	bool is_old = sink->segment_ns && content_bytes(writer) &&
+		      rt_clock_ns(CLOCK_MONOTONIC) - writer->begun_ns >= sink->segment_ns;
+	bool may_recover = writer->file.failure && sink->first_bytes;
+	return is_old || may_recover ? roll_over(writer, coming_bytes, &(int){0}) : NULL;
 }
 
 struct rt_error *rt_segment_writer_open(const struct rt_segment_sink *sink,
@@ -95,8 +223,11 @@ struct rt_error *rt_segment_writer_open(const struct rt_segment_sink *sink,
 		.process = *process,
 		.first_clock = *first_clock,
 		.probe_cost = RT__PROBE_COST__INIT,
+		.file.fd = -1,
 	};
-	struct rt_error *err = begin_segment(writer);
+	struct rt_segment_file first;
+	int fd = create_file(writer, 0, &first);
+	struct rt_error *err = begin_segment(writer, &first, fd);
 	if (err)
 		rt_segment_writer_free(writer);
 	else
@@ -108,15 +239,16 @@ struct rt_error *rt_segment_writer_define(struct rt_segment_writer *writer, Rt__
 					  const ProtobufCMessage *message)
 {
 	RT_LOCK(&writer->lock);
+	RT_TRY(make_room(writer, protobuf_c_message_get_packed_size(message)));
 	RT_TRY(rt_frames_add(&writer->definitions, type, message));
 	return add(writer, type, message);
 }
 
 static struct rt_error *describe(struct rt_segment_writer *writer, struct rt_written_thread *thread)
 {
-	if (thread->described_in == writer->process.segment + 1)
+	if (thread->described_in == writer->files_begun)
 		return NULL;
-	thread->described_in = writer->process.segment + 1;
+	thread->described_in = writer->files_begun;
 	Rt__Thread message = RT__THREAD__INIT;
 	message.id = thread->id;
 	message.tid = thread->tid;
@@ -128,21 +260,8 @@ struct rt_error *rt_segment_writer_describe(struct rt_segment_writer *writer,
 					    struct rt_written_thread *thread)
 {
 	RT_LOCK(&writer->lock);
+	RT_TRY(make_room(writer, 0));
 	return describe(writer, thread);
-}
-
-static struct rt_error *roll_over_if_full(struct rt_segment_writer *writer, uint64_t ticks)
-{
-	struct rt_frame_writer *file = &writer->file;
-	if (rt_frame_writer_size(file) - writer->preamble_bytes < writer->sink->segment_bytes)
-		return NULL;
-	/* After a failure there is no next segment: this one must count all that is dropped. */
-	rt_frame_writer_sync(file);
-	if (file->failure)
-		return NULL;
-	RT_TRY(end_segment(writer, RT__END_CAUSE__END_NEXT_SEGMENT, ticks));
-	writer->process.segment++;
-	return begin_segment(writer);
 }
 
 struct rt_error *rt_segment_writer_block(struct rt_segment_writer *writer,
@@ -150,13 +269,17 @@ struct rt_error *rt_segment_writer_block(struct rt_segment_writer *writer,
 					 const Rt__Columns *columns)
 {
 	RT_LOCK(&writer->lock);
-	RT_TRY(roll_over_if_full(writer, events->start_ticks));
+	uint64_t bytes = protobuf_c_message_get_packed_size(&events->base) +
+			 protobuf_c_message_get_packed_size(&columns->base);
+	RT_TRY(content_bytes(writer) >= writer->sink->segment_bytes
+		       ? roll_over_or_fail(writer, bytes)
+		       : make_room(writer, bytes));
 	RT_TRY(describe(writer, thread));
 	events->thread = thread->id;
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_EVENTS, &events->base));
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_COLUMNS, &columns->base));
 	writer->file.filling.events += events->event_count;
-	writer->totals.events += events->event_count;
+	count(writer, events->event_count, 0);
 	if (writer->file.filling.bytes.count >= FLUSH_BYTES) {
 		RT_TRY(add_clock(writer, CLOCK_INTERVAL_NS));
 		rt_frame_writer_flush(&writer->file);
@@ -168,12 +291,13 @@ struct rt_error *rt_segment_writer_gap(struct rt_segment_writer *writer,
 				       struct rt_written_thread *thread, Rt__Gap *gap)
 {
 	RT_LOCK(&writer->lock);
+	RT_TRY(make_room(writer, 0));
 	if (thread) {
 		RT_TRY(describe(writer, thread));
 		gap->thread = thread->id;
 	}
 	writer->file.filling.losses += gap->lost_events;
-	writer->totals.lost_events += gap->lost_events;
+	count(writer, 0, gap->lost_events);
 	return add(writer, RT__MESSAGE_TYPE__MESSAGE_GAP, &gap->base);
 }
 
@@ -183,9 +307,23 @@ struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer, 
 	RT_LOCK(&writer->lock);
 	if (ticks == writer->probe_cost.ticks && error_ticks == writer->probe_cost.error_ticks)
 		return NULL;
+	RT_TRY(make_room(writer, 0));
 	writer->probe_cost.ticks = ticks;
 	writer->probe_cost.error_ticks = error_ticks;
 	return add(writer, RT__MESSAGE_TYPE__MESSAGE_PROBE_COST, &writer->probe_cost.base);
+}
+
+struct rt_error *rt_segment_writer_rows(struct rt_segment_writer *writer,
+					const struct rt_frames *rows)
+{
+	RT_LOCK(&writer->lock);
+	RT_TRY(roll_over_if_due(writer, rows->bytes.count));
+	RT_TRY(make_room(writer, rows->bytes.count));
+	RT_TRY(rt_frames_append(&writer->file.filling, rows));
+	writer->file.filling.events += rows->events;
+	count(writer, rows->events, 0);
+	rt_frame_writer_sync(&writer->file);
+	return NULL;
 }
 
 struct rt_error *rt_segment_writer_sync(struct rt_segment_writer *writer)
@@ -194,7 +332,8 @@ struct rt_error *rt_segment_writer_sync(struct rt_segment_writer *writer)
 	if (writer->file.filling.bytes.count)
 		RT_TRY(add_clock(writer, CLOCK_INTERVAL_NS));
 	rt_frame_writer_sync(&writer->file);
-	return NULL;
+	count_dropped(writer);
+	return roll_over_if_due(writer, writer->file.failure ? writer->sink->first_bytes : 0);
 }
 
 struct rt_error *rt_segment_writer_end(struct rt_segment_writer *writer, Rt__EndCause cause,
@@ -208,7 +347,7 @@ struct rt_error *rt_segment_writer_end(struct rt_segment_writer *writer, Rt__End
 
 void rt_segment_writer_free(struct rt_segment_writer *writer)
 {
-	rt_frame_writer_close(&writer->file);
+	close_file(writer);
 	rt_vector_free(&writer->definitions.bytes);
 	free(writer);
 }

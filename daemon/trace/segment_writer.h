@@ -9,14 +9,40 @@
 
 struct rt_segment_writer;
 
+/* A file that a writer asks for. */
+struct rt_segment_file {
+	uint64_t process_id;
+	uint32_t segment;
+	/* It needs the first and would like the second, which the sink sets to what it may hold. */
+	uint64_t least_bytes, bytes;
+	/* The sink's own. */
+	uint64_t grant;
+};
+
+/* The sums over all writers, so far. */
+struct rt_segment_progress {
+	_Atomic uint64_t events, lost_events;
+};
+
 /* Where segments go. It must outlive its writers. */
 struct rt_segment_sink {
 	struct rt_output *output;
 	/* Gives a new, empty file, or a negative errno value. */
-	int (*create)(void *context, uint64_t process_id, uint32_t segment);
+	int (*create)(void *context, struct rt_segment_file *file);
+	/* Gets each file that has been closed. May be NULL. */
+	void (*settle)(void *context, const struct rt_segment_file *file);
 	void *context;
 	/* A segment ends with the block that takes it past this size. */
 	uint64_t segment_bytes;
+	/*
+	 * 0 if a file may grow freely. Else room is rationed: a process begins with this much, asks
+	 * for more as it proves busy, and after a refusal asks again at each sync.
+	 */
+	uint64_t first_bytes;
+	/* Unless 0, a segment that holds anything also ends at this age. */
+	uint64_t segment_ns;
+	/* May be NULL. */
+	struct rt_segment_progress *progress;
 };
 
 /* What the writer keeps for each thread. Zero `described_in` when the name changes. */
@@ -32,7 +58,12 @@ struct rt_written_totals {
 	int failure;
 };
 
-/* `process` must outlive the writer. `first_clock` was read before the process began. */
+void rt_written_totals_add(struct rt_written_totals *sum, struct rt_written_totals more);
+
+/*
+ * `process` must outlive the writer; with the id 0, the segments are for rows. `first_clock` was
+ * read before the process began.
+ */
 RT_MUST_CHECK struct rt_error *rt_segment_writer_open(const struct rt_segment_sink *sink,
 						      const Rt__Process *process,
 						      const Rt__Clock *first_clock,
@@ -57,6 +88,10 @@ RT_MUST_CHECK struct rt_error *rt_segment_writer_gap(struct rt_segment_writer *w
 
 RT_MUST_CHECK struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer,
 							    double ticks, double error_ticks);
+
+/* Frames of Rows, each counted as an event. They go into the file at once. */
+RT_MUST_CHECK struct rt_error *rt_segment_writer_rows(struct rt_segment_writer *writer,
+						      const struct rt_frames *rows);
 
 /* Puts all that was added so far in the file. */
 RT_MUST_CHECK struct rt_error *rt_segment_writer_sync(struct rt_segment_writer *writer);

@@ -30,7 +30,8 @@ static uint64_t earliest_start(const struct rt_trace *trace)
 	uint64_t earliest = 0;
 	RT_VECTOR_EACH (process, &trace->processes) {
 		uint64_t start = rt_trace_time(trace, process, process->start_ticks);
-		if (process->first_clock.ticks && (!earliest || start < earliest))
+		if ((process->first_clock.ticks || process->life.start_ns) &&
+		    (!earliest || start < earliest))
 			earliest = start;
 	}
 	return earliest;
@@ -38,6 +39,14 @@ static uint64_t earliest_start(const struct rt_trace *trace)
 
 static void measure(struct rt_trace *trace, uint64_t end_ns)
 {
+	/* A service's first process runs before its recording is made. */
+	RT_VECTOR_EACH (process, &trace->processes) {
+		if (!process->life.start_ns || process->life.start_ns >= trace->start_ns)
+			continue;
+		uint64_t lead_ns = trace->start_ns - process->life.start_ns;
+		trace->start_unix_ns -= MIN(trace->start_unix_ns, lead_ns);
+		trace->start_ns -= lead_ns;
+	}
 	if (!trace->start_ns)
 		trace->start_ns = earliest_start(trace);
 	if (trace->start_ns && end_ns > trace->start_ns)
@@ -62,7 +71,7 @@ struct rt_error *rt_trace_open(const char *path, struct rt_trace **out)
 	RT_TRY(rt_loader_begin(&loader, trace));
 	RT_VECTOR_EACH (file, &files)
 		RT_TRY(rt_loader_add_file(&loader, *file));
-	RT_TRY(rt_loader_end_process(&loader));
+	RT_TRY(rt_loader_end(&loader));
 	if (!loader.recognized_files)
 		return rt_error_new("%s is not a trace; give a directory that 'ringtrace record' "
 				    "made, or one of its " RT_SEGMENT_SUFFIX " files",
@@ -74,14 +83,18 @@ struct rt_error *rt_trace_open(const char *path, struct rt_trace **out)
 	return NULL;
 }
 
+void rt_trace_process_free(struct rt_trace_process *process)
+{
+	rt_vector_free(&process->arguments);
+	rt_vector_free(&process->modules);
+	rt_vector_free(&process->functions);
+	rt_vector_free(&process->labels);
+}
+
 void rt_trace_close(struct rt_trace *trace)
 {
-	RT_VECTOR_EACH (process, &trace->processes) {
-		rt_vector_free(&process->arguments);
-		rt_vector_free(&process->modules);
-		rt_vector_free(&process->functions);
-		rt_vector_free(&process->labels);
-	}
+	RT_VECTOR_EACH (process, &trace->processes)
+		rt_trace_process_free(process);
 	rt_vector_free(&trace->command);
 	rt_vector_free(&trace->files);
 	rt_vector_free(&trace->modules);

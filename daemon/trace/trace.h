@@ -49,11 +49,19 @@ struct rt_trace_clock {
 	uint64_t ticks, monotonic_ns;
 };
 
+/* As in a Row, on CLOCK_MONOTONIC. All zero if the process has none. */
+struct rt_trace_life {
+	uint64_t start_ns, end_ns, cpu_ns;
+	Rt__EndCause cause;
+	Rt__CpuTime cpu_time;
+};
+
 struct rt_trace_process {
 	uint64_t id, parent_id;
 	uint32_t pid, parent_pid;
 	const char *executable;
 	rt_texts arguments;
+	struct rt_trace_life life;
 	/* From the ids in the process's files to places in the trace's arrays. */
 	RT_VECTOR(uint32_t) modules, functions;
 	/* By id. Label 0 is empty. */
@@ -151,6 +159,8 @@ RT_MUST_CHECK struct rt_error *rt_trace_open(const char *path, struct rt_trace *
 
 void rt_trace_close(struct rt_trace *trace);
 RT_DEFINE_CLEANUP(struct rt_trace, rt_trace_close)
+
+void rt_trace_process_free(struct rt_trace_process *process);
 
 /* Marks a block as damaged, and counts its events as lost. Not thread-safe. */
 RT_MUST_CHECK struct rt_error *rt_trace_give_up_block(struct rt_trace *trace, size_t block);

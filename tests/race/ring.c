@@ -14,7 +14,13 @@
 #include "proto/clock.h"
 #include "trace/clock_pair.h"
 
-enum { WAVES = 12, THREADS = 6, CALLS = 3000, FUNCTIONS = 16, DEPTH = 3 };
+enum {
+	WAVES = 12,
+	THREADS = 6,
+	CALLS = 3000,
+	FUNCTIONS = 16,
+	DEPTH = 3
+};
 
 static void check(struct rt_error *err)
 {
@@ -56,9 +62,9 @@ static void *run_waves(void *done)
 	return NULL;
 }
 
-static int create_segment(void *context, uint64_t process_id, uint32_t segment)
+static int create_segment(void *context, struct rt_segment_file *file)
 {
-	(void)context, (void)process_id, (void)segment;
+	(void)context, (void)file;
 	return open("/dev/null", O_WRONLY | O_CLOEXEC);
 }
 
@@ -73,12 +79,10 @@ static void do_nothing(void *collector)
 	(void)collector;
 }
 
-static void start_agent(struct rt_intake *intake)
+static void start_agent(struct rt_door *door)
 {
-	char name[64];
-	snprintf(name, sizeof(name), "@ringtrace-race-%d-%" PRIu64, getpid(), rt_cycles());
-	check(rt_intake_open(intake, name));
-	setenv(RT_SOCKET_VARIABLE, name, 1);
+	check(rt_door_open(door));
+	setenv(RT_SOCKET_VARIABLE, door->name, 1);
 	setenv(RT_SETTINGS_VARIABLE, "ring=2048,wait=1,cycles=1", 1);
 	struct rt_section section;
 	rt_section_enter(&section);
@@ -108,8 +112,8 @@ static struct rt_written_totals drain_while_threads_run(struct rt_drainer *drain
 
 int main(void)
 {
-	static struct rt_intake intake;
-	start_agent(&intake);
+	static struct rt_door door;
+	start_agent(&door);
 
 	static struct rt_recording_state recording = {
 		.sink = {.create = create_segment, .segment_bytes = UINT64_MAX},
@@ -119,21 +123,25 @@ int main(void)
 	check(rt_output_new(&recording.sink.output));
 	check(rt_chooser_new(&(struct rt_choice_options){0}, &recording.chooser));
 	rt_encoders_init(&recording.encoders);
-	rt_module_files_init(&recording.files);
+	rt_module_files_init(&recording.files, &rt_debug_opener_direct);
 
-	static struct rt_drainer drainer = {.process = {.recording = &recording, .cycle_counter = true}};
+	static struct rt_drainer drainer = {
+		.process = {.recording = &recording, .cycle_counter = true}};
 	struct rt_process_state *process = &drainer.process;
 	process->ring = rt_agent.ring;
 	rt_parking_init(&process->parking);
-	static const Rt__Process message = RT__PROCESS__INIT;
+	static Rt__Process message = RT__PROCESS__INIT;
+	message.id = 1;
 	Rt__Clock clock = rt_clock_pair(true);
 	check(rt_segment_writer_open(&recording.sink, &message, &clock, &process->writer));
 	check(rt_site_table_init(&process->sites, &process->ring, &recording, process->writer));
 
 	struct rt_written_totals totals = drain_while_threads_run(&drainer);
 	const uint64_t emitted = 2ULL * WAVES * THREADS * CALLS * DEPTH;
-	printf("emitted %" PRIu64 ", stored %" PRIu64 ", lost %" PRIu64 "; %u threads in %zu slots\n",
-	       emitted, totals.events, totals.lost_events, drainer.last_thread_id, drainer.slots.count);
+	printf("emitted %" PRIu64 ", stored %" PRIu64 ", lost %" PRIu64
+	       "; %u threads in %zu slots\n",
+	       emitted, totals.events, totals.lost_events, drainer.last_thread_id,
+	       drainer.slots.count);
 	bool slots_were_reused = drainer.slots.count < drainer.last_thread_id;
 	return totals.events == emitted && !totals.lost_events && slots_were_reused ? 0 : 1;
 }

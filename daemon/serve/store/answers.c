@@ -244,6 +244,7 @@ struct rt_error *rt_answer_status(const struct rt_exchange *exchange)
 	status.quota_bytes = room.quota;
 	status.free_bytes = room.free;
 	status.floor_bytes = room.floor;
+	status.refused_processes = rt_recordings_refused(service->recordings, exchange->caller);
 	status.recordings = recordings;
 	status.use = use;
 	add_recordings(exchange, traces, &status);

@@ -103,7 +103,7 @@ void rt_expect_refusal(struct rt_test_result result, int status, const char *con
 const char *const *rt_segments(const char *trace)
 {
 	glob_t found;
-	cr_assert(glob(rt_test_format("%s/*" RT_SEGMENT_SUFFIX, trace), 0, NULL, &found) == 0,
+	cr_assert(glob(rt_test_format("%s/[1-9]*" RT_SEGMENT_SUFFIX, trace), 0, NULL, &found) == 0,
 		  "%s has no segments", trace);
 	const char *const *paths = rt_test_join((const char *const *)found.gl_pathv, NULL);
 	globfree(&found);

@@ -40,5 +40,5 @@ void rt_expect_nothing_lost(const char *trace);
 /* Expects a failure with this status, nothing on stdout, and each of `words` on stderr. */
 void rt_expect_refusal(struct rt_test_result result, int status, const char *const *words);
 
-/* The paths of the trace's segment files; NULL-terminated. */
+/* The paths of the trace's segment files that hold calls; NULL-terminated. */
 const char *const *rt_segments(const char *trace);

@@ -70,6 +70,8 @@ const char *rt_shelve_copy(struct rt_shelf *shelf, struct rt_owner owner, const 
 	size_t size;
 	const char *bytes = rt_test_read_file(rt_test_format("%s/recording", path), &size);
 	rt_shelf_write(shelf, trace, 0, 0, bytes, size);
+	bytes = rt_test_read_file(rt_test_format("%s/0.1.rtrace", path), &size);
+	rt_shelf_write(shelf, trace, 0, 1, bytes, size);
 	for (uint32_t segment = 0;; segment++) {
 		const char *file = rt_test_format("%s/1.%u.rtrace", path, segment);
 		if (access(file, F_OK))

@@ -30,7 +30,7 @@ static bool try_bytes(const char *path, const char *bytes, size_t size)
 	rt_test_write_file(path, bytes, size);
 	RT_CLEANUP(rt_close_fd) int fd = open(path, O_RDONLY);
 	struct rt_image *image;
-	struct rt_error *err = rt_image_open(fd, path, &image);
+	struct rt_error *err = rt_image_open(fd, path, &rt_debug_opener_direct, &image);
 	if (err) {
 		RT_EXPECT_CONTAINS(rt_error_message(err), path);
 		rt_error_free(err);
@@ -88,7 +88,7 @@ Test(damage, what_is_not_elf_is_refused_by_name)
 	rt_test_write_text(path, "#!/bin/sh\n");
 	RT_CLEANUP(rt_close_fd) int fd = open(path, O_RDONLY);
 	struct rt_image *image;
-	struct rt_error *err = rt_image_open(fd, path, &image);
+	struct rt_error *err = rt_image_open(fd, path, &rt_debug_opener_direct, &image);
 	cr_assert(err);
 	RT_EXPECT_TEXT(
 		rt_error_message(err),

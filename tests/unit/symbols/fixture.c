@@ -27,7 +27,7 @@ struct rt_image *rt_fixture_open(const char *name)
 	const char *path = rt_test_path("%s", name);
 	RT_CLEANUP(rt_close_fd) int fd = open(path, O_RDONLY);
 	struct rt_image *image;
-	expect_success(rt_image_open(fd, path, &image));
+	expect_success(rt_image_open(fd, path, &rt_debug_opener_direct, &image));
 	return image;
 }
 

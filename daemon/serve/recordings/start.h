@@ -1,0 +1,12 @@
+/* Begins a recording: its trace, its sockets, and its collector. */
+#pragma once
+
+#include "serve/recordings/state.h"
+#include "serve/requests.h"
+
+rt_request_handler rt_answer_begin;
+
+RT_MUST_CHECK struct rt_error *rt_start_service_recording(struct rt_recordings *table,
+							  const struct rt_caller *caller,
+							  const char *title,
+							  struct rt_running **out);
