@@ -70,10 +70,10 @@ static struct rt_error *list_candidates(struct rt_process_state *process, candid
 	for (uint32_t id = 1; id <= table->functions.functions.count; id++)
 		RT_TRY(RT_VECTOR_PUSH(out, (struct candidate){.function = id}));
 	for (uint32_t number = 0; number < table->end; number++) {
-		if (table->sites[number].step <= 0)
+		uint32_t id = rt_callee_id(table->sites[number].callee);
+		if (table->sites[number].step <= 0 || !out->count)
 			continue;
 		const struct rt_site_load *load = &process->load.sites[number];
-		uint32_t id = rt_callee_id(table->sites[number].callee);
 		if (table->functions.functions.items[id - 1].is_named) {
 			*named_calls += load->calls;
 			continue;

@@ -27,8 +27,10 @@ void rt_load_count(struct rt_load *load, const struct rt_copied_record *records,
 			add_one(&load_of(load, record)->calls);
 			if (depth < MOST_OPEN_CALLS)
 				open[depth++] = record;
-		} else if (depth && record->ticks - open[--depth]->ticks < load->tiny_ticks) {
-			add_one(&load_of(load, open[depth])->tiny_calls);
+		} else if (depth) {
+			const struct rt_copied_record *enter = open[--depth];
+			if (record->ticks - enter->ticks < load->tiny_ticks)
+				add_one(&load_of(load, enter)->tiny_calls);
 		}
 	}
 	atomic_fetch_add_explicit(&load->events, count, memory_order_relaxed);
