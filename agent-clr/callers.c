@@ -2,71 +2,30 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "agent-clr/runtime.h"
 #include "agent-clr/session.h"
+#include "agent-clr/walk.h"
 #include "agent-native/managed.h"
 
-enum {
-	WITH_REGISTERS = 1,
-	FIRST_ROOM = 64,
-/* In the runtime's CONTEXT. */
-#ifdef __x86_64__
-	STACK_POINTER_OFFSET = 0x98,
-#else
-	STACK_POINTER_OFFSET = 0x100,
-#endif
-};
-
-struct walk {
-	struct frame {
-		rt_function_id function;
-		uintptr_t code, stack_pointer;
-	} *frames;
-	size_t count, room;
-};
-
-/* It only takes notes, as the runtime may hold off collections meanwhile. */
-static rt_hresult note_frame(rt_function_id function, uintptr_t code, uintptr_t frame_info,
-			     uint32_t context_size, const uint8_t *context, void *argument)
-{
-	(void)frame_info;
-	struct walk *walk = argument;
-	if (!function || context_size < STACK_POINTER_OFFSET + sizeof(uintptr_t))
-		return RT_S_OK;
-	if (walk->count == walk->room) {
-		walk->room = walk->room ? 2 * walk->room : FIRST_ROOM;
-		struct frame *frames = reallocarray(walk->frames, walk->room, sizeof(*frames));
-		if (!frames)
-			return RT_E_OUTOFMEMORY;
-		walk->frames = frames;
-	}
-	struct frame *frame = &walk->frames[walk->count++];
-	frame->function = function;
-	frame->code = code;
-	memcpy(&frame->stack_pointer, context + STACK_POINTER_OFFSET, sizeof(uintptr_t));
-	return RT_S_OK;
-}
-
 /* Where the frame keeps its return address, or NULL if its caller is not a managed frame. */
-static const uintptr_t *return_slot(const struct walk *walk, size_t at)
+static const uintptr_t *return_slot(const struct rt_walk *walk, size_t at)
 {
 	if (at + 1 == walk->count)
 		return NULL;
-	const struct frame *caller = &walk->frames[at + 1];
+	const struct rt_walked_frame *caller = &walk->frames[at + 1];
 	const uintptr_t *slot = (const uintptr_t *)caller->stack_pointer - 1;
 	return *slot == caller->code ? slot : NULL;
 }
 
-static bool is_chosen(const struct frame *frame, uint32_t *number)
+static bool is_chosen(const struct rt_walked_frame *frame, uint32_t *number)
 {
 	return rt_session_number_caller(rt_runtime_method_of(frame->function), number);
 }
 
 /* Gives the index of the first frame beyond that of `entered`, or 0. */
-static size_t find_outside(const struct walk *walk, const struct rt_method_ref *entered)
+static size_t find_outside(const struct rt_walk *walk, const struct rt_method_ref *entered)
 {
 	for (size_t at = 0; at < walk->count; at++) {
 		struct rt_method_ref method = rt_runtime_method_of(walk->frames[at].function);
@@ -76,7 +35,7 @@ static size_t find_outside(const struct walk *walk, const struct rt_method_ref *
 	return 0;
 }
 
-static void give_callers(const struct walk *walk, size_t outside)
+static void give_callers(const struct rt_walk *walk, size_t outside)
 {
 	struct rt_managed_frame *callers = calloc(walk->count, sizeof(*callers));
 	if (!callers)
@@ -94,13 +53,14 @@ static void give_callers(const struct walk *walk, size_t outside)
 }
 
 /* The runtime too overwrites a return address for a while, to stop a thread for a collection. */
-static void review_callers(const struct walk *walk, size_t outside, const uintptr_t *slot,
+static void review_callers(const struct rt_walk *walk, size_t outside, const uintptr_t *slot,
 			   uintptr_t return_address)
 {
 	uintptr_t end = (uintptr_t)(slot + 1);
 	size_t at = outside;
 	for (uint32_t number; at < walk->count; at++) {
-		const struct frame *caller = at + 1 < walk->count ? &walk->frames[at + 1] : NULL;
+		const struct rt_walked_frame *caller =
+			at + 1 < walk->count ? &walk->frames[at + 1] : NULL;
 		if (caller && caller->stack_pointer == end && caller->code == return_address) {
 			rt_managed_watch_caller(return_slot(walk, at));
 			return;
@@ -123,10 +83,8 @@ static void look_at_callers(const struct rt_method_ref *entered)
 	if (!are_due && !slot)
 		return;
 	rt_managed_watch_caller(NULL);
-	struct walk walk = {0};
-	rt_hresult result =
-		RT_CALL(rt_runtime, DoStackSnapshot, 0, note_frame, WITH_REGISTERS, &walk, NULL, 0);
-	size_t outside = result == RT_S_OK ? find_outside(&walk, entered) : 0;
+	struct rt_walk walk = {0};
+	size_t outside = rt_walk_thread(&walk, RT_OWN_THREAD) ? find_outside(&walk, entered) : 0;
 	if (outside && are_due)
 		give_callers(&walk, outside);
 	else if (outside)

@@ -97,7 +97,7 @@ struct rt_method_list {
 	} *slots;
 };
 
-/* ICorProfilerModuleEnum */
+/* ICorProfilerModuleEnum; and ICorProfilerThreadEnum, which has the same form. */
 struct rt_module_list {
 	const union {
 		RT_SLOT(7, rt_hresult, Next, uint32_t room, rt_module_id *modules, uint32_t *count);
@@ -117,12 +117,24 @@ struct rt_function_control {
 typedef rt_hresult rt_frame_visitor(rt_function_id function, uintptr_t code, uintptr_t frame_info,
 				    uint32_t context_size, const uint8_t *context, void *argument);
 
+/* COR_DEBUG_IL_TO_NATIVE_MAP */
+struct rt_native_range {
+	uint32_t il_offset, start, end;
+};
+
+/* COR_PRF_CODE_INFO */
+struct rt_code_part {
+	uintptr_t start;
+	size_t size;
+};
+
 /* ICorProfilerInfo10 */
 struct rt_profiler_info {
 	const union {
 		RT_SLOT(3, rt_hresult, GetClassFromObject, rt_object_id object, rt_class_id *type);
 		RT_SLOT(11, rt_hresult, IsArrayClass, rt_class_id type, uint32_t *element_kind,
 			rt_class_id *element, uint32_t *rank);
+		RT_SLOT(12, rt_hresult, GetThreadInfo, uintptr_t thread, uint32_t *tid);
 		RT_SLOT(15, rt_hresult, GetFunctionInfo, rt_function_id function, rt_class_id *type,
 			rt_module_id *module, uint32_t *token);
 		RT_SLOT(16, rt_hresult, SetEventMask, uint32_t events);
@@ -148,14 +160,25 @@ struct rt_profiler_info {
 		RT_SLOT(70, rt_hresult, GetModuleInfo2, rt_module_id module, const uint8_t **base,
 			uint32_t room, uint32_t *length, char16_t *path, uintptr_t *assembly,
 			uint32_t *flags);
+		RT_SLOT(71, rt_hresult, EnumThreads, struct rt_module_list **out);
 		RT_SLOT(74, rt_hresult, RequestRevert, uint32_t count, rt_module_id *modules,
 			uint32_t *tokens, rt_hresult *results);
 		RT_SLOT(83, rt_hresult, EnumNgenModuleMethodsInliningThisMethod,
 			rt_module_id inliners, rt_module_id module, uint32_t token,
 			int32_t *is_incomplete, struct rt_method_list **out);
 		RT_SLOT(84, rt_hresult, ApplyMetaData, rt_module_id module);
+		RT_SLOT(88, rt_hresult, GetFunctionFromIP3, uintptr_t code,
+			rt_function_id *function, uintptr_t *version);
+		RT_SLOT(90, rt_hresult, GetNativeCodeStartAddresses, rt_function_id function,
+			uintptr_t version, uint32_t room, uint32_t *count, uintptr_t *starts);
+		RT_SLOT(91, rt_hresult, GetILToNativeMapping3, uintptr_t start, uint32_t room,
+			uint32_t *count, struct rt_native_range *map);
+		RT_SLOT(92, rt_hresult, GetCodeInfo4, uintptr_t start, uint32_t room,
+			uint32_t *count, struct rt_code_part *parts);
 		RT_SLOT(96, rt_hresult, RequestReJITWithInliners, uint32_t flags, uint32_t count,
 			rt_module_id *modules, uint32_t *tokens);
+		RT_SLOT(97, rt_hresult, SuspendRuntime);
+		RT_SLOT(98, rt_hresult, ResumeRuntime);
 	} *slots;
 };
 

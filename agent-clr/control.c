@@ -8,6 +8,7 @@
 
 #include "agent-clr/runtime.h"
 #include "agent-clr/session.h"
+#include "agent-clr/stacks.h"
 #include "agent-native/attach.h"
 #include "agent-native/managed.h"
 #include "proto/control.h"
@@ -104,9 +105,19 @@ static int start_writer(const struct rt_control_request *request)
 	return error;
 }
 
+static void conclude(int error)
+{
+	reply(RT_REPLY_DONE, error, "");
+}
+
+static bool is_sound(const struct rt_control_request *request, ssize_t size)
+{
+	return size == sizeof(*request) && request->version == RT_CONTROL_VERSION;
+}
+
 static int obey(struct rt_control_request *request, ssize_t size)
 {
-	if (size != sizeof(*request) || request->version != RT_CONTROL_VERSION)
+	if (!is_sound(request, size))
 		return EPROTO;
 	request->socket_name[sizeof(request->socket_name) - 1] = '\0';
 	request->settings[sizeof(request->settings) - 1] = '\0';
@@ -145,7 +156,10 @@ static void serve_client(void)
 	setsockopt(client, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	setsockopt(client, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	ssize_t size = recv(client, &request, sizeof(request), MSG_TRUNC);
-	reply(RT_REPLY_DONE, obey(&request, size), "");
+	if (is_sound(&request, size) && request.order == RT_ORDER_STACKS)
+		rt_stacks_serve(client, conclude);
+	else
+		conclude(obey(&request, size));
 	close(client);
 }
 

@@ -203,6 +203,22 @@ bool rt_session_number_caller(struct rt_method_ref method, uint32_t *number)
 	return is_chosen;
 }
 
+bool rt_session_pin_runtime(void)
+{
+	pthread_mutex_lock(&lock);
+	if (is_shut_down) {
+		pthread_mutex_unlock(&lock);
+		return false;
+	}
+	rt_runtime_monitor(RT_MONITOR_MODULE_LOADS | RT_ENABLE_STACK_SNAPSHOT);
+	return true;
+}
+
+void rt_session_unpin_runtime(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
 void rt_session_shut_down(void)
 {
 	pthread_mutex_lock(&lock);

@@ -28,6 +28,13 @@ void rt_session_close(void);
 /* Any thread. Gives the number for a call that was under way, or false if it is not chosen. */
 bool rt_session_number_caller(struct rt_method_ref method, uint32_t *number);
 
+/*
+ * Keeps each assembly loaded, and the runtime from ending, until the second call. False if it has
+ * ended; then there is no second call.
+ */
+bool rt_session_pin_runtime(void);
+void rt_session_unpin_runtime(void);
+
 /* Any thread. The runtime is ending, and is asked for nothing from now on. */
 void rt_session_shut_down(void);
 

@@ -13,7 +13,8 @@
 #define RT_CONTROL_SOCKET_FORMAT "ringtrace-clr-%lu-%d-socket"
 
 enum {
-	RT_CONTROL_VERSION = 1
+	RT_CONTROL_VERSION = 1,
+	RT_MOST_HOLD_MS = 500,
 };
 
 enum rt_control_order {
@@ -25,6 +26,11 @@ enum rt_control_order {
 	RT_ORDER_INSTRUMENT = 3,
 	/* If the recording has ended, put the methods back before replying. */
 	RT_ORDER_SETTLE = 4,
+	/*
+	 * Suspend managed code and walk its stacks. After RT_REPLY_DONE the agent lets it go on
+	 * when the client shuts its side down, or after RT_MOST_HOLD_MS, and then sends each frame.
+	 */
+	RT_ORDER_STACKS = 5,
 };
 
 /* The texts are as the variables of proto/handshake.h and proto/choice.h. */
@@ -47,4 +53,17 @@ struct rt_control_reply {
 	/* An errno value. ENOTSUP: the runtime does not recompile. EPROTO: another version. */
 	int32_t error;
 	char name[RT_MAX_NAME_BYTES];
+};
+
+/* Those with the same `code` come together. One with no `tid` comes last. */
+struct rt_control_frame {
+	/* The innermost frame has depth 0. */
+	uint32_t tid, depth;
+	/* `code` is within the instruction that the frame stands at, so before a return address. */
+	uint64_t code, stack_pointer, frame_pointer;
+	/* The token is 0 where a run of native frames begins. UINT32_MAX is an unknown offset. */
+	uint32_t token, il_offset;
+	uint8_t mvid[16];
+	/* The method's name and its assembly's path. The message ends with the second NUL. */
+	char texts[2 * RT_MAX_NAME_BYTES + 8];
 };

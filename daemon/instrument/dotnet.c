@@ -82,6 +82,8 @@ static struct rt_error *explain(int error)
 	case ENOTSUP:
 		return rt_error_new("its .NET runtime refuses to recompile methods; start the "
 				    "program without DOTNET_ProfAPI_RejitOnAttach=0");
+	case EAGAIN:
+		return rt_error_new("its .NET runtime is starting, ending or suspended; try again");
 	case EPROTO:
 		return rt_error_new("it holds the agent of another version of ringtrace; attach "
 				    "with that version, or restart the program");
@@ -144,6 +146,15 @@ struct rt_error *rt_dotnet_instrument(pid_t pid, const char *choice)
 	struct rt_control_request request = {.order = RT_ORDER_INSTRUMENT};
 	RT_CLEANUP(rt_close_fd) int fd = -1;
 	return prepare(pid, &request, choice, &fd) ?: give_order(fd, &request, NULL, NULL);
+}
+
+struct rt_error *rt_dotnet_order(pid_t pid, uint32_t order, int *connection)
+{
+	RT_CLEANUP(rt_close_fd) int fd = -1;
+	RT_TRY(reach_agent(pid, &fd));
+	RT_TRY(give_order(fd, &(struct rt_control_request){.order = order}, NULL, NULL));
+	*connection = rt_take_fd(&fd);
+	return NULL;
 }
 
 static struct rt_error *settle(pid_t pid)

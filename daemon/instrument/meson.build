@@ -6,6 +6,7 @@ if host_machine.cpu_family() == 'x86_64'
     'safe_point.c',
     'x86_64_call.S',
     'x86_64_frame.c',
+    'x86_64_snapshot.c',
     'x86_64_tracee.c',
   )
 endif
@@ -19,10 +20,12 @@ instrument_dep = declare_dependency(
       'dotnet.c',
       'dotnet_loading.c',
       'dotnet_process.c',
+      'dotnet_stacks.c',
       'guardian.c',
       'namespaces.c',
       'pattern_check.c',
       'procfs.c',
+      'stacks.c',
       'target.c',
       'unit.c',
     ),

@@ -1,5 +1,6 @@
 /* For a processor on which ringtrace cannot make another process's thread call a function. */
 #include "instrument/injection.h"
+#include "instrument/snapshot.h"
 
 static struct rt_error *refusal(void)
 {
@@ -17,4 +18,10 @@ struct rt_error *rt_inject_detach(struct rt_address_space *space, uint64_t ticke
 {
 	(void)space, (void)ticket;
 	return refusal();
+}
+
+struct rt_error *rt_snapshot_take(const struct rt_target *target, rt_snapshot *threads)
+{
+	(void)target, (void)threads;
+	return rt_error_new("reading another process's stacks needs x86-64");
 }

@@ -193,12 +193,48 @@ bool rt_image_unwind(struct rt_image *image, uint64_t address, struct rt_unwind_
 	return rt_frames_unwind(&image->frames, address, out);
 }
 
+static struct rt_error *need_sources(struct rt_image *image)
+{
+	return image->sources ? NULL
+			      : rt_sources_open(file_that(image, rt_elf_file_has_dwarf),
+						image->opener, &image->sources);
+}
+
+struct frame_search {
+	struct rt_image *image;
+	uint64_t address;
+	rt_stack_frames *frames;
+};
+
+static struct rt_error *add_frame(void *context, const struct rt_source_frame *found)
+{
+	const struct frame_search *search = context;
+	struct rt_image *image = search->image;
+	struct rt_symbol symbol;
+	RT_TRY(found->inlined ? name_by_linkage(image, rt_linkage_parse(found->inlined), &symbol)
+			      : rt_image_symbol(image, search->address, &symbol));
+	struct rt_stack_frame frame = {
+		.name = symbol.name,
+		.module = basename(image->path),
+		.line = found->place.line,
+		.il_offset = RT_NO_IL_OFFSET,
+		.is_inlined = found->inlined,
+	};
+	RT_TRY(keep(image, strdup(found->place.file), &frame.file));
+	return RT_VECTOR_PUSH(search->frames, frame);
+}
+
+struct rt_error *rt_image_frames_at(struct rt_image *image, uint64_t address, rt_stack_frames *out)
+{
+	RT_TRY(need_sources(image));
+	return rt_sources_visit_frames(image->sources, address, add_frame,
+				       &(struct frame_search){image, address, out});
+}
+
 struct rt_error *rt_image_source(struct rt_image *image, uint64_t function_address,
 				 struct rt_symbol *out)
 {
-	if (!image->sources)
-		RT_TRY(rt_sources_open(file_that(image, rt_elf_file_has_dwarf), image->opener,
-				       &image->sources));
+	RT_TRY(need_sources(image));
 	struct rt_source_line place;
 	RT_TRY(rt_sources_find(image->sources, function_address, &place));
 	out->line = place.line;

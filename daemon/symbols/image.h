@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/vector.h"
+#include "base/stack_frame.h"
 #include "symbols/debug_opener.h"
 
 struct rt_image;
@@ -77,6 +77,12 @@ RT_MUST_CHECK struct rt_error *rt_image_symbol(struct rt_image *image, uint64_t 
  */
 RT_MUST_CHECK struct rt_error *rt_image_source(struct rt_image *image, uint64_t function_address,
 					       struct rt_symbol *out);
+/*
+ * Appends the frames that stand at `address`: any inlined copies, innermost first, and then their
+ * host. Their strings belong to the image. For a return address, give one less.
+ */
+RT_MUST_CHECK struct rt_error *rt_image_frames_at(struct rt_image *image, uint64_t address,
+						  rt_stack_frames *out);
 /* The address of the function that holds `address`: one for all its clones and pieces. */
 RT_MUST_CHECK struct rt_error *rt_image_function_at(struct rt_image *image, uint64_t address,
 						    uint64_t *out);

@@ -29,6 +29,7 @@ symbols_dep = declare_dependency(
       'sources.c',
       'spans.c',
       'symbol_table.c',
+      'unwinder.c',
     ),
     dependencies: symbols_needs,
   ),

@@ -177,7 +177,8 @@ static bool set_place(Dwarf_Die *unit, const char *file, uint32_t line, struct r
 }
 
 /* Not dwarf_decl_file(), which refuses the file 0 of DWARF 5 that clang uses. */
-static bool find_declared(Dwarf_Die *function, struct rt_source_line *out)
+static bool find_place(Dwarf_Die *die, unsigned file_name, unsigned line_name,
+		       struct rt_source_line *out)
 {
 	Dwarf_Attribute file, line;
 	Dwarf_Word file_index, line_number;
@@ -185,8 +186,8 @@ static bool find_declared(Dwarf_Die *function, struct rt_source_line *out)
 	Dwarf_Files *files;
 	size_t count;
 	/* After LTO the attribute is in another unit than the code, with its own list of files. */
-	if (dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_file, &file), &file_index) ||
-	    dwarf_formudata(dwarf_attr_integrate(function, DW_AT_decl_line, &line), &line_number) ||
+	if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &file), &file_index) ||
+	    dwarf_formudata(dwarf_attr_integrate(die, line_name, &line), &line_number) ||
 	    !dwarf_cu_die(file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
 	    dwarf_getsrcfiles(&unit, &files, &count))
 		return false;
@@ -198,6 +199,13 @@ static Dwarf_Addr row_address(Dwarf_Lines *rows, size_t index)
 	Dwarf_Addr address = 0;
 	dwarf_lineaddr(dwarf_onesrcline(rows, index), &address);
 	return address;
+}
+
+static void read_row(Dwarf_Die *unit, Dwarf_Line *row, struct rt_source_line *out)
+{
+	int line;
+	if (!dwarf_lineno(row, &line))
+		set_place(unit, dwarf_linesrc(row, NULL, NULL), line, out);
 }
 
 /* Of the rows at a function's first byte, the first is its own; later ones may be inlined code. */
@@ -218,11 +226,31 @@ static void find_in_line_table(Dwarf_Die *unit, uint64_t address, struct rt_sour
 	for (bool ends; !row && low < count && row_address(rows, low) == address; low++)
 		if (!dwarf_lineendsequence(dwarf_onesrcline(rows, low), &ends) && !ends)
 			row = dwarf_onesrcline(rows, low);
-	if (!row)
-		row = dwarf_getsrc_die(unit, address);
-	int line;
-	if (!dwarf_lineno(row, &line))
-		set_place(unit, dwarf_linesrc(row, NULL, NULL), line, out);
+	read_row(unit, row ?: dwarf_getsrc_die(unit, address), out);
+}
+
+/* What holds an address. */
+struct holders {
+	/* NULL if no unit does. */
+	Dwarf_Die *unit;
+	bool has_function;
+	Dwarf_Die function;
+};
+
+static struct rt_error *find_holders(struct rt_sources *sources, uint64_t address,
+				     struct holders *out)
+{
+	*out = (struct holders){0};
+	const struct rt_span *span = rt_spans_find(&sources->unit_spans, address);
+	if (!span)
+		return NULL;
+	struct unit *unit = &sources->units.items[span->value];
+	if (!unit->is_indexed)
+		RT_TRY(index_functions(unit));
+	out->unit = &unit->die;
+	span = rt_spans_find(&unit->functions, address);
+	out->has_function = span && dwarf_offdie(sources->dwarf, span->value, &out->function);
+	return NULL;
 }
 
 struct rt_error *rt_sources_find(struct rt_sources *sources, uint64_t function_address,
@@ -230,17 +258,57 @@ struct rt_error *rt_sources_find(struct rt_sources *sources, uint64_t function_a
 {
 	out->file[0] = '\0';
 	out->line = 0;
-	const struct rt_span *span = rt_spans_find(&sources->unit_spans, function_address);
-	if (!span)
-		return NULL;
-	struct unit *unit = &sources->units.items[span->value];
-	if (!unit->is_indexed)
-		RT_TRY(index_functions(unit));
-
-	Dwarf_Die function;
-	span = rt_spans_find(&unit->functions, function_address);
-	if (!span || !dwarf_offdie(sources->dwarf, span->value, &function) ||
-	    !find_declared(&function, out))
-		find_in_line_table(&unit->die, function_address, out);
+	struct holders holders;
+	RT_TRY(find_holders(sources, function_address, &holders));
+	if (holders.unit && !(holders.has_function &&
+			      find_place(&holders.function, DW_AT_decl_file, DW_AT_decl_line, out)))
+		find_in_line_table(holders.unit, function_address, out);
 	return NULL;
+}
+
+static bool find_inner_scope(Dwarf_Die *scope, uint64_t address, Dwarf_Die *out)
+{
+	Dwarf_Off reached = 0;
+	for (int end = dwarf_child(scope, out); !end && dwarf_dieoffset(out) > reached;
+	     end = dwarf_siblingof(out, out)) {
+		reached = dwarf_dieoffset(out);
+		if (dwarf_haspc(out, address) > 0)
+			return true;
+	}
+	return false;
+}
+
+static const char *name_of(Dwarf_Die *copy)
+{
+	static const unsigned names[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
+	const char *name = NULL;
+	Dwarf_Attribute attribute;
+	for (size_t i = 0; !name && i < RT_COUNT(names); i++)
+		name = dwarf_formstring(dwarf_attr_integrate(copy, names[i], &attribute));
+	return name ?: "[unknown]";
+}
+
+struct rt_error *rt_sources_visit_frames(struct rt_sources *sources, uint64_t address,
+					 rt_source_frame_visitor *visit, void *context)
+{
+	struct holders holders;
+	RT_TRY(find_holders(sources, address, &holders));
+	struct rt_source_frame frame = {0};
+	if (holders.unit)
+		read_row(holders.unit, dwarf_getsrc_die(holders.unit, address), &frame.place);
+
+	Dwarf_Die scopes[MAX_SCOPE_DEPTH] = {holders.function};
+	size_t depth = 0;
+	while (holders.has_function && depth + 1 < MAX_SCOPE_DEPTH &&
+	       find_inner_scope(&scopes[depth], address, &scopes[depth + 1]))
+		depth++;
+	for (; depth; depth--) {
+		if (dwarf_tag(&scopes[depth]) != DW_TAG_inlined_subroutine)
+			continue;
+		frame.inlined = name_of(&scopes[depth]);
+		RT_TRY(visit(context, &frame));
+		frame = (struct rt_source_frame){0};
+		find_place(&scopes[depth], DW_AT_call_file, DW_AT_call_line, &frame.place);
+	}
+	return visit(context, &frame);
 }

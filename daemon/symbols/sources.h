@@ -24,3 +24,17 @@ void rt_sources_close(struct rt_sources *sources);
 /* Fails only for memory. */
 RT_MUST_CHECK struct rt_error *
 rt_sources_find(struct rt_sources *sources, uint64_t function_address, struct rt_source_line *out);
+
+struct rt_source_frame {
+	/* Of a function that was inlined: its linkage name, else its plain one. Else NULL. */
+	const char *inlined;
+	struct rt_source_line place;
+};
+
+typedef struct rt_error *rt_source_frame_visitor(void *context,
+						 const struct rt_source_frame *frame);
+
+/* Visits each inlined copy that holds `address`, innermost first, and then always their host. */
+RT_MUST_CHECK struct rt_error *rt_sources_visit_frames(struct rt_sources *sources, uint64_t address,
+						       rt_source_frame_visitor *visit,
+						       void *context);

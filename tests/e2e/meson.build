@@ -65,3 +65,16 @@ foreach name, sources : attach_suites
     timeout: 300,
   )
 endforeach
+
+test(
+  'e2e-stacks',
+  executable(
+    'e2e-stacks',
+    files('dotnet/programs.c', 'dotnet/resident.c'),
+    files('stacks/managed.c', 'stacks/native.c', 'stacks/standing.c'),
+    dependencies: e2e_harness_dep,
+  ),
+  depends: [ringtrace_exe, agent_native, agent_clr],
+  suite: ['e2e', 'stacks'],
+  timeout: 300,
+)

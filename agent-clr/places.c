@@ -1,0 +1,75 @@
+#include "agent-clr/places.h"
+
+#include <stdlib.h>
+
+#include "agent-clr/runtime.h"
+
+enum {
+	/* One for each tier, and for each loop that was replaced on the stack. */
+	MOST_BODIES = 256,
+	HOT_AND_COLD = 2,
+};
+
+#define NO_MAPPING ((uint32_t)-1)
+#define PROLOG ((uint32_t)-2)
+#define EPILOG ((uint32_t)-3)
+
+/* A cold part's offsets go on from the end of the hot one. */
+static bool find_in_body(uintptr_t start, uintptr_t code, uint32_t *offset)
+{
+	struct rt_code_part parts[HOT_AND_COLD];
+	uint32_t count = 0;
+	if (!start || RT_CALL(rt_runtime, GetCodeInfo4, start, HOT_AND_COLD, &count, parts) < 0)
+		return false;
+	size_t before = 0;
+	for (uint32_t i = 0; i < count && i < HOT_AND_COLD; before += parts[i++].size) {
+		if (code - parts[i].start < parts[i].size) {
+			*offset = (uint32_t)(before + code - parts[i].start);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* As the runtime's own stack traces have it. The last range has no end. */
+static uint32_t look_up(const struct rt_native_range *map, uint32_t count, uint32_t offset)
+{
+	uint32_t found = NO_MAPPING, last = 0;
+	for (const struct rt_native_range *range = map; range < map + count; range++) {
+		if (range->il_offset < EPILOG && range->il_offset > last)
+			last = range->il_offset;
+		if (found == NO_MAPPING && range->start <= offset &&
+		    (offset < range->end || (!range->end && range->il_offset != PROLOG)))
+			found = range->il_offset;
+	}
+	if (found == EPILOG)
+		return last;
+	return found == PROLOG || found == NO_MAPPING ? 0 : found;
+}
+
+static uint32_t il_offset_in(uintptr_t start, uint32_t offset)
+{
+	uint32_t room = 0, count = 0, found = RT_UNKNOWN_IL_OFFSET;
+	RT_CALL(rt_runtime, GetILToNativeMapping3, start, 0, &room, NULL);
+	struct rt_native_range *map = room ? calloc(room, sizeof(*map)) : NULL;
+	if (map && RT_CALL(rt_runtime, GetILToNativeMapping3, start, room, &count, map) >= 0)
+		found = look_up(map, count < room ? count : room, offset);
+	free(map);
+	return found;
+}
+
+uint32_t rt_il_offset_at(uintptr_t code)
+{
+	rt_function_id function;
+	uintptr_t version, starts[MOST_BODIES];
+	uint32_t count = 0, offset;
+	if (RT_CALL(rt_runtime, GetFunctionFromIP3, code, &function, &version) < 0 ||
+	    RT_CALL(rt_runtime, GetNativeCodeStartAddresses, function, version, MOST_BODIES, &count,
+		    starts) < 0)
+		return RT_UNKNOWN_IL_OFFSET;
+	for (uint32_t i = 0; i < count && i < MOST_BODIES; i++) {
+		if (find_in_body(starts[i], code, &offset))
+			return il_offset_in(starts[i], offset);
+	}
+	return RT_UNKNOWN_IL_OFFSET;
+}

@@ -1,0 +1,27 @@
+/* The frames of a thread, as the runtime finds them. */
+#pragma once
+
+#include <stddef.h>
+
+#include "agent-clr/com.h"
+
+#define RT_OWN_THREAD 0
+
+struct rt_walked_frame {
+	/* 0 where a run of native frames begins. */
+	rt_function_id function;
+	uintptr_t code, stack_pointer, frame_pointer;
+};
+
+/* Zero it, and free() its frames. */
+struct rt_walk {
+	bool keeps_native_runs;
+	struct rt_walked_frame *frames;
+	size_t count, room;
+};
+
+/*
+ * Appends the frames, innermost first; or none, if it gives false. For another thread the runtime
+ * must be suspended.
+ */
+bool rt_walk_thread(struct rt_walk *walk, uintptr_t thread);

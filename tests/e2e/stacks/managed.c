@@ -1,0 +1,156 @@
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "e2e/dotnet/resident.h"
+#include "e2e/stacks/standing.h"
+
+static const char *const threads[] = {"recursive", "replaced", "hot",	"generic", "finally",
+				      "framework", "async",    "mixed", NULL};
+
+static const char *program(int version, const char *const *flags)
+{
+	return rt_dotnet_compile(version, "Standing", RT_ARGV("Standing.cs"), flags);
+}
+
+static struct rt_standing start(int version, const char *assembly, const char *argument)
+{
+	return rt_await_ready(rt_test_start(RT_ARGV(rt_dotnet_host(version), assembly, argument)));
+}
+
+static bool is_managed(json_object *frame)
+{
+	return strcmp(rt_test_json_string(frame, "runtime"), "clr") == 0;
+}
+
+/* As Standing.cs prints it. */
+static const char *places_above_stand(json_object *thread)
+{
+	const char *text = NULL;
+	RT_JSON_EACH (frame, thread, "frames") {
+		if (text && is_managed(frame))
+			text = rt_test_format("%s %s", text, rt_place_of(frame));
+		if (!strcmp(rt_test_json_string(frame, "name"), "Standing.Stand"))
+			text = rt_test_json_string(thread, "name");
+	}
+	return rt_test_format("%s\n", text ?: json_object_to_json_string(thread));
+}
+
+static void expect_agreement(struct rt_standing standing, json_object *stacks)
+{
+	const char *text = "\n";
+	for (const char *const *name = threads; *name; name++) {
+		json_object *thread = rt_test_json_find(stacks, "threads", "name", *name);
+		cr_assert_null(rt_test_json_field(thread, "problem"), "%s",
+			       json_object_to_json_string(thread));
+		text = rt_test_format("%s%s", text, places_above_stand(thread));
+	}
+	cr_assert(!strcmp(text, standing.said), "StackTrace:%s\nstacks:%s", standing.said, text);
+	cr_assert_eq(rt_test_finish(standing.process).status, 0);
+}
+
+Test(stacks, managed_lines_agree_with_stacktrace_in_debug_and_release)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_standing debug =
+			start(version, program(version, RT_ARGV("-optimize-")), NULL);
+		expect_agreement(debug, rt_stacks_of(debug.pid));
+		RT_EACH_JIT_MODE (mode) {
+			struct rt_standing release = start(version, program(version, NULL), NULL);
+			expect_agreement(release, rt_stacks_of(release.pid));
+		}
+	}
+}
+
+static pid_t dotnet_child(pid_t parent)
+{
+	const char *script = "for child in $(cat /proc/$0/task/*/children); do grep -q dotnet "
+			     "/proc/$child/comm && echo $child; done; true";
+	return (pid_t)strtol(
+		rt_test_output(RT_ARGV("sh", "-c", script, rt_test_format("%d", parent))), NULL,
+		10);
+}
+
+Test(stacks, methods_with_probes_keep_their_lines)
+{
+	RT_EACH_DOTNET (version) {
+		const char *const *command =
+			RT_ARGV(rt_dotnet_host(version), program(version, NULL));
+		struct rt_standing launched = rt_await_ready(
+			rt_test_start(rt_record_command(rt_new_trace_path(), NULL, command)));
+		expect_agreement(launched, rt_stacks_of(dotnet_child(launched.pid)));
+
+		struct rt_test_process *process =
+			rt_test_start(rt_test_join(command, RT_ARGV("late")));
+		rt_test_read_line(process);
+		struct rt_attached attached =
+			rt_attach_to(rt_test_pid(process), RT_ARGV("--budget", "off"));
+		rt_test_send(process, "\n");
+		struct rt_standing late = rt_await_ready(process);
+		json_object *stacks = rt_stacks_of(late.pid);
+		rt_detach_from(attached);
+		expect_agreement(late, stacks);
+	}
+}
+
+/* The managed frames by name, and each run of native ones as "|". */
+static const char *outline(json_object *stacks, const char *name)
+{
+	json_object *thread = rt_test_json_find(stacks, "threads", "name", name);
+	const char *text = "";
+	RT_JSON_EACH (frame, thread, "frames") {
+		const char *own = rt_test_json_string(frame, "name");
+		if (is_managed(frame) && strstr(own, "System.") != own)
+			text = rt_test_format("%s %s", text, own);
+		else if (!is_managed(frame) && (!*text || text[strlen(text) - 1] != '|'))
+			text = rt_test_format("%s |", text);
+	}
+	return text;
+}
+
+Test(stacks, native_frames_stand_between_the_managed_ones)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_standing standing = start(version, program(version, NULL), NULL);
+		rt_await_stillness(standing.pid, "mixed");
+		json_object *stacks = rt_stacks_of(standing.pid);
+		cr_assert_str_eq(outline(stacks, "mixed"),
+				 " | Standing.Stand Sorting.Compare | Sorting.Sort |");
+		cr_assert(strstr(json_object_to_json_string(stacks), "qsort"));
+		cr_assert(strstr(outline(stacks, "generic"), " Standing.Stand Box<T>.Open<U> "));
+		rt_test_finish(standing.process);
+	}
+}
+
+Test(stacks, a_running_thread_shows_its_own_code_first)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_standing standing =
+			start(version, program(version, RT_ARGV("-optimize-")), "spin");
+		cr_assert_str_eq(outline(rt_stacks_of(standing.pid), "spinning"),
+				 " Standing.Spin |");
+		struct rt_test_result native = rt_run_stacks(standing.pid, RT_ARGV("--native"));
+		cr_assert(!strstr(native.out, "Standing.Spin") &&
+				  strstr(native.out, "is in no file"),
+			  "%s", native.out);
+		cr_assert_eq(rt_test_finish(standing.process).status, 0);
+	}
+}
+
+Test(stacks, a_frame_has_its_il_offset_without_a_pdb_or_with_that_of_another_build)
+{
+	const int version = RT_NEWEST_DOTNET;
+	const char *folder = rt_copy_program(program(version, NULL));
+	const char *pdb = rt_test_format("%s/Standing.pdb", folder);
+	cr_assert_eq(unlink(pdb), 0);
+	struct rt_standing standing =
+		start(version, rt_test_format("%s/Standing.dll", folder), NULL);
+	rt_stacks_of(standing.pid);
+
+	const char *other = rt_copy_program(program(version, RT_ARGV("-optimize-")));
+	rt_test_output(RT_ARGV("cp", rt_test_format("%s/Standing.pdb", other), pdb));
+	struct rt_test_result result = rt_run_stacks(standing.pid, RT_ARGV("--json"));
+	cr_assert(strstr(result.err, "Standing.") && strstr(result.err, "another build"), "%s",
+		  result.err);
+	expect_agreement(standing, rt_test_json_parse(result.out));
+}
