@@ -39,6 +39,7 @@ rt_hresult rt_on_initialize(void *self, struct rt_unknown *info)
 	recording = rt_managed_recording();
 	is_launched = true;
 	rt_patterns_load(getenv(RT_CHOICE_VARIABLE) ?: "");
+	rt_managed_enlarge_stacks(info->slots->QueryInterface);
 	rt_runtime_monitor(RT_MONITOR_MODULE_LOADS);
 	return RT_S_OK;
 }
@@ -76,6 +77,7 @@ static void add_assembly(struct rt_assembly *assembly)
 
 bool rt_launch_take_module(rt_module_id module)
 {
+	rt_managed_restore_stack_limit();
 	if (!begin_callback())
 		return false;
 	struct rt_assembly *assembly = rt_assembly_new(module);

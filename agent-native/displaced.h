@@ -3,28 +3,29 @@
 
 #include <stdint.h>
 
-#define RT_DISPLACED_FUNCTIONS(X) \
-	X(longjmp)                \
-	X(_longjmp)               \
-	X(siglongjmp)             \
-	X(__longjmp_chk)          \
-	X(setcontext)             \
-	X(swapcontext)            \
-	X(sigaltstack)            \
-	X(vfork)                  \
-	X(clone)                  \
-	X(syscall)                \
-	X(_Fork)                  \
-	X(mlockall)               \
-	X(_exit)                  \
-	X(execv)                  \
-	X(execvp)                 \
-	X(execve)                 \
-	X(execvpe)                \
-	X(fexecve)                \
-	X(execveat)               \
-	X(prctl)                  \
-	X(prlimit64)              \
+#define RT_DISPLACED_FUNCTIONS(X)    \
+	X(longjmp)                   \
+	X(_longjmp)                  \
+	X(siglongjmp)                \
+	X(__longjmp_chk)             \
+	X(setcontext)                \
+	X(swapcontext)               \
+	X(sigaltstack)               \
+	X(vfork)                     \
+	X(clone)                     \
+	X(syscall)                   \
+	X(_Fork)                     \
+	X(mlockall)                  \
+	X(_exit)                     \
+	X(execv)                     \
+	X(execvp)                    \
+	X(execve)                    \
+	X(execvpe)                   \
+	X(fexecve)                   \
+	X(execveat)                  \
+	X(prctl)                     \
+	X(prlimit64)                 \
+	X(pthread_attr_setstacksize) \
 	X(pthread_setname_np)
 
 #define RT_DISPLACED_ENUMERATOR(name) RT_DISPLACED_##name,

@@ -16,6 +16,13 @@
 RT_MANAGED_API bool rt_managed_begin(void);
 
 /*
+ * Call these as the runtime starts: the first before it measures the stack of the calling thread,
+ * and the second after, but before any of the program runs. `runtime_code` is any of its functions.
+ */
+RT_MANAGED_API void rt_managed_enlarge_stacks(void *runtime_code);
+RT_MANAGED_API void rt_managed_restore_stack_limit(void);
+
+/*
  * Defines an assembly, and sends the collector its file and the PDB beside it. If there is no file
  * at `path`, the assembly is sought in the executable's bundle. Gives 0 if the table is full.
  */

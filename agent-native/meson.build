@@ -50,6 +50,7 @@ agent_native = shared_library(
     'attach.c',
     'confinement.c',
     'displaced.c',
+    'larger_stacks.c',
     'rebinding.c',
     'watch_catch.c',
     'watch_exits.c',

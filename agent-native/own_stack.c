@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 #include "agent-native/gate.h"
+#include "agent-native/state.h"
 #include "proto/ring.h"
 
 enum {
@@ -39,6 +40,6 @@ uint64_t rt_own_stack(bool is_first_thread)
 	if (stack || !is_first_thread ||
 	    RT_SYSCALL(SYS_prlimit64, 0, RLIMIT_STACK, NULL, &limit) < 0)
 		return stack;
-	size_t size = MIN(limit.rlim_cur, MOST_FIRST_STACK_BYTES);
+	size_t size = MIN(MAX(limit.rlim_cur, rt_agent.first_stack_bytes), MOST_FIRST_STACK_BYTES);
 	return rt_stack_payload(getauxval(AT_RANDOM) - size, size);
 }

@@ -70,6 +70,8 @@ struct rt_agent {
 	struct rt_process *_Atomic process;
 	/* The number of a managed method, less its site. Each recording begins beyond the last. */
 	_Atomic uint32_t first_method;
+	/* 0 unless the first thread's stack has been grown past its limit. */
+	size_t first_stack_bytes;
 	/* Numbers forks and fiber switches. */
 	_Atomic uint64_t last_serial;
 	_Atomic uint64_t events_before_libc;

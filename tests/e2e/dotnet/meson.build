@@ -15,6 +15,7 @@ e2e_dotnet = executable(
     'resident.c',
     'runtime.c',
     'selection.c',
+    'stacks.c',
   ),
   dependencies: e2e_harness_dep,
 )

@@ -9,7 +9,8 @@ const char *rt_scenarios(int version)
 {
 	return rt_dotnet_compile(version, "Scenarios",
 				 RT_ARGV("Program.cs", "Framework.cs", "Il.cs", "Jit.cs",
-					 "Loads.cs", "Mixed.cs", "Shop.cs", "Throws.cs"),
+					 "Loads.cs", "Mixed.cs", "Shop.cs", "Stacks.cs",
+					 "Throws.cs"),
 				 NULL);
 }
 
