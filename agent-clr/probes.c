@@ -27,6 +27,22 @@ enum {
 	ROOM_FOR_A_TYPE = 128,
 };
 
+/* Tail recursion nests in the tree until its thread has used this much stack. */
+enum {
+	NESTING_STACK_BYTES = 128 << 10
+};
+
+/* The loader's. */
+extern void *__libc_stack_end;
+
+/* Any thread but the first has its descriptor at the top of its stack. */
+static uint32_t is_stack_deep(void)
+{
+	uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+	return (uintptr_t)pthread_self() - here > NESTING_STACK_BYTES &&
+	       (uintptr_t)__libc_stack_end - here > NESTING_STACK_BYTES;
+}
+
 struct writer {
 	const struct rt_probe_plan *plan;
 	const struct rt_probe_tokens *tokens;
@@ -171,6 +187,10 @@ static void write_guarded(struct writer *writer, struct rt_il_probes *out)
 	out->on_enter = end_snippet(writer);
 	put_probe(writer, rt_managed_leave, rt_managed_leave_slowly);
 	out->on_leave = end_snippet(writer);
+
+	put(writer, RT_IL_LDC_I4_0, 0);
+	put_quick_call(writer, writer->tokens->quick_probe, is_stack_deep);
+	out->is_deep = end_snippet(writer);
 
 	/* An object starts with its type's handle. */
 	put(writer, LDIND_I, 0);

@@ -137,6 +137,15 @@ static const char *find_method(struct job *job, uint32_t type_parameter_count)
 	return NULL;
 }
 
+static void describe_own_call(struct job *job)
+{
+	struct rt_sig_reader reader =
+		rt_sig_open(rt_metadata_method(job->assembly->import, job->token, NULL).signature);
+	struct rt_sig_method head = rt_sig_read_method(&reader);
+	job->probes.own_token = job->token;
+	job->probes.argument_count = head.parameter_count + !!(head.convention & RT_SIG_HAS_THIS);
+}
+
 static const char *run(struct job *job, struct rt_il_image *out)
 {
 	const struct rt_probe_tokens *tokens = &job->assembly->tokens;
@@ -156,6 +165,7 @@ static const char *run(struct job *job, struct rt_il_image *out)
 	if (failure)
 		return failure;
 
+	describe_own_call(job);
 	job->plan.is_unguarded = rt_il_is_unguarded(&job->body);
 	job->snippets = rt_probes_write(&job->plan, &job->probes);
 	if (!job->snippets)

@@ -7,6 +7,7 @@
 enum rt_il_opcode {
 	RT_IL_LDLOC_0 = 0x06,
 	RT_IL_STLOC_0 = 0x0a,
+	RT_IL_LDARGA_S = 0x0f,
 	RT_IL_LDLOC_S = 0x11,
 	RT_IL_STLOC_S = 0x13,
 	RT_IL_LDC_I4_0 = 0x16,
@@ -29,6 +30,9 @@ enum rt_il_opcode {
 	RT_IL_LEAVE = 0xdd,
 	RT_IL_LEAVE_S = 0xde,
 	RT_IL_ESCAPE = 0xfe,
+	RT_IL_LDARG = 0xfe09,
+	RT_IL_LDARGA = 0xfe0a,
+	RT_IL_STARG = 0xfe0b,
 	RT_IL_LDLOC = 0xfe0c,
 	RT_IL_STLOC = 0xfe0e,
 	RT_IL_ENDFILTER = 0xfe11,

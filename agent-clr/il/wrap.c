@@ -16,6 +16,7 @@ struct rewrite {
 	uint32_t capacity;
 	/* For each old index and the end, where a branch to it now leads. */
 	uint32_t *moved;
+	bool frees_tail_recursion;
 	const char *error;
 };
 
@@ -163,11 +164,58 @@ static void add_exit(struct rewrite *rewrite)
 	add(rewrite, RT_IL_RET, RT_IL_INJECTED, 0);
 }
 
+static bool takes_address_of_argument(const struct rt_il_body *body)
+{
+	for (uint32_t i = 0; i < body->instruction_count; i++)
+		if (body->instructions[i].opcode == RT_IL_LDARGA_S ||
+		    body->instructions[i].opcode == RT_IL_LDARGA)
+			return true;
+	return false;
+}
+
+/* A call is never the last instruction, as that one stops. */
+static bool is_tail_recursion(const struct rewrite *rewrite, uint32_t index)
+{
+	const struct rt_il_instruction *call = &rewrite->old->instructions[index];
+	return rewrite->frees_tail_recursion &&
+	       (call->opcode == RT_IL_CALL || call->opcode == RT_IL_CALLVIRT) &&
+	       call->operand == rewrite->probes->own_token && call[1].opcode == RT_IL_RET &&
+	       !(index && has_trait(call - 1, RT_IL_IS_PREFIX));
+}
+
+/* A `leave` empties the stack, so the call's arguments go out in the method's own. */
+static void add_way_out_for_call(struct rewrite *rewrite, uint32_t origin)
+{
+	uint32_t count = rewrite->probes->argument_count;
+	add_snippet(rewrite, &rewrite->probes->is_deep, origin);
+	add(rewrite, RT_IL_BRFALSE_S, origin, here(rewrite) + count + 2);
+	while (count--)
+		add(rewrite, RT_IL_STARG, origin, count);
+	add(rewrite, RT_IL_LEAVE_S, origin, 0);
+}
+
+static void add_calls_outside(struct rewrite *rewrite)
+{
+	for (uint32_t i = 0; i < rewrite->old->instruction_count && !rewrite->error; i++) {
+		if (!is_tail_recursion(rewrite, i))
+			continue;
+		rewrite->new.instructions[rewrite->moved[i + 1] - 2].operand = here(rewrite);
+		add_snippet(rewrite, &rewrite->probes->on_leave, RT_IL_INJECTED);
+		for (uint32_t argument = 0; argument < rewrite->probes->argument_count; argument++)
+			add(rewrite, RT_IL_LDARG, RT_IL_INJECTED, argument);
+		add(rewrite, rewrite->old->instructions[i].opcode, RT_IL_INJECTED,
+		    rewrite->probes->own_token);
+		add(rewrite, RT_IL_RET, RT_IL_INJECTED, 0);
+	}
+}
+
 static void copy_guarded(struct rewrite *rewrite)
 {
 	for (uint32_t i = 0; i < rewrite->old->instruction_count; i++) {
 		const struct rt_il_instruction *old = &rewrite->old->instructions[i];
 		rewrite->moved[i] = here(rewrite);
+		if (is_tail_recursion(rewrite, i))
+			add_way_out_for_call(rewrite, old->origin);
 		if (old->opcode == RT_IL_RET) {
 			access_result(rewrite, &store, old->origin);
 			add(rewrite, RT_IL_LEAVE_S, old->origin, 0);
@@ -180,6 +228,7 @@ static void copy_guarded(struct rewrite *rewrite)
 		add_filter(rewrite);
 	add_fault(rewrite);
 	add_exit(rewrite);
+	add_calls_outside(rewrite);
 }
 
 /* Copies an instruction with its prefixes, which nothing may part. Returns the next index. */
@@ -248,6 +297,7 @@ static uint32_t stack_need(const struct rt_il_body *body, const struct rt_il_pro
 	/* Without a guard, on_leave runs on top of a result or of a call's arguments. */
 	uint32_t need = probes->on_leave.max_stack + (is_unguarded ? body->max_stack : 0);
 	need = MAX(need, body->max_stack);
+	need = MAX(need, probes->argument_count + probes->is_deep.max_stack);
 	need = MAX(need, probes->on_enter.max_stack);
 	need = MAX(need, probes->on_exception.max_stack);
 	return probes->filter.size ? MAX(need, probes->filter.max_stack + 1u) : need;
@@ -277,6 +327,7 @@ const char *rt_il_wrap(struct rt_il_body *body, const struct rt_il_probes *probe
 				.has_fat_clauses = body->has_fat_clauses,
 			},
 		.moved = calloc(body->instruction_count + 1, sizeof(*rewrite.moved)),
+		.frees_tail_recursion = probes->is_deep.size && !takes_address_of_argument(body),
 	};
 	if (!rewrite.new.clauses || !rewrite.moved)
 		return RT_IL_OUT_OF_MEMORY;

@@ -23,6 +23,13 @@ struct rt_il_probes {
 	 * its max_stack need not count. An unguarded method does not get it.
 	 */
 	struct rt_il_snippet filter;
+	/*
+	 * Optional. Pushes an int32, which its max_stack counts. If that is not 0, a call of
+	 * `own_token` just before a `ret` is made after on_leave and outside the try, where the JIT
+	 * can still turn it into a jump. `argument_count` includes `this`.
+	 */
+	struct rt_il_snippet is_deep;
+	uint32_t own_token, argument_count;
 	/* The method's locals with the added ones, or 0 if there are none at all. */
 	uint32_t locals_token;
 	/* An added local of the return type, or RT_IL_NO_RESULT for a void method. */

@@ -39,3 +39,24 @@ Test(stacks, a_child_has_the_limit_that_it_would_have_had)
 			rt_record(NULL, on_small_stack(version, "Stacks.LimitOfChild")).result.out,
 			"1024\n");
 }
+
+Test(stacks, short_tail_recursion_nests)
+{
+	rt_expect_managed_tree("Stacks.ShortTail\n"
+			       "  Stacks.Sum\n"
+			       "    Stacks.Sum\n"
+			       "      Stacks.Sum\n");
+}
+
+Test(stacks, tail_recursion_that_the_jit_makes_a_loop_stays_one_and_is_counted)
+{
+	setenv("DOTNET_TieredCompilation", "0", 1);
+	RT_EACH_DOTNET (version) {
+		struct rt_recording recording =
+			rt_record_unharmed(NULL, on_small_stack(version, "Stacks.LongTail"));
+		RT_EXPECT_TEXT(recording.result.out, "125000250000\n1\n");
+		rt_expect_counts(recording.trace, "Stacks.Sum 500003\n"
+						  "Stacks.Chain.Walk 500001\n");
+		rt_expect_nothing_lost(recording.trace);
+	}
+}

@@ -25,5 +25,34 @@ static class Stacks
 		}
 	}
 
+	static long Sum(long count, long sum) => count == 0 ? sum : Sum(count - 1, sum + count);
+
+	sealed class Chain
+	{
+		public Chain Next;
+
+		public void Walk(int steps)
+		{
+			if (steps == 0)
+				throw new InvalidOperationException();
+			Next.Walk(steps - 1);
+		}
+	}
+
+	public static void ShortTail() => Console.WriteLine(Sum(2, 0));
+
+	// Only optimized code has the stack for this.
+	public static void LongTail()
+	{
+		Console.WriteLine(Sum(500_000, 0));
+		var chain = new Chain();
+		chain.Next = chain;
+		try {
+			chain.Walk(500_000);
+		} catch (InvalidOperationException) {
+			Console.WriteLine(Sum(1, 0));
+		}
+	}
+
 	public static void LimitOfChild() => Process.Start("sh", ["-c", "ulimit -s"]).WaitForExit();
 }
