@@ -37,9 +37,11 @@ struct thread {
 static __thread struct thread *self_thread __attribute__((tls_model("initial-exec")));
 static pthread_key_t thread_key;
 
-static uint32_t define_exception(struct rt_instance_tree *tree, struct rt_type_list types)
+static uint32_t define_exception(struct rt_instance_tree *tree, struct rt_type_list types,
+				 rt_class_id last)
 {
 	(void)tree;
+	(void)last;
 	return types.names[0] ? rt_managed_define_exception(types.names[0]) : 0;
 }
 

@@ -101,9 +101,9 @@ static uint32_t define_leaf(struct rt_instance_tree *tree, const struct rt_insta
 	struct rt_type_list types = rt_type_list_new(tree->levels);
 	if (types.count != tree->levels)
 		return rt_managed_recording();
-	for (; leaf->parent; leaf = leaf->parent)
-		types.names[leaf->depth - 1] = leaf->name;
-	uint32_t number = tree->define(tree, types);
+	for (const struct rt_instance *node = leaf; node->parent; node = node->parent)
+		types.names[node->depth - 1] = node->name;
+	uint32_t number = tree->define(tree, types, leaf->type);
 	free(types.names);
 	return number;
 }

@@ -22,8 +22,9 @@ struct rt_instance {
 struct rt_instance_tree {
 	struct rt_instance root;
 	uint32_t levels;
-	/* Gives the number of a new leaf. */
-	uint32_t (*define)(struct rt_instance_tree *tree, struct rt_type_list types);
+	/* Gives the number of a new leaf, whose own type is `last`. */
+	uint32_t (*define)(struct rt_instance_tree *tree, struct rt_type_list types,
+			   rt_class_id last);
 };
 
 /* Never waits. Gives NULL if there is no such child yet, or if `parent` is NULL. */

@@ -5,6 +5,7 @@ enum {
 	NAME_ROOM = 1024,
 	CODE_KIND_MASK = 0x3,
 	CODE_KIND_IL = 0x0,
+	TYPE_IS_INTERFACE = 0x20,
 	PARAMETER_IN = 0x1,
 	PARAMETER_OUT = 0x2,
 };
@@ -79,6 +80,18 @@ uint32_t rt_metadata_enclosing_type(struct rt_import *import, uint32_t type)
 	if (is_in_table(type, RT_TOKEN_TYPE_REF))
 		RT_CALL(import, GetTypeRefProps, type, &outer, NULL, 0, NULL);
 	return is_in_table(outer, RT_TOKEN_TYPE_REF) ? outer : 0;
+}
+
+bool rt_metadata_is_class(struct rt_import *import, uint32_t type)
+{
+	uint32_t flags, base;
+	if (RT_CALL(import, GetTypeDefProps, type, NULL, 0, NULL, &flags, &base) < 0 ||
+	    flags & TYPE_IS_INTERFACE)
+		return false;
+	struct rt_text name;
+	rt_text_cut(&name, 0);
+	rt_metadata_add_type_name(import, base, &name);
+	return strcmp(name.bytes, "System.ValueType") != 0;
 }
 
 uint32_t rt_metadata_count_type_parameters(struct rt_import *import, uint32_t owner)

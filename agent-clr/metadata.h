@@ -29,6 +29,9 @@ uint32_t rt_metadata_find_method(struct rt_import *import, uint32_t type, const 
 void rt_metadata_add_type_name(struct rt_import *import, uint32_t type, struct rt_text *name);
 uint32_t rt_metadata_enclosing_type(struct rt_import *import, uint32_t type);
 
+/* Whether a TypeDef is neither an interface nor a struct. */
+bool rt_metadata_is_class(struct rt_import *import, uint32_t type);
+
 /* `owner` is a type, whose parameters include those of the types around it, or a method. */
 uint32_t rt_metadata_count_type_parameters(struct rt_import *import, uint32_t owner);
 void rt_metadata_add_type_parameter(struct rt_import *import, uint32_t owner, uint32_t index,

@@ -108,13 +108,36 @@ static void put_type_handle(struct writer *writer, uint32_t type)
 	put(writer, LDIND_I, 0);
 }
 
+/* The filter has no use for its local yet. An object starts with its type's handle. */
+static void put_saving_of_object_type(struct writer *writer)
+{
+	put_address(writer, (void *)RT_NO_TYPE);
+	put(writer, RT_IL_STLOC, writer->plan->exception_local);
+	put(writer, RT_IL_LDARG, 0);
+	uint8_t *is_null = put_branch(writer, BRFALSE);
+	put(writer, RT_IL_LDARG, 0);
+	put(writer, LDIND_I, 0);
+	put(writer, RT_IL_STLOC, writer->plan->exception_local);
+	land(writer, is_null);
+}
+
+static void put_key(struct writer *writer, uint32_t level)
+{
+	if (writer->plan->method->is_known_by_object)
+		put(writer, RT_IL_LDLOC, writer->plan->exception_local);
+	else
+		put_type_handle(writer, writer->plan->type_parameters[level]);
+}
+
 static void put_instance_lookup(struct writer *writer)
 {
 	const struct rt_probe_plan *plan = writer->plan;
 	const struct rt_instance_tree *tree = &plan->method->instances;
+	if (plan->method->is_known_by_object)
+		put_saving_of_object_type(writer);
 	put_address(writer, &tree->root);
 	for (uint32_t i = 0; i < tree->levels; i++) {
-		put_type_handle(writer, plan->type_parameters[i]);
+		put_key(writer, i);
 		put_quick_call(writer, writer->tokens->quick_helper, rt_instance_find);
 	}
 	put(writer, DUP, 0);
@@ -122,7 +145,7 @@ static void put_instance_lookup(struct writer *writer)
 	put(writer, RT_IL_POP, 0);
 	put_address(writer, &tree->root);
 	for (uint32_t i = 0; i < tree->levels; i++) {
-		put_type_handle(writer, plan->type_parameters[i]);
+		put_key(writer, i);
 		put_slow_call(writer, rt_instance_add);
 	}
 	land(writer, found);

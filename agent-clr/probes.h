@@ -9,6 +9,11 @@
 struct rt_traced_method {
 	/* With no levels, the root has the method's one number. */
 	struct rt_instance_tree instances;
+	/*
+	 * Its one level is the type of `this`. Code that names a type parameter of its class would
+	 * find it through `this`, which fails if that is null, and keeps it alive to the end.
+	 */
+	bool is_known_by_object;
 	struct rt_method_ref definition;
 	struct rt_assembly *assembly;
 	/* The one that its numbers are from. */
@@ -26,7 +31,8 @@ struct rt_probe_plan {
 	/* A TypeSpec token for each of the method's type parameters. */
 	const uint32_t *type_parameters;
 	bool is_unguarded;
-	/* Locals: a native int; and for a generic method, an int32 and a TypedReference. */
+	/* Locals: a native int; and for a generic method, an int32 and, with type_parameters, a
+	 * TypedReference. */
 	uint16_t exception_local, number_local, reference_local;
 };
 

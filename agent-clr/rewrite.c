@@ -24,7 +24,7 @@ struct job {
 	uint8_t *snippets;
 };
 
-static const char *add_locals(struct job *job, bool is_generic)
+static const char *add_locals(struct job *job)
 {
 	struct rt_import *import = job->assembly->import;
 	struct rt_sig_blob old = {0}, result;
@@ -40,7 +40,7 @@ static const char *add_locals(struct job *job, bool is_generic)
 
 	static const uint8_t elements[] = {RT_SIG_I, RT_SIG_U4, RT_SIG_TYPEDBYREF};
 	struct rt_sig_blob types[] = {{&elements[0], 1}, {&elements[1], 1}, {&elements[2], 1}, {0}};
-	uint32_t count = is_generic ? 3 : 1;
+	uint32_t count = 1 + !!job->plan.method->instances.levels + !!job->type_parameters;
 	types[count] = result;
 	struct rt_sig_locals locals;
 	failure = rt_sig_append_locals(old, types, count + (result.size != 0), &locals);
@@ -58,7 +58,7 @@ static const char *add_locals(struct job *job, bool is_generic)
 static const char *add_type_parameters(struct job *job, struct rt_arity arity)
 {
 	uint32_t count = arity.of_type + arity.of_method;
-	if (!count)
+	if (!count || job->plan.method->is_known_by_object)
 		return NULL;
 	job->plan.type_parameters = job->type_parameters = calloc(count, sizeof(uint32_t));
 	if (!job->type_parameters)
@@ -71,14 +71,26 @@ static const char *add_type_parameters(struct job *job, struct rt_arity arity)
 	return NULL;
 }
 
-static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_list types)
+static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_list types,
+				rt_class_id last)
 {
 	const struct rt_traced_method *method = (struct rt_traced_method *)tree;
 	/* Code from an earlier recording gets a number from that one, which records nothing. */
 	uint32_t recording = method->recording;
 	if (recording != rt_managed_recording())
 		return recording;
-	return rt_define_method(method->assembly, method->definition.token, types);
+	struct rt_assembly *assembly = method->assembly;
+	uint32_t token = method->definition.token;
+	if (!method->is_known_by_object)
+		return rt_define_method(assembly, token, types);
+
+	uint32_t type = rt_metadata_method(assembly->import, token, NULL).type;
+	struct rt_type_list inherited = rt_spell_inherited_arguments(
+		last, assembly->id, type,
+		rt_metadata_count_type_parameters(assembly->import, type));
+	uint32_t number = rt_define_method(assembly, token, inherited);
+	rt_type_list_free(&inherited);
+	return number;
 }
 
 static void define(struct rt_traced_method *method)
@@ -96,7 +108,17 @@ static void define(struct rt_traced_method *method)
 	rt_instance_tree_renumber(&method->instances);
 }
 
-static const char *add_method(struct job *job, uint32_t type_parameter_count)
+static bool is_known_by_object(const struct job *job, struct rt_arity arity)
+{
+	struct rt_import *import = job->assembly->import;
+	struct rt_method_row row = rt_metadata_method(import, job->token, NULL);
+	struct rt_sig_reader reader = rt_sig_open(row.signature);
+	return arity.of_type && !arity.of_method &&
+	       rt_sig_read_method(&reader).convention & RT_SIG_HAS_THIS &&
+	       rt_metadata_is_class(import, row.type);
+}
+
+static const char *add_method(struct job *job, struct rt_arity arity)
 {
 	struct rt_assembly *assembly = job->assembly;
 	const uint8_t *body;
@@ -106,8 +128,11 @@ static const char *add_method(struct job *job, uint32_t type_parameter_count)
 	struct rt_traced_method *method = malloc(sizeof(*method));
 	if (!method)
 		return NO_MEMORY;
+	bool by_object = is_known_by_object(job, arity);
 	*method = (struct rt_traced_method){
-		.instances = {.levels = type_parameter_count, .define = define_instance},
+		.instances = {.levels = by_object ? 1 : arity.of_type + arity.of_method,
+			      .define = define_instance},
+		.is_known_by_object = by_object,
 		.definition = {assembly->id, job->token},
 		.assembly = assembly,
 		.body = body,
@@ -121,7 +146,7 @@ static const char *add_method(struct job *job, uint32_t type_parameter_count)
 }
 
 /* Old code may always refer to a method's record, so every recording uses the same one. */
-static const char *find_method(struct job *job, uint32_t type_parameter_count)
+static const char *find_method(struct job *job, struct rt_arity arity)
 {
 	struct rt_assembly *assembly = job->assembly;
 	if (!assembly->traced_by_row)
@@ -130,7 +155,7 @@ static const char *find_method(struct job *job, uint32_t type_parameter_count)
 		return NO_MEMORY;
 	struct rt_traced_method *method = assembly->traced_by_row[job->token & RT_TOKEN_ROW];
 	if (!method)
-		return add_method(job, type_parameter_count);
+		return add_method(job, arity);
 	if (method->recording != rt_managed_recording())
 		define(method);
 	job->plan.method = method;
@@ -152,16 +177,15 @@ static const char *run(struct job *job, struct rt_il_image *out)
 	if (!job->emit || !tokens->quick_probe || !tokens->quick_helper || !tokens->slow_helper)
 		return NO_TOKEN;
 	struct rt_arity arity = rt_arity_of(job->assembly->import, job->token);
-	uint32_t type_parameter_count = arity.of_type + arity.of_method;
 
-	const char *failure = find_method(job, type_parameter_count);
+	const char *failure = find_method(job, arity);
 	if (!failure)
 		failure = rt_il_parse(job->plan.method->body, job->plan.method->body_size,
 				      &job->body);
 	if (!failure)
-		failure = add_locals(job, type_parameter_count);
-	if (!failure)
 		failure = add_type_parameters(job, arity);
+	if (!failure)
+		failure = add_locals(job);
 	if (failure)
 		return failure;
 
@@ -205,8 +229,7 @@ void rt_instrument(struct rt_assembly *assembly, uint32_t method, rt_body_delive
 bool rt_number_definition(struct rt_assembly *assembly, uint32_t token, uint32_t *number)
 {
 	struct rt_arity arity = rt_arity_of(assembly->import, token);
-	if (find_method(&(struct job){.assembly = assembly, .token = token},
-			arity.of_type + arity.of_method))
+	if (find_method(&(struct job){.assembly = assembly, .token = token}, arity))
 		return false;
 	struct rt_traced_method *method = assembly->traced_by_row[token & RT_TOKEN_ROW];
 	if (method->instances.levels && !method->definition_number) {

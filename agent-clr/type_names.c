@@ -34,6 +34,7 @@ static const struct {
 enum {
 	KEYWORD_COUNT = sizeof(keywords) / sizeof(*keywords),
 	MAX_ARRAY_RANK = 32,
+	MAX_TYPES_IN_NAME = 256,
 };
 
 struct rt_type_list rt_type_list_new(uint32_t count)
@@ -296,7 +297,7 @@ static struct rt_type_list spell_loaded_arguments(struct loaded_speller *speller
 
 static void spell_loaded(struct loaded_speller *speller, rt_class_id type)
 {
-	if (!type || !speller->types_left) {
+	if (type <= RT_NO_TYPE || !speller->types_left) {
 		rt_text_add(speller->text, "?");
 		return;
 	}
@@ -330,7 +331,31 @@ static void spell_loaded(struct loaded_speller *speller, rt_class_id type)
 void rt_spell_loaded_type(struct rt_text *text, rt_class_id type, rt_assembly_visitor *visit,
 			  void *context)
 {
-	spell_loaded(&(struct loaded_speller){text, visit, context, .types_left = 256}, type);
+	spell_loaded(&(struct loaded_speller){text, visit, context, MAX_TYPES_IN_NAME}, type);
+}
+
+static void ignore_assembly(const struct rt_assembly *assembly, void *context)
+{
+	(void)assembly;
+	(void)context;
+}
+
+struct rt_type_list rt_spell_inherited_arguments(rt_class_id type, rt_module_id module,
+						 uint32_t ancestor, uint32_t count)
+{
+	struct rt_text text;
+	rt_text_cut(&text, 0);
+	struct loaded_speller speller = {&text, ignore_assembly, NULL, MAX_TYPES_IN_NAME};
+	rt_module_id its_module;
+	uint32_t token, its_count;
+	for (rt_class_id base;
+	     type > RT_NO_TYPE && RT_CALL(rt_runtime, GetClassIDInfo2, type, &its_module, &token,
+					  &base, 0, &its_count, NULL) >= 0;
+	     type = base) {
+		if (its_module == module && token == ancestor)
+			return spell_loaded_arguments(&speller, type, count);
+	}
+	return rt_type_list_new(count);
 }
 
 /* NOLINTEND(misc-no-recursion) */

@@ -25,8 +25,15 @@ uint32_t rt_spell_type(struct rt_text *text, struct rt_import *import, uint32_t 
 void rt_spell_parameters(struct rt_text *text, struct rt_import *import, uint32_t method,
 			 struct rt_type_list arguments);
 
+/* Stands for the type of a null reference. */
+#define RT_NO_TYPE ((rt_class_id)1)
+
 typedef void rt_assembly_visitor(const struct rt_assembly *assembly, void *context);
 
 /* Adds a type that the runtime has loaded, and visits the assembly of each type in its name. */
 void rt_spell_loaded_type(struct rt_text *text, rt_class_id type, rt_assembly_visitor *visit,
 			  void *context);
+
+/* The `count` arguments that `type` gives to the class `ancestor`: itself, or one of its bases. */
+struct rt_type_list rt_spell_inherited_arguments(rt_class_id type, rt_module_id module,
+						 uint32_t ancestor, uint32_t count);

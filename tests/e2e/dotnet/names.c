@@ -1,4 +1,6 @@
 /* Methods of every kind are traced, under the names that the programmer wrote. */
+#include <stdlib.h>
+
 #include "e2e/dotnet/programs.h"
 #include "support/files.h"
 
@@ -45,6 +47,29 @@ Test(signatures, instantiations_are_kept_apart_even_when_they_share_code)
 			       "  Shop.Util.Map<int, string>\n"
 			       "  Shop.Util.Map<string, string>\n"
 			       "  Shop.Util.Map<Shop.Cart, string>\n");
+}
+
+Test(signatures, a_method_of_a_generic_class_may_be_called_on_null)
+{
+	rt_expect_managed_tree("Shop.Receivers.Null\n"
+			       "  Shop.Crate<?>.Sides\n");
+}
+
+Test(signatures, an_inherited_method_has_the_type_arguments_of_its_own_class)
+{
+	rt_expect_managed_tree("Shop.Receivers.Derived\n"
+			       "  Shop.ListCrate<Shop.Cart>.ListCrate\n"
+			       "    Shop.Crate<System.Collections.Generic.List<Shop.Cart>>.Crate\n"
+			       "  Shop.Crate<System.Collections.Generic.List<Shop.Cart>>.Sides\n");
+}
+
+Test(signatures, a_probe_does_not_keep_an_object_alive)
+{
+	setenv("DOTNET_TieredCompilation", "0", 1);
+	RT_EACH_DOTNET (version) {
+		const char *const *command = rt_scenario(version, RT_ARGV("Shop.Receivers.Unused"));
+		RT_EXPECT_TEXT(rt_record_unharmed(NULL, command).result.out, "False\n");
+	}
 }
 
 Test(signatures, properties_nested_types_and_names_beyond_ascii)

@@ -149,3 +149,32 @@ static unsafe class Scenes
 
 	public static void Lambdas() => Console.WriteLine(new Cart().Sum());
 }
+
+class Crate<T>
+{
+	public int Sides() => 6;
+
+	[System.Runtime.CompilerServices.MethodImpl(
+		System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+	public bool Outlives(WeakReference self)
+	{
+		GC.Collect();
+		return self.IsAlive;
+	}
+}
+
+class ListCrate<T> : Crate<List<T>> { }
+
+static class Receivers
+{
+	public static void Null() => Console.WriteLine(
+		typeof(Crate<string>).GetMethod("Sides").CreateDelegate<Func<int>>(null)());
+
+	public static void Derived() => Console.WriteLine(new ListCrate<Cart>().Sides());
+
+	public static void Unused()
+	{
+		var crate = new Crate<string>();
+		Console.WriteLine(crate.Outlives(new WeakReference(crate)));
+	}
+}
