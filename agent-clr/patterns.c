@@ -79,6 +79,9 @@ bool rt_patterns_allow_method(const char *name)
 {
 	if (any_matches(RT_PATTERN_SKIP, rt_pattern_matches_function, name))
 		return false;
+	char method[RT_MAX_NAME_BYTES];
 	return !rt_patterns_have(RT_PATTERN_ONLY) ||
-	       any_matches(RT_PATTERN_ONLY, could_match, name);
+	       any_matches(RT_PATTERN_ONLY, could_match, name) ||
+	       (rt_strip_state_machine(name, method) &&
+		any_matches(RT_PATTERN_ONLY, could_match, method));
 }

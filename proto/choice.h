@@ -59,8 +59,18 @@ static inline bool rt_glob_matches(const char *glob, const char *name)
 	return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-/* A pattern that leaves out the type arguments stands for every instantiation. */
-static inline bool rt_pattern_matches_function(const char *glob, const char *name)
+/* "Cart.Load [async]" and "Cart.Items [iterator Dispose]" lose their marks. False if there is none.
+ */
+static inline bool rt_strip_state_machine(const char *name, char out[static RT_MAX_NAME_BYTES])
+{
+	const char *mark = strstr(name, " [async") ?: strstr(name, " [iterator");
+	if (!mark || mark - name >= RT_MAX_NAME_BYTES)
+		return false;
+	*(char *)mempcpy(out, name, mark - name) = '\0';
+	return true;
+}
+
+static inline bool rt_glob_matches_instantiation(const char *glob, const char *name)
 {
 	if (rt_glob_matches(glob, name))
 		return true;
@@ -69,6 +79,18 @@ static inline bool rt_pattern_matches_function(const char *glob, const char *nam
 	char bare[RT_MAX_NAME_BYTES];
 	rt_strip_type_arguments(name, bare);
 	return rt_glob_matches(glob, bare);
+}
+
+/*
+ * A pattern that leaves out the type arguments stands for every instantiation, and one for an async
+ * method or an iterator stands for its state machine too.
+ */
+static inline bool rt_pattern_matches_function(const char *glob, const char *name)
+{
+	char method[RT_MAX_NAME_BYTES];
+	return rt_glob_matches_instantiation(glob, name) ||
+	       (rt_strip_state_machine(name, method) &&
+		rt_glob_matches_instantiation(glob, method));
 }
 
 /* By the file's name, with or without ".dll", or by its whole path. */

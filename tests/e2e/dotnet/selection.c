@@ -38,6 +38,21 @@ Test(selection, one_instantiation_can_be_chosen)
 					"Shop.Box<int[]>.IsEmpty 1\n");
 }
 
+Test(selection, an_async_method_or_an_iterator_is_chosen_with_its_body)
+{
+	RT_EACH_DOTNET (version) {
+		rt_expect_command_paths(RT_ARGV("--only", "Shop.Cart.Load"),
+					rt_scenario(version, RT_ARGV("Shop.Scenes.Async")),
+					"Shop.Cart.Load 1\n"
+					"Shop.Cart.Load;Shop.Cart.Load [async] 1\n"
+					"Shop.Cart.Load [async] 1\n");
+		rt_expect_command_paths(
+			RT_ARGV("--only", "Shop.Cart.*", "--skip", "Shop.Cart.Items"),
+			rt_scenario(version, RT_ARGV("Shop.Scenes.Iterator")),
+			"Shop.Cart.Cart 1\n");
+	}
+}
+
 Test(selection, module_adds_to_the_assemblies_of_the_application)
 {
 	RT_EACH_DOTNET (version)
