@@ -18,16 +18,35 @@ static void start_with_program_folder(struct rt_text *path)
 	rt_text_cut(path, basename(path->bytes) - path->bytes);
 }
 
+/* The runtime loads its core library, and then the program. */
+static bool is_entry_next(void)
+{
+	rt_assemblies_lock();
+	bool is_next = first && !first->next;
+	rt_assemblies_unlock();
+	return is_next;
+}
+
+/* The runtime names no file for an assembly from a bundle, nor for one from memory. */
+static bool may_be_bundled(void)
+{
+	rt_assemblies_lock();
+	bool may_be = !first || !first->next || !(first->next->flags & RT_MODULE_ON_DISK);
+	rt_assemblies_unlock();
+	return may_be;
+}
+
 struct rt_assembly *rt_assembly_new(rt_module_id id)
 {
 	char16_t wide[PATH_MAX] = {0};
 	uint32_t length, flags;
-	if (RT_CALL(rt_runtime, GetModuleInfo2, id, NULL, PATH_MAX, &length, wide, NULL, &flags) <
+	const uint8_t *base;
+	if (RT_CALL(rt_runtime, GetModuleInfo2, id, &base, PATH_MAX, &length, wide, NULL, &flags) <
 	    0)
 		return NULL;
 	struct rt_text path;
 	rt_text_cut(&path, 0);
-	if (wide[0] != u'/')
+	if (wide[0] != u'/' && may_be_bundled())
 		start_with_program_folder(&path);
 	rt_text_add_utf16(&path, wide);
 
@@ -38,6 +57,9 @@ struct rt_assembly *rt_assembly_new(rt_module_id id)
 	assembly->id = id;
 	assembly->path = memcpy(assembly + 1, path.bytes, path.length + 1);
 	assembly->flags = flags;
+	assembly->is_entry = is_entry_next();
+	if (*path.bytes != '/' && flags & RT_MODULE_FLAT_LAYOUT)
+		assembly->image = base;
 	assembly->is_core_library = strcmp(basename(path.bytes), "System.Private.CoreLib.dll") == 0;
 	return assembly;
 }

@@ -12,10 +12,13 @@ struct rt_probe_tokens {
 
 struct rt_assembly {
 	rt_module_id id;
-	/* One from a single-file bundle or from memory is taken to lie beside the program. */
+	/* One from a single-file bundle is taken to lie beside the program. One from memory has
+	 * only a name. */
 	char *path;
 	uint32_t flags;
-	bool is_core_library;
+	bool is_core_library, is_entry;
+	/* The bytes of its file, if it was loaded from memory and they are still laid out so. */
+	const uint8_t *image;
 	/* A tsearch() tree of the tokens whose ReadyToRun code has a chosen method inlined. */
 	void *inliners;
 	struct rt_assembly *next;

@@ -49,9 +49,11 @@ enum {
 };
 
 enum {
+	RT_MODULE_ON_DISK = 0x1,
 	RT_MODULE_READY_TO_RUN = 0x2,
 	RT_MODULE_DYNAMIC = 0x4,
 	RT_MODULE_COLLECTIBLE = 0x8,
+	RT_MODULE_FLAT_LAYOUT = 0x20,
 };
 
 /* A member of a union that is laid over a table of functions. */

@@ -9,6 +9,7 @@ agent_clr = shared_library(
     'callers.c',
     'choice.c',
     'control.c',
+    'description.c',
     'exceptions.c',
     'generated.c',
     'inliners.c',

@@ -64,7 +64,7 @@ enum rt_origin rt_origin_of(const struct rt_assembly *assembly)
 	enum rt_origin origin = RT_ORIGIN_APPLICATION;
 	if (process_origin == RT_ORIGIN_SDK || is_installed_in(assembly->path, "sdk/"))
 		origin = RT_ORIGIN_SDK;
-	else if (is_signed_as_framework(assembly))
+	else if (!assembly->is_entry && is_signed_as_framework(assembly))
 		return RT_ORIGIN_FRAMEWORK;
 	enum rt_origin unknown = RT_ORIGIN_FRAMEWORK;
 	atomic_compare_exchange_strong(&process_origin, &unknown, origin);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "agent-clr/choice.h"
+#include "agent-clr/description.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/probes.h"
 #include "agent-clr/runtime.h"
@@ -98,9 +99,7 @@ static void define(struct rt_traced_method *method)
 	struct rt_assembly *assembly = method->assembly;
 	uint32_t recording = rt_managed_recording();
 	if (!assembly->number || assembly->recording != recording) {
-		uint8_t mvid[16] = {0};
-		RT_CALL(assembly->import, GetScopeProps, NULL, 0, NULL, mvid);
-		assembly->number = rt_managed_define_module(assembly->path, mvid);
+		assembly->number = rt_define_assembly(assembly);
 		assembly->recording = recording;
 	}
 	method->recording = recording;

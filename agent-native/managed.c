@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "agent-native/callers.h"
 #include "agent-native/gate.h"
@@ -48,17 +50,35 @@ uint32_t rt_managed_recording(void)
 	return atomic_load_explicit(&rt_agent.first_method, memory_order_relaxed);
 }
 
-static bool send_file(const char *path, struct rt_file_identity *identity)
+static void send_and_close(int fd, struct rt_file_identity *identity)
 {
-	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return false;
 	struct stat status;
 	if (RT_SYSCALL(SYS_fstat, fd, &status) == 0 && S_ISREG(status.st_mode) &&
 	    rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd))
 		*identity = rt_file_identity_of(&status);
 	RT_SYSCALL(SYS_close, fd);
-	return true;
+}
+
+static bool send_file(const char *path, struct rt_file_identity *identity)
+{
+	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd >= 0)
+		send_and_close(fd, identity);
+	return fd >= 0;
+}
+
+static void send_image(const uint8_t *image, size_t size, struct rt_file_identity *identity)
+{
+	/* Writing past the limit would raise SIGXFSZ. */
+	struct rlimit limit;
+	if (RT_SYSCALL(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) < 0 || size > limit.rlim_cur)
+		return;
+	int fd = (int)RT_SYSCALL(SYS_memfd_create, "assembly", MFD_CLOEXEC);
+	if (fd < 0)
+		return;
+	/* The collector reports a copy that is cut short. */
+	RT_SYSCALL(SYS_write, fd, image, size);
+	send_and_close(fd, identity);
 }
 
 static void send_pdb_beside(const char *path, struct rt_file_identity *identity)
@@ -71,16 +91,22 @@ static void send_pdb_beside(const char *path, struct rt_file_identity *identity)
 	send_file(pdb, identity);
 }
 
-uint32_t rt_managed_define_module(const char *path, const uint8_t mvid[16])
+uint32_t rt_managed_define_module(const struct rt_managed_module *assembly)
 {
 	struct rt_section section;
 	if (!begin_defining(&section))
 		return 0;
-	struct rt_ring_module module = {0};
-	memcpy(module.mvid, mvid, sizeof(module.mvid));
-	if (!send_file(path, &module.file))
-		send_file("/proc/self/exe", &module.file);
-	send_pdb_beside(path, &module.pdb);
+	const char *path = assembly->path;
+	struct rt_ring_module module = {.is_applications = assembly->is_applications};
+	memcpy(module.mvid, assembly->mvid, sizeof(module.mvid));
+	if (*path == '/') {
+		if (!send_file(path, &module.file))
+			send_file("/proc/self/exe", &module.file);
+		send_pdb_beside(path, &module.pdb);
+	} else if (assembly->image &&
+		   rt_agent.process->module_count + 1 < rt_agent.ring.geometry.modules) {
+		send_image(assembly->image, assembly->image_size, &module.file);
+	}
 	uint32_t number = rt_module_define(module, path);
 	end_defining(&section);
 	return number;

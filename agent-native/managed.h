@@ -22,11 +22,21 @@ RT_MANAGED_API bool rt_managed_begin(void);
 RT_MANAGED_API void rt_managed_enlarge_stacks(void *runtime_code);
 RT_MANAGED_API void rt_managed_restore_stack_limit(void);
 
+struct rt_managed_module {
+	/* Only a name, with no slash at its start, if it was loaded from memory. */
+	const char *path;
+	/* Optional for such a one: what its file would hold. */
+	const uint8_t *image;
+	size_t image_size;
+	uint8_t mvid[16];
+	bool is_applications;
+};
+
 /*
  * Defines an assembly, and sends the collector its file and the PDB beside it. If there is no file
  * at `path`, the assembly is sought in the executable's bundle. Gives 0 if the table is full.
  */
-RT_MANAGED_API uint32_t rt_managed_define_module(const char *path, const uint8_t mvid[16]);
+RT_MANAGED_API uint32_t rt_managed_define_module(const struct rt_managed_module *assembly);
 
 /*
  * Names the latest recording, by the first of its methods' numbers. No other recording has these,

@@ -270,6 +270,8 @@ struct rt_ring_module {
 	/* For an assembly. Its `file` may be a bundle that holds it. */
 	struct rt_file_identity pdb;
 	uint8_t mvid[16];
+	/* Not 0 unless it is a part of .NET itself. */
+	uint64_t is_applications;
 };
 
 enum rt_site_kind {

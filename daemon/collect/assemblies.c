@@ -7,15 +7,6 @@
 
 RT_DEFINE_CLEANUP(struct rt_module_file, rt_module_file_release)
 
-/* The framework's assemblies ship without PDBs, and there is nothing for the user to do about it.
- */
-static bool is_frameworks(const char *path)
-{
-	const char *name = basename(path);
-	return strncmp(name, "System.", strlen("System.")) == 0 ||
-	       strncmp(name, "Microsoft.", strlen("Microsoft.")) == 0;
-}
-
 static struct rt_assembly *read_lines(struct rt_recording_state *recording,
 				      const struct rt_ring_module *module, const char *path)
 {
@@ -28,7 +19,8 @@ static struct rt_assembly *read_lines(struct rt_recording_state *recording,
 
 	struct rt_assembly *lines = NULL;
 	struct rt_error *err = rt_assembly_open(&files, &lines);
-	if (err && !(rt_error_code(err) == ENOENT && is_frameworks(path)))
+	/* .NET's own assemblies ship without PDBs, and the user can do nothing about that. */
+	if (err && (rt_error_code(err) != ENOENT || module->is_applications))
 		recording->notice(recording->collector, err);
 	else
 		rt_error_free(err);

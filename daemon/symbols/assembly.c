@@ -131,6 +131,13 @@ static struct rt_error *open_pdb(struct opening *opening, struct rt_pdb **out)
 
 struct rt_error *rt_assembly_open(const struct rt_assembly_files *files, struct rt_assembly **out)
 {
+	if (files->fd < 0 && *files->path != '/')
+		return rt_error_coded(
+			ENOENT,
+			"%s was loaded from memory, with no PDB in it; to get source "
+			"lines, build it with <DebugType>embedded</DebugType> or load "
+			"it from a file",
+			files->path);
 	if (files->fd < 0)
 		return rt_error_new("%s has no file that can be opened; to get source lines, load "
 				    "it from a file that stays in place while the program runs",

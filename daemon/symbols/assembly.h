@@ -8,7 +8,7 @@
 struct rt_assembly;
 
 struct rt_assembly_files {
-	/* For messages, and to find the assembly in a bundle. */
+	/* For messages, and to find the assembly in a bundle. Only a name if it is from memory. */
 	const char *path;
 	/* The assembly, or a single-file executable that holds it; -1 if neither could be had. */
 	int fd;

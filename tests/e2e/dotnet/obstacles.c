@@ -128,3 +128,48 @@ Test(obstacles, an_embedded_pdb_needs_no_file)
 		cr_expect_eq(rt_test_json_int(row, "line"), 6);
 	}
 }
+
+Test(obstacles, a_missing_pdb_is_told_of_whatever_the_application_is_called)
+{
+	RT_EACH_DOTNET (version) {
+		const char *built =
+			rt_dotnet_compile(version, "Microsoft.Hello", RT_ARGV("Hello.cs"), NULL);
+		const char *stem = rt_test_format("%s/Microsoft.Hello", rt_copy_program(built));
+		cr_assert(unlink(rt_test_format("%s.pdb", stem)) == 0);
+		expect_notice(RT_ARGV(rt_dotnet_host(version), rt_test_format("%s.dll", stem)),
+			      RT_HELLO_TREE, RT_ARGV("Microsoft.Hello.dll has no PDB"));
+	}
+}
+
+static const char *const *plugin_from_memory(int version, const char *debug_flag)
+{
+	const char *plugin = rt_dotnet_compile(RT_OLDEST_DOTNET, "First", RT_ARGV("Plugin.cs"),
+					       RT_ARGV("-target:library", debug_flag));
+	return rt_scenario(version, RT_ARGV("Loads.FromBytes", plugin));
+}
+
+Test(obstacles, an_assembly_from_memory_is_said_to_be_so)
+{
+	RT_EACH_DOTNET (version)
+		expect_notice(plugin_from_memory(version, "-debug:portable"),
+			      "Program.Main\n"
+			      "  Loads.FromBytes\n"
+			      "    First.Plugin.Run\n"
+			      "      First.Plugin.Step\n",
+			      RT_ARGV("First.dll was loaded from memory"));
+}
+
+Test(obstacles, an_assembly_from_memory_has_the_lines_of_its_embedded_pdb)
+{
+	RT_EACH_DOTNET (version) {
+		const char *trace =
+			rt_record(NULL, plugin_from_memory(version, "-debug:embedded")).trace;
+		cr_expect_eq(rt_test_json_count(rt_ask("info", trace, NULL), "notices"), 0);
+		json_object *row = rt_function(rt_ask("report", trace, NULL), "First.Plugin.Step");
+		RT_EXPECT_TEXT(
+			rt_test_format("%s %s:%ld", rt_test_json_string(row, "module"),
+				       rt_test_json_string(row, "file"),
+				       rt_test_json_int(row, "line")),
+			rt_test_format("First.dll %s:10", rt_source_path("dotnet/Plugin.cs")));
+	}
+}

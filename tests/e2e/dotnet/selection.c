@@ -64,6 +64,26 @@ Test(selection, module_adds_to_the_assemblies_of_the_application)
 					"Hello.Main;System.Console.WriteLine 1\n");
 }
 
+Test(selection, the_program_itself_is_traced_even_with_the_key_of_a_framework)
+{
+	const char *key = rt_test_path("framework.snk");
+	const char *writer = rt_dotnet_compile(RT_OLDEST_DOTNET, "FrameworkKey",
+					       RT_ARGV("FrameworkKey.cs"), NULL);
+	rt_test_output(RT_ARGV(rt_dotnet_host(RT_OLDEST_DOTNET), writer, key));
+	const char *program = rt_test_path("Hello.dll");
+	rt_test_output(rt_test_join(rt_dotnet_compiler(RT_OLDEST_DOTNET),
+				    RT_ARGV("-publicsign", rt_test_format("-keyfile:%s", key),
+					    rt_test_format("-out:%s", program),
+					    rt_source_path("dotnet/Hello.cs"))));
+	RT_EACH_DOTNET (version) {
+		rt_dotnet_write_config(version, program, "Microsoft.NETCore.App");
+		RT_EXPECT_TEXT(
+			rt_tree_text(
+				rt_record(NULL, RT_ARGV(rt_dotnet_host(version), program)).trace),
+			RT_HELLO_TREE);
+	}
+}
+
 /* The JIT's own line about the method, with the sizes of its IL and of its code. */
 static const char *compiled_square(const char *const *command)
 {
