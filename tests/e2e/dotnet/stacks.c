@@ -60,3 +60,15 @@ Test(stacks, tail_recursion_that_the_jit_makes_a_loop_stays_one_and_is_counted)
 		rt_expect_nothing_lost(recording.trace);
 	}
 }
+
+Test(stacks, a_method_that_would_be_inlined_has_a_frame_unless_it_is_skipped)
+{
+	setenv("DOTNET_TieredCompilation", "0", 1);
+	RT_EACH_DOTNET (version) {
+		const char *const *command = rt_scenario(version, RT_ARGV("Stacks.Inlined"));
+		RT_EXPECT_TEXT(rt_record(NULL, command).result.out, "Small\n1\n");
+		RT_EXPECT_TEXT(
+			rt_record_unharmed(RT_ARGV("--skip", "Stacks.Small"), command).result.out,
+			"Inlined\n1\n");
+	}
+}

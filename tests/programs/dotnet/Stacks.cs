@@ -54,5 +54,16 @@ static class Stacks
 		}
 	}
 
+	[MethodImpl(MethodImplOptions.NoInlining)]
+	static int PrintCaller()
+	{
+		Console.WriteLine(new StackFrame(1).GetMethod().Name);
+		return 0;
+	}
+
+	static int Small() => PrintCaller() + 1;
+
+	public static void Inlined() => Console.WriteLine(Small());
+
 	public static void LimitOfChild() => Process.Start("sh", ["-c", "ulimit -s"]).WaitForExit();
 }
