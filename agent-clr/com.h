@@ -35,6 +35,9 @@ enum {
 	RT_TOKEN_TYPE_REF = 0x01000000,
 	RT_TOKEN_TYPE_DEF = 0x02000000,
 	RT_TOKEN_METHOD = 0x06000000,
+	RT_TOKEN_MEMBER_REF = 0x0a000000,
+	RT_TOKEN_TYPE_SPEC = 0x1b000000,
+	RT_TOKEN_METHOD_SPEC = 0x2b000000,
 	RT_TOKEN_ASSEMBLY = 0x20000000,
 	RT_TOKEN_ASSEMBLY_REF = 0x23000000,
 };
@@ -203,8 +206,13 @@ struct rt_import {
 			char16_t *name, uint32_t room, uint32_t *length, uint32_t *flags,
 			const uint8_t **signature, uint32_t *signature_size, uint32_t *address,
 			uint32_t *implementation_flags);
+		RT_SLOT(31, rt_hresult, GetMemberRefProps, uint32_t member, uint32_t *type,
+			char16_t *name, uint32_t room, uint32_t *length, const uint8_t **signature,
+			uint32_t *signature_size);
 		RT_SLOT(41, rt_hresult, GetSigFromToken, uint32_t token, const uint8_t **signature,
 			uint32_t *size);
+		RT_SLOT(44, rt_hresult, GetTypeSpecFromToken, uint32_t token,
+			const uint8_t **signature, uint32_t *size);
 		RT_SLOT(52, rt_hresult, GetParamForMethodIndex, uint32_t method, uint32_t position,
 			uint32_t *parameter);
 		RT_SLOT(59, rt_hresult, GetParamProps, uint32_t parameter, uint32_t *method,
@@ -220,6 +228,8 @@ struct rt_import {
 		RT_SLOT(66, rt_hresult, GetGenericParamProps, uint32_t parameter,
 			uint32_t *position, uint32_t *flags, uint32_t *owner, uint32_t *reserved,
 			char16_t *name, uint32_t room, uint32_t *length);
+		RT_SLOT(67, rt_hresult, GetMethodSpecProps, uint32_t token, uint32_t *method,
+			const uint8_t **signature, uint32_t *size);
 	} *slots;
 };
 

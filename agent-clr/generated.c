@@ -4,10 +4,10 @@
 
 /* The compiler's own numbers have gaps, as local functions take some. */
 struct rt_lambda {
-	/* A hash of the holder's type and name. */
+	/* A hash of the holder's type, ordinal and name. */
 	uint64_t holder;
-	/* The compiler's number for the holder, and below it that for the lambda. */
-	uint64_t order;
+	/* The compiler's number for the lambda. */
+	uint32_t order;
 	uint32_t number;
 };
 
@@ -57,26 +57,41 @@ struct rt_surroundings rt_surroundings_of(struct rt_import *import, uint32_t typ
 	return around;
 }
 
-/* A lambda is "<Sum>b__3_1", or "<Sum>b__1" in the closure "<>c__DisplayClass3_0". */
+static uint32_t first_number(const char *text)
+{
+	return strtoul(text + strcspn(text, "0123456789"), NULL, 10);
+}
+
+/* It is the 3 in "<>c__DisplayClass3_0", "<Sum>d__3", "<Sum>b__3_1" and "<Sum>g__Helper|3_2". */
+uint32_t rt_holder_ordinal(struct rt_import *import, const struct rt_surroundings *around,
+			   const char *name)
+{
+	struct rt_text type;
+	rt_text_cut(&type, 0);
+	rt_metadata_add_type_name(import, around->closure, &type);
+	if (rt_starts_with(type.bytes, "<>c__"))
+		return first_number(type.bytes);
+	if (around->state_machine) {
+		rt_text_cut(&type, 0);
+		rt_metadata_add_type_name(import, around->state_machine, &type);
+		name = type.bytes;
+	}
+	const char *before = strchr(name, '|') ?: strstr(name, ">b__") ?: strstr(name, ">d__");
+	return before ? first_number(before) : RT_NO_HOLDER;
+}
+
+/* The name of a lambda ends with its number: "<Sum>b__3_1", or "<Sum>b__1" in a closure. */
 static struct rt_lambda identify(struct rt_import *import, const struct rt_surroundings *around,
 				 const char *name)
 {
 	const char *suffix = rt_generated_suffix(name);
-	struct rt_lambda lambda = {.holder = around->written_type};
+	struct rt_lambda lambda = {
+		.holder = (uint64_t)around->written_type << 32 |
+			  (uint64_t)rt_holder_ordinal(import, around, name) << 8,
+		.order = first_number(strrchr(suffix, '_')),
+	};
 	for (; name < suffix; name++)
 		lambda.holder = (lambda.holder ^ (uint8_t)*name) * 0x100000001b3;
-
-	char *end;
-	lambda.order = strtoul(suffix + strlen("b__"), &end, 10);
-	if (*end == '_') {
-		lambda.order = lambda.order << 32 | strtoul(end + 1, NULL, 10);
-		return lambda;
-	}
-	struct rt_text closure;
-	rt_text_cut(&closure, 0);
-	rt_metadata_add_type_name(import, around->closure, &closure);
-	lambda.order |= strtoul(closure.bytes + strcspn(closure.bytes, "0123456789"), NULL, 10)
-			<< 32;
 	return lambda;
 }
 

@@ -23,6 +23,12 @@ struct rt_surroundings {
 
 struct rt_surroundings rt_surroundings_of(struct rt_import *import, uint32_t type);
 
+#define RT_NO_HOLDER UINT32_MAX
+
+/* The compiler's number for the holder of the method `name`, which tells overloads apart. */
+uint32_t rt_holder_ordinal(struct rt_import *import, const struct rt_surroundings *around,
+			   const char *name);
+
 /* A module's lambdas, listed when the first is named. It starts zeroed. */
 struct rt_lambdas {
 	pthread_mutex_t lock;
@@ -31,7 +37,7 @@ struct rt_lambdas {
 	size_t count;
 };
 
-/* The place, from 1, of a lambda among those whose holders have the same type and name. */
+/* The place, from 1, of a lambda among those of its holder. */
 uint32_t rt_lambda_number(struct rt_lambdas *lambdas, struct rt_import *import,
 			  const struct rt_surroundings *around, const char *name);
 

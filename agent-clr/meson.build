@@ -12,6 +12,7 @@ agent_clr = shared_library(
     'description.c',
     'exceptions.c',
     'generated.c',
+    'holders.c',
     'inliners.c',
     'instances.c',
     'launch.c',

@@ -58,6 +58,35 @@ static bool is_in_table(uint32_t token, uint32_t table)
 	return (token & ~RT_TOKEN_ROW) == table && token != table;
 }
 
+static uint32_t generic_type_of(struct rt_import *import, uint32_t instantiation)
+{
+	const uint8_t *bytes;
+	uint32_t size;
+	if (RT_CALL(import, GetTypeSpecFromToken, instantiation, &bytes, &size) < 0)
+		return 0;
+	struct rt_sig_reader reader = rt_sig_open((struct rt_sig_blob){bytes, size});
+	if (rt_sig_read_byte(&reader) != RT_SIG_GENERICINST)
+		return 0;
+	rt_sig_read_byte(&reader);
+	return rt_sig_read_token(&reader);
+}
+
+uint32_t rt_metadata_callee(struct rt_import *import, uint32_t token, struct rt_text *name)
+{
+	if (is_in_table(token, RT_TOKEN_METHOD_SPEC))
+		RT_CALL(import, GetMethodSpecProps, token, &token, NULL, NULL);
+	if (is_in_table(token, RT_TOKEN_METHOD))
+		return rt_metadata_method(import, token, name).type;
+	char16_t wide[NAME_ROOM];
+	uint32_t type, length;
+	if (!is_in_table(token, RT_TOKEN_MEMBER_REF) ||
+	    RT_CALL(import, GetMemberRefProps, token, &type, wide, NAME_ROOM, &length, NULL, NULL) <
+		    0)
+		return 0;
+	rt_text_add_utf16(name, wide);
+	return is_in_table(type, RT_TOKEN_TYPE_SPEC) ? generic_type_of(import, type) : type;
+}
+
 void rt_metadata_add_type_name(struct rt_import *import, uint32_t type, struct rt_text *name)
 {
 	char16_t wide[NAME_ROOM];

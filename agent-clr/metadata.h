@@ -25,6 +25,9 @@ struct rt_method_row rt_metadata_method(struct rt_import *import, uint32_t metho
 /* The first method of `type` whose name starts with `prefix`, or 0. */
 uint32_t rt_metadata_find_method(struct rt_import *import, uint32_t type, const char *prefix);
 
+/* Adds the name of the method that an instruction refers to, and gives its type or 0. */
+uint32_t rt_metadata_callee(struct rt_import *import, uint32_t token, struct rt_text *name);
+
 /* These take a TypeDef or a TypeRef. Only a type that is not nested has a namespace in its name. */
 void rt_metadata_add_type_name(struct rt_import *import, uint32_t type, struct rt_text *name);
 uint32_t rt_metadata_enclosing_type(struct rt_import *import, uint32_t type);

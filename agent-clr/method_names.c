@@ -3,15 +3,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "agent-clr/holders.h"
 #include "agent-native/managed.h"
 
 struct namer {
 	struct rt_text *text;
 	struct rt_assembly *assembly;
 	struct rt_surroundings around;
-	/* Those that the written type does not use belong to the written method. */
+	/* Those of the written type, of the written method, and then of local functions. */
 	struct rt_type_list arguments;
-	uint32_t first_method_argument;
+	uint32_t first_method_argument, first_local_argument;
+	/* If not 0, the written method, whose parameters are then spelled. */
+	uint32_t holder;
 };
 
 struct rt_arity rt_arity_of(struct rt_import *import, uint32_t method)
@@ -52,7 +55,11 @@ static void add_written_method(const struct namer *namer, const char *name)
 	else
 		rt_text_add(namer->text, name);
 	rt_spell_type_arguments(namer->text, namer->arguments, namer->first_method_argument,
-				namer->arguments.count);
+				namer->first_local_argument);
+	if (namer->holder)
+		rt_spell_parameters(
+			namer->text, namer->assembly->import, namer->holder,
+			(struct rt_type_list){namer->arguments.names, namer->first_local_argument});
 	if (is_static_constructor)
 		add_mark(namer->text, "static", "");
 }
@@ -63,6 +70,15 @@ static void add_holder(const struct namer *namer, struct rt_text *name)
 	while (rt_generated_suffix(name->bytes))
 		rt_generated_to_holder(name);
 	add_written_method(namer, name->bytes);
+}
+
+/* Within the mark that was just added. */
+static void add_local_arguments(const struct namer *namer)
+{
+	rt_text_cut(namer->text, namer->text->length - 1);
+	rt_spell_type_arguments(namer->text, namer->arguments, namer->first_local_argument,
+				namer->arguments.count);
+	rt_text_add(namer->text, "]");
 }
 
 /* Adds any method, by its name in the metadata. */
@@ -84,11 +100,13 @@ static void add_method(const struct namer *namer, const struct rt_text *name)
 		char digits[16];
 		snprintf(digits, sizeof(digits), "%u", number);
 		add_mark(text, "lambda", number > 1 ? digits : "");
+		add_local_arguments(namer);
 	} else if (rt_starts_with(suffix, "g__")) {
 		const char *local = suffix + strlen("g__");
 		rt_text_cut(&part, 0);
 		rt_text_add_part(&part, local, strcspn(local, "|"));
 		add_mark(text, "local", part.bytes);
+		add_local_arguments(namer);
 	} else {
 		add_mark(text, strcmp(name->bytes, "<Main>") == 0 ? "entry point" : "generated",
 			 "");
@@ -144,6 +162,7 @@ static void add_closure_member(const struct namer *namer, const char *member)
 		add_holder(namer, &name);
 	}
 	add_mark(namer->text, is_closure ? "closure" : "generated", role_of(member));
+	add_local_arguments(namer);
 }
 
 /* Anonymous types and the like. A `file` type is "<Source>F1A2__Name", but was written. */
@@ -156,18 +175,22 @@ static bool is_generated_type(struct rt_import *import, uint32_t type)
 	return suffix && *suffix != 'F';
 }
 
-void rt_name_method(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
-		    struct rt_type_list arguments)
+static void name_method(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
+			uint32_t holder, struct rt_type_list arguments)
 {
 	struct rt_import *import = assembly->import;
 	struct rt_text member;
 	rt_text_cut(&member, 0);
 	uint32_t type = rt_metadata_method(import, method, &member).type;
-	struct namer namer = {name, assembly, rt_surroundings_of(import, type), arguments, 0};
+	struct namer namer = {name, assembly, rt_surroundings_of(import, type), arguments,
+			      .holder = holder};
 
 	rt_text_cut(name, 0);
 	namer.first_method_argument =
 		rt_spell_type(name, import, namer.around.written_type, arguments);
+	namer.first_local_argument =
+		namer.first_method_argument +
+		rt_count_holders_parameters(import, method, namer.first_method_argument);
 	if (namer.around.state_machine)
 		add_state_machine_member(&namer, member.bytes);
 	else if (namer.around.closure && !rt_generated_suffix(member.bytes))
@@ -202,17 +225,16 @@ void rt_name_definition(struct rt_text *name, struct rt_assembly *assembly, uint
 			const char *stand_in)
 {
 	struct rt_type_list arguments = rt_type_parameters_of(assembly->import, method, stand_in);
-	rt_name_method(name, assembly, method, arguments);
+	name_method(name, assembly, method, 0, arguments);
 	rt_type_list_free(&arguments);
 }
 
-uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method,
+uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method, uint32_t holder,
 			  struct rt_type_list arguments)
 {
 	struct rt_text name, signature;
-	rt_name_method(&name, assembly, method, arguments);
-	rt_text_cut(&signature, 0);
-	rt_text_add(&signature, name.bytes);
+	name_method(&name, assembly, method, 0, arguments);
+	name_method(&signature, assembly, method, holder, arguments);
 	rt_spell_parameters(&signature, assembly->import, method, arguments);
 	return rt_managed_define_method(assembly->number, method, name.bytes, signature.bytes);
 }

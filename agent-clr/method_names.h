@@ -15,14 +15,11 @@ struct rt_arity rt_arity_of(struct rt_import *import, uint32_t method);
 struct rt_type_list rt_type_parameters_of(struct rt_import *import, uint32_t method,
 					  const char *stand_in);
 
-/* Sets `name` to that of one instantiation. */
-void rt_name_method(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
-		    struct rt_type_list arguments);
-
 /* The same with `stand_in` for each type argument, or if that is NULL, the parameter's name. */
 void rt_name_definition(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
 			const char *stand_in);
 
-/* Defines one instantiation in the trace, and gives the number that its probes take. */
-uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method,
+/* Defines one instantiation in the trace, and gives the number that its probes take. `holder` is
+ * from rt_overloaded_holder(). */
+uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method, uint32_t holder,
 			  struct rt_type_list arguments);

@@ -15,6 +15,8 @@ struct rt_traced_method {
 	 */
 	bool is_known_by_object;
 	struct rt_method_ref definition;
+	/* As rt_overloaded_holder() gives it. */
+	uint32_t holder;
 	struct rt_assembly *assembly;
 	/* The one that its numbers are from. */
 	_Atomic uint32_t recording;

@@ -5,6 +5,7 @@
 #include "agent-clr/choice.h"
 #include "agent-clr/description.h"
 #include "agent-clr/exceptions.h"
+#include "agent-clr/holders.h"
 #include "agent-clr/probes.h"
 #include "agent-clr/runtime.h"
 #include "agent-clr/tokens.h"
@@ -83,13 +84,13 @@ static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_li
 	struct rt_assembly *assembly = method->assembly;
 	uint32_t token = method->definition.token;
 	if (!method->is_known_by_object)
-		return rt_define_method(assembly, token, types);
+		return rt_define_method(assembly, token, method->holder, types);
 
 	uint32_t type = rt_metadata_method(assembly->import, token, NULL).type;
 	struct rt_type_list inherited = rt_spell_inherited_arguments(
 		last, assembly->id, type,
 		rt_metadata_count_type_parameters(assembly->import, type));
-	uint32_t number = rt_define_method(assembly, token, inherited);
+	uint32_t number = rt_define_method(assembly, token, method->holder, inherited);
 	rt_type_list_free(&inherited);
 	return number;
 }
@@ -133,6 +134,7 @@ static const char *add_method(struct job *job, struct rt_arity arity)
 			      .define = define_instance},
 		.is_known_by_object = by_object,
 		.definition = {assembly->id, job->token},
+		.holder = rt_overloaded_holder(assembly, job->token),
 		.assembly = assembly,
 		.body = body,
 		.body_size = size,
@@ -234,7 +236,8 @@ bool rt_number_definition(struct rt_assembly *assembly, uint32_t token, uint32_t
 	if (method->instances.levels && !method->definition_number) {
 		struct rt_type_list parameters =
 			rt_type_parameters_of(assembly->import, token, NULL);
-		method->definition_number = rt_define_method(assembly, token, parameters);
+		method->definition_number =
+			rt_define_method(assembly, token, method->holder, parameters);
 		rt_type_list_free(&parameters);
 	}
 	*number = method->instances.levels ? method->definition_number

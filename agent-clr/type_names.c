@@ -307,7 +307,12 @@ static void spell_loaded(struct loaded_speller *speller, rt_class_id type)
 	rt_class_id element;
 	if (RT_CALL(rt_runtime, IsArrayClass, type, &element_kind, &element, &rank) == RT_S_OK) {
 		size_t start = speller->text->length;
-		spell_loaded(speller, element);
+		/* The runtime does not tell what a pointer points to. */
+		if (element_kind == RT_SIG_PTR || element_kind == RT_SIG_FNPTR)
+			rt_text_add(speller->text,
+				    element_kind == RT_SIG_PTR ? "?*" : "delegate*<?>");
+		else
+			spell_loaded(speller, element);
 		add_brackets(speller->text, start, rank);
 		return;
 	}

@@ -187,3 +187,25 @@ Test(compiler_made, lambdas_and_local_functions_are_named_after_their_method)
 			       "    Shop.Cart.Sum [local Helper]\n"
 			       "      Shop.Cart.Sum [lambda]\n");
 }
+
+Test(compiler_made, type_arguments_stand_where_they_were_written)
+{
+	rt_expect_managed_tree("Shop.Naming.Generics\n"
+			       "  Shop.Holders<byte>.Pointers\n"
+			       "    Shop.Holders<byte>.Id<?*[]>\n"
+			       "    Shop.Holders<byte>.Id<delegate*<?>[]>\n"
+			       "  Shop.Holders<byte>.Outer<double>\n"
+			       "    Shop.Holders<byte>.Outer<double> [local Inner<int>]\n");
+}
+
+Test(compiler_made, each_overload_numbers_its_own_lambdas_and_shows_in_their_signatures)
+{
+	RT_EACH_DOTNET (version) {
+		json_object *report = report_of(version, "Shop.Naming.Overloads");
+		expect_row(report, "Shop.Holders<byte>.Pay(int) [lambda]()", 1, "Pay(int cents");
+		expect_row(report, "Shop.Holders<byte>.Pay(string) [lambda]()", 1,
+			   "Pay(string card");
+		expect_row(report, "Shop.Holders<byte>.Pay<double>(double) [lambda]()", 1,
+			   "Pay<U>(U token");
+	}
+}

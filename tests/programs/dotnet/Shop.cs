@@ -178,3 +178,37 @@ static class Receivers
 		Console.WriteLine(crate.Outlives(new WeakReference(crate)));
 	}
 }
+
+static class Holders<K>
+{
+	static T Id<T>(T value) => value;
+
+	public static unsafe void Pointers()
+	{
+		Id(new int*[1]);
+		Id(new delegate*<void>[1]);
+	}
+
+	public static int Outer<U>()
+	{
+		static int Inner<V>() => 1;
+		return Inner<int>();
+	}
+
+	public static void Pay(long none) { }
+	public static int Pay(int cents) => ((Func<int>)(() => 1))();
+	public static int Pay(string card) => ((Func<int>)(() => card.Length))();
+	public static async Task<int> Pay<U>(U token) => ((Func<int>)(() => 3))();
+}
+
+static class Naming
+{
+	public static void Generics()
+	{
+		Holders<byte>.Pointers();
+		Holders<byte>.Outer<double>();
+	}
+
+	public static void Overloads() => Console.WriteLine(
+		Holders<byte>.Pay(1) + Holders<byte>.Pay("card") + Holders<byte>.Pay(1.5).Result);
+}
