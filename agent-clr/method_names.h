@@ -15,7 +15,7 @@ struct rt_arity rt_arity_of(struct rt_import *import, uint32_t method);
 struct rt_type_list rt_type_parameters_of(struct rt_import *import, uint32_t method,
 					  const char *stand_in);
 
-/* The same with `stand_in` for each type argument, or if that is NULL, the parameter's name. */
+/* Sets `name` to the method's, with those for its type arguments. */
 void rt_name_definition(struct rt_text *name, struct rt_assembly *assembly, uint32_t method,
 			const char *stand_in);
 

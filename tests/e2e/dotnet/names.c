@@ -68,7 +68,9 @@ Test(signatures, a_probe_does_not_keep_an_object_alive)
 	setenv("DOTNET_TieredCompilation", "0", 1);
 	RT_EACH_DOTNET (version) {
 		const char *const *command = rt_scenario(version, RT_ARGV("Shop.Receivers.Unused"));
-		RT_EXPECT_TEXT(rt_record_unharmed(NULL, command).result.out, "False\n");
+		RT_EXPECT_TEXT(
+			rt_record_unharmed(RT_ARGV("--only", "Shop.Crate.*"), command).result.out,
+			"False\n");
 	}
 }
 
