@@ -59,6 +59,8 @@ Test(attach_cycles, no_request_fails_and_nothing_grows)
 		struct holdings before = holdings_of(pid);
 		cycle(pid, getenv("RT_SOAK") ? 100 : 6);
 		struct holdings after = holdings_of(pid);
+		cr_log_info(".NET %d: %ld mappings, and %ld before", version, after.mappings,
+			    before.mappings);
 		cr_expect_eq(after.threads, before.threads);
 		cr_expect_eq(after.descriptors, before.descriptors);
 		cr_expect_eq(after.own_mappings, before.own_mappings);

@@ -1,0 +1,111 @@
+"""Attaching to an ASP.NET Core service: the wait for the first event, and its throughput."""
+
+import signal
+import socket
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from places import CHECKOUT, PROGRAMS, RINGTRACE, scratch
+from process import BenchError, Command, cpu_time, run
+from sections.dotnet import VERSIONS
+from settings import Settings
+from table import JUDGED, Target, print_table
+from tracers.ringtrace import Ringtrace
+
+FIRST_EVENT = Target("under", 500, " ms")
+WHILE_ATTACHED = Target("at least", 90, "%")
+AFTERWARDS = Target("at least", 98, "%")
+
+WARMING_SECONDS, SETTLING_SECONDS, MEASURING_SECONDS = 6, 3, 2
+SLICES = 10
+PIPELINED = 50
+REQUEST = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
+END_OF_ANSWER = b"\r\n0\r\n\r\n"
+
+
+@dataclass(frozen=True)
+class Service:
+    pid: int
+    connection: socket.socket
+
+    def ask(self, count: int) -> None:
+        self.connection.sendall(REQUEST * count)
+        answers = b""
+        while answers.count(END_OF_ANSWER) < count:
+            part = self.connection.recv(1 << 20)
+            if not part:
+                raise BenchError("the service closed the connection")
+            answers += part
+
+    def load(self, seconds: float) -> float:
+        """Gives the requests for each second of the service's CPU time."""
+        end, cpu, count = time.perf_counter() + seconds, cpu_time(self.pid), 0
+        while not count or time.perf_counter() < end:
+            self.ask(PIPELINED)
+            count += PIPELINED
+        return count / (cpu_time(self.pid) - cpu)
+
+    def throughput(self, settling: float, scale: float) -> float:
+        """The best slice, once the JIT has had time to optimize."""
+        self.load(settling * scale)
+        return max(self.load(MEASURING_SECONDS * scale / SLICES) for _ in range(SLICES))
+
+
+@dataclass(frozen=True)
+class Round:
+    first_event_ms: float
+    attached_percent: float
+    afterwards_percent: float
+
+
+def build(version: int) -> Command:
+    root = Path(run([CHECKOUT / "deploy/find-dotnet", str(version)]).output.strip())
+    pack = min(root.glob(f"packs/Microsoft.AspNetCore.App.Ref/{version}.*"))
+    assembly = PROGRAMS / f"Shop-{version}.dll"
+    sources = [CHECKOUT / "tests/bench/programs/Shop.cs"]
+    references = [f"-reference:{path}" for path in pack.glob("ref/*/*.dll")]
+    run([CHECKOUT / "deploy/compile-csharp", str(version), assembly, *sources, *references])
+    config = assembly.with_suffix(".runtimeconfig.json")
+    config.write_text(config.read_text().replace(".NETCore.", ".AspNetCore."))
+    return [root / "dotnet", assembly]
+
+
+def attach_once(service: Service, scale: float) -> Round:
+    before = service.throughput(WARMING_SECONDS, scale)
+    with scratch() as directory:
+        start = time.perf_counter()
+        command: Command = [RINGTRACE, "attach", str(service.pid), "-o", directory / "trace"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE) as ringtrace:
+            assert ringtrace.stderr
+            ringtrace.stderr.readline()
+            # A whole request after it has attached, which is a little more than the first event.
+            service.ask(1)
+            first_event = time.perf_counter() - start
+            attached = service.throughput(SETTLING_SECONDS, scale)
+            ringtrace.send_signal(signal.SIGINT)
+            said = ringtrace.stderr.read().decode()
+        if ringtrace.returncode or not Ringtrace().stored_events(directory / "trace"):
+            raise BenchError(f"attach recorded nothing:\n{said}")
+    afterwards = service.throughput(SETTLING_SECONDS, scale)
+    return Round(first_event * 1e3, attached / before * 100, afterwards / before * 100)
+
+
+def measure_round(program: Command, scale: float) -> Round:
+    with subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.stdout
+        with socket.create_connection(("127.0.0.1", int(child.stdout.readline()))) as connection:
+            return attach_once(Service(child.pid, connection), scale)
+
+
+def measure(settings: Settings) -> None:
+    for version in VERSIONS:
+        program = build(version)
+        rounds = [measure_round(program, settings.scale) for _ in range(settings.rounds)]
+        rows = [
+            ["First event", *FIRST_EVENT.judge([r.first_event_ms for r in rounds])],
+            ["Throughput, attached", *WHILE_ATTACHED.judge([r.attached_percent for r in rounds])],
+            ["Throughput, afterwards", *AFTERWARDS.judge([r.afterwards_percent for r in rounds])],
+        ]
+        print_table(f"Attaching to ASP.NET Core {version}", ["Figure", *JUDGED], rows)
