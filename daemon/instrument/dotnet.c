@@ -69,7 +69,12 @@ static struct rt_error *reach_agent(pid_t pid, int *out)
 		return rt_error_new("%s", obstacle);
 	RT_TRY(rt_dotnet_load_agent(&process));
 	err = connect_to_agent(&process, out);
-	return is_unattended(err) ? rt_error_new("%s", other_profiler) : err;
+	if (!is_unattended(err))
+		return err;
+	if (*process.agent)
+		return rt_error_new("the agent's socket in '%s' is gone, or %s",
+				    process.temporary_folder, other_profiler);
+	return rt_error_new("%s", other_profiler);
 }
 
 static struct rt_error *explain(int error)

@@ -2,7 +2,18 @@
 
 from collections.abc import Callable
 
-from sections import budget, busy, calls, collector, dotnet, hooks, memory, readers, startup
+from sections import (
+    budget,
+    busy,
+    calls,
+    collector,
+    dotnet,
+    dotnet_attach,
+    hooks,
+    memory,
+    readers,
+    startup,
+)
 from settings import Settings
 
 SECTIONS: dict[str, Callable[[Settings], None]] = {
@@ -15,4 +26,5 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "memory": memory.measure,
     "startup": startup.measure,
     "dotnet": dotnet.measure,
+    "dotnet-attach": dotnet_attach.measure,
 }
