@@ -19,9 +19,9 @@ static const uintptr_t *return_slot(const struct rt_walk *walk, size_t at)
 	return *slot == caller->code ? slot : NULL;
 }
 
-static bool is_chosen(const struct rt_walked_frame *frame, uint32_t *number)
+static bool is_chosen(rt_function_id function, uint32_t *number)
 {
-	return rt_session_number_caller(rt_runtime_method_of(frame->function), number);
+	return rt_session_number_caller(rt_runtime_method_of(function), number);
 }
 
 /* Gives the index of the first frame beyond that of `entered`, or 0. */
@@ -42,7 +42,7 @@ static void give_callers(const struct rt_walk *walk, size_t outside)
 		return;
 	size_t count = 0;
 	for (size_t at = outside; at < walk->count; at++) {
-		if (!is_chosen(&walk->frames[at], &callers[count].method))
+		if (!is_chosen(walk->frames[at].function, &callers[count].method))
 			continue;
 		if (!count)
 			rt_managed_watch_caller(return_slot(walk, at));
@@ -59,14 +59,14 @@ static void review_callers(const struct rt_walk *walk, size_t outside, const uin
 	uintptr_t end = (uintptr_t)(slot + 1);
 	size_t at = outside;
 	for (uint32_t number; at < walk->count; at++) {
+		const struct rt_walked_frame outermost = {.stack_pointer = UINTPTR_MAX};
 		const struct rt_walked_frame *caller =
-			at + 1 < walk->count ? &walk->frames[at + 1] : NULL;
-		if (caller && caller->stack_pointer == end && caller->code == return_address) {
+			at + 1 < walk->count ? &walk->frames[at + 1] : &outermost;
+		if (caller->stack_pointer == end && caller->code == return_address) {
 			rt_managed_watch_caller(return_slot(walk, at));
 			return;
 		}
-		if ((!caller || caller->stack_pointer > end) &&
-		    is_chosen(&walk->frames[at], &number))
+		if (caller->stack_pointer > end && is_chosen(walk->frames[at].function, &number))
 			break;
 	}
 	uintptr_t alive = walk->frames[MIN(at, walk->count - 1)].stack_pointer;

@@ -151,7 +151,7 @@ static struct rt_error *load_from(const struct rt_dotnet_process *process, int f
 {
 	/* Whoever else can write beside it may have put their own folder in its place. */
 	struct stat status;
-	if (fstat(folder, &status) < 0 || status.st_uid != geteuid() ||
+	if (folder < 0 || fstat(folder, &status) < 0 || status.st_uid != geteuid() ||
 	    fchmod(folder, READABLE) < 0)
 		return rt_error_new("the folder for the agent in '%s' was replaced",
 				    process->temporary_folder);

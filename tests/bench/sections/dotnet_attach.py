@@ -12,13 +12,12 @@ from process import BenchError, Command, cpu_time, run
 from sections.dotnet import VERSIONS
 from settings import Settings
 from table import JUDGED, Target, print_table
-from tracers.ringtrace import Ringtrace
 
 FIRST_EVENT = Target("under", 500, " ms")
 WHILE_ATTACHED = Target("at least", 90, "%")
 AFTERWARDS = Target("at least", 98, "%")
 
-WARMING_SECONDS, SETTLING_SECONDS, MEASURING_SECONDS = 6, 3, 2
+WARMING_SECONDS, SETTLING_SECONDS, MEASURING_SECONDS = 5, 2, 1
 SLICES = 10
 PIPELINED = 50
 REQUEST = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
@@ -40,9 +39,9 @@ class Service:
             answers += part
 
     def load(self, seconds: float) -> float:
-        """Gives the requests for each second of the service's CPU time."""
-        end, cpu, count = time.perf_counter() + seconds, cpu_time(self.pid), 0
-        while not count or time.perf_counter() < end:
+        """Runs for this much of the service's CPU time, and gives the requests in each second."""
+        cpu, count = cpu_time(self.pid), 0
+        while cpu_time(self.pid) - cpu < seconds:
             self.ask(PIPELINED)
             count += PIPELINED
         return count / (cpu_time(self.pid) - cpu)
@@ -75,8 +74,9 @@ def build(version: int) -> Command:
 def attach_once(service: Service, scale: float) -> Round:
     before = service.throughput(WARMING_SECONDS, scale)
     with scratch() as directory:
+        trace = directory / "trace"
         start = time.perf_counter()
-        command: Command = [RINGTRACE, "attach", str(service.pid), "-o", directory / "trace"]
+        command: Command = [RINGTRACE, "attach", str(service.pid), "-o", trace]
         with subprocess.Popen(command, stderr=subprocess.PIPE) as ringtrace:
             assert ringtrace.stderr
             ringtrace.stderr.readline()
@@ -86,8 +86,8 @@ def attach_once(service: Service, scale: float) -> Round:
             attached = service.throughput(SETTLING_SECONDS, scale)
             ringtrace.send_signal(signal.SIGINT)
             said = ringtrace.stderr.read().decode()
-        if ringtrace.returncode or not Ringtrace().stored_events(directory / "trace"):
-            raise BenchError(f"attach recorded nothing:\n{said}")
+        if ringtrace.returncode or "Shop." not in run([RINGTRACE, "report", trace]).output:
+            raise BenchError(f"attach recorded none of the service's calls:\n{said}")
     afterwards = service.throughput(SETTLING_SECONDS, scale)
     return Round(first_event * 1e3, attached / before * 100, afterwards / before * 100)
 

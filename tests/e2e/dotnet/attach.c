@@ -21,9 +21,9 @@ static const char *trace_order(struct rt_test_process *resident, const char *con
 			       const char *method, const char *result)
 {
 	struct rt_attached attached =
-		rt_attach_to(rt_test_pid(resident), rt_test_join(RT_ARGV(EXACT), options));
+		rt_attach(rt_test_pid(resident), rt_test_join(RT_ARGV(EXACT), options));
 	RT_EXPECT_TEXT(rt_order(resident, method), result);
-	const char *trace = rt_detach_from(attached);
+	const char *trace = rt_detach(attached);
 	rt_expect_nothing_lost(trace);
 	return trace;
 }
@@ -164,10 +164,10 @@ Test(attach, every_way_of_ending_brings_back_the_inlined_code)
 		RT_EXPECT_TEXT(rt_order(resident, "Divider"), "Share");
 
 		rt_test_output(
-			rt_attach_command_for(pid, rt_new_trace_path(), RT_ARGV("--for", "10ms")));
+			rt_attach_command(rt_new_trace_path(), pid, RT_ARGV("--for", "10ms")));
 		RT_EXPECT_TEXT(rt_order(resident, "Divider"), "Share");
 
-		struct rt_attached attached = rt_attach_to(pid, only);
+		struct rt_attached attached = rt_attach(pid, only);
 		RT_EXPECT_TEXT(rt_order(resident, "Divider"), "Divide");
 		kill(rt_test_pid(attached.ringtrace), SIGKILL);
 		rt_test_finish(attached.ringtrace);
@@ -180,10 +180,10 @@ Test(attach, a_muted_method_is_inlined_again_while_the_recording_goes_on)
 {
 	RT_EACH_DOTNET (version) {
 		struct rt_test_process *resident = rt_start_resident(version);
-		struct rt_attached attached = rt_attach_to(rt_test_pid(resident), NULL);
+		struct rt_attached attached = rt_attach(rt_test_pid(resident), NULL);
 		RT_EXPECT_TEXT(rt_order(resident, "Spin"), "inlined");
 		rt_order(resident, "Throw");
-		rt_expect_counts(rt_detach_from(attached), "Orders.Throw 1\n");
+		rt_expect_counts(rt_detach(attached), "Orders.Throw 1\n");
 		rt_end_resident(resident);
 	}
 }
@@ -197,17 +197,16 @@ Test(attach, a_program_that_outlived_its_launch_can_be_attached_to)
 		pid_t pid = (pid_t)strtol(rt_order(launch, "Pid"), NULL, 10);
 		const char *line = rt_order(launch, "Throw");
 		rt_order(launch, "Sum");
-		rt_expect_refusal(
-			rt_test_run(rt_attach_command_for(pid, rt_new_trace_path(), NULL)), 1,
-			RT_ARGV("another ringtrace"));
+		rt_expect_refusal(rt_test_run(rt_attach_command(rt_new_trace_path(), pid, NULL)), 1,
+				  RT_ARGV("another ringtrace"));
 		kill(rt_test_pid(launch), SIGKILL);
 		waitid(P_PID, rt_test_pid(launch), &(siginfo_t){0}, WEXITED | WNOWAIT);
 
 		struct rt_attached attached =
-			rt_attach_to(pid, RT_ARGV(EXACT, "--skip", "*.Throw", "--skip", "*.Fail"));
+			rt_attach(pid, RT_ARGV(EXACT, "--skip", "*.Throw", "--skip", "*.Fail"));
 		RT_EXPECT_TEXT(rt_order(launch, "Sum"), SUM);
 		RT_EXPECT_TEXT(rt_order(launch, "Throw"), line);
-		RT_EXPECT_TEXT(rt_merged_paths(rt_detach_from(attached)), SUM_PATHS);
+		RT_EXPECT_TEXT(rt_merged_paths(rt_detach(attached)), SUM_PATHS);
 		rt_test_finish(launch);
 	}
 }
@@ -216,7 +215,7 @@ Test(attach, a_program_that_ends_meanwhile_ends_the_command)
 {
 	RT_EACH_DOTNET (version) {
 		struct rt_test_process *resident = rt_start_resident(version);
-		struct rt_attached attached = rt_attach_to(rt_test_pid(resident), RT_ARGV(EXACT));
+		struct rt_attached attached = rt_attach(rt_test_pid(resident), RT_ARGV(EXACT));
 		rt_order(resident, "Sum");
 		rt_end_resident(resident);
 		cr_expect_eq(rt_test_finish(attached.ringtrace).status, 0);

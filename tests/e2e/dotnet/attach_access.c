@@ -10,9 +10,9 @@
 static void expect_traceable(struct rt_test_process *resident, pid_t pid)
 {
 	for (int round = 0; round < 2; round++) {
-		struct rt_attached attached = rt_attach_to(pid, RT_ARGV("--only", "Work.Tiny"));
+		struct rt_attached attached = rt_attach(pid, RT_ARGV("--only", "Work.Tiny"));
 		rt_order(resident, "Sum");
-		RT_EXPECT_TEXT(rt_merged_paths(rt_detach_from(attached)), "Work.Tiny 1000\n");
+		RT_EXPECT_TEXT(rt_merged_paths(rt_detach(attached)), "Work.Tiny 1000\n");
 	}
 }
 
@@ -56,8 +56,8 @@ static void expect_refused(struct rt_test_process *resident, const char *const *
 			   const char *const *words)
 {
 	const char *trace = rt_new_trace_path();
-	rt_expect_refusal(rt_test_run(rt_attach_command_for(rt_test_pid(resident), trace, options)),
-			  1, words);
+	rt_expect_refusal(rt_test_run(rt_attach_command(trace, rt_test_pid(resident), options)), 1,
+			  words);
 	cr_expect(access(trace, F_OK) != 0);
 }
 
@@ -71,8 +71,7 @@ static void expect_obstacle(int version, const char *const *variables, const cha
 	const char *pid = rt_test_format("%d", rt_test_pid(resident));
 	const char *listing = rt_test_output(RT_ARGV(RT_RINGTRACE, "ps", pid));
 	cr_expect(strstr(listing, " dotnet ") && strstr(listing, reason), "%s", listing);
-	cr_expect(!strstr(rt_test_output(RT_ARGV("cat", rt_test_format("/proc/%s/maps", pid))),
-			  "libringtrace"));
+	cr_expect(!strstr(rt_maps(rt_test_pid(resident)), "libringtrace"));
 	rt_end_resident(resident);
 }
 

@@ -6,27 +6,24 @@
 
 enum {
 	WARM_CYCLES = 3,
-	/* The runtime's thread pool and its heaps come and go as they please. */
-	SPARE_MAPPINGS = 100
+	/* For the runtime's thread pool, its heaps, and the code that it compiles. */
+	SPARE_MAPPINGS = 200
 };
 
-static long count_lines(pid_t pid, const char *command)
+static long count_mappings(pid_t pid)
 {
-	return strtol(rt_test_shell("cd /proc/%d && %s | wc -l", pid, command).out, NULL, 10);
+	return strtol(rt_test_shell("wc -l </proc/%d/maps", pid).out, NULL, 10);
 }
 
-struct holdings {
-	long threads, descriptors, mappings, own_mappings;
-};
-
-static struct holdings holdings_of(pid_t pid)
+/* Without what the load brings: the runtime's threads, assemblies and TCP connections. */
+static const char *holdings_of(pid_t pid)
 {
-	return (struct holdings){
-		count_lines(pid, "grep -h -v '^.NET' task/*/comm"),
-		count_lines(pid, "ls -l fd | grep -v '\\.dll$'"),
-		count_lines(pid, "cat maps"),
-		count_lines(pid, "grep ringtrace maps"),
-	};
+	return rt_test_shell("cd /proc/%d && { grep -h -v '^.NET' task/*/comm;"
+			     " grep -o 'libringtrace.*\\|memfd:ringtrace.*' maps;"
+			     " readlink fd/* | grep -v '\\.dll$' |"
+			     " grep -v -F \"$(awk '{print \"[\" $10 \"]\"}' net/tcp)\"; } | sort",
+			     pid)
+		.out;
 }
 
 static void cycle(pid_t pid, int count)
@@ -35,8 +32,8 @@ static void cycle(pid_t pid, int count)
 		const char *const *choices[] = {
 			NULL, RT_ARGV("--only", "Service.Later*"),
 			RT_ARGV("--module", "Microsoft.AspNetCore.Routing")};
-		rt_test_output(rt_attach_command_for(
-			pid, rt_test_path("cycle"),
+		rt_test_output(rt_attach_command(
+			rt_test_path("cycle"), pid,
 			rt_test_join(RT_ARGV("--force", "--for", "50ms"), choices[i % 3])));
 	}
 }
@@ -44,11 +41,7 @@ static void cycle(pid_t pid, int count)
 Test(attach_cycles, no_request_fails_and_nothing_grows)
 {
 	RT_EACH_DOTNET (version) {
-		const char *directory = rt_copy_program(
-			rt_dotnet_compile(version, "Service", RT_ARGV("Service.cs"), NULL));
-		const char *assembly = rt_test_format("%s/Service.dll", directory);
-		rt_dotnet_write_config(version, assembly, "Microsoft.AspNetCore.App");
-		const char *const *command = RT_ARGV(rt_dotnet_host(version), assembly);
+		const char *const *command = rt_web_service(version);
 		struct rt_test_process *service = rt_test_start(command);
 		pid_t pid = rt_test_pid(service);
 		struct rt_test_process *load =
@@ -56,16 +49,15 @@ Test(attach_cycles, no_request_fails_and_nothing_grows)
 		RT_EXPECT_TEXT(rt_test_read_line(load), "loading");
 
 		cycle(pid, WARM_CYCLES);
-		struct holdings before = holdings_of(pid);
-		cycle(pid, getenv("RT_SOAK") ? 100 : 6);
-		struct holdings after = holdings_of(pid);
-		cr_log_info(".NET %d: %ld mappings, and %ld before", version, after.mappings,
-			    before.mappings);
-		cr_expect_eq(after.threads, before.threads);
-		cr_expect_eq(after.descriptors, before.descriptors);
-		cr_expect_eq(after.own_mappings, before.own_mappings);
-		cr_expect_leq(after.mappings, before.mappings + SPARE_MAPPINGS,
-			      "%ld, and %ld before", after.mappings, before.mappings);
+		const char *holdings = holdings_of(pid);
+		cr_assert(strstr(holdings, "\nringtrace\n") && strstr(holdings, "socket:"), "%s",
+			  holdings);
+		long before = count_mappings(pid);
+		cycle(pid, rt_soak_count(6, 100));
+		RT_EXPECT_TEXT(holdings_of(pid), holdings);
+		long after = count_mappings(pid);
+		cr_log_info(".NET %d: %ld mappings, and %ld before", version, after, before);
+		cr_expect_leq(after, before + SPARE_MAPPINGS, "%ld, and %ld before", after, before);
 		RT_EXPECT_TEXT(rt_test_finish(load).out, "0 wrong\n");
 		rt_end_resident(service);
 	}

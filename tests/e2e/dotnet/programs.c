@@ -32,6 +32,15 @@ const char *rt_copy_program(const char *assembly)
 	return copy;
 }
 
+const char *const *rt_web_service(int version)
+{
+	const char *directory =
+		rt_copy_program(rt_dotnet_compile(version, "Service", RT_ARGV("Service.cs"), NULL));
+	const char *assembly = rt_test_format("%s/Service.dll", directory);
+	rt_dotnet_write_config(version, assembly, "Microsoft.AspNetCore.App");
+	return rt_test_join(RT_ARGV(rt_dotnet_host(version), assembly), NULL);
+}
+
 void rt_build_library(const struct rt_toolchain *toolchain, const char *source, const char *path)
 {
 	rt_test_output(rt_test_join(RT_ARGV(toolchain->c_compiler, toolchain->optimization, "-g",

@@ -17,6 +17,9 @@ const char *rt_hello(int version);
 /* The command that runs a scenario. `words` are its method and then its arguments. */
 const char *const *rt_scenario(int version, const char *const *words);
 
+/* The command that runs a copy of Service.dll. */
+const char *const *rt_web_service(int version);
+
 /* Copies a program's directory to a new one in the scratch directory, and returns that. */
 const char *rt_copy_program(const char *assembly);
 

@@ -90,11 +90,7 @@ Test(compiler, has_the_same_counts_with_and_without_its_ready_to_run_code)
 Test(service, counts_as_many_handler_calls_as_it_had_requests)
 {
 	RT_EACH_DOTNET (version) {
-		const char *directory = rt_copy_program(
-			rt_dotnet_compile(version, "Service", RT_ARGV("Service.cs"), NULL));
-		const char *assembly = rt_test_format("%s/Service.dll", directory);
-		rt_dotnet_write_config(version, assembly, "Microsoft.AspNetCore.App");
-		const char *const *command = RT_ARGV(rt_dotnet_host(version), assembly);
+		const char *const *command = rt_web_service(version);
 
 		const char *trace = rt_new_trace_path();
 		struct rt_test_process *service =

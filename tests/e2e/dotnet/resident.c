@@ -1,14 +1,14 @@
 #include "e2e/dotnet/resident.h"
 
-#include <signal.h>
-
 #include "support/files.h"
 
 const char *rt_resident(int version)
 {
 	const char *directory = rt_copy_program(
 		rt_dotnet_compile(version, "Resident", RT_ARGV("Resident.cs"), NULL));
-	rt_test_output(RT_ARGV("cp", rt_hello(version), directory));
+	const char *hello = rt_hello(version);
+	const char *pdb = rt_test_format("%.*spdb", (int)(strlen(hello) - strlen("dll")), hello);
+	rt_test_output(RT_ARGV("cp", hello, pdb, directory));
 	return rt_test_format("%s/Resident.dll", directory);
 }
 
@@ -35,29 +35,4 @@ void rt_end_resident(struct rt_test_process *resident)
 	struct rt_test_result result = rt_test_finish(resident);
 	cr_expect_eq(result.status, 0);
 	RT_EXPECT_TEXT(result.err, "");
-}
-
-const char *const *rt_attach_command_for(pid_t pid, const char *trace, const char *const *options)
-{
-	return rt_test_join(RT_ARGV(RT_RINGTRACE, "attach", rt_test_format("%d", pid), "-o", trace),
-			    options);
-}
-
-struct rt_attached rt_attach_to(pid_t pid, const char *const *options)
-{
-	struct rt_attached attached = {.trace = rt_new_trace_path()};
-	attached.ringtrace =
-		rt_test_start(rt_test_join(RT_ARGV("sh", "-c", "exec \"$@\" 2>&1", "sh"),
-					   rt_attach_command_for(pid, attached.trace, options)));
-	const char *line = rt_test_read_line(attached.ringtrace);
-	cr_assert(strstr(line, "attached to 1 process"), "%s", line);
-	return attached;
-}
-
-const char *rt_detach_from(struct rt_attached attached)
-{
-	kill(rt_test_pid(attached.ringtrace), SIGINT);
-	struct rt_test_result result = rt_test_finish(attached.ringtrace);
-	cr_assert_eq(result.status, 0, "%s", result.out);
-	return attached.trace;
 }

@@ -1,6 +1,7 @@
-/* Attaching to a .NET program that the test has started, usually Resident.cs. */
+/* Resident.cs, a program that takes orders while it is attached to. */
 #pragma once
 
+#include "e2e/attach/attaching.h"
 #include "e2e/dotnet/programs.h"
 
 /* A copy of Resident.dll in the scratch directory, with Hello.dll beside it. */
@@ -15,16 +16,3 @@ const char *rt_order(struct rt_test_process *resident, const char *method);
 
 /* It must end well, and have said nothing on stderr. */
 void rt_end_resident(struct rt_test_process *resident);
-
-struct rt_attached {
-	const char *trace;
-	struct rt_test_process *ringtrace;
-};
-
-const char *const *rt_attach_command_for(pid_t pid, const char *trace, const char *const *options);
-
-/* Returns once ringtrace says that it is recording. `options` may be NULL. */
-struct rt_attached rt_attach_to(pid_t pid, const char *const *options);
-
-/* By Ctrl-C, which must succeed. Returns the trace. */
-const char *rt_detach_from(struct rt_attached attached);
