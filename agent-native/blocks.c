@@ -39,7 +39,7 @@ int rt_bitmap_take(_Atomic uint64_t *bitmap, uint32_t count)
 
 static bool ring_is_full(void)
 {
-	return atomic_load(&rt_agent.ring.header->backlog) >= rt_agent.ring.geometry.backlog_limit;
+	return atomic_load(&rt_agent.ring.header->backlog) >= rt_ring_backlog_limit(&rt_agent.ring);
 }
 
 static bool wait_for_drain(long nanoseconds)
@@ -48,7 +48,7 @@ static bool wait_for_drain(long nanoseconds)
 	atomic_store(&header->writers_wait, 1);
 	uint32_t backlog = atomic_load(&header->backlog);
 	rt_ring_doorbell(header);
-	return backlog < rt_agent.ring.geometry.backlog_limit ||
+	return backlog < rt_ring_backlog_limit(&rt_agent.ring) ||
 	       rt_futex_wait(&header->backlog, backlog, nanoseconds);
 }
 
@@ -131,8 +131,7 @@ void rt_block_count_sealed(void)
 
 void rt_block_wake_collector(void)
 {
-	if (atomic_load(&rt_agent.ring.header->backlog) >=
-	    rt_ring_wake_backlog(&rt_agent.ring.geometry))
+	if (atomic_load(&rt_agent.ring.header->backlog) >= rt_ring_wake_backlog(&rt_agent.ring))
 		rt_ring_doorbell(rt_agent.ring.header);
 }
 

@@ -13,7 +13,7 @@ static inline bool rt_collector_is_gone(void)
 static inline bool rt_ring_is_half_free(void)
 {
 	return atomic_load_explicit(&rt_agent.ring.header->backlog, memory_order_relaxed) <=
-	       rt_agent.ring.geometry.backlog_limit / 2;
+	       rt_ring_backlog_limit(&rt_agent.ring) / 2;
 }
 
 /* Sets the lowest clear bit of the first `count`, and gives its number; or -1. */

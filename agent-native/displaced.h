@@ -26,6 +26,8 @@
 	X(prctl)                     \
 	X(prlimit64)                 \
 	X(pthread_attr_setstacksize) \
+	X(posix_spawn)               \
+	X(posix_spawnp)              \
 	X(pthread_setname_np)
 
 #define RT_DISPLACED_ENUMERATOR(name) RT_DISPLACED_##name,

@@ -2,6 +2,7 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/settings.h"
+#include "proto/futex.h"
 
 /* Once a collector is gone anyone can take its name, and must not be handed our memory. */
 static bool peer_is_trusted(int connection)
@@ -32,6 +33,23 @@ static bool send_with_descriptor(int connection, struct rt_greeting *greeting, i
 	return RT_SYSCALL(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == sizeof(*greeting);
 }
 
+/* Thousands of processes at once can fill the collector's queue. A service never waits for it. */
+static bool connect_to_collector(int connection)
+{
+	enum {
+		PAUSE_NS = 2000000,
+		MOST_PAUSES = 1000
+	};
+	for (int pauses = 0;; pauses++) {
+		if (RT_SYSCALL(SYS_connect, connection, &rt_settings.address,
+			       rt_settings.address_length) == 0)
+			return true;
+		if (errno != EAGAIN || !rt_settings.waits || pauses == MOST_PAUSES)
+			return false;
+		rt_futex_wait(&(_Atomic uint32_t){0}, 0, PAUSE_NS);
+	}
+}
+
 bool rt_greeting_send(struct rt_greeting *greeting, int fd)
 {
 	greeting->magic = RT_HANDSHAKE_MAGIC;
@@ -42,9 +60,8 @@ bool rt_greeting_send(struct rt_greeting *greeting, int fd)
 		(int)RT_SYSCALL(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (connection < 0)
 		return false;
-	bool sent = RT_SYSCALL(SYS_connect, connection, &rt_settings.address,
-			       rt_settings.address_length) == 0 &&
-		    peer_is_trusted(connection) && send_with_descriptor(connection, greeting, fd);
+	bool sent = connect_to_collector(connection) && peer_is_trusted(connection) &&
+		    send_with_descriptor(connection, greeting, fd);
 	RT_SYSCALL(SYS_close, connection);
 	return sent;
 }

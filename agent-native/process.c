@@ -102,11 +102,15 @@ static void describe_program(void)
 static bool hand_over_ring(struct rt_process *process)
 {
 	bool had_hooks = rt_agent.ring.header && rt_agent.ring.header->has_hooks;
+	/* A child of fork still has its parent's ring. */
+	if (rt_agent.ring_id && rt_agent.ring.header)
+		rt_agent.ring.header->forked_children++;
 	process->pid = (int)RT_SYSCALL(SYS_getpid);
 	struct rt_greeting greeting = {
 		.type = RT_GREETING_PROCESS,
 		.features = (rt_settings.cycle_counter ? RT_FEATURE_CYCLE_COUNTER : 0) |
-			    (rt_settings.is_attached ? RT_FEATURE_ATTACHED : 0),
+			    (rt_settings.is_attached ? RT_FEATURE_ATTACHED : 0) |
+			    (rt_settings.waits ? RT_FEATURE_WAITS : 0),
 		.pid = process->pid,
 		.parent_pid = (uint32_t)RT_SYSCALL(SYS_getppid),
 		.start_ticks = rt_ticks(rt_settings.cycle_counter),

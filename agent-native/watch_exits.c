@@ -1,13 +1,21 @@
 /* Leaves the CPU time in the ring as a program ends: once it is reaped, nobody can ask for it. */
 #include <alloca.h>
 #include <errno.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "agent-native/displaced.h"
+#include "agent-native/process.h"
+#include "agent-native/remarks.h"
+#include "agent-native/section.h"
+#include "agent-native/settings.h"
 #include "agent-native/state.h"
 #include "agent-native/usage.h"
+#include "agent-native/watch_limits.h"
+#include "proto/clock.h"
+#include "proto/handshake.h"
 
 static void note(enum rt_parting how)
 {
@@ -17,6 +25,9 @@ static void note(enum rt_parting how)
 	/* A child of vfork has our ring, and not our clock. */
 	if (rt_agent.process->pid == RT_SYSCALL(SYS_getpid)) {
 		rt_agent.ring.header->parted = rt_usage_now();
+		/* A confined program may have forbidden the clock. */
+		rt_agent.ring.header->parted_ticks =
+			rt_phase() == RT_RECORDING ? rt_ticks(rt_settings.cycle_counter) : 0;
 		rt_agent.ring.header->parting = how;
 	}
 	errno = programs_errno;
@@ -47,22 +58,77 @@ RT_EXPORT void _Exit(int status)
 	_exit(status);
 }
 
-#define NOTED_EXEC(name, parameters, ...)                \
+/* The collector cannot see this for itself in a child that has no ring: one of vfork or spawn. */
+static void check_environment(char *const *environment)
+{
+	if (rt_phase() != RT_RECORDING || rt_settings.is_attached ||
+	    rt_local.activity != RT_IN_PROGRAM)
+		return;
+	for (; environment && *environment; environment++) {
+		if (strncmp(*environment, RT_SETTINGS_VARIABLE "=", sizeof(RT_SETTINGS_VARIABLE)) ==
+		    0)
+			return;
+	}
+	static _Atomic bool has_told;
+	if (atomic_exchange(&has_told, true))
+		return;
+	struct rt_section section;
+	rt_section_enter(&section);
+	rt_process_lock();
+	rt_remark(
+		RT_REMARK_NOTICE,
+		"a child was given an environment without ringtrace's variables, and is not traced",
+		NULL);
+	rt_process_unlock();
+	rt_section_leave(&section);
+}
+
+static void before_exec(char *const *environment)
+{
+	if (rt_local.vfork_parent_tid)
+		check_environment(environment);
+	note(RT_PARTING_EXEC);
+	rt_limits_set_aside_ring(false);
+}
+
+static void after_failed_exec(void)
+{
+	int programs_errno = errno;
+	rt_limits_set_aside_ring(true);
+	note(RT_PARTING_NONE);
+	errno = programs_errno;
+}
+
+#define NOTED_EXEC(name, parameters, environment, ...)   \
 	RT_EXPORT int name parameters                    \
 	{                                                \
-		note(RT_PARTING_EXEC);                   \
+		before_exec(environment);                \
 		int result = RT_NEXT(name)(__VA_ARGS__); \
-		note(RT_PARTING_NONE);                   \
+		after_failed_exec();                     \
 		return result;                           \
 	}
 
-NOTED_EXEC(execv, (const char *path, char *const argv[]), path, argv)
-NOTED_EXEC(execvp, (const char *file, char *const argv[]), file, argv)
-NOTED_EXEC(execve, (const char *path, char *const argv[], char *const envp[]), path, argv, envp)
-NOTED_EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]), file, argv, envp)
-NOTED_EXEC(fexecve, (int fd, char *const argv[], char *const envp[]), fd, argv, envp)
+NOTED_EXEC(execv, (const char *path, char *const argv[]), environ, path, argv)
+NOTED_EXEC(execvp, (const char *file, char *const argv[]), environ, file, argv)
+NOTED_EXEC(execve, (const char *path, char *const argv[], char *const envp[]), envp, path, argv,
+	   envp)
+NOTED_EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]), envp, file, argv,
+	   envp)
+NOTED_EXEC(fexecve, (int fd, char *const argv[], char *const envp[]), envp, fd, argv, envp)
 NOTED_EXEC(execveat, (int fd, const char *path, char *const argv[], char *const envp[], int flags),
-	   fd, path, argv, envp, flags)
+	   envp, fd, path, argv, envp, flags)
+
+#define NOTED_SPAWN(name, program)                                                                 \
+	RT_EXPORT int name(pid_t *pid, const char *program,                                        \
+			   const posix_spawn_file_actions_t *file_actions,                         \
+			   const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) \
+	{                                                                                          \
+		check_environment(envp);                                                           \
+		return RT_NEXT(name)(pid, program, file_actions, attrp, argv, envp);               \
+	}
+
+NOTED_SPAWN(posix_spawn, path)
+NOTED_SPAWN(posix_spawnp, file)
 
 enum list_form {
 	BY_PATH,

@@ -18,10 +18,10 @@
 #define RT_SYSCALL syscall
 #endif
 
-/* Sleeps while `*word` is `seen`, for less than a second. False if the time ran out. */
+/* Sleeps while `*word` is `seen` and the time lasts. False if the time ran out. */
 static inline bool rt_futex_wait(_Atomic uint32_t *word, uint32_t seen, long nanoseconds)
 {
-	struct timespec timeout = {.tv_nsec = nanoseconds};
+	struct timespec timeout = {nanoseconds / 1000000000, nanoseconds % 1000000000};
 	return RT_SYSCALL(SYS_futex, word, FUTEX_WAIT, seen, &timeout, NULL, 0) == 0 ||
 	       errno == EAGAIN || errno == EINTR;
 }

@@ -50,7 +50,9 @@ enum {
 	RT_FEATURE_CYCLE_COUNTER = 1,
 	/* The recording began in a running program, so calls may be under way. */
 	RT_FEATURE_ATTACHED = 2,
-	RT_KNOWN_FEATURES = RT_FEATURE_CYCLE_COUNTER | RT_FEATURE_ATTACHED,
+	/* Its writers wait on a full ring, so a smaller one loses nothing. */
+	RT_FEATURE_WAITS = 1 << 4,
+	RT_KNOWN_FEATURES = RT_FEATURE_WAITS | RT_FEATURE_CYCLE_COUNTER | RT_FEATURE_ATTACHED,
 };
 
 enum rt_greeting_type {

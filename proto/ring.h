@@ -191,6 +191,8 @@ struct rt_ring_header {
 	_Atomic uint32_t stop;
 	/* Changes several times a second while the collector runs. */
 	_Atomic uint32_t heartbeat;
+	/* If not 0, a lower `backlog_limit`: this ring's share of a memory budget. */
+	_Atomic uint32_t backlog_share;
 	/* Not every function is chosen, so a new site is worth the doorbell. */
 	_Atomic uint32_t judges_sites;
 
@@ -220,13 +222,11 @@ struct rt_ring_header {
 	/* Stored after `parted`. */
 	_Atomic uint32_t parting;
 	struct rt_usage parted;
+	uint64_t parted_ticks;
+	/* Raised by each forked child as it begins, so that one that cannot greet is still counted.
+	 */
+	_Atomic uint32_t forked_children;
 };
-
-/* The backlog at which a writer rings the doorbell. */
-static inline uint32_t rt_ring_wake_backlog(const struct rt_ring_geometry *geometry)
-{
-	return (geometry->backlog_limit + 15) / 16;
-}
 
 enum rt_thread_state {
 	RT_THREAD_FREE,
@@ -402,6 +402,20 @@ static inline size_t rt_ring_lay_out(struct rt_ring *ring, void *base)
 	RT_CARVE(scratch, RT_CALIBRATION_EVENTS, 64);
 #undef RT_CARVE
 	return used;
+}
+
+static inline uint32_t rt_ring_backlog_limit(const struct rt_ring *ring)
+{
+	uint32_t share = atomic_load_explicit(&ring->header->backlog_share, memory_order_relaxed);
+	return share && share < ring->geometry.backlog_limit ? share : ring->geometry.backlog_limit;
+}
+
+/* The backlog at which a writer rings the doorbell. */
+static inline uint32_t rt_ring_wake_backlog(const struct rt_ring *ring)
+{
+	uint32_t usual = (ring->geometry.backlog_limit + 15) / 16;
+	uint32_t half = (rt_ring_backlog_limit(ring) + 1) / 2;
+	return usual < half ? usual : half;
 }
 
 static inline struct rt_record *rt_ring_block(const struct rt_ring *ring, uint32_t block)

@@ -60,6 +60,9 @@ static struct rt_error *record_here(const struct rt_recording_settings *settings
 				    const struct rt_run_request *request, struct rt_launch *launch,
 				    bool *choice_failed)
 {
+	/* A mistyped command must not cost the trace that it was to replace. */
+	if (settings->force)
+		RT_TRY(rt_launch_check(launch, request->command[0]));
 	RT_CLEANUP(rt_new_trace_close) struct rt_new_trace trace = {.directory = -1};
 	RT_TRY(rt_new_trace_create(settings, request->command[0], &trace));
 	struct rt_outcome outcome;

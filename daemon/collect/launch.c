@@ -2,7 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
@@ -70,6 +74,40 @@ static void let_go_of_inherited(void)
 	}
 }
 
+static struct rt_error *explain_exec_error(const struct rt_launch *launch, const char *program)
+{
+	if (launch->exec_error == ENOENT)
+		return rt_error_new("cannot run '%s': command not found; check the name and PATH, "
+				    "and put ./ before a program in this directory",
+				    program);
+	return rt_error_advise(rt_error_system(launch->exec_error, "cannot run '%s'", program),
+			       "check that it is an executable file (chmod +x)");
+}
+
+static int execution_error(const char *path)
+{
+	struct stat file;
+	if (access(path, X_OK) < 0 || stat(path, &file) < 0)
+		return errno;
+	return S_ISREG(file.st_mode) ? 0 : EACCES;
+}
+
+struct rt_error *rt_launch_check(struct rt_launch *launch, const char *program)
+{
+	bool searches = !strchr(program, '/');
+	int code = searches ? ENOENT : execution_error(program);
+	for (const char *rest = getenv("PATH") ?: "/bin:/usr/bin"; searches && code; rest++) {
+		char path[PATH_MAX];
+		int length = (int)strcspn(rest, ":");
+		snprintf(path, sizeof(path), "%.*s%s%s", length, rest, length ? "/" : "", program);
+		code = execution_error(path) ? code : 0;
+		rest += length;
+		searches = *rest;
+	}
+	launch->exec_error = code;
+	return code ? explain_exec_error(launch, program) : NULL;
+}
+
 struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
 				 const struct rt_environment *environment)
 {
@@ -89,12 +127,7 @@ struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
 	if (TEMP_FAILURE_RETRY(read(report, &launch->exec_error, sizeof(int))) <= 0)
 		return NULL;
 	waitpid(launch->pid, NULL, 0);
-	if (launch->exec_error == ENOENT)
-		return rt_error_new("cannot run '%s': command not found; check the name and PATH, "
-				    "and put ./ before a program in this directory",
-				    command[0]);
-	return rt_error_advise(rt_error_system(launch->exec_error, "cannot run '%s'", command[0]),
-			       "check that it is an executable file (chmod +x)");
+	return explain_exec_error(launch, command[0]);
 }
 
 void rt_launch_dispatch(struct rt_launch *launch)

@@ -30,6 +30,9 @@ struct rt_launch {
  */
 RT_MUST_CHECK struct rt_error *rt_launch_prepare(struct rt_launch *launch);
 
+/* The error of a command that plainly cannot start, for a caller that has something to lose. */
+RT_MUST_CHECK struct rt_error *rt_launch_check(struct rt_launch *launch, const char *program);
+
 /* From then on this process has no stdin or stdout, nor any other inherited descriptor but stderr.
  */
 RT_MUST_CHECK struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,

@@ -10,6 +10,11 @@
 
 enum {
 	POLL_NS = 250000000,
+	/* Beyond this many, quiet processes are polled less often, down to this many times less. */
+	PROMPTLY_POLLED = 4,
+	MOST_POLL_STRETCH = 32,
+	BACKLOG_BUDGET_BYTES = 96 << 20,
+	LEAST_BACKLOG_BYTES = 512 << 10,
 	BUDGET_CHECK_NS = 20000000,
 	/* For a new site's first event to be written, and for more sites to gather. */
 	NEW_SITE_PAUSE_US = 500,
@@ -107,16 +112,36 @@ static void learn_forked_stack(struct rt_traced_process *process)
 		rt_forks_take(forks, greeting->parent_ring_id, greeting->fork_serial);
 }
 
+/* Not for a service: there a smaller ring would cost events, and ringtraced limits its memory. */
+static void share_backlog_budget(const struct rt_traced_process *process)
+{
+	const struct rt_process_state *state = &process->drainer.process;
+	uint32_t bytes =
+		MAX(BACKLOG_BUDGET_BYTES / state->recording->draining, LEAST_BACKLOG_BYTES);
+	uint32_t blocks =
+		state->recording->draining > 1 ? bytes / state->ring.geometry.block_bytes : 0;
+	if (process->greeting.features & RT_FEATURE_WAITS &&
+	    state->ring.header->backlog_share != blocks)
+		state->ring.header->backlog_share = blocks;
+}
+
+static long sleep_ns(const struct rt_traced_process *process, bool is_quiet)
+{
+	long usual = process->budget.share ? BUDGET_CHECK_NS : POLL_NS;
+	uint32_t stretch = process->drainer.process.recording->draining / PROMPTLY_POLLED;
+	return is_quiet ? usual * MIN(MAX(stretch, 1), MOST_POLL_STRETCH) : usual;
+}
+
 static void drain_until_end(void *argument)
 {
 	struct rt_traced_process *process = argument;
 	const struct rt_ring *ring = &process->drainer.process.ring;
 	uint64_t polled = rt_clock_ns(CLOCK_MONOTONIC), written = polled;
 	for (bool progressed = true; !process->ending;) {
-		if (!progressed && ring->header->backlog >= rt_ring_wake_backlog(&ring->geometry))
+		if (!progressed && ring->header->backlog >= rt_ring_wake_backlog(ring))
 			usleep(FRUITLESS_ROUND_PAUSE_US);
-		rt_ring_sleep(ring, &process->ending,
-			      process->budget.share ? BUDGET_CHECK_NS : POLL_NS);
+		share_backlog_budget(process);
+		rt_ring_sleep(ring, &process->ending, sleep_ns(process, !progressed));
 		bool judges = rt_ring_has_sites_to_judge(ring);
 		if (judges) {
 			usleep(NEW_SITE_PAUSE_US);
@@ -181,7 +206,9 @@ static void *run(void *argument)
 	struct rt_process_state *state = &process->drainer.process;
 	struct rt_recording_state *recording = state->recording;
 	begin(process);
+	recording->draining++;
 	rt_ring_attend(&state->ring, drain_until_end, process);
+	recording->draining--;
 	finish(process);
 	process->finished = true;
 	recording->wake(recording->collector);
@@ -319,6 +346,10 @@ void rt_traced_process_end(struct rt_traced_process *process, Rt__EndCause cause
 		return;
 	process->end_cause = cause;
 	process->end_ticks = ticks ?: rt_traced_process_now(process);
+	/* Or the calls that it ended in would be charged for the time that we took to notice. */
+	const struct rt_ring_header *header = rt_traced_process_header(process);
+	uint64_t parted = header->parting ? *(const volatile uint64_t *)&header->parted_ticks : 0;
+	process->end_ticks = MIN(parted ?: UINT64_MAX, process->end_ticks);
 	process->ending = true;
 	rt_ring_doorbell(process->drainer.process.ring.header);
 }

@@ -19,6 +19,8 @@ struct rt_recording_state {
 	_Atomic uint64_t profiled, unprofiled;
 	/* Held by blocks under construction. Past a budget, they are written short. */
 	_Atomic size_t building_bytes;
+	/* Processes that are being drained. They share a budget for memory, and one for polls. */
+	_Atomic uint32_t draining;
 
 	/* These go to the collector, from any thread. */
 	void *collector;

@@ -116,7 +116,7 @@ void rt_ring_count_drained(const struct rt_ring *ring)
 {
 	struct rt_ring_header *header = ring->header;
 	uint32_t backlog = atomic_fetch_sub(&header->backlog, 1) - 1;
-	if (backlog <= ring->geometry.backlog_limit / 2 && atomic_load(&header->writers_wait) &&
+	if (backlog <= rt_ring_backlog_limit(ring) / 2 && atomic_load(&header->writers_wait) &&
 	    atomic_exchange(&header->writers_wait, 0))
 		rt_futex_wake(&header->backlog);
 }
@@ -153,7 +153,7 @@ void rt_ring_sleep(const struct rt_ring *ring, const _Atomic bool *interrupt, lo
 	struct rt_ring_header *header = ring->header;
 	atomic_store(&header->doorbell, RT_COLLECTOR_ASLEEP);
 	if (!*interrupt && !rt_ring_has_sites_to_judge(ring) &&
-	    atomic_load(&header->backlog) < rt_ring_wake_backlog(&ring->geometry))
+	    atomic_load(&header->backlog) < rt_ring_wake_backlog(ring))
 		rt_futex_wait(&header->doorbell, RT_COLLECTOR_ASLEEP, nanoseconds);
 	atomic_store(&header->doorbell, RT_COLLECTOR_AWAKE);
 }

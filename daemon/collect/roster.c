@@ -210,6 +210,7 @@ void rt_roster_admit(struct rt_roster *roster, const struct rt_arrival *arrival)
 		admit_module(roster, arrival);
 		return;
 	}
+	roster->status.forks_greeted += arrival->greeting.parent_ring_id != 0;
 	struct rt_error *err = admit_process(roster, arrival);
 	if (err)
 		refuse(roster, arrival->peer.pid, err);
@@ -237,6 +238,7 @@ static void end_dead(struct rt_roster *roster, struct rt_roster_entry *entry)
 static void close_entry(struct rt_roster *roster, struct rt_roster_entry *entry)
 {
 	notice(roster, rt_roster_entry_write_row(entry, roster->rows));
+	roster->status.forks_begun += rt_traced_process_header(entry->process)->forked_children;
 	rt_written_totals_add(&roster->status.written, rt_traced_process_close(entry->process));
 	charge(roster, entry, 0);
 	rt_roster_entry_free(entry);

@@ -87,6 +87,7 @@ struct rt_outcome rt_session_finish(struct rt_session *session, bool is_whole,
 	for (struct rt_error *unmatched;
 	     (unmatched = rt_chooser_next_unmatched(session->chooser, &next));)
 		rt_session_notice(session, unmatched);
+	rt_session_notice(session, rt_missing_processes(&status));
 	bool choice_failed = rt_chooser_has_failed(session->chooser);
 	if (!choice_failed || status.written.failure || !status.ended_with_hooks)
 		rt_session_notice(session, rt_recording_verdict(&status));

@@ -9,7 +9,7 @@ enum {
 	BLOCK_OPS = 1 << 16,
 	/* A deep stack is repeated in each block, so its blocks are longer. */
 	OPS_FOR_EACH_OPEN_FRAME = 4,
-	BUILDING_BUDGET_BYTES = 96 << 20,
+	BUILDING_BUDGET_BYTES = 64 << 20,
 };
 
 static struct rt_error *open_block(struct rt_track *track)

@@ -1,5 +1,7 @@
 #include "collect/verdict.h"
 
+#include <errno.h>
+
 #include "base/units.h"
 
 struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
@@ -8,8 +10,10 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 	if (written->failure)
 		return rt_error_advise(
 			rt_error_system(written->failure, "cannot write the whole trace"),
-			"%s events were lost; free some space, or record elsewhere with -o",
-			rt_format_count(written->lost_events).text);
+			"%s events were lost; %s", rt_format_count(written->lost_events).text,
+			written->failure == EMFILE
+				? "raise the limit on descriptors (ulimit -n)"
+				: "free some space, or record elsewhere with -o");
 	if (written->events || written->lost_events || status->refused || status->unprofiled)
 		return NULL;
 	if (!status->processes)
@@ -29,4 +33,16 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 		"no calls were recorded: the program has hooks, but none of the chosen "
 		"functions that have them ran; choose others, or compile more of it with "
 		"$(ringtrace cflags)");
+}
+
+struct rt_error *rt_missing_processes(const struct rt_collector_status *status)
+{
+	if (status->forks_begun > status->forks_greeted)
+		return rt_error_new(
+			"%s forked processes could not reach the collector, and are not traced; a "
+			"process needs two free descriptors, and the collector's network namespace",
+			rt_format_count(status->forks_begun - status->forks_greeted).text);
+	return status->refused > 1 ? rt_error_new("in all, %s processes are not traced",
+						  rt_format_count(status->refused).text)
+				   : NULL;
 }

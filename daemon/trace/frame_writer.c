@@ -52,13 +52,14 @@ uint64_t rt_frame_writer_size(const struct rt_frame_writer *writer)
 static void empty(struct rt_frames *frames)
 {
 	frames->bytes.count = 0;
-	frames->events = frames->losses = 0;
+	frames->events = frames->losses = frames->first_ticks = 0;
 }
 
 static void drop(struct rt_frame_writer *writer, struct rt_frames *frames)
 {
 	writer->dropped_events += frames->events;
 	writer->dropped_losses += frames->losses;
+	writer->dropped_from_ticks = writer->dropped_from_ticks ?: frames->first_ticks;
 	empty(frames);
 }
 

@@ -14,6 +14,8 @@
 struct rt_frames {
 	RT_VECTOR(uint8_t) bytes;
 	uint64_t events, losses;
+	/* The start of the first block among them; 0 if there is none. */
+	uint64_t first_ticks;
 };
 
 struct rt_frame_writer {
@@ -25,7 +27,7 @@ struct rt_frame_writer {
 	uint64_t stored_bytes;
 	/* The errno value of the first failure, and the counts of the frames dropped since. */
 	int failure;
-	uint64_t dropped_events, dropped_losses;
+	uint64_t dropped_events, dropped_losses, dropped_from_ticks;
 };
 
 static inline ProtobufCBinaryData rt_text_field(const char *text)

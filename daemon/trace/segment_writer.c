@@ -139,7 +139,8 @@ static struct rt_error *add_dropped(struct rt_segment_writer *writer, uint64_t e
 	Rt__Gap gap = RT__GAP__INIT;
 	gap.cause = RT__GAP_CAUSE__GAP_WRITE_FAILED;
 	gap.lost_events = events;
-	gap.start_ticks = gap.end_ticks = ticks;
+	gap.start_ticks = writer->file.dropped_from_ticks ?: ticks;
+	gap.end_ticks = ticks;
 	return writer->process.id ? add(writer, RT__MESSAGE_TYPE__MESSAGE_GAP, &gap.base) : NULL;
 }
 
@@ -279,6 +280,7 @@ struct rt_error *rt_segment_writer_block(struct rt_segment_writer *writer,
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_EVENTS, &events->base));
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_COLUMNS, &columns->base));
 	writer->file.filling.events += events->event_count;
+	writer->file.filling.first_ticks = writer->file.filling.first_ticks ?: events->start_ticks;
 	count(writer, events->event_count, 0);
 	if (writer->file.filling.bytes.count >= FLUSH_BYTES) {
 		RT_TRY(add_clock(writer, CLOCK_INTERVAL_NS));
