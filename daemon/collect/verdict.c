@@ -39,8 +39,9 @@ struct rt_error *rt_missing_processes(const struct rt_collector_status *status)
 {
 	if (status->forks_begun > status->forks_greeted)
 		return rt_error_new(
-			"%s forked processes could not reach the collector, and are not traced; a "
-			"process needs two free descriptors, and the collector's network namespace",
+			"some forked processes (%s) could not reach the collector, and are not "
+			"traced; each needs two free descriptors, and the collector's network "
+			"namespace",
 			rt_format_count(status->forks_begun - status->forks_greeted).text);
 	return status->refused > 1 ? rt_error_new("in all, %s processes are not traced",
 						  rt_format_count(status->refused).text)

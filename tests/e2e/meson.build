@@ -22,7 +22,7 @@ e2e_suites = {
   'tasks': files('collector.c', 'confinement.c', 'habits.c', 'processes.c', 'threads.c'),
   'symbols': files('inlining.c', 'libraries.c', 'names.c'),
   'random': files('random/model.c', 'random/programs.c', 'random/source.c', 'random/truth.c'),
-  'commands': files('answers.c', 'cflags.c', 'record.c', 'trace_files.c'),
+  'commands': files('answers.c', 'cflags.c', 'bystander.c', 'record.c', 'trace_files.c'),
   'budget': files('budget.c', 'under_way.c'),
   'install': files('install.c'),
 }
