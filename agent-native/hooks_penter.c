@@ -13,9 +13,6 @@ _Static_assert(offsetof(struct rt_agent, fast_index) == 0 &&
 void rt_record_penter(uint32_t site_bits, uintptr_t stack, uintptr_t frame_pointer);
 void rt_record_pexit(uint32_t site_bits, uintptr_t stack, uintptr_t frame_pointer);
 
-/* A weak reference takes nothing out of an archive, so a static link asks for this. */
-const char rt_penter_anchor;
-
 static void enter_slowly(uintptr_t frame_pointer, uintptr_t stack)
 {
 	rt_record_hook(RT_SITE_PENTER, 0, ((const uintptr_t *)stack)[-1], stack, frame_pointer);

@@ -67,6 +67,11 @@
 
 	.text
 	.hidden rt_agent, rt_record_penter, rt_record_pexit
+
+/* A weak reference takes nothing out of an archive, so a static link asks for this name. */
+	.globl rt_penter_anchor
+	.hidden rt_penter_anchor
+rt_penter_anchor:
 	hook __ringtrace_penter, rt_record_penter, 0
 	hook __ringtrace_pexit, rt_record_pexit, 1
 

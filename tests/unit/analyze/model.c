@@ -79,8 +79,8 @@ static void add_rare_op(struct generator *generator, uint32_t function)
 		break;
 	default:
 		/* A switch of stacks, or an op of some later version. */
-		RT_SCRIPT_OP(script, RT_OP_SWITCH_STACK + some % 11, pass_time(generator, 0), some,
-			     1);
+		RT_SCRIPT_OP(script, some % 2 ? RT_OP_SWITCH_STACK : RT_OP_ENTER - 1,
+			     pass_time(generator, 0), some, 1);
 	}
 }
 
