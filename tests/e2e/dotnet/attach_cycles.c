@@ -15,12 +15,12 @@ static long count_mappings(pid_t pid)
 	return strtol(rt_test_shell("wc -l </proc/%d/maps", pid).out, NULL, 10);
 }
 
-/* Without what the load brings: the runtime's threads, assemblies and TCP connections. */
+/* Without the runtime's own threads, pipes and assemblies, and the load's connections. */
 static const char *holdings_of(pid_t pid)
 {
 	return rt_test_shell("cd /proc/%d && { grep -h -v '^.NET' task/*/comm;"
 			     " grep -o 'libringtrace.*\\|memfd:ringtrace.*' maps;"
-			     " readlink fd/* | grep -v '\\.dll$' |"
+			     " readlink fd/* | grep -v '\\.dll$\\|^pipe:' |"
 			     " grep -v -F \"$(awk '{print \"[\" $10 \"]\"}' net/tcp)\"; } | sort",
 			     pid)
 		.out;
