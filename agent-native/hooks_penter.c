@@ -9,6 +9,9 @@ _Static_assert(offsetof(struct rt_agent, fast_index) == 0 &&
 		       offsetof(struct rt_ring_entry, site_and_mode) == 8 && RT_MODE_TIMED == 0,
 	       "as the assembly has them");
 
+/* Only its address matters: see link/ringtrace-hooks.h. */
+RT_EXPORT const char __ringtrace_switch;
+
 /* `site_bits` is 0 if the site was not found in its first place. */
 void rt_record_penter(uint32_t site_bits, uintptr_t stack, uintptr_t frame_pointer);
 void rt_record_pexit(uint32_t site_bits, uintptr_t stack, uintptr_t frame_pointer);

@@ -11,18 +11,12 @@
 #include "agent-native/section.h"
 #include "agent-native/state.h"
 
-enum binding_kind {
-	/* The C library defines it too. */
-	SHARED_WITH_LIBC,
-	/* The same, and it is never put back, as the ring's addresses stay reserved. */
-	KEPT,
-	/* A weak import that nobody else defines. */
-	OURS_ALONE,
-};
-
 static struct binding {
 	const char *name;
-	enum binding_kind kind;
+	/* A weak import that nobody else defines. The C library has all the others. */
+	bool is_ours_alone;
+	/* It is never put back. */
+	bool is_kept;
 	void *ours, *theirs;
 	/* What the loader would put in an entry that it has yet to fill. */
 	void *resolved;
@@ -30,15 +24,18 @@ static struct binding {
 	{.name = "__cyg_profile_func_enter"},
 	{.name = "__cyg_profile_func_exit"},
 #ifdef __x86_64__
-	{.name = "__ringtrace_penter", .kind = OURS_ALONE},
-	{.name = "__ringtrace_pexit", .kind = OURS_ALONE},
+	/* See link/ringtrace-hooks.h. */
+	{.name = "__ringtrace_penter", .is_ours_alone = true, .is_kept = true},
+	{.name = "__ringtrace_pexit", .is_ours_alone = true, .is_kept = true},
+	{.name = "__ringtrace_switch", .is_ours_alone = true},
 #endif
 	{.name = "_Fork"},
 	{.name = "__longjmp_chk"},
 	{.name = "_longjmp"},
 	{.name = "clone"},
 	{.name = "longjmp"},
-	{.name = "mlockall", .kind = KEPT},
+	/* The addresses of the ring stay reserved. */
+	{.name = "mlockall", .is_kept = true},
 	{.name = "prctl"},
 	{.name = "pthread_setname_np"},
 	{.name = "setcontext"},
@@ -55,11 +52,6 @@ static struct binding {
 
 static _Atomic bool leads_to_agent;
 
-/* _penter tests its entry and then jumps through it, so the entry can never be zero again. */
-static void do_nothing(void)
-{
-}
-
 /* RTLD_GLOBAL lets the modules that come later find our __gmon_start__. */
 static void look_up_bindings(void)
 {
@@ -74,26 +66,24 @@ static void look_up_bindings(void)
 	EACH_BINDING(binding)
 	{
 		binding->ours = dlsym(handle, binding->name);
-		if (binding->kind == OURS_ALONE) {
-			binding->theirs = (void *)do_nothing;
-		} else {
+		if (!binding->is_ours_alone) {
 			binding->theirs = dlsym(RTLD_NEXT, binding->name);
 			binding->resolved = dlsym(program, binding->name);
 		}
 	}
 }
 
-/* NULL leaves it alone, as it does an entry that leads to someone else's replacement. */
+/* An entry that leads to someone else's replacement is left as it is. */
 static void *wanted_value(const struct binding *binding, void *value, bool may_be_lazy)
 {
 	bool is_preloaded = binding->resolved == binding->ours;
 	if (is_preloaded)
-		return NULL;
-	if (!leads_to_agent && binding->kind != KEPT)
-		return value == binding->ours ? binding->theirs : NULL;
-	bool is_theirs = value == binding->theirs || binding->kind == OURS_ALONE ||
-			 (may_be_lazy && binding->resolved == binding->theirs);
-	return is_theirs && value != binding->ours ? binding->ours : NULL;
+		return value;
+	if (!leads_to_agent && !binding->is_kept)
+		return value == binding->ours ? binding->theirs : value;
+	bool is_theirs =
+		value == binding->theirs || (may_be_lazy && binding->resolved == binding->theirs);
+	return is_theirs ? binding->ours : value;
 }
 
 /* The pages that the loader made read-only after it had filled them. */
@@ -128,11 +118,13 @@ static void rebind_entry(void *context, const char *name, void *_Atomic *entry, 
 		if (name[0] != binding->name[0] || name[1] != binding->name[1] ||
 		    strcmp(name, binding->name) != 0)
 			continue;
-		void *wanted = wanted_value(binding, *entry, may_be_lazy);
+		void *value = *entry, *wanted = wanted_value(binding, value, may_be_lazy);
+		if (wanted == value)
+			return;
 		bool is_sealed = (uintptr_t)entry >= pages->start && (uintptr_t)entry < pages->end;
-		if (wanted && is_sealed && !pages->is_open)
+		if (is_sealed && !pages->is_open)
 			pages->is_open = protect(pages, PROT_READ | PROT_WRITE);
-		if (wanted && (!is_sealed || pages->is_open))
+		if (!is_sealed || pages->is_open)
 			*entry = wanted;
 	}
 }

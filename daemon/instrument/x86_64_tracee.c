@@ -1,5 +1,6 @@
 #include <elf.h>
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -107,6 +108,13 @@ static int next_stop(struct rt_tracee *tracee)
 	return WSTOPSIG(status) | (status >> 16 ? EVENT_STOP : 0);
 }
 
+/* The thread stands still whenever we wait for a processor. Only root can prevent that. */
+static void hurry(bool is_urgent)
+{
+	sched_setscheduler(0, is_urgent ? SCHED_FIFO : SCHED_OTHER,
+			   &(struct sched_param){is_urgent});
+}
+
 struct rt_error *rt_tracee_stop(struct rt_tracee *tracee, pid_t thread, struct rt_standpoint *out)
 {
 	tracee->thread = thread;
@@ -115,6 +123,7 @@ struct rt_error *rt_tracee_stop(struct rt_tracee *tracee, pid_t thread, struct r
 		return rt_error_coded(errno == EPERM ? EPERM : EAGAIN,
 				      "ptrace is denied: a debugger has attached, or a security "
 				      "policy forbids it");
+	hurry(true);
 	request(tracee, PTRACE_INTERRUPT, 0, NULL);
 	int stop = next_stop(tracee);
 	struct user_regs_struct *registers = &tracee->saved.registers;
@@ -127,6 +136,7 @@ struct rt_error *rt_tracee_stop(struct rt_tracee *tracee, pid_t thread, struct r
 	    !request(tracee, PTRACE_GETSIGMASK, sizeof(uint64_t), &tracee->saved.blocked_signals)) {
 		request(tracee, PTRACE_DETACH, 0,
 			(void *)(uintptr_t)(stop & EVENT_STOP ? 0 : stop));
+		hurry(false);
 		return is_gone ? rt_address_space_gone()
 			       : rt_error_coded(EAGAIN,
 						"it is stopped, or takes one signal after another");
@@ -299,4 +309,5 @@ void rt_tracee_release(struct rt_tracee *tracee)
 	/* If it was killed meanwhile, its parent hears of that only after we have. */
 	if (!request(tracee, PTRACE_DETACH, 0, NULL))
 		next_stop(tracee);
+	hurry(false);
 }

@@ -110,12 +110,10 @@ UNHOOKED static void owner(const char *unused)
 {
 #ifdef TELLS_OWNER
 	extern void __cyg_profile_func_enter(void *, void *);
-	extern void __ringtrace_penter(void) __attribute__((weak));
-	void *volatile cyg = __cyg_profile_func_enter, *volatile penter = __ringtrace_penter;
-	Dl_info of_cyg, of_penter = {0};
-	REQUIRE(dladdr(cyg, &of_cyg));
-	dladdr(penter, &of_penter);
-	printf("%s %s ", basename(of_cyg.dli_fname), of_penter.dli_sname ?: "-");
+	extern char __ringtrace_switch __attribute__((weak));
+	Dl_info hook;
+	REQUIRE(dladdr(__cyg_profile_func_enter, &hook));
+	printf("%s %s ", basename(hook.dli_fname), &__ringtrace_switch ? "on" : "off");
 #endif
 }
 

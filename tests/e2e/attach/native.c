@@ -5,7 +5,7 @@
 #include "e2e/attach/attaching.h"
 #include "e2e/harness/tree.h"
 
-#define UNBOUND "libc.so.6 -"
+#define UNBOUND "libc.so.6 off"
 
 static struct rt_test_process *start(const struct rt_toolchain *toolchain)
 {
@@ -114,8 +114,7 @@ Test(attach, a_child_that_leaves_its_family_is_traced_and_put_back)
 		struct rt_test_process *service = start_telling_owner(toolchain);
 		struct rt_attached attached = rt_attach(rt_test_pid(service), NULL);
 		rt_tell_service(service, "hand_over");
-		RT_EXPECT_TEXT(rt_tell_service(service, "owner"),
-			       "libringtrace-agent.so __ringtrace_penter");
+		RT_EXPECT_TEXT(rt_tell_service(service, "owner"), "libringtrace-agent.so on");
 		rt_expect_counts(rt_detach(attached), "in_child 1\n");
 		RT_EXPECT_TEXT(rt_tell_service(service, "owner"), UNBOUND);
 		rt_expect_attachable(service,
