@@ -230,6 +230,7 @@ struct rt_error *rt_target_obstacle(const struct rt_target *target)
 	    !rt_address_space_symbol(&space, rt_mappings_find(&space.mappings, RT_LIBC_GLOB),
 				     "_dl_find_object")
 		     .address)
-		return rt_error_new("the agent needs a 64-bit program with glibc 2.35 or later");
+		return rt_error_new("the agent needs a 64-bit program with glibc 2.35 or later; if "
+				    "it is only just starting, try again");
 	return obstacle_in_state(&target->status, needs_ptrace);
 }

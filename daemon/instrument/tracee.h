@@ -9,7 +9,8 @@
 
 struct rt_tracee;
 
-/* Does all that can be done before a thread is stopped. `space` must outlive the result. */
+/* Does all that can be done before a thread is stopped. `space` must outlive the result. The caller
+ * must have no children. */
 RT_MUST_CHECK struct rt_error *rt_tracee_new(const struct rt_address_space *space,
 					     struct rt_tracee **out);
 /* It must have been released. */

@@ -10,7 +10,7 @@ static bool ends_name(const char *text)
 	return !*text || *text == '/' || *text == '\n';
 }
 
-bool rt_is_in_unit(const char *groups, const char *unit)
+static bool is_in_unit(const char *groups, const char *unit)
 {
 	static const char service[] = ".service";
 	size_t length = strlen(unit);
@@ -36,7 +36,7 @@ struct rt_error *rt_unit_processes(const char *unit, rt_numbers *out)
 	RT_VECTOR_EACH (pid, &processes) {
 		RT_CLEANUP(rt_free) char *groups = NULL;
 		rt_error_free(rt_proc_read((pid_t)*pid, "cgroup", &groups, NULL));
-		if (groups && (pid_t)*pid != getpid() && rt_is_in_unit(groups, unit))
+		if (groups && (pid_t)*pid != getpid() && is_in_unit(groups, unit))
 			RT_TRY(RT_VECTOR_PUSH(out, *pid));
 	}
 	if (!out->count)

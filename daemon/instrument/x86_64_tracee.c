@@ -100,8 +100,8 @@ static bool request(const struct rt_tracee *tracee, enum __ptrace_request what, 
 static int next_stop(struct rt_tracee *tracee)
 {
 	int status;
-	if (!tracee->thread || waitpid(tracee->thread, &status, __WALL) < 0 ||
-	    !WIFSTOPPED(status)) {
+	/* Not by its id: if another thread execs and takes that over, nothing would wake us. */
+	if (!tracee->thread || waitpid(-1, &status, __WALL) < 0 || !WIFSTOPPED(status)) {
 		tracee->thread = 0;
 		return 0;
 	}

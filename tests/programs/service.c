@@ -1,6 +1,7 @@
 /* A service to attach to. It obeys each line of its input, and answers with one. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <setjmp.h>
@@ -127,6 +128,23 @@ UNHOOKED static void exec(const char *unused)
 	execlp("cat", "cat", NULL);
 }
 
+UNHOOKED static void *exec_when_traced(void *unused)
+{
+	char status[4096];
+	do {
+		int fd = open("/proc/self/status", O_RDONLY);
+		status[read(fd, status, sizeof(status) - 1)] = '\0';
+		close(fd);
+	} while (strstr(status, "TracerPid:\t0\n"));
+	exec(NULL);
+	abort();
+}
+
+UNHOOKED static void exec_under_tracer(const char *unused)
+{
+	start_thread(exec_when_traced, 256 << 10);
+}
+
 UNHOOKED static void quit(const char *unused)
 {
 	exit(0);
@@ -197,6 +215,7 @@ static const struct {
 	COMMAND(pid),
 	COMMAND(exec),
 	COMMAND(quit),
+	COMMAND(exec_under_tracer),
 	COMMAND(forbid),
 	COMMAND(deny_write_execute),
 	COMMAND(interrupt_libc),

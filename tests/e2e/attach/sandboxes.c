@@ -84,3 +84,27 @@ Test(sandboxes, another_users_process_is_refused_without_root)
 				    rt_test_format("%d", rt_test_pid(service)))),
 		1, RT_ARGV("another user", "root"));
 }
+
+/* ringtrace alone sees the groups, which lie over the processes' own files in its namespace. */
+Test(sandboxes, a_unit_is_all_the_processes_in_its_control_group)
+{
+	const char *const groups[] = {"rt-shop.service", "rt-shop.service/workers",
+				      "rt-shop.service2"};
+	struct rt_test_process *services[3];
+	const char *script = "exec 2>&1";
+	for (int i = 0; i < 3; i++) {
+		services[i] = rt_start_service(NULL, rt_program("service.c"));
+		const char *file = rt_test_path("group%d", i);
+		rt_test_write_text(file, rt_test_format("0::/system.slice/%s\n", groups[i]));
+		script = rt_test_format("%s && mount --bind '%s' /proc/%d/cgroup", script, file,
+					rt_test_pid(services[i]));
+	}
+	struct rt_attached attached = {.trace = rt_new_trace_path()};
+	attached.ringtrace = rt_test_start(RT_ARGV(
+		"unshare", "--mount", "sh", "-c", rt_test_format("%s && exec \"$@\"", script), "sh",
+		RT_RINGTRACE, "attach", "--unit", "rt-shop", "-o", attached.trace));
+	RT_EXPECT_CONTAINS(rt_test_read_line(attached.ringtrace), "attached to 2 processes");
+	for (int i = 0; i < 3; i++)
+		rt_tell_service(services[i], rt_test_format("work %d", 1 << i));
+	rt_expect_counts(rt_detach(attached), "work 2\napple 3\n");
+}

@@ -59,38 +59,68 @@ Test(soak, a_lone_thread_is_borrowed_wherever_it_works)
 	}
 }
 
-/* False once the attach has fewer steps. */
-static bool survives_kill(const char *thread, int step, bool of_guardian_too)
+static struct rt_test_result attach_and_kill(struct rt_test_process *service, int step,
+					     const char *victims)
 {
-	struct rt_test_process *service = start(rt_usual_toolchain, thread);
 	const char *killer =
 		rt_compile(&rt_hookless_toolchain, "kill_at_step.c", RT_ARGV("-shared", "-fPIC"));
-	struct rt_test_result result = rt_test_run(
-		rt_test_join(RT_ARGV("env", "ASAN_OPTIONS=verify_asan_link_order=0",
-				     rt_test_format("LD_PRELOAD=%s", killer),
-				     rt_test_format("KILL_AT_STEP=%d", step),
-				     of_guardian_too ? "KILL_GUARDIAN=1" : "KILL_GUARDIAN="),
-			     rt_attach_command(rt_new_trace_path(), rt_test_pid(service),
-					       RT_ARGV("--for", "1ms"))));
-	cr_assert(result.status == 0 || result.signal == SIGKILL, "%s", result.err);
-	struct rt_test_result end = rt_test_finish(service);
-	cr_assert(end.status == 0 && strcmp(end.out, "right\n") == 0, "step %d: status %d, %s",
-		  step, end.status, end.err);
-	return result.signal;
+	return rt_test_run(rt_test_join(RT_ARGV("env", "ASAN_OPTIONS=verify_asan_link_order=0",
+						rt_test_format("LD_PRELOAD=%s", killer),
+						rt_test_format("KILL_AT_STEP=%d", step),
+						rt_test_format("KILL=%s", victims)),
+					rt_attach_command(rt_new_trace_path(), rt_test_pid(service),
+							  RT_ARGV("--for", "1ms"))));
+}
+
+static void expect_survival(const char *thread, const char *victims, int stride)
+{
+	int step = 1;
+	for (bool was_killed = true; was_killed; step += rt_soak_count(stride, 1)) {
+		struct rt_test_process *service = start(rt_usual_toolchain, thread);
+		struct rt_test_result result = attach_and_kill(service, step, victims);
+		was_killed = result.signal == SIGKILL;
+		cr_assert(result.status == 0 || was_killed, "%s", result.err);
+		struct rt_test_result end = rt_test_finish(service);
+		cr_assert(end.status == 0 && strcmp(end.out, "right\n") == 0,
+			  "step %d: status %d, %s", step, end.status, end.err);
+	}
+	cr_expect_gt(step, 50);
 }
 
 Test(soak, killing_ringtrace_at_any_step_leaves_the_target_right)
 {
-	int step = 1;
-	while (survives_kill("e", step, false))
-		step += rt_soak_count(11, 1);
-	cr_expect_gt(step, 50);
+	expect_survival("e", "ringtrace", 11);
 }
 
 Test(soak, so_does_killing_its_guardian_with_it)
 {
-	int step = 1;
-	while (survives_kill("v", step, true))
-		step += rt_soak_count(5, 1);
-	cr_expect_gt(step, 50);
+	expect_survival("v", "ringtrace,guardian", 5);
+}
+
+static void expect_clean_outcome(struct rt_test_result result)
+{
+	cr_assert(result.status == 0
+			  ? strstr(result.err, "recorded ") && !strstr(result.err, "of process ")
+			  : result.status == 1 && strstr(result.err, "it has ended"),
+		  "status %d: %s", result.status, result.err);
+}
+
+Test(soak, a_target_that_dies_at_any_step_ends_the_command_cleanly)
+{
+	for (int step = 1, has_died = true; has_died; step += rt_soak_count(7, 1)) {
+		struct rt_test_process *service = start(rt_usual_toolchain, "ve");
+		expect_clean_outcome(attach_and_kill(service, step, "target"));
+		has_died = rt_test_finish(service).signal == SIGKILL;
+	}
+}
+
+Test(soak, so_does_one_whose_other_thread_execs_under_us)
+{
+	for (int i = rt_soak_count(10, 100); i > 0; i--) {
+		struct rt_test_process *service = rt_start_service(NULL, rt_program("service.c"));
+		rt_tell_service(service, "exec_under_tracer");
+		expect_clean_outcome(rt_test_run(rt_attach_command(
+			rt_new_trace_path(), rt_test_pid(service), RT_ARGV("--for", "1ms"))));
+		rt_expect_clean_end(service, "");
+	}
 }
