@@ -100,7 +100,7 @@ static int start_writer(const struct rt_control_request *request)
 {
 	int error, tries = 0;
 	do
-		error = rt_agent_attach(request->socket_name, request->settings, request->choice);
+		error = rt_agent_attach(request->socket_name, request->settings);
 	while (should_retry(error, &tries));
 	return error;
 }

@@ -99,10 +99,8 @@ static int attach(const char *socket_name, const char *settings)
 	return error;
 }
 
-int rt_agent_attach(const char *socket_name, const char *settings, const char *choice)
+int rt_agent_attach(const char *socket_name, const char *settings)
 {
-	/* The collector switches native sites off by itself. */
-	(void)choice;
 	struct rt_section section;
 	if (!begin_change(&section))
 		return EAGAIN;

@@ -10,10 +10,10 @@
 
 /*
  * Starts a recording with a new ring, and points the program's hooks at the agent. The arguments
- * are as the variables of proto/handshake.h and proto/choice.h. EBUSY: one is running.
+ * are as the variables of proto/handshake.h. EBUSY: one is running.
  */
-__attribute__((visibility("default"))) int
-rt_agent_attach(const char *socket_name, const char *settings, const char *choice);
+__attribute__((visibility("default"))) int rt_agent_attach(const char *socket_name,
+							   const char *settings);
 
 /*
  * Ends the attached recording if it has this ticket or has lost its collector, puts the hooks back,

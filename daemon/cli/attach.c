@@ -1,17 +1,20 @@
 #include <errno.h>
 
+#include "base/text.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "cli/recording.h"
 #include "instrument/attachment.h"
 #include "instrument/pattern_check.h"
 #include "instrument/unit.h"
+#include "serve/wire/daemon_recording.h"
 #include "trace/new_directory.h"
 
 struct settings {
 	struct rt_recording_settings recording;
 	const char *unit;
 	uint64_t duration_ns;
+	bool daemon;
 };
 
 static const struct rt_option options[] = {
@@ -20,6 +23,8 @@ static const struct rt_option options[] = {
 	{"for", 0, RT_OPTION_PERIOD, offsetof(struct settings, duration_ns), "TIME",
 	 "detach after this long, and not only at Ctrl-C", NULL},
 	RT_BUDGET_OPTION("10%"),
+	{"daemon", 0, RT_OPTION_FLAG, offsetof(struct settings, daemon), NULL,
+	 "leave the recording to ringtraced, and print its ID", NULL},
 	{0},
 };
 
@@ -65,6 +70,28 @@ static struct rt_error *find_targets(struct rt_invocation *invocation, rt_target
 	return err;
 }
 
+static struct rt_error *attach_for_daemon(void *context, const struct rt_agent_settings *agent,
+					  const struct rt_recorder *recorder)
+{
+	struct rt_attach_request *request = context;
+	request->agent = *agent;
+	return rt_attach_elsewhere(*request, recorder);
+}
+
+static struct rt_error *hand_to_daemon(const struct rt_recording_settings *settings,
+				       struct rt_attach_request *request)
+{
+	RT_TRY(rt_recording_check_for_daemon(settings));
+	const struct rt_run_request recording = {request->command, request->chooser, request->agent,
+						 request->tell};
+	struct rt_daemon_outcome stored;
+	RT_TRY(rt_attach_by_daemon(recording, &settings->choice,
+				   &(struct rt_attacher){attach_for_daemon, request}, &stored));
+	rt_write_text(stdout, stored.id);
+	putchar('\n');
+	return NULL;
+}
+
 static struct rt_error *run(struct rt_invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
@@ -81,6 +108,8 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	request.targets = &targets;
 	request.chooser = chooser;
 	request.command = (char *const *)command.items;
+	if (settings->daemon)
+		return hand_to_daemon(&settings->recording, &request);
 
 	RT_CLEANUP(rt_new_trace_close) struct rt_new_trace trace = {.directory = -1};
 	RT_TRY(rt_new_trace_create(&settings->recording, settings->unit ?: command.items[0],

@@ -27,6 +27,7 @@ ringtrace_exe = executable(
     'rm.c',
     'stacks.c',
     'status.c',
+    'stop.c',
     'stored.c',
     'tree.c',
   ),

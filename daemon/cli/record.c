@@ -83,10 +83,7 @@ static struct rt_error *record_by_daemon(const struct rt_recording_settings *set
 					 const struct rt_run_request *request,
 					 struct rt_launch *launch, bool *choice_failed)
 {
-	if (settings->output || settings->force ||
-	    settings->segment_bytes != RT_USUAL_SEGMENT_BYTES)
-		return rt_error_new("--daemon records into ringtraced's store, and takes no -o, "
-				    "--force or --segment-size; 'ringtrace fetch' makes a copy");
+	RT_TRY(rt_recording_check_for_daemon(settings));
 	struct rt_daemon_outcome stored;
 	RT_TRY(rt_record_by_daemon(*request, &settings->choice, launch, &stored));
 	if (stored.is_known)

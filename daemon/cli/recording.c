@@ -106,3 +106,12 @@ void rt_new_trace_close(struct rt_new_trace *trace)
 {
 	rt_close_fd(&trace->directory);
 }
+
+struct rt_error *rt_recording_check_for_daemon(const struct rt_recording_settings *settings)
+{
+	if (settings->output || settings->force ||
+	    settings->segment_bytes != RT_USUAL_SEGMENT_BYTES)
+		return rt_error_new("--daemon records into ringtraced's store, and takes no -o, "
+				    "--force or --segment-size; 'ringtrace fetch' makes a copy");
+	return NULL;
+}

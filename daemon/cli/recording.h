@@ -56,3 +56,7 @@ void rt_new_trace_close(struct rt_new_trace *trace);
 
 void rt_tell(const char *text);
 void rt_print_totals(const struct rt_written_totals *written, const char *path);
+
+/* Refuses the options that make no sense with --daemon. */
+RT_MUST_CHECK struct rt_error *
+rt_recording_check_for_daemon(const struct rt_recording_settings *settings);

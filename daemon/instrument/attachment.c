@@ -26,7 +26,10 @@ enum {
 struct attachment {
 	struct rt_attach_request request;
 	int signals;
+	/* Used unless the collector is `elsewhere`. */
 	struct rt_local_session local;
+	const struct rt_recorder *elsewhere;
+	bool has_begun;
 
 	struct rt_guardian guardian;
 	size_t refused;
@@ -46,7 +49,12 @@ static void close_attachment(struct attachment *attachment)
 
 static void notice(struct attachment *attachment, struct rt_error *what)
 {
-	rt_session_notice(&attachment->local.session, what);
+	if (!attachment->elsewhere) {
+		rt_session_notice(&attachment->local.session, what);
+		return;
+	}
+	attachment->request.tell(rt_error_message(what));
+	rt_error_free(what);
 }
 
 static struct rt_error *open_door(void *door)
@@ -94,7 +102,11 @@ static void refuse(struct attachment *attachment, pid_t pid, struct rt_error *wh
 static struct rt_error *attach_profiler(struct attachment *attachment, pid_t pid)
 {
 	RT_TRY(rt_dotnet_start(pid, attachment->request.agent));
-	rt_collector_dispatch(attachment->local.session.collector);
+	const struct rt_recorder *elsewhere = attachment->elsewhere;
+	if (elsewhere)
+		elsewhere->status(elsewhere->context, &(struct rt_collector_status){0});
+	else
+		rt_collector_dispatch(attachment->local.session.collector);
 	return rt_dotnet_instrument(pid, attachment->request.agent.choice);
 }
 
@@ -130,10 +142,14 @@ static void begin(struct attachment *attachment)
 		return;
 	}
 	rt_guardian_begin(&attachment->guardian);
+	attachment->has_begun = true;
 	char text[128];
 	size_t count = request->targets->count - attachment->refused;
 	snprintf(text, sizeof(text), "attached to %zu process%s; recording %s%s", count,
-		 count == 1 ? "" : "es", request->duration_ns ? "for " : "until Ctrl-C",
+		 count == 1 ? "" : "es",
+		 request->duration_ns	 ? "for "
+		 : attachment->elsewhere ? "until `ringtrace stop`"
+					 : "until Ctrl-C",
 		 request->duration_ns ? rt_format_duration((double)request->duration_ns).text : "");
 	request->tell(text);
 }
@@ -200,10 +216,13 @@ struct rt_error *rt_attach_locally(struct rt_attach_request request, int directo
 		.local = RT_LOCAL_SESSION(directory, segment_bytes, request.tell),
 		.guardian.fd = -1,
 	};
+	struct rlimit files;
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 	RT_TRY(take_signals(&attachment));
 	RT_TRY(open_session(&attachment));
 	const struct rt_guardian_plan plan = {request.targets, &attachment.request.agent,
-					      request.duration_ns};
+					      request.duration_ns, -1};
 	RT_TRY(rt_guardian_start(&plan, &attachment.guardian));
 	follow_guardian(&attachment);
 	RT_TRY(attachment.failure);
@@ -211,4 +230,24 @@ struct rt_error *rt_attach_locally(struct rt_attach_request request, int directo
 	*out = rt_session_stop(&attachment.local.session);
 	await_profilers(request.targets);
 	return NULL;
+}
+
+struct rt_error *rt_attach_elsewhere(struct rt_attach_request request,
+				     const struct rt_recorder *recorder)
+{
+	RT_VECTOR_EACH (target, request.targets) {
+		if (!rt_proc_shares_namespace(target->pid, "net"))
+			return rt_error_new("process %d has a network of its own, and cannot reach "
+					    "ringtraced; attach without --daemon",
+					    target->pid);
+	}
+	struct attachment attachment = {.request = request, .elsewhere = recorder};
+	const struct rt_guardian_plan plan = {request.targets, &request.agent, request.duration_ns,
+					      recorder->fd};
+	RT_TRY(rt_guardian_start(&plan, &attachment.guardian));
+	while (attachment.guardian.fd >= 0 && !attachment.has_begun)
+		hear_guardian(&attachment);
+	rt_guardian_close(&attachment.guardian);
+	RT_TRY(attachment.failure);
+	return attachment.has_begun ? NULL : rt_error_new("nothing was attached to");
 }

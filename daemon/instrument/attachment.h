@@ -1,8 +1,7 @@
-/* Records running processes for a while, with a collector in this process. */
+/* Records running processes for a while. */
 #pragma once
 
-#include "collect/collector.h"
-#include "collect/environment.h"
+#include "collect/recorded_run.h"
 #include "instrument/target.h"
 
 struct rt_attach_request {
@@ -23,3 +22,7 @@ struct rt_attach_request {
 RT_MUST_CHECK struct rt_error *rt_attach_locally(struct rt_attach_request request, int directory,
 						 uint64_t segment_bytes,
 						 struct rt_written_totals *out);
+
+/* Leaves the guardian with another process's collector, which `request.agent` already names. */
+RT_MUST_CHECK struct rt_error *rt_attach_elsewhere(struct rt_attach_request request,
+						   const struct rt_recorder *recorder);

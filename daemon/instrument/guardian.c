@@ -24,6 +24,7 @@ enum {
 	/* Each finds those that were forked during the one before. */
 	MOST_SEARCHES = 8,
 	CHANNEL = 3,
+	LINE = 4,
 };
 
 struct ward {
@@ -95,16 +96,19 @@ static bool has_living_ward(const struct watch *watch)
 static void wait_for_end(const struct watch *watch, int signals)
 {
 	uint64_t deadline = UINT64_MAX;
+	int channel = CHANNEL, line = watch->plan->line < 0 ? -1 : LINE;
 	for (uint64_t now;
 	     (now = rt_clock_ns(CLOCK_MONOTONIC)) < deadline && has_living_ward(watch);) {
 		struct pollfd sources[] = {{.fd = signals, .events = POLLIN},
-					   {.fd = CHANNEL, .events = POLLIN}};
+					   {.fd = line, .events = POLLRDHUP},
+					   {.fd = channel, .events = POLLIN}};
 		if (poll(sources, RT_COUNT(sources),
 			 (int)MIN((deadline - now) / NS_PER_MS + 1, RECHECK_MS)) <= 0)
 			continue;
 		char begin;
-		if (sources[0].revents || recv(CHANNEL, &begin, 1, 0) <= 0)
+		if (sources[0].revents || sources[1].revents || recv(channel, &begin, 1, 0) <= 0)
 			return;
+		channel = line < 0 ? channel : -1;
 		now = rt_clock_ns(CLOCK_MONOTONIC);
 		if (watch->plan->duration_ns)
 			deadline = now + MIN(watch->plan->duration_ns, UINT64_MAX - now);
@@ -182,15 +186,20 @@ static void leave_all(struct watch *watch)
 }
 
 /* Whoever waits for ringtrace to close a descriptor must not wait for us. Gives a signalfd. */
-static int stand_apart(int channel)
+static int stand_apart(int channel, int line)
 {
 	setsid();
+	/* It must keep no file system busy. */
+	(void)!chdir("/");
 	prctl(PR_SET_NAME, "ringtrace-guard");
+	/* Out of the way first, as it may have the channel's number. */
+	line = fcntl(line, F_DUPFD_CLOEXEC, LINE);
 	dup2(channel, CHANNEL);
+	dup2(line, LINE);
 	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	for (int fd = 0; fd < CHANNEL; fd++)
 		dup2(nothing, fd);
-	closefrom(CHANNEL + 1);
+	closefrom(line < 0 ? LINE : LINE + 1);
 
 	sigset_t signals;
 	sigfillset(&signals);
@@ -208,7 +217,7 @@ static bool was_told_to_end(void)
 
 static __attribute__((noreturn)) void guard(const struct rt_guardian_plan *plan, int channel)
 {
-	int signals = stand_apart(channel);
+	int signals = stand_apart(channel, plan->line);
 	struct watch watch = {.plan = plan};
 	RT_VECTOR_EACH (target, plan->targets) {
 		struct rt_error *err = was_told_to_end() ? NULL : take_ward(&watch, target);

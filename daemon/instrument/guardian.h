@@ -13,6 +13,11 @@ struct rt_guardian_plan {
 	const struct rt_agent_settings *agent;
 	/* From rt_guardian_begin(); 0 for no limit. */
 	uint64_t duration_ns;
+	/*
+	 * -1, or a socket to another process's collector. From rt_guardian_begin() the guardian
+	 * then outlives us, and detaches when that hangs up. It keeps the socket open until it has.
+	 */
+	int line;
 };
 
 enum rt_guardian_news {

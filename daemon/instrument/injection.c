@@ -129,11 +129,8 @@ struct agent_call {
 static struct rt_error *call_once(struct rt_tracee *held, uintptr_t function,
 				  struct agent_call call, int *code)
 {
-	for (size_t i = 0; i < RT_COUNT(call.texts) && call.texts[i]; i++) {
+	for (size_t i = 0; i < RT_COUNT(call.texts) && call.texts[i]; i++)
 		call.numbers[i] = rt_tracee_put(held, call.texts[i]);
-		if (!call.numbers[i])
-			return rt_error_new("the patterns are too long; join some with '*'");
-	}
 	uint64_t result;
 	RT_TRY(rt_tracee_call(held, function, call.numbers, &result));
 	*code = (int)result;
@@ -175,11 +172,10 @@ struct rt_error *rt_inject_attach(struct rt_address_space *space,
 		RT_TRY(rt_mappings_read(space->pid, &space->mappings));
 	}
 	const struct rt_settings_text text = rt_agent_settings_text(settings);
-	return call_agent(
-		tracee, space,
-		&(struct agent_call){.function = "rt_agent_attach",
-				     .texts = {settings->socket_name, text.text, settings->choice},
-				     .loads = true});
+	return call_agent(tracee, space,
+			  &(struct agent_call){.function = "rt_agent_attach",
+					       .texts = {settings->socket_name, text.text},
+					       .loads = true});
 }
 
 struct rt_error *rt_inject_detach(struct rt_address_space *space, uint64_t ticket)

@@ -13,6 +13,7 @@ static rt_request_handler *const handlers[] = {
 	[RT__REQUEST__KIND_REMOVE] = rt_answer_remove,
 	[RT__REQUEST__KIND_STATUS] = rt_answer_status,
 	[RT__REQUEST__KIND_BEGIN] = rt_answer_begin,
+	[RT__REQUEST__KIND_STOP] = rt_answer_stop,
 };
 
 struct rt_error *rt_request_dispatch(const struct rt_exchange *exchange)

@@ -47,3 +47,4 @@ WORKLOADS = (EMPTY, DUKTAPE, JSON)
 
 ORDERS = Workload("orders", Program("orders", ("tests/bench/programs/orders.cpp",)), 10_000, True)
 IDLE = Program("idle", ("tests/bench/programs/idle.c",))
+TICKER = Program("ticker", ("tests/bench/programs/ticker.c",))

@@ -55,12 +55,13 @@ endforeach
 attach_suites = {
   'native': files('attach/native.c', 'attach/refusals.c', 'attach/sandboxes.c'),
   'soak': files('attach/soak.c'),
+  'daemon': files('attach/daemon.c'),
 }
 foreach name, sources : attach_suites
   test(
     'e2e-attach-' + name,
-    executable('e2e-attach-' + name, sources, 'attach/attaching.c', dependencies: e2e_harness_dep),
-    depends: [ringtrace_exe, agent_native],
+    executable('e2e-attach-' + name, sources, 'attach/attaching.c', dependencies: service_harness_dep),
+    depends: [ringtrace_exe, ringtraced_exe, agent_native],
     suite: ['e2e', 'attach'],
     timeout: 300,
   )

@@ -167,15 +167,35 @@ struct rt_error *rt_answer_read(const struct rt_exchange *exchange)
 	return NULL;
 }
 
+static struct rt_error *find_own_trace(const struct rt_exchange *exchange, const char *id,
+				       const char *verb, struct rt_stored_trace **out)
+{
+	const struct rt_owner *caller = &exchange->caller->owner;
+	RT_TRY(find_trace(exchange, id, out));
+	if (caller->uid != 0 && !rt_owner_equal(caller, &(*out)->account->owner))
+		return rt_error_coded(EPERM, "only %s and root may %s the trace %s",
+				      (*out)->account->name.text, verb, (*out)->id);
+	return NULL;
+}
+
+struct rt_error *rt_answer_stop(const struct rt_exchange *exchange)
+{
+	struct rt_stored_trace *trace;
+	RT_TRY(find_own_trace(exchange, exchange->request->stop->id, "stop", &trace));
+	Rt__StopResponse stopped = RT__STOP_RESPONSE__INIT;
+	stopped.running = !trace->record.ended_ns;
+	if (stopped.running)
+		rt_recordings_stop(exchange->service->recordings, trace);
+	rt_connection_reply(exchange->connection, RT_RESPONSE(STOP, stop, &stopped));
+	return NULL;
+}
+
 struct rt_error *rt_answer_remove(const struct rt_exchange *exchange)
 {
 	struct rt_service *service = exchange->service;
 	const struct rt_owner *caller = &exchange->caller->owner;
 	struct rt_stored_trace *trace;
-	RT_TRY(find_trace(exchange, exchange->request->remove->id, &trace));
-	if (caller->uid != 0 && !rt_owner_equal(caller, &trace->account->owner))
-		return rt_error_coded(EPERM, "only %s and root may remove the trace %s",
-				      trace->account->name.text, trace->id);
+	RT_TRY(find_own_trace(exchange, exchange->request->remove->id, "remove", &trace));
 	char why[RT_UNIT_BYTES + 16];
 	snprintf(why, sizeof(why), "removed by %s", rt_owner_name(caller).text);
 	if (trace->record.ended_ns) {

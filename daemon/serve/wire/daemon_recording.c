@@ -1,6 +1,7 @@
 #include "serve/wire/daemon_recording.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdio.h>
 
 #include "base/fd_passing.h"
@@ -16,7 +17,9 @@ enum {
 
 struct line {
 	struct rt_recorder recorder;
+	/* One of the two. */
 	struct rt_launch *launch;
+	const struct rt_attacher *attacher;
 	void (*tell)(const char *text);
 	bool has_status;
 	struct rt_collector_status status;
@@ -76,8 +79,14 @@ static void ask_and_wait(struct line *line, const Rt__LauncherAsk *ask, const bo
 	if (err)
 		shutdown(line->recorder.fd, SHUT_RDWR);
 	rt_error_free(err);
-	while (line->recorder.fd >= 0 && !*answered && !line->launch->interrupted)
-		rt_recorder_wait(&line->recorder, line->launch, -1);
+	while (line->recorder.fd >= 0 && !*answered &&
+	       !(line->launch && line->launch->interrupted)) {
+		if (line->launch)
+			rt_recorder_wait(&line->recorder, line->launch, -1);
+		else if (poll(&(struct pollfd){.fd = line->recorder.fd, .events = POLLIN}, 1, -1) >
+			 0)
+			dispatch(line);
+	}
 }
 
 static bool status(void *context, struct rt_collector_status *out)
@@ -99,7 +108,7 @@ static struct rt_error *call(Rt__Request *request, Rt__Response **response)
 }
 
 static struct rt_error *begin(char *const *command, const struct rt_choice_options *choice,
-			      Rt__Response **response)
+			      bool is_attached, Rt__Response **response)
 {
 	Rt__BeginRequest request = RT__BEGIN_REQUEST__INIT;
 	request.command = (char **)command;
@@ -113,6 +122,7 @@ static struct rt_error *begin(char *const *command, const struct rt_choice_optio
 	request.modules = (char **)choice->modules.items;
 	request.n_modules = choice->modules.count;
 	request.budget = choice->budget;
+	request.is_attached = is_attached;
 	return call(RT_REQUEST(BEGIN, begin, &request), response);
 }
 
@@ -149,6 +159,9 @@ static struct rt_error *run(struct rt_run_request request, const Rt__BeginRespon
 	request.agent.socket_name = begun->socket;
 	request.agent.ticket = begun->ticket;
 	request.agent.collector_uid = begun->collector_uid;
+	if (line->attacher)
+		return line->attacher->attach(line->attacher->context, &request.agent,
+					      &line->recorder);
 	bool is_whole;
 	RT_TRY(rt_run_recorded(&request, &line->recorder, line->launch, &is_whole));
 
@@ -175,18 +188,19 @@ static void discard(char *id)
 	rt_error_free(call(RT_REQUEST(REMOVE, remove, &request), &response));
 }
 
-struct rt_error *rt_record_by_daemon(struct rt_run_request request,
-				     const struct rt_choice_options *choice,
-				     struct rt_launch *launch, struct rt_daemon_outcome *out)
+static struct rt_error *record(struct rt_run_request request,
+			       const struct rt_choice_options *choice, struct rt_launch *launch,
+			       const struct rt_attacher *attacher, struct rt_daemon_outcome *out)
 {
 	RT_CLEANUP(rt_wire_free) Rt__Response *response = NULL;
-	RT_TRY(begin(request.command, choice, &response));
+	RT_TRY(begin(request.command, choice, attacher, &response));
 	*out = (struct rt_daemon_outcome){0};
 	snprintf(out->id, sizeof(out->id), "%s", response->begin->id);
 	RT_CLEANUP(hang_up)
 	struct line line = {
 		.recorder = {-1, dispatch, status, &line},
 		.launch = launch,
+		.attacher = attacher,
 		.tell = request.tell,
 		.out = out,
 	};
@@ -200,4 +214,19 @@ struct rt_error *rt_record_by_daemon(struct rt_run_request request,
 		ask_and_wait(&line, &finish, &out->is_known);
 	}
 	return err;
+}
+
+struct rt_error *rt_record_by_daemon(struct rt_run_request request,
+				     const struct rt_choice_options *choice,
+				     struct rt_launch *launch, struct rt_daemon_outcome *out)
+{
+	return record(request, choice, launch, NULL, out);
+}
+
+struct rt_error *rt_attach_by_daemon(struct rt_run_request request,
+				     const struct rt_choice_options *choice,
+				     const struct rt_attacher *attacher,
+				     struct rt_daemon_outcome *out)
+{
+	return record(request, choice, NULL, attacher, out);
 }

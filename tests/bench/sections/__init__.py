@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from sections import (
+    attach,
     budget,
     busy,
     calls,
@@ -20,6 +21,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "calls": calls.measure,
     "busy": busy.measure,
     "hooks": hooks.measure,
+    "attach": attach.measure,
     "budget": budget.measure,
     "collector": collector.measure,
     "readers": readers.measure,

@@ -173,6 +173,7 @@ static void dispatch(void *context)
 		return;
 	rt_link_dispatch(&child->link);
 	rt_launcher_dispatch(&child->launcher, child->poll_fd);
+	child->must_stop |= child->start->begin->is_attached && child->launcher.has_left;
 	if (read(child->signal_fd, &(struct signalfd_siginfo){0}, sizeof(struct signalfd_siginfo)) >
 	    0) {
 		child->must_stop = true;
@@ -271,8 +272,11 @@ static void collect(struct child *child)
 	}
 	bool is_whole = launcher->wants_finish ? launcher->is_whole
 					       : !rt_collector_status(collector).running;
-	struct rt_outcome outcome = rt_session_finish(
-		&child->session, is_whole, launcher->wants_finish ? &launcher->wait_status : NULL);
+	struct rt_outcome outcome =
+		child->start->begin->is_attached
+			? (struct rt_outcome){.written = rt_session_stop(&child->session)}
+			: rt_session_finish(&child->session, is_whole,
+					    launcher->wants_finish ? &launcher->wait_status : NULL);
 	take_leave(child);
 	rt_launcher_send_outcome(launcher, outcome);
 }
