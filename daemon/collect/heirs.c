@@ -1,10 +1,15 @@
 #include "collect/heirs.h"
 
-#include <stdbool.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/pidfd.h>
 
 #include "base/cleanup.h"
+
+enum {
+	MOST_IDS_TO_TRY = 256
+};
 
 RT_DEFINE_CLEANUP(FILE, fclose)
 
@@ -32,4 +37,32 @@ size_t rt_count_heirs(const char *variable)
 		count += pid > 0 && began_with(pid, variable);
 	}
 	return count;
+}
+
+/* 0 if the kernel does not tell. */
+static long newest_id(void)
+{
+	RT_CLEANUP(fclose_at) FILE *file = fopen("/proc/sys/kernel/ns_last_pid", "re");
+	char text[16];
+	return file && fgets(text, sizeof(text), file) ? strtol(text, NULL, 10) : 0;
+}
+
+/* The id of a thread gives EINVAL or ENOENT, by the kernel's version. */
+static bool may_be_process(pid_t id)
+{
+	RT_CLEANUP(rt_close_fd) int fd = pidfd_open(id, 0);
+	return fd >= 0 || (errno != ESRCH && errno != EINVAL && errno != ENOENT);
+}
+
+bool rt_may_have_heirs(pid_t pid)
+{
+	long newest = newest_id();
+	if (newest < pid || newest - pid > MOST_IDS_TO_TRY)
+		return true;
+	for (pid_t id = pid + 1; id <= newest; id++) {
+		if (may_be_process(id))
+			return true;
+	}
+	/* One may have started another and ended meanwhile. */
+	return newest_id() != newest;
 }

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "proto/clock.h"
 
 static const int passed_on[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM,
 				SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
@@ -115,6 +116,7 @@ struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return rt_error_system(errno, "cannot start '%s'", command[0]);
 	RT_CLEANUP(rt_close_fd) int report = ends[0];
+	launch->started_ns = rt_clock_ns(CLOCK_MONOTONIC);
 	launch->pid = fork();
 	if (launch->pid == 0)
 		become(launch, command, environment, ends[1]);

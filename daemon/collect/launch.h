@@ -9,6 +9,8 @@
 
 struct rt_launch {
 	pid_t pid;
+	/* By CLOCK_MONOTONIC. */
+	uint64_t started_ns;
 	/* Readable when rt_launch_dispatch() has work to do. */
 	int signal_fd;
 	bool has_exited;

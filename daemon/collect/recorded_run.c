@@ -11,6 +11,8 @@
 enum {
 	GRACE_NS = 1000000000,
 	RECHECK_MS = 20,
+	/* Too short for the ids of processes to go round. */
+	BRIEF_RUN_NS = 200000000,
 	MESSAGE_BYTES = 256
 };
 
@@ -28,13 +30,15 @@ void rt_recorder_wait(const struct rt_recorder *recorder, struct rt_launch *laun
 
 /* Looks in /proc first: a process that ends before that has greeted us, and so has its parent. */
 static bool all_have_ended(const struct rt_run_request *request, const struct rt_recorder *recorder,
-			   uint64_t known)
+			   const struct rt_launch *launch, uint64_t known)
 {
 	char variable[MESSAGE_BYTES];
 	snprintf(variable, sizeof(variable), RT_SOCKET_VARIABLE "=%s", request->agent.socket_name);
 	struct rt_collector_status status;
-	return !rt_count_heirs(variable) && recorder->status(recorder->context, &status) &&
-	       status.processes == known;
+	bool is_alone = rt_clock_ns(CLOCK_MONOTONIC) - launch->started_ns < BRIEF_RUN_NS &&
+			!rt_may_have_heirs(launch->pid);
+	return (is_alone || !rt_count_heirs(variable)) &&
+	       recorder->status(recorder->context, &status) && status.processes == known;
 }
 
 static void tell_of_survivor(const struct rt_run_request *request, pid_t pid)
@@ -56,7 +60,7 @@ static bool follow_descendants(const struct rt_run_request *request,
 	bool has_told = false;
 	struct rt_collector_status status;
 	while (!launch->interrupted && recorder->status(recorder->context, &status)) {
-		if (!status.running && all_have_ended(request, recorder, status.processes))
+		if (!status.running && all_have_ended(request, recorder, launch, status.processes))
 			return true;
 		uint64_t now = rt_clock_ns(CLOCK_MONOTONIC);
 		if (status.running_with_hooks)
