@@ -86,10 +86,10 @@ static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_li
 	if (!method->is_known_by_object)
 		return rt_define_method(assembly, token, method->holder, types);
 
-	uint32_t type = rt_metadata_method(assembly->import, token, NULL).type;
+	uint32_t owner = rt_metadata_method(assembly->import, token, NULL).type;
 	struct rt_type_list inherited = rt_spell_inherited_arguments(
-		last, assembly->id, type,
-		rt_metadata_count_type_parameters(assembly->import, type));
+		last, assembly->id, owner,
+		rt_metadata_count_type_parameters(assembly->import, owner));
 	uint32_t number = rt_define_method(assembly, token, method->holder, inherited);
 	rt_type_list_free(&inherited);
 	return number;

@@ -28,11 +28,12 @@ static size_t enlarged(size_t size)
 	return MAX(size, sum);
 }
 
-RT_EXPORT int pthread_attr_setstacksize(pthread_attr_t *attributes, size_t size)
+RT_EXPORT int pthread_attr_setstacksize(pthread_attr_t *attr, size_t stacksize)
 {
 	uintptr_t caller = (uintptr_t)__builtin_return_address(0);
 	bool is_runtimes = caller >= runtime_start && caller < runtime_end;
-	return RT_NEXT(pthread_attr_setstacksize)(attributes, is_runtimes ? enlarged(size) : size);
+	return RT_NEXT(pthread_attr_setstacksize)(attr,
+						  is_runtimes ? enlarged(stacksize) : stacksize);
 }
 
 static void enlarge_default(void)
