@@ -84,11 +84,11 @@ Test(stacks, methods_with_probes_keep_their_lines)
 			rt_test_start(rt_test_join(command, RT_ARGV("late")));
 		rt_test_read_line(process);
 		struct rt_attached attached =
-			rt_attach_to(rt_test_pid(process), RT_ARGV("--budget", "off"));
+			rt_attach(rt_test_pid(process), RT_ARGV("--budget", "off"));
 		rt_test_send(process, "\n");
 		struct rt_standing late = rt_await_ready(process);
 		json_object *stacks = rt_stacks_of(late.pid);
-		rt_detach_from(attached);
+		rt_detach(attached);
 		expect_agreement(late, stacks);
 	}
 }
