@@ -10,6 +10,14 @@ struct rt_probe_tokens {
 	uint32_t quick_probe, quick_helper, slow_helper;
 };
 
+/* What the entries of its compilations say of an assembly; see jit_entry.h. */
+struct rt_assembly_in_journal {
+	bool is_known;
+	uint8_t origin;
+	/* In the trace of that recording; 0 if it needs no source lines. */
+	uint32_t number, recording;
+};
+
 struct rt_assembly {
 	rt_module_id id;
 	/* One from a single-file bundle is taken to lie beside the program. One from memory has
@@ -22,6 +30,7 @@ struct rt_assembly {
 	/* A tsearch() tree of the tokens whose ReadyToRun code has a chosen method inlined. */
 	void *inliners;
 	struct rt_assembly *next;
+	struct rt_assembly_in_journal jit;
 
 	/* NULL until rt_assembly_metadata() is called, as it is for a chosen assembly. */
 	struct rt_import *_Atomic import;

@@ -38,6 +38,8 @@ bool rt_survey_assembly(struct rt_assembly *assembly, rt_name_witness *witness)
 	if (rt_origin_of(assembly) != RT_ORIGIN_APPLICATION &&
 	    !rt_patterns_add_module(assembly->path))
 		return false;
+	if (rt_patterns_forbid_probes())
+		return false;
 	if (!rt_assembly_open(assembly)) {
 		rt_managed_remark(RT_REMARK_SKIPPED, assembly->path,
 				  "the runtime did not open the assembly's metadata");
@@ -59,7 +61,8 @@ bool rt_choose_assembly(struct rt_assembly *assembly)
 
 bool rt_choice_remains(void)
 {
-	return !rt_origin_process_is_sdk() || rt_patterns_have(RT_PATTERN_MODULE);
+	return !rt_origin_process_is_sdk() || rt_patterns_have(RT_PATTERN_MODULE) ||
+	       rt_patterns_watch_jit();
 }
 
 void rt_skip_method(struct rt_assembly *assembly, uint32_t method, const char *reason)

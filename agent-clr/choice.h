@@ -22,7 +22,7 @@ typedef void rt_name_witness(enum rt_remark_kind kind, const char *name);
 /* The same, but the names that it holds against the patterns go to `witness`, not the collector. */
 bool rt_survey_assembly(struct rt_assembly *assembly, rt_name_witness *witness);
 
-/* False once it is known that no assembly of this process will be chosen. */
+/* False once it is known that no assembly of this process will be chosen, or watched. */
 bool rt_choice_remains(void);
 
 /* RT_LEFT_ALONE, RT_CHOSEN or RT_REWRITTEN. `assembly` may be NULL. */

@@ -133,7 +133,15 @@ struct rt_code_part {
 	size_t size;
 };
 
-/* ICorProfilerInfo10 */
+/* COR_PRF_EVENTPIPE_PROVIDER_CONFIG */
+struct rt_event_provider {
+	const char16_t *name;
+	uint64_t keywords;
+	uint32_t level;
+	const char16_t *filter;
+};
+
+/* ICorProfilerInfo12 */
 struct rt_profiler_info {
 	const union {
 		RT_SLOT(3, rt_hresult, GetClassFromObject, rt_object_id object, rt_class_id *type);
@@ -142,7 +150,6 @@ struct rt_profiler_info {
 		RT_SLOT(12, rt_hresult, GetThreadInfo, uintptr_t thread, uint32_t *tid);
 		RT_SLOT(15, rt_hresult, GetFunctionInfo, rt_function_id function, rt_class_id *type,
 			rt_module_id *module, uint32_t *token);
-		RT_SLOT(16, rt_hresult, SetEventMask, uint32_t events);
 		RT_SLOT(21, rt_hresult, GetModuleMetaData, rt_module_id module, uint32_t open_flags,
 			const struct rt_guid *iid, void *out);
 		RT_SLOT(22, rt_hresult, GetILFunctionBody, rt_module_id module, uint32_t token,
@@ -155,6 +162,9 @@ struct rt_profiler_info {
 			int32_t is_first_compilation, uint32_t count, struct rt_il_map_entry *map);
 		RT_SLOT(36, rt_hresult, DoStackSnapshot, uintptr_t thread, rt_frame_visitor *visit,
 			uint32_t flags, void *argument, const uint8_t *seed, uint32_t seed_size);
+		RT_SLOT(38, rt_hresult, GetFunctionInfo2, rt_function_id function, uintptr_t frame,
+			rt_class_id *type, rt_module_id *module, uint32_t *token, uint32_t room,
+			uint32_t *count, rt_class_id *arguments);
 		RT_SLOT(41, rt_hresult, GetClassIDInfo2, rt_class_id type, rt_module_id *module,
 			uint32_t *token, rt_class_id *parent, uint32_t room, uint32_t *count,
 			rt_class_id *arguments);
@@ -168,6 +178,7 @@ struct rt_profiler_info {
 		RT_SLOT(71, rt_hresult, EnumThreads, struct rt_module_list **out);
 		RT_SLOT(74, rt_hresult, RequestRevert, uint32_t count, rt_module_id *modules,
 			uint32_t *tokens, rt_hresult *results);
+		RT_SLOT(82, rt_hresult, SetEventMask2, uint32_t events, uint32_t high_events);
 		RT_SLOT(83, rt_hresult, EnumNgenModuleMethodsInliningThisMethod,
 			rt_module_id inliners, rt_module_id module, uint32_t token,
 			int32_t *is_incomplete, struct rt_method_list **out);
@@ -184,6 +195,10 @@ struct rt_profiler_info {
 			rt_module_id *modules, uint32_t *tokens);
 		RT_SLOT(97, rt_hresult, SuspendRuntime);
 		RT_SLOT(98, rt_hresult, ResumeRuntime);
+		RT_SLOT(101, rt_hresult, EventPipeStartSession, uint32_t count,
+			const struct rt_event_provider *providers, int32_t wants_rundown,
+			uint64_t *session);
+		RT_SLOT(103, rt_hresult, EventPipeStopSession, uint64_t session);
 	} *slots;
 };
 

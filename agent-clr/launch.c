@@ -4,6 +4,7 @@
 
 #include "agent-clr/choice.h"
 #include "agent-clr/inliners.h"
+#include "agent-clr/jit.h"
 #include "agent-clr/patterns.h"
 #include "agent-clr/rewrite.h"
 #include "agent-clr/runtime.h"
@@ -41,6 +42,7 @@ rt_hresult rt_on_initialize(void *self, struct rt_unknown *info)
 	rt_patterns_load(getenv(RT_CHOICE_VARIABLE) ?: "");
 	rt_managed_enlarge_stacks(info->slots->QueryInterface);
 	rt_runtime_monitor(RT_MONITOR_MODULE_LOADS);
+	rt_jit_watch();
 	return RT_S_OK;
 }
 
@@ -51,6 +53,7 @@ bool rt_launch_is_recorded(void)
 
 void rt_launch_end(void)
 {
+	rt_jit_stop_watching();
 	pthread_rwlock_wrlock(&lock);
 	/* Nobody has watched for unloading, so what the table holds may be gone. */
 	if (is_launched && !rt_choice_remains()) {

@@ -3,6 +3,7 @@
 
 #include "agent-clr/assemblies.h"
 
+/* Numbered as Origin in trace.proto. */
 enum rt_origin {
 	RT_ORIGIN_APPLICATION,
 	RT_ORIGIN_FRAMEWORK,

@@ -12,6 +12,16 @@ void rt_patterns_load(const char *text)
 	rt_choice_parse(copy, &choice);
 }
 
+bool rt_patterns_watch_jit(void)
+{
+	return choice.watches_jit;
+}
+
+bool rt_patterns_forbid_probes(void)
+{
+	return rt_choice_forbids_probes(&choice);
+}
+
 static bool any_matches(enum rt_pattern_kind kind, bool (*matches)(const char *, const char *),
 			const char *subject)
 {

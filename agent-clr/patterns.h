@@ -20,3 +20,7 @@ bool rt_patterns_add_module(const char *path);
 
 /* For a name with RT_ANY_TYPE in it, whether they could allow some instantiation. */
 bool rt_patterns_allow_method(const char *name);
+
+/* Whether --jit was given, and whether that leaves every method without probes. */
+bool rt_patterns_watch_jit(void);
+bool rt_patterns_forbid_probes(void);

@@ -47,13 +47,22 @@ static uint32_t look_up(const struct rt_native_range *map, uint32_t count, uint3
 	return found == PROLOG || found == NO_MAPPING ? 0 : found;
 }
 
-static uint32_t il_offset_in(uintptr_t start, uint32_t offset)
+struct rt_native_range *rt_native_map(uintptr_t start, uint32_t *count)
 {
-	uint32_t room = 0, count = 0, found = RT_UNKNOWN_IL_OFFSET;
+	uint32_t room = 0, given = 0;
 	RT_CALL(rt_runtime, GetILToNativeMapping3, start, 0, &room, NULL);
 	struct rt_native_range *map = room ? calloc(room, sizeof(*map)) : NULL;
-	if (map && RT_CALL(rt_runtime, GetILToNativeMapping3, start, room, &count, map) >= 0)
-		found = look_up(map, count < room ? count : room, offset);
+	if (!map || RT_CALL(rt_runtime, GetILToNativeMapping3, start, room, &given, map) < 0)
+		given = 0;
+	*count = given < room ? given : room;
+	return map;
+}
+
+static uint32_t il_offset_in(uintptr_t start, uint32_t offset)
+{
+	uint32_t count;
+	struct rt_native_range *map = rt_native_map(start, &count);
+	uint32_t found = count ? look_up(map, count, offset) : RT_UNKNOWN_IL_OFFSET;
 	free(map);
 	return found;
 }

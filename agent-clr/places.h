@@ -10,3 +10,6 @@
  * map that it was given. It may wait.
  */
 uint32_t rt_il_offset_at(uintptr_t code);
+
+/* The map of the code that begins at `start`, for the caller to free. It may be empty. */
+struct rt_native_range *rt_native_map(uintptr_t start, uint32_t *count);

@@ -3,11 +3,12 @@
 
 #include "agent-clr/control.h"
 #include "agent-clr/exceptions.h"
+#include "agent-clr/jit.h"
 #include "agent-clr/launch.h"
 #include "agent-clr/runtime.h"
 #include "agent-clr/session.h"
 
-/* Slots of IUnknown, IClassFactory and ICorProfilerCallback4. */
+/* Slots of IUnknown, IClassFactory and ICorProfilerCallback10. */
 enum {
 	QUERY_INTERFACE = 0,
 	ADD_REF = 1,
@@ -35,7 +36,8 @@ enum {
 	PROFILER_ATTACH_COMPLETE = 81,
 	GET_REJIT_PARAMETERS = 84,
 	REJIT_ERROR = 86,
-	CALLBACK_COUNT = 89,
+	EVENT_PIPE_EVENT_DELIVERED = 95,
+	CALLBACK_COUNT = 97,
 };
 
 /* The caller clears the arguments away, so a function may leave out the last ones. */
@@ -61,11 +63,17 @@ static rt_hresult offer(void *object, const struct rt_guid *own, const struct rt
 
 static rt_hresult query_profiler(void *self, const struct rt_guid *iid, void **out)
 {
-	/* ICorProfilerCallback2, 3 and 4. */
+	/* ICorProfilerCallback2 to 10. */
 	static const struct rt_guid callbacks[] = {
 		{0x8a8cc829, 0xccf2, 0x49fe, {0xbb, 0xae, 0x0f, 0x02, 0x22, 0x28, 0x07, 0x1a}},
 		{0x4fd2ed52, 0x7731, 0x4b8d, {0x94, 0x69, 0x03, 0xd2, 0xcc, 0x30, 0x86, 0xc5}},
 		{0x7b63b2e3, 0x107d, 0x4d48, {0xb2, 0xf6, 0xf6, 0x1e, 0x22, 0x94, 0x70, 0xd2}},
+		{0x8dfba405, 0x8c9f, 0x45f8, {0xbf, 0xfa, 0x83, 0xb1, 0x4c, 0xef, 0x78, 0xb5}},
+		{0xfc13df4b, 0x4448, 0x4f4f, {0x95, 0x0c, 0xba, 0x8d, 0x19, 0xd0, 0x0c, 0x36}},
+		{0xf76a2dba, 0x1d52, 0x4539, {0x86, 0x6c, 0x2a, 0xa5, 0x18, 0xf9, 0xef, 0xc3}},
+		{0x5bed9b15, 0xc079, 0x4d47, {0xbf, 0xe2, 0x21, 0x5a, 0x14, 0x0c, 0x07, 0xe0}},
+		{0x27583ec3, 0xc8f5, 0x482f, {0x80, 0x52, 0x19, 0x4b, 0x8c, 0xe4, 0x70, 0x5a}},
+		{0xcec5b60e, 0xc69c, 0x495f, {0x87, 0xf6, 0x84, 0xd2, 0x8e, 0xe1, 0x6f, 0xfb}},
 	};
 	for (size_t i = 0; i < sizeof(callbacks) / sizeof(*callbacks); i++) {
 		if (offer(self, &callbacks[i], iid, out) == RT_S_OK)
@@ -101,6 +109,7 @@ static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid 
 		[PROFILER_ATTACH_COMPLETE] = rt_on_attach_complete,
 		[GET_REJIT_PARAMETERS] = rt_on_recompiling,
 		[REJIT_ERROR] = rt_on_recompile_error,
+		[EVENT_PIPE_EVENT_DELIVERED] = rt_on_runtime_event,
 	};
 	static void *profiler = slots;
 	for (size_t i = 0; i < CALLBACK_COUNT; i++) {

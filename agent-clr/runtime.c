@@ -8,19 +8,20 @@ enum {
 	OLDEST_MAJOR_VERSION = 8,
 	OPEN_TO_READ = 0,
 	OPEN_TO_WRITE = 1,
+	HIGH_MONITOR_EVENT_PIPE = 0x80,
 };
 
 struct rt_profiler_info *rt_runtime;
 
 static pthread_mutex_t monitor_lock = PTHREAD_MUTEX_INITIALIZER;
-static uint32_t monitored;
+static uint32_t monitored, monitored_high;
 
 bool rt_runtime_connect(struct rt_unknown *info)
 {
-	static const struct rt_guid info10 = {
-		0x2f1b5152, 0xc869, 0x40c9, {0xaa, 0x5f, 0x3a, 0xbe, 0x02, 0x6b, 0xd7, 0x20}};
+	static const struct rt_guid info12 = {
+		0x27b24ccd, 0x1cb1, 0x47c5, {0x96, 0xee, 0x98, 0x19, 0x0d, 0xc3, 0x09, 0x59}};
 	uint16_t major = 0;
-	if (RT_CALL(info, QueryInterface, &info10, &rt_runtime) == RT_S_OK)
+	if (RT_CALL(info, QueryInterface, &info12, &rt_runtime) == RT_S_OK)
 		RT_CALL(rt_runtime, GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0,
 			NULL, NULL);
 	if (major >= OLDEST_MAJOR_VERSION)
@@ -38,7 +39,7 @@ void rt_runtime_monitor(uint32_t events)
 	pthread_mutex_lock(&monitor_lock);
 	if (events & ~monitored) {
 		monitored |= events;
-		RT_CALL(rt_runtime, SetEventMask, monitored);
+		RT_CALL(rt_runtime, SetEventMask2, monitored, monitored_high);
 	}
 	pthread_mutex_unlock(&monitor_lock);
 }
@@ -46,9 +47,18 @@ void rt_runtime_monitor(uint32_t events)
 bool rt_runtime_monitor_only(uint32_t events)
 {
 	pthread_mutex_lock(&monitor_lock);
-	bool is_set = RT_CALL(rt_runtime, SetEventMask, events) >= 0;
+	bool is_set = RT_CALL(rt_runtime, SetEventMask2, events, monitored_high) >= 0;
 	if (is_set)
 		monitored = events;
+	pthread_mutex_unlock(&monitor_lock);
+	return is_set;
+}
+
+bool rt_runtime_monitor_events(bool is_wanted)
+{
+	pthread_mutex_lock(&monitor_lock);
+	monitored_high = is_wanted ? HIGH_MONITOR_EVENT_PIPE : 0;
+	bool is_set = RT_CALL(rt_runtime, SetEventMask2, monitored, monitored_high) >= 0;
 	pthread_mutex_unlock(&monitor_lock);
 	return is_set;
 }

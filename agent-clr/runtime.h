@@ -17,6 +17,9 @@ void rt_runtime_monitor(uint32_t events);
 /* Replaces them. False if the runtime refuses. */
 bool rt_runtime_monitor_only(uint32_t events);
 
+/* Whether it delivers the events of our EventPipe session. False if the runtime refuses. */
+bool rt_runtime_monitor_events(bool is_wanted);
+
 /* Starts a thread to which none of the program's signals go. */
 bool rt_runtime_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 

@@ -4,6 +4,7 @@
 
 #include "agent-clr/exceptions.h"
 #include "agent-clr/inliners.h"
+#include "agent-clr/jit.h"
 #include "agent-clr/launch.h"
 #include "agent-clr/patterns.h"
 #include "agent-clr/probes.h"
@@ -137,6 +138,7 @@ static int open_session(const char *choice)
 	rt_patterns_load(choice);
 	EACH_ASSEMBLY(assembly)
 	queue_assembly(assembly);
+	rt_jit_watch();
 	return rt_versions_request();
 }
 
@@ -185,6 +187,7 @@ void rt_session_close(void)
 	pthread_mutex_lock(&lock);
 	is_open = false;
 	if (!is_shut_down) {
+		rt_jit_stop_watching();
 		rt_versions_revert();
 		rt_runtime_monitor_only(idle_events);
 	}

@@ -5,9 +5,11 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+#include "agent-native/blocks.h"
 #include "agent-native/callers.h"
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
+#include "agent-native/journal.h"
 #include "agent-native/modules.h"
 #include "agent-native/process.h"
 #include "agent-native/remarks.h"
@@ -208,6 +210,37 @@ static inline __attribute__((always_inline)) uintptr_t probed_frame(void)
 	uintptr_t frame_pointer = RT_CALLERS_FRAME;
 	return (frame_pointer - stack < MOST_FRAME_BYTES ? frame_pointer : stack) +
 	       (2 * sizeof(void *));
+}
+
+bool rt_managed_has_ended(void)
+{
+	return rt_phase() > RT_RECORDING || rt_collector_is_gone();
+}
+
+void rt_managed_journal(const struct iovec *parts, size_t count)
+{
+	enum {
+		MOST_TRIES = 2000,
+		PAUSE_NS = 1000000
+	};
+	struct rt_section section;
+	for (int tries = 1; begin_defining(&section); tries++) {
+		bool is_done =
+			rt_journal_add(parts, count, tries < MOST_TRIES && !rt_collector_is_gone());
+		end_defining(&section);
+		if (is_done)
+			return;
+		RT_SYSCALL(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+	}
+}
+
+void rt_managed_journal_lose(void)
+{
+	struct rt_section section;
+	if (!begin_defining(&section))
+		return;
+	rt_agent.ring.header->journal.lost++;
+	end_defining(&section);
 }
 
 /* RT_MAX_SITES or more for a method of an earlier recording. */

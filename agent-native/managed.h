@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 #include "proto/ring.h"
 
@@ -60,6 +61,15 @@ RT_MANAGED_API uint32_t rt_managed_define_exception(const char *name);
 /* See rt_remark_kind. */
 RT_MANAGED_API void rt_managed_remark(enum rt_remark_kind kind, const char *subject,
 				      const char *detail);
+
+/* False also while the collector has yet to begin draining. */
+RT_MANAGED_API bool rt_managed_has_ended(void);
+
+/* Adds the parts to the journal as one entry. One for which there is no room is counted. */
+RT_MANAGED_API void rt_managed_journal(const struct iovec *parts, size_t count);
+
+/* Counts an entry that could not be made. */
+RT_MANAGED_API void rt_managed_journal_lose(void);
 
 /*
  * The quick probes never wait and make no system call. They give 0 when they are done; else they

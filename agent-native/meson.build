@@ -9,6 +9,7 @@ writer_sources = files(
   'gate.c',
   'greeting.c',
   'hooks_cyg.c',
+  'journal.c',
   'managed.c',
   'modules.c',
   'own_stack.c',

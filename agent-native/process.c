@@ -75,14 +75,20 @@ static struct rt_ring_text claim_text(long size)
 	return text;
 }
 
+struct rt_ring_text rt_process_reserve_text(size_t size)
+{
+	if (size >= rt_agent.ring.geometry.text_bytes - rt_agent.process->text_used)
+		return (struct rt_ring_text){0};
+	return claim_text((long)size);
+}
+
 struct rt_ring_text rt_process_add_text(const char *first, const char *second)
 {
-	uint32_t used = rt_agent.process->text_used;
-	size_t size = strlen(first) + 1 + (second ? strlen(second) : 0);
-	if (size >= rt_agent.ring.geometry.text_bytes - used)
-		return (struct rt_ring_text){0};
-	stpcpy(stpcpy(rt_agent.ring.text + used, first) + 1, second ?: "");
-	return claim_text((long)size);
+	struct rt_ring_text text =
+		rt_process_reserve_text(strlen(first) + 1 + (second ? strlen(second) : 0));
+	if (text.size)
+		stpcpy(stpcpy(rt_agent.ring.text + text.offset, first) + 1, second ?: "");
+	return text;
 }
 
 /* The smallest ring has room for both. */

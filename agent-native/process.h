@@ -32,3 +32,6 @@ void rt_process_unlock(void);
  * Gives an empty text if there is no room.
  */
 struct rt_ring_text rt_process_add_text(const char *first, const char *second);
+
+/* The same, but the text is left for the caller to fill. */
+struct rt_ring_text rt_process_reserve_text(size_t size);

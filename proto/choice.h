@@ -14,6 +14,8 @@ enum rt_pattern_kind {
 	RT_PATTERN_SKIP = '-',
 	/* Adds to the modules that are recorded by default. */
 	RT_PATTERN_MODULE = 'm',
+	/* Has no glob, and is not among the patterns: it asks for what the JIT does. */
+	RT_PATTERN_JIT = 'j',
 };
 
 enum {
@@ -27,6 +29,7 @@ struct rt_pattern {
 };
 
 struct rt_choice {
+	bool watches_jit;
 	size_t count;
 	struct rt_pattern patterns[RT_MAX_PATTERNS];
 };
@@ -35,10 +38,23 @@ struct rt_choice {
 static inline void rt_choice_parse(char *text, struct rt_choice *out)
 {
 	out->count = 0;
-	for (char *line; out->count < RT_MAX_PATTERNS && (line = strsep(&text, "\n"));) {
-		if (*line)
+	out->watches_jit = false;
+	for (char *line; (line = strsep(&text, "\n"));) {
+		if (*line == RT_PATTERN_JIT)
+			out->watches_jit = true;
+		else if (*line && out->count < RT_MAX_PATTERNS)
 			out->patterns[out->count++] = (struct rt_pattern){*line, line + 1};
 	}
+}
+
+/* A probe changes what the JIT does, so under --jit only what was asked for gets one. */
+static inline bool rt_choice_forbids_probes(const struct rt_choice *choice)
+{
+	for (size_t i = 0; i < choice->count; i++) {
+		if (choice->patterns[i].kind != RT_PATTERN_SKIP)
+			return false;
+	}
+	return choice->watches_jit;
 }
 
 /* "Shop.Box<int>.Get" becomes "Shop.Box.Get". */

@@ -184,6 +184,19 @@ enum rt_parting {
 	RT_PARTING_EXEC,
 };
 
+/*
+ * A circular buffer in the text area, for entries that are too large to be records: see
+ * proto/jit.h. Each is its size in 8 bytes, and then that many.
+ */
+struct rt_ring_journal {
+	/* Set before the first entry. */
+	struct rt_ring_text area;
+	/* The bytes that the agent has ever written, and those that the collector has taken. */
+	_Atomic uint64_t head, tail;
+	/* Entries that were dropped. */
+	_Atomic uint64_t lost;
+};
+
 struct rt_ring_header {
 	/* The control block: all that flows from the collector to the agent, with the modes. */
 	_Atomic uint32_t collector;
@@ -218,6 +231,7 @@ struct rt_ring_header {
 	struct rt_ring_text executable;
 	/* Each argument ends with a NUL. */
 	struct rt_ring_text arguments;
+	struct rt_ring_journal journal;
 
 	/* Stored after `parted`. */
 	_Atomic uint32_t parting;

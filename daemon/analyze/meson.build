@@ -1,3 +1,4 @@
+analyze_needs = [trace_dep, cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')]
 analyze_dep = declare_dependency(
   link_with: static_library(
     'analyze',
@@ -6,8 +7,11 @@ analyze_dep = declare_dependency(
       'callers.c',
       'census.c',
       'corrected_time.c',
+      'disassembly.c',
       'endings.c',
       'histogram.c',
+      'jit_advice.c',
+      'jit_view.c',
       'pass.c',
       'patterns.c',
       'profile.c',
@@ -17,7 +21,7 @@ analyze_dep = declare_dependency(
       'tree.c',
       'walker.c',
     ),
-    dependencies: trace_dep,
+    dependencies: analyze_needs,
   ),
-  dependencies: trace_dep,
+  dependencies: analyze_needs,
 )

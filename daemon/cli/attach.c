@@ -92,6 +92,15 @@ static struct rt_error *hand_to_daemon(const struct rt_recording_settings *setti
 	return NULL;
 }
 
+static struct rt_error *require_dotnet(const rt_targets *targets)
+{
+	RT_VECTOR_EACH (target, targets) {
+		if (target->offers & RT_OFFERS_DOTNET)
+			return NULL;
+	}
+	return rt_error_new("--jit found no .NET runtime; leave it out for a native program");
+}
+
 static struct rt_error *run(struct rt_invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
@@ -100,6 +109,8 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	RT_TRY(rt_recording_prepare(&settings->recording, &chooser, &request.agent));
 	RT_CLEANUP(rt_targets_free) rt_targets targets = {0};
 	RT_TRY(find_targets(invocation, &targets));
+	if (settings->recording.choice.jit)
+		RT_TRY(require_dotnet(&targets));
 	RT_TRY(rt_check_patterns(chooser, &targets));
 
 	RT_CLEANUP(rt_free) char *command_text = NULL;

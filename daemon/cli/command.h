@@ -8,10 +8,11 @@
 #include "cli/options.h"
 
 /* In the order of `ringtrace --help`. X(name) stands for `rt_<name>_command`. */
-#define RT_COMMANDS(X)                                                                         \
-	X(record)                                                                              \
-	X(attach)                                                                              \
-	X(stop) X(ps) X(stacks) X(cflags) X(env) X(report) X(tree) X(replay) X(info) X(export) \
+#define RT_COMMANDS(X)                                                                        \
+	X(record)                                                                             \
+	X(attach)                                                                             \
+	X(stop)                                                                               \
+	X(ps) X(stacks) X(cflags) X(env) X(report) X(tree) X(replay) X(jit) X(info) X(export) \
 		X(ls) X(fetch) X(rm) X(status) X(enrol)
 
 enum {

@@ -87,6 +87,26 @@ struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *pat
 	return answer(&selection, invocation->settings);
 }
 
+struct rt_trace_and_pattern rt_trace_and_pattern(const struct rt_invocation *invocation)
+{
+	const char *path = invocation->operands[0];
+	const char *pattern = path ? invocation->operands[1] : NULL;
+	if (path && !pattern && !strchr(path, '/') && !rt_is_trace_id(path) &&
+	    access(path, F_OK) != 0)
+		return (struct rt_trace_and_pattern){.pattern = path};
+	return (struct rt_trace_and_pattern){path, pattern};
+}
+
+struct rt_error *rt_read_trace_for(struct rt_invocation *invocation,
+				   struct rt_trace_and_pattern operands, rt_answer *answer)
+{
+	struct rt_error *err = rt_read_trace(invocation, operands.path, answer);
+	if (err && operands.pattern && !operands.path)
+		return rt_error_wrap(err, "'%s' does not exist, so it was taken for a function",
+				     operands.pattern);
+	return err;
+}
+
 static void warn_of_cut_files(const struct rt_trace *trace)
 {
 	size_t count = 0;
@@ -119,7 +139,10 @@ void rt_warn_of_losses(const struct rt_selection *selection)
 		rt_print_note("at least %s earlier events are in segments that are not here",
 			      rt_format_count(trace->expired_events).text);
 
-	if (trace->blocks.count && !selection->pieces.count && !counts.lost)
+	if (trace->jit_parts.count && !trace->blocks.count)
+		rt_print_note("the trace has no calls, as --jit records none without --only or "
+			      "--module; 'ringtrace jit' reads it");
+	else if (trace->blocks.count && !selection->pieces.count && !counts.lost)
 		rt_print_note("there are no events in the chosen threads and time");
 	else if (!trace->blocks.count &&
 		 (trace->notices.count || counts.lost || rt_trace_is_cut(trace)))
@@ -129,14 +152,25 @@ void rt_warn_of_losses(const struct rt_selection *selection)
 			      "'ringtrace cflags' prints, and record it again");
 }
 
-void rt_warn(const struct rt_selection *selection)
+static void warn_of_notices(const struct rt_trace *trace)
 {
-	const rt_texts *notices = &selection->trace->notices;
-	size_t limit = selection->trace->blocks.count ? MAX_WARNINGS : MAX_REASONS;
+	const rt_texts *notices = &trace->notices;
+	size_t limit = trace->blocks.count ? MAX_WARNINGS : MAX_REASONS;
 	for (size_t i = 0; i < notices->count && i < limit; i++)
 		rt_print_note("%s", notices->items[i]);
 	if (notices->count > limit)
 		rt_print_note("'ringtrace info' has %zu more notices", notices->count - limit);
+}
+
+void rt_warn_of_trace(const struct rt_trace *trace)
+{
+	warn_of_notices(trace);
+	warn_of_cut_files(trace);
+}
+
+void rt_warn(const struct rt_selection *selection)
+{
+	warn_of_notices(selection->trace);
 	rt_warn_of_muted(selection);
 	rt_warn_of_losses(selection);
 }

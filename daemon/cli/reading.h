@@ -36,6 +36,19 @@ typedef struct rt_error *rt_answer(struct rt_selection *selection, const void *s
 RT_MUST_CHECK struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *path,
 					     rt_answer *answer);
 
+/* The operands "[TRACE] [GLOB]". Either may be NULL. */
+struct rt_trace_and_pattern {
+	const char *path, *pattern;
+};
+
+/* A lone operand that is no path is a pattern. */
+struct rt_trace_and_pattern rt_trace_and_pattern(const struct rt_invocation *invocation);
+
+/* As rt_read_trace(). An error says so if an operand was taken for a pattern. */
+RT_MUST_CHECK struct rt_error *rt_read_trace_for(struct rt_invocation *invocation,
+						 struct rt_trace_and_pattern operands,
+						 rt_answer *answer);
+
 /*
  * Says on stderr what the answer lacks. Call it after the selection has been walked, and before
  * printing, which a closed pipe may end.
@@ -44,6 +57,9 @@ void rt_warn_of_losses(const struct rt_selection *selection);
 
 /* The same, after the trace's first notices and muted functions. */
 void rt_warn(const struct rt_selection *selection);
+
+/* Only the notices and the cut files, for an answer that is not made from the events. */
+void rt_warn_of_trace(const struct rt_trace *trace);
 
 struct rt_loss_name {
 	const char *key, *text;

@@ -17,6 +17,8 @@ const struct rt_option rt_output_options[] = {
 	 "the trace to make; by default, named after the command and the time", NULL},
 	{"force", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, force), NULL,
 	 "replace DIR if it is a trace", NULL},
+	{"jit", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, choice.jit), NULL,
+	 "record what .NET's JIT does, and calls only with --only or --module", NULL},
 	{0},
 };
 
@@ -66,6 +68,15 @@ void rt_tell(const char *text)
 
 void rt_print_totals(const struct rt_written_totals *written, const char *path)
 {
+	if (written->lost_compilations)
+		rt_print_note("LOST %s compilations",
+			      rt_format_count(written->lost_compilations).text);
+	if (written->compilations)
+		rt_print_note("recorded %s compilations (%s) in %s: see `ringtrace jit`",
+			      rt_format_count(written->compilations).text,
+			      rt_format_size(written->bytes).text, path);
+	if (written->compilations && !written->events && !written->lost_events)
+		return;
 	if (written->lost_events)
 		rt_print_note("recorded %s events (%s) in %s, and LOST %s: see `ringtrace info`",
 			      rt_format_count(written->events).text,

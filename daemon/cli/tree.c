@@ -4,7 +4,6 @@
 #include "base/units.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
-#include "serve/wire/names.h"
 
 struct settings {
 	struct rt_reading_settings reading;
@@ -129,28 +128,16 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 static struct rt_error *run(struct rt_invocation *invocation)
 {
 	struct settings *settings = invocation->settings;
-	const char *path = invocation->operands[0];
-	const char *pattern = path ? invocation->operands[1] : NULL;
-	/* A lone operand that is no path is a pattern. */
-	if (path && !pattern && !strchr(path, '/') && !rt_is_trace_id(path) &&
-	    access(path, F_OK) != 0) {
-		pattern = path;
-		path = NULL;
-	}
-
+	struct rt_trace_and_pattern operands = rt_trace_and_pattern(invocation);
 	struct rt_filter *filter = &settings->reading.filter;
 	if (settings->callers) {
-		settings->root_pattern = pattern;
+		settings->root_pattern = operands.pattern;
 		settings->chain_depth = filter->depth;
 		filter->depth = 0;
 	} else {
-		filter->within = pattern;
+		filter->within = operands.pattern;
 	}
-	struct rt_error *err = rt_read_trace(invocation, path, answer);
-	if (err && pattern && !path)
-		return rt_error_wrap(err, "'%s' does not exist, so it was taken for a function",
-				     pattern);
-	return err;
+	return rt_read_trace_for(invocation, operands, answer);
 }
 
 static const struct rt_option options[] = {

@@ -80,6 +80,22 @@ struct rt_error *rt_assemblies_add_method(struct rt_assemblies *assemblies,
 		&symbol, id);
 }
 
+struct rt_error *rt_assemblies_find_points(struct rt_assemblies *assemblies,
+					   struct rt_functions *functions,
+					   const struct rt_ring *ring, uint32_t number,
+					   uint32_t token, rt_source_points *out)
+{
+	struct rt_known_assembly assembly;
+	RT_TRY(find_assembly(assemblies, functions, ring, number, &assembly));
+	struct rt_error *err =
+		assembly.lines ? rt_assembly_points(assembly.lines, token, out) : NULL;
+	if (err) {
+		functions->recording->notice(functions->recording->collector, err);
+		out->count = 0;
+	}
+	return NULL;
+}
+
 void rt_assemblies_destroy(struct rt_assemblies *assemblies)
 {
 	RT_VECTOR_EACH (known, &assemblies->known)

@@ -21,4 +21,11 @@ RT_MUST_CHECK struct rt_error *
 rt_assemblies_add_method(struct rt_assemblies *assemblies, struct rt_functions *functions,
 			 const struct rt_ring *ring, const struct rt_ring_site *site, uint32_t *id);
 
+/* The sequence points of a method in the ring's module `number`; none if it has no lines. */
+RT_MUST_CHECK struct rt_error *rt_assemblies_find_points(struct rt_assemblies *assemblies,
+							 struct rt_functions *functions,
+							 const struct rt_ring *ring,
+							 uint32_t number, uint32_t token,
+							 rt_source_points *out);
+
 void rt_assemblies_destroy(struct rt_assemblies *assemblies);

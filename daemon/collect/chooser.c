@@ -48,6 +48,8 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 	RT_TRY(add_lines(chooser, RT_PATTERN_ONLY, &options->only));
 	RT_TRY(add_lines(chooser, RT_PATTERN_SKIP, &options->skip));
 	RT_TRY(add_lines(chooser, RT_PATTERN_MODULE, &options->modules));
+	if (options->jit)
+		RT_TRY(RT_VECTOR_PUSH(&chooser->text, (char)RT_PATTERN_JIT));
 	RT_TRY(RT_VECTOR_PUSH(&chooser->text, '\0'));
 	chooser->lines = strdup(chooser->text.items);
 	if (!chooser->lines)
@@ -105,7 +107,8 @@ bool rt_chooser_wants(struct rt_chooser *chooser, const char *function)
 		has_only |= pattern->kind == RT_PATTERN_ONLY;
 		*(pattern->kind == RT_PATTERN_ONLY ? &is_among_only : &is_skipped) |= matches;
 	}
-	return (is_among_only || !has_only) && !is_skipped;
+	return (is_among_only || !has_only) && !is_skipped &&
+	       !rt_choice_forbids_probes(&chooser->choice);
 }
 
 bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
@@ -139,6 +142,11 @@ bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
 			return true;
 	}
 	return false;
+}
+
+bool rt_chooser_watches_jit(const struct rt_chooser *chooser)
+{
+	return chooser->choice.watches_jit;
 }
 
 double rt_chooser_budget(const struct rt_chooser *chooser)

@@ -13,6 +13,7 @@ struct rt_choice_options {
 	rt_texts only, skip, modules;
 	/* The share of a process's CPU time that tracing may take, as rt_parse_share() gives it. */
 	uint64_t budget;
+	bool jit;
 };
 
 RT_MUST_CHECK struct rt_error *rt_chooser_new(const struct rt_choice_options *options,
@@ -29,6 +30,8 @@ bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path);
 
 /* Whether an --only gives this very name, and not just a wildcard that covers it. */
 bool rt_chooser_names(const struct rt_chooser *chooser, const char *function);
+
+bool rt_chooser_watches_jit(const struct rt_chooser *chooser);
 
 /* From 0, for no budget, to 1. */
 double rt_chooser_budget(const struct rt_chooser *chooser);

@@ -60,6 +60,7 @@ struct rt_collector_status {
 	/* Rows that could not be written; known at the end. */
 	uint64_t unlisted;
 	struct rt_allowance held;
+	bool watches_jit;
 	uint64_t running, running_with_hooks;
 	/* One of the latter. */
 	pid_t running_pid;

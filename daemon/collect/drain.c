@@ -102,6 +102,7 @@ struct rt_error *rt_drainer_round(struct rt_drainer *drainer, enum rt_drain exte
 	const uint64_t began = rt_ticks(drainer->process.cycle_counter);
 	drainer->extent = extent;
 	RT_TRY(rt_remarks_read(&drainer->process, &drainer->remarks_read));
+	RT_TRY(rt_jit_journal_drain(&drainer->jit, &drainer->process));
 	uint64_t waiting_since = 0;
 	for (int passes_waited = 0;;) {
 		struct rt_stream *blocked;
@@ -124,6 +125,7 @@ struct rt_error *rt_drainer_write(struct rt_drainer *drainer)
 		RT_TRY(rt_stream_check_name(slot->stream));
 		RT_TRY(rt_track_write(&slot->stream->track));
 	}
+	RT_TRY(rt_jit_journal_write(&drainer->jit, &drainer->process));
 	RT_TRY(rt_source_finder_start(&drainer->sources, &drainer->process.sites));
 	return rt_segment_writer_sync(drainer->process.writer);
 }
@@ -136,6 +138,7 @@ struct rt_error *rt_drainer_end(struct rt_drainer *drainer, uint64_t ticks)
 		if (slot->stream)
 			RT_TRY(rt_stream_end(slot->stream, ticks));
 	}
+	RT_TRY(rt_jit_journal_write(&drainer->jit, &drainer->process));
 	RT_TRY(rt_source_finder_finish(&drainer->sources, &drainer->process.sites));
 	rt_remarks_judge_dotnet(&drainer->process);
 	rt_remarks_judge_hooks(&drainer->process);
@@ -154,6 +157,7 @@ void rt_drainer_destroy(struct rt_drainer *drainer)
 		if (slot->stream)
 			rt_stream_free(slot->stream);
 	}
+	rt_jit_journal_destroy(&drainer->jit);
 	rt_vector_free(&drainer->slots);
 	rt_vector_free(&drainer->ready);
 	rt_fork_free(RT_TAKE(drainer->fork));

@@ -1,6 +1,7 @@
 /* Drains all the threads of one process, a round at a time. For one thread at a time. */
 #pragma once
 
+#include "collect/jit_journal.h"
 #include "collect/source_finder.h"
 #include "collect/stream.h"
 
@@ -22,6 +23,7 @@ struct rt_drainer {
 	RT_VECTOR(struct rt_drained_slot *) ready;
 	enum rt_drain extent;
 	struct rt_source_finder sources;
+	struct rt_jit_journal jit;
 	uint32_t last_thread_id, remarks_read;
 };
 

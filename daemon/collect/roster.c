@@ -302,6 +302,7 @@ struct rt_collector_status rt_roster_status(const struct rt_roster *roster)
 	struct rt_collector_status status = roster->status;
 	status.profiled = roster->recording->profiled;
 	status.unprofiled = roster->recording->unprofiled;
+	status.watches_jit = rt_chooser_watches_jit(roster->recording->chooser);
 	RT_VECTOR_EACH (entry, &roster->entries) {
 		if ((*entry)->life.has_ended)
 			continue;

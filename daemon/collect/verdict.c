@@ -14,8 +14,16 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 			written->failure == EMFILE
 				? "raise the limit on descriptors (ulimit -n)"
 				: "free some space, or record elsewhere with -o");
-	if (written->events || written->lost_events || status->refused || status->unprofiled)
+	if (status->watches_jit && !status->profiled && !status->refused && !status->unprofiled)
+		return rt_error_new("no .NET runtime started, so --jit had nothing to record; "
+				    "leave it out for a native program");
+	if (written->events || written->lost_events || written->compilations || status->refused ||
+	    status->unprofiled)
 		return NULL;
+	if (status->watches_jit)
+		return rt_error_new(
+			"the JIT compiled nothing during the recording; to see code that "
+			"is warm already, start the program with 'ringtrace record --jit'");
 	if (!status->processes)
 		return rt_error_new(
 			"no calls were recorded: the agent was not loaded, as happens in a "

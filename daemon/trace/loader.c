@@ -322,6 +322,11 @@ static struct rt_error *load_frame(struct rt_loader *loader, uint64_t offset,
 	RT_TRY(rt_read_message(&loader->reader, offset, header, kind->descriptor, &message));
 	if (kind->needs_process && !loader->has_process)
 		return rt_error_damaged();
+	if (header->type == RT__MESSAGE_TYPE__MESSAGE_JIT && loader->has_process)
+		return RT_VECTOR_PUSH(&loader->trace->jit_parts,
+				      (struct rt_trace_jit_part){loader->trace->processes.count - 1,
+								 loader->trace->files.count - 1,
+								 offset});
 	if (kind->handle)
 		return kind->handle(loader, message);
 	if (header->flags & RT_FRAME_REQUIRED)

@@ -10,6 +10,7 @@ trace_reading = files(
   'definitions.c',
   'frame_reader.c',
   'intern.c',
+  'jit.c',
   'listing.c',
   'loader.c',
   'row_loader.c',

@@ -39,6 +39,8 @@ void rt_written_totals_add(struct rt_written_totals *sum, struct rt_written_tota
 	sum->events += more.events;
 	sum->lost_events += more.lost_events;
 	sum->bytes += more.bytes;
+	sum->compilations += more.compilations;
+	sum->lost_compilations += more.lost_compilations;
 	sum->failure = sum->failure ?: more.failure;
 }
 
@@ -202,6 +204,13 @@ static struct rt_error *make_room(struct rt_segment_writer *writer, uint64_t byt
 	return size > writer->granted.bytes ? roll_over_or_fail(writer, bytes) : NULL;
 }
 
+static struct rt_error *make_room_for_content(struct rt_segment_writer *writer, uint64_t bytes)
+{
+	return content_bytes(writer) >= writer->sink->segment_bytes
+		       ? roll_over_or_fail(writer, bytes)
+		       : make_room(writer, bytes);
+}
+
 static struct rt_error *roll_over_if_due(struct rt_segment_writer *writer, uint64_t coming_bytes)
 {
 	const struct rt_segment_sink *sink = writer->sink;
@@ -272,9 +281,7 @@ struct rt_error *rt_segment_writer_block(struct rt_segment_writer *writer,
 	RT_LOCK(&writer->lock);
 	uint64_t bytes = protobuf_c_message_get_packed_size(&events->base) +
 			 protobuf_c_message_get_packed_size(&columns->base);
-	RT_TRY(content_bytes(writer) >= writer->sink->segment_bytes
-		       ? roll_over_or_fail(writer, bytes)
-		       : make_room(writer, bytes));
+	RT_TRY(make_room_for_content(writer, bytes));
 	RT_TRY(describe(writer, thread));
 	events->thread = thread->id;
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_EVENTS, &events->base));
@@ -286,6 +293,18 @@ struct rt_error *rt_segment_writer_block(struct rt_segment_writer *writer,
 		RT_TRY(add_clock(writer, CLOCK_INTERVAL_NS));
 		rt_frame_writer_flush(&writer->file);
 	}
+	return NULL;
+}
+
+struct rt_error *rt_segment_writer_jit(struct rt_segment_writer *writer, const Rt__Jit *jit)
+{
+	RT_LOCK(&writer->lock);
+	RT_TRY(make_room_for_content(writer, protobuf_c_message_get_packed_size(&jit->base)));
+	*(writer->file.failure ? &writer->totals.lost_compilations
+			       : &writer->totals.compilations) += jit->n_compilations;
+	writer->totals.lost_compilations += jit->lost_compilations;
+	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_JIT, &jit->base));
+	rt_frame_writer_flush(&writer->file);
 	return NULL;
 }
 

@@ -54,6 +54,7 @@ struct rt_written_thread {
 
 struct rt_written_totals {
 	uint64_t events, lost_events, bytes;
+	uint64_t compilations, lost_compilations;
 	/* The errno value of a failed write. */
 	int failure;
 };
@@ -80,6 +81,9 @@ RT_MUST_CHECK struct rt_error *rt_segment_writer_block(struct rt_segment_writer 
 						       struct rt_written_thread *thread,
 						       Rt__Events *events,
 						       const Rt__Columns *columns);
+
+RT_MUST_CHECK struct rt_error *rt_segment_writer_jit(struct rt_segment_writer *writer,
+						     const Rt__Jit *jit);
 
 /* `thread` may be NULL. */
 RT_MUST_CHECK struct rt_error *rt_segment_writer_gap(struct rt_segment_writer *writer,

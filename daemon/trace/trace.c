@@ -106,6 +106,7 @@ void rt_trace_close(struct rt_trace *trace)
 	rt_vector_free(&trace->notices);
 	rt_vector_free(&trace->skipped);
 	rt_vector_free(&trace->muted);
+	rt_vector_free(&trace->jit_parts);
 	rt_intern_pool_free(&trace->strings);
 	free(trace);
 }

@@ -120,6 +120,12 @@ struct rt_trace_muted {
 	uint64_t ticks;
 };
 
+/* Where a Jit message is. Only trace/jit.h reads them. */
+struct rt_trace_jit_part {
+	uint32_t process, file;
+	uint64_t offset;
+};
+
 struct rt_trace {
 	const char *path;
 	/* From the `recording` file, if it was read. */
@@ -148,6 +154,7 @@ struct rt_trace {
 	RT_VECTOR(struct rt_trace_skipped) skipped;
 	/* By process, and then in the order in which they were muted. */
 	RT_VECTOR(struct rt_trace_muted) muted;
+	RT_VECTOR(struct rt_trace_jit_part) jit_parts;
 	struct rt_intern_pool strings;
 };
 

@@ -38,8 +38,8 @@ foreach name, sources : e2e_suites
 endforeach
 
 subdir('aarch64')
-subdir('dotnet')
 subdir('service')
+subdir('dotnet')
 
 # Built here, as deep as ringtrace is, so that the client library finds the TLS module.
 foreach name, sources : service_suites

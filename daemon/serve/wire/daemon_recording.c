@@ -48,6 +48,8 @@ static void take_news(struct line *line, const Rt__LauncherNews *news)
 		line->out->outcome = (struct rt_outcome){
 			{.events = news->events,
 			 .lost_events = news->lost_events,
+			 .compilations = news->compilations,
+			 .lost_compilations = news->lost_compilations,
 			 .bytes = news->bytes},
 			news->choice_failed,
 		};
@@ -123,6 +125,7 @@ static struct rt_error *begin(char *const *command, const struct rt_choice_optio
 	request.n_modules = choice->modules.count;
 	request.budget = choice->budget;
 	request.is_attached = is_attached;
+	request.jit = choice->jit;
 	return call(RT_REQUEST(BEGIN, begin, &request), response);
 }
 

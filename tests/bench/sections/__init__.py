@@ -11,6 +11,7 @@ from sections import (
     dotnet,
     dotnet_attach,
     hooks,
+    jit,
     memory,
     readers,
     startup,
@@ -29,4 +30,5 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "startup": startup.measure,
     "dotnet": dotnet.measure,
     "dotnet-attach": dotnet_attach.measure,
+    "jit": jit.measure,
 }

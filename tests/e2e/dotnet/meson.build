@@ -8,6 +8,8 @@ e2e_dotnet = executable(
     'exceptions.c',
     'hosts.c',
     'il.c',
+    'jit.c',
+    'jit_listing.c',
     'mixed.c',
     'names.c',
     'obstacles.c',
@@ -18,13 +20,13 @@ e2e_dotnet = executable(
     'selection.c',
     'stacks.c',
   ),
-  dependencies: e2e_harness_dep,
+  dependencies: service_harness_dep,
 )
 
 test(
   'e2e-dotnet',
   e2e_dotnet,
-  depends: [ringtrace_exe, agent_native, agent_clr],
+  depends: [ringtrace_exe, ringtraced_exe, agent_native, agent_clr],
   suite: ['e2e', 'dotnet'],
   timeout: 600,
 )

@@ -19,6 +19,11 @@ const char *rt_hello(int version)
 	return rt_dotnet_compile(version, "Hello", RT_ARGV("Hello.cs"), NULL);
 }
 
+const char *rt_inlining(int version)
+{
+	return rt_dotnet_compile(version, "Inlining", RT_ARGV("Inlining.cs"), NULL);
+}
+
 const char *const *rt_scenario(int version, const char *const *words)
 {
 	return rt_test_join(RT_ARGV(rt_dotnet_host(version), rt_scenarios(version)), words);

@@ -5,9 +5,10 @@
 #include "e2e/harness/tree.h"
 #include "support/dotnet.h"
 
-/* The paths of Scenarios.dll and Hello.dll. */
+/* The paths of Scenarios.dll, Hello.dll and Inlining.dll. */
 const char *rt_scenarios(int version);
 const char *rt_hello(int version);
+const char *rt_inlining(int version);
 
 #define RT_HELLO_TREE      \
 	"Hello.Main\n"     \

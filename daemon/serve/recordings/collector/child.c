@@ -219,6 +219,7 @@ static struct rt_error *open_session(struct child *child, struct rt_chooser **ch
 		texts_of(begin->skip, begin->n_skip),
 		texts_of(begin->modules, begin->n_modules),
 		begin->budget,
+		begin->jit,
 	};
 	RT_TRY(rt_chooser_new(&choice, chooser));
 	RT_CLEANUP(rt_free) char **command = (char **)calloc(begin->n_command + 1, sizeof(char *));

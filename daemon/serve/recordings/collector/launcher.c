@@ -67,6 +67,8 @@ void rt_launcher_send_outcome(const struct rt_launcher *launcher, struct rt_outc
 	news.events = outcome.written.events;
 	news.lost_events = outcome.written.lost_events;
 	news.bytes = outcome.written.bytes;
+	news.compilations = outcome.written.compilations;
+	news.lost_compilations = outcome.written.lost_compilations;
 	news.choice_failed = outcome.choice_failed;
 	send_news(launcher, &news);
 }
