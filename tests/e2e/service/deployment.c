@@ -33,8 +33,8 @@ Test(deployment, the_sandbox_keeps_its_exposure_low)
 
 Test(deployment, the_installed_config_is_accepted)
 {
-	RT_EXPECT_TEXT(rt_test_output(RT_ARGV(RT_RINGTRACED, "--check", "--config",
-					      MANUAL "ringtraced.conf")),
+	const char *config = MANUAL "ringtraced.conf";
+	RT_EXPECT_TEXT(rt_test_output(RT_ARGV(RT_RINGTRACED, "--check", "--config", config)),
 		       "the config is good; keys enrolled: 0\n");
 }
 
