@@ -12,11 +12,13 @@
 #include <systemd/sd-login.h>
 
 #include "base/cleanup.h"
+#include "proto/clock.h"
 
 enum {
 	/* The numbers that systemd lends out for DynamicUser=. */
 	FIRST_DYNAMIC_UID = 61184,
 	LAST_DYNAMIC_UID = 65519,
+	REMEMBERED_S = 10,
 };
 
 static struct rt_owner_name lower_case(const char *name)
@@ -43,6 +45,21 @@ static bool is_dynamic(uid_t uid)
 		return false;
 	const struct passwd *user = getpwuid(uid);
 	return !user || strcmp(user->pw_gecos, "Dynamic User") == 0;
+}
+
+/* The look-up waits for systemd, which is too slow for each process that a unit starts. */
+static bool was_lately_dynamic(struct rt_map *until_s, uid_t uid)
+{
+	uint64_t now_s = rt_clock_ns(CLOCK_MONOTONIC) / 1000000000;
+	uint64_t *until = uid ? rt_map_find(until_s, uid) : NULL;
+	if (until && now_s < *until)
+		return true;
+	if (!is_dynamic(uid))
+		return false;
+	until = rt_map_at(until_s, uid);
+	if (until)
+		*until = now_s + REMEMBERED_S;
+	return true;
 }
 
 static bool has_group(const gid_t *groups, size_t count, gid_t group)
@@ -91,7 +108,8 @@ static void find_service(const struct ucred *peer, char out[static RT_UNIT_BYTES
 		snprintf(out, RT_UNIT_BYTES, "%s", unit);
 }
 
-struct rt_error *rt_caller_of_socket(int fd, gid_t admin_group, struct rt_caller *out)
+struct rt_error *rt_caller_of_socket(int fd, gid_t admin_group, struct rt_map *dynamic_users,
+				     struct rt_caller *out)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
@@ -100,13 +118,17 @@ struct rt_error *rt_caller_of_socket(int fd, gid_t admin_group, struct rt_caller
 	*out = (struct rt_caller){.owner.uid = peer.uid, .pid = peer.pid};
 	out->sees_all = rt_peer_sees_all(fd, admin_group);
 	find_service(&peer, out->unit);
-	if (!is_dynamic(peer.uid))
+	if (!was_lately_dynamic(dynamic_users, peer.uid))
 		return NULL;
-	if (!*out->unit)
-		return rt_error_coded(EACCES, "user %u is a dynamic user, and is in no service",
-				      peer.uid);
+	out->is_stray = !*out->unit;
 	memcpy(out->owner.unit, out->unit, sizeof(out->unit));
 	return NULL;
+}
+
+struct rt_error *rt_stray_refusal(const struct rt_caller *caller)
+{
+	return rt_error_coded(EACCES, "user %u is a dynamic user, and is in no service",
+			      caller->owner.uid);
 }
 
 struct rt_error *rt_caller_of_user(const char *name, gid_t admin_group, struct rt_caller *out)

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "base/error.h"
+#include "base/map.h"
 
 enum {
 	RT_UNIT_BYTES = 256
@@ -24,11 +25,21 @@ struct rt_caller {
 	/* The system or user service that the process is in, or empty. */
 	char unit[RT_UNIT_BYTES];
 	bool sees_all;
+	/*
+	 * A dynamic user in no service that we can find, as when its process has ended. It owns
+	 * nothing, and may only join the recording of its parent.
+	 */
+	bool is_stray;
 };
 
-/* Asks the kernel who is at the other end of a Unix socket. */
-RT_MUST_CHECK struct rt_error *rt_caller_of_socket(int fd, gid_t admin_group,
-						   struct rt_caller *out);
+/*
+ * Asks the kernel who is at the other end of a Unix socket. `dynamic_users` starts empty, and is
+ * where it remembers answers from one call to the next.
+ */
+RT_MUST_CHECK struct rt_error *
+rt_caller_of_socket(int fd, gid_t admin_group, struct rt_map *dynamic_users, struct rt_caller *out);
+
+RT_MUST_CHECK struct rt_error *rt_stray_refusal(const struct rt_caller *caller);
 
 bool rt_peer_sees_all(int fd, gid_t admin_group);
 

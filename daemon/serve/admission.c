@@ -101,6 +101,8 @@ static void tell_agent_from_client(void *context)
 		return;
 	else if (silent)
 		rt_connection_await(connection, tell_agent_from_client);
+	else if (connection->caller.is_stray)
+		turn_away(connection, rt_stray_refusal(&connection->caller));
 	else
 		rt_connection_serve(connection);
 }
@@ -172,8 +174,8 @@ void rt_admit(struct rt_admission *admission, int fd, bool over_network)
 		admit_from_network(connection);
 		return;
 	}
-	struct rt_error *err =
-		rt_caller_of_socket(fd, service->config.admin_group, &connection->caller);
+	struct rt_error *err = rt_caller_of_socket(fd, service->config.admin_group,
+						   &admission->dynamic_users, &connection->caller);
 	if (err)
 		turn_away(connection, err);
 	else
@@ -217,4 +219,5 @@ void rt_admission_close(struct rt_admission *admission)
 	}
 	rt_identity_close(&admission->host);
 	rt_vector_free(&admission->keys);
+	rt_map_free(&admission->dynamic_users);
 }

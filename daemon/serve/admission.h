@@ -11,6 +11,7 @@ struct rt_admission {
 	rt_enrolled_keys keys;
 	/* Connections whose user is known, and those still in their handshake. Oldest first. */
 	struct rt_connection_list known, strangers;
+	struct rt_map dynamic_users;
 	uint64_t complained_ns;
 };
 

@@ -97,7 +97,8 @@ static void find_own_unit(struct rt_recordings *table)
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return;
 	struct rt_caller self = {0};
-	rt_error_free(rt_caller_of_socket(ends[0], (gid_t)-1, &self));
+	RT_CLEANUP(rt_map_free) struct rt_map dynamic_users = {0};
+	rt_error_free(rt_caller_of_socket(ends[0], (gid_t)-1, &dynamic_users, &self));
 	memcpy(table->own_unit, self.unit, sizeof(self.unit));
 	close(ends[0]);
 	close(ends[1]);

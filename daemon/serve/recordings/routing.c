@@ -53,7 +53,8 @@ void rt_routing_update(struct rt_running *running, const Rt__Report *report)
 static bool is_owned_by(const struct rt_running *running, const struct rt_caller *caller)
 {
 	return running->uid == caller->owner.uid &&
-	       rt_owner_equal(rt_stored_owner(running->trace), &caller->owner);
+	       (caller->is_stray ||
+		rt_owner_equal(rt_stored_owner(running->trace), &caller->owner));
 }
 
 static bool is_roots(const struct rt_running *running)
@@ -130,6 +131,8 @@ static struct rt_error *find_or_start(struct rt_recordings *table, struct rt_cal
 			    : find_by_descent(table, &caller, greeting);
 	if (*out)
 		return NULL;
+	if (caller.is_stray)
+		return rt_stray_refusal(&caller);
 	char program[sizeof(greeting->program) + 1] = "";
 	memcpy(program, greeting->program, sizeof(greeting->program));
 	return rt_start_service_recording(table, &caller, *caller.unit ? caller.unit : program,
