@@ -46,7 +46,8 @@ static bool connect_to_collector(int connection)
 			return true;
 		if (errno != EAGAIN || !rt_settings.waits || pauses == MOST_PAUSES)
 			return false;
-		rt_futex_wait(&(_Atomic uint32_t){0}, 0, PAUSE_NS);
+		_Atomic uint32_t never_changed = 0;
+		rt_futex_wait(&never_changed, 0, PAUSE_NS);
 	}
 }
 
