@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "agent-clr/entry_stacks.h"
 #include "agent-clr/runtime.h"
 #include "agent-clr/session.h"
 #include "agent-clr/walk.h"
@@ -22,17 +23,6 @@ static const uintptr_t *return_slot(const struct rt_walk *walk, size_t at)
 static bool is_chosen(rt_function_id function, uint32_t *number)
 {
 	return rt_session_number_caller(rt_runtime_method_of(function), number);
-}
-
-/* Gives the index of the first frame beyond that of `entered`, or 0. */
-static size_t find_outside(const struct rt_walk *walk, const struct rt_method_ref *entered)
-{
-	for (size_t at = 0; at < walk->count; at++) {
-		struct rt_method_ref method = rt_runtime_method_of(walk->frames[at].function);
-		if (method.module == entered->module && method.token == entered->token)
-			return at + 1;
-	}
-	return 0;
 }
 
 static void give_callers(const struct rt_walk *walk, size_t outside)
@@ -84,7 +74,7 @@ static void look_at_callers(const struct rt_method_ref *entered)
 		return;
 	rt_managed_watch_caller(NULL);
 	struct rt_walk walk = {0};
-	size_t outside = rt_walk_thread(&walk, RT_OWN_THREAD) ? find_outside(&walk, entered) : 0;
+	size_t outside = rt_walk_thread(&walk, RT_OWN_THREAD) ? rt_walk_beyond(&walk, entered) : 0;
 	if (outside && are_due)
 		give_callers(&walk, outside);
 	else if (outside)
@@ -97,6 +87,8 @@ void rt_enter_slowly(uint32_t method, const struct rt_method_ref *definition)
 	int saved_errno = errno;
 	if (!rt_managed_is_off(method))
 		look_at_callers(definition);
+	bool has_entered = rt_enter_with_stack(method, definition);
 	errno = saved_errno;
-	rt_managed_enter_slowly(method);
+	if (!has_entered)
+		rt_managed_enter_slowly(method);
 }

@@ -41,7 +41,7 @@ rt_hresult rt_on_initialize(void *self, struct rt_unknown *info)
 	is_launched = true;
 	rt_patterns_load(getenv(RT_CHOICE_VARIABLE) ?: "");
 	rt_managed_enlarge_stacks(info->slots->QueryInterface);
-	rt_runtime_monitor(RT_MONITOR_MODULE_LOADS);
+	rt_runtime_monitor(RT_MONITOR_MODULE_LOADS | RT_ENABLE_STACK_SNAPSHOT);
 	rt_jit_watch();
 	return RT_S_OK;
 }

@@ -10,6 +10,7 @@ agent_clr = shared_library(
     'choice.c',
     'control.c',
     'description.c',
+    'entry_stacks.c',
     'exceptions.c',
     'generated.c',
     'holders.c',

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "agent-clr/holders.h"
+#include "agent-clr/patterns.h"
 #include "agent-native/managed.h"
 
 struct namer {
@@ -236,5 +237,9 @@ uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method, uint32_
 	name_method(&name, assembly, method, 0, arguments);
 	name_method(&signature, assembly, method, holder, arguments);
 	rt_spell_parameters(&signature, assembly->import, method, arguments);
-	return rt_managed_define_method(assembly->number, method, name.bytes, signature.bytes);
+	uint32_t number =
+		rt_managed_define_method(assembly->number, method, name.bytes, signature.bytes);
+	if (rt_patterns_want_stacks(name.bytes))
+		rt_managed_want_stacks(number);
+	return number;
 }

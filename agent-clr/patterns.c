@@ -1,15 +1,20 @@
 #include "agent-clr/patterns.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 static struct rt_choice choice;
+/* For rt_patterns_want_stacks(). */
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 
 void rt_patterns_load(const char *text)
 {
 	static char *copy;
+	pthread_mutex_lock(&loading);
 	free(copy);
 	copy = strdup(text);
 	rt_choice_parse(copy, &choice);
+	pthread_mutex_unlock(&loading);
 }
 
 bool rt_patterns_watch_jit(void)
@@ -93,5 +98,14 @@ bool rt_patterns_allow_method(const char *name)
 	return !rt_patterns_have(RT_PATTERN_ONLY) ||
 	       any_matches(RT_PATTERN_ONLY, could_match, name) ||
 	       (rt_strip_state_machine(name, method) &&
-		any_matches(RT_PATTERN_ONLY, could_match, method));
+		any_matches(RT_PATTERN_ONLY, could_match, method)) ||
+	       any_matches(RT_PATTERN_STACK, could_match, name);
+}
+
+bool rt_patterns_want_stacks(const char *name)
+{
+	pthread_mutex_lock(&loading);
+	bool wants = any_matches(RT_PATTERN_STACK, rt_pattern_matches_function, name);
+	pthread_mutex_unlock(&loading);
+	return wants;
 }

@@ -1,4 +1,4 @@
-/* The user's --only, --skip and --module. */
+/* The user's --only, --skip, --stack and --module. */
 #pragma once
 
 #include "proto/choice.h"
@@ -13,7 +13,8 @@ bool rt_patterns_have(enum rt_pattern_kind kind);
 
 static inline bool rt_patterns_filter_methods(void)
 {
-	return rt_patterns_have(RT_PATTERN_ONLY) || rt_patterns_have(RT_PATTERN_SKIP);
+	return rt_patterns_have(RT_PATTERN_ONLY) || rt_patterns_have(RT_PATTERN_SKIP) ||
+	       rt_patterns_have(RT_PATTERN_STACK);
 }
 
 bool rt_patterns_add_module(const char *path);
@@ -24,3 +25,6 @@ bool rt_patterns_allow_method(const char *name);
 /* Whether --jit was given, and whether that leaves every method without probes. */
 bool rt_patterns_watch_jit(void);
 bool rt_patterns_forbid_probes(void);
+
+/* At any time, even during a load: a probe may define an instantiation then. */
+bool rt_patterns_want_stacks(const char *name);

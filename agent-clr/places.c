@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent-clr/method_names.h"
 #include "agent-clr/runtime.h"
 
 enum {
@@ -67,7 +68,8 @@ static uint32_t il_offset_in(uintptr_t start, uint32_t offset)
 	return found;
 }
 
-uint32_t rt_il_offset_at(uintptr_t code)
+/* The runtime takes rewritten IL back to the original, by the map that it was given. */
+static uint32_t il_offset_at(uintptr_t code)
 {
 	rt_function_id function;
 	uintptr_t version, starts[MOST_BODIES];
@@ -81,4 +83,40 @@ uint32_t rt_il_offset_at(uintptr_t code)
 			return il_offset_in(starts[i], offset);
 	}
 	return RT_UNKNOWN_IL_OFFSET;
+}
+
+static struct rt_assembly *assembly_of(struct rt_describer *describer, rt_module_id module)
+{
+	struct rt_assembly *assembly = describer->assemblies;
+	while (assembly && assembly->id != module)
+		assembly = assembly->next;
+	if (!assembly && module && (assembly = rt_assembly_new(module))) {
+		assembly->next = describer->assemblies;
+		describer->assemblies = assembly;
+	}
+	return assembly && rt_assembly_metadata(assembly) ? assembly : NULL;
+}
+
+void rt_describe_code(struct rt_describer *describer, rt_function_id function, uintptr_t code,
+		      struct rt_code_place *out)
+{
+	struct rt_method_ref method = rt_runtime_method_of(function);
+	struct rt_assembly *assembly = assembly_of(describer, method.module);
+	*out = (struct rt_code_place){.token = method.token ?: RT_TOKEN_METHOD,
+				      .il_offset = il_offset_at(code),
+				      .assembly = assembly};
+	if (!assembly) {
+		rt_text_add(&out->name, "[unknown]");
+		return;
+	}
+	rt_name_definition(&out->name, assembly, method.token, NULL);
+	RT_CALL(assembly->import, GetScopeProps, NULL, 0, NULL, out->mvid);
+}
+
+void rt_describer_free(struct rt_describer *describer)
+{
+	for (struct rt_assembly *assembly; (assembly = describer->assemblies);) {
+		describer->assemblies = assembly->next;
+		rt_assembly_free(assembly);
+	}
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "agent-clr/entry_stacks.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/inliners.h"
 #include "agent-clr/jit.h"
@@ -251,6 +252,7 @@ rt_hresult rt_on_module_unloading(void *self, rt_module_id module)
 	(void)self;
 	pthread_mutex_lock(&lock);
 	rt_instances_forget_module(module);
+	rt_entry_stacks_forget_code();
 	struct rt_assembly *assembly = rt_assemblies_remove(module);
 	if (assembly) {
 		rt_rewrite_forget(assembly);

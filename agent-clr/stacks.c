@@ -6,7 +6,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "agent-clr/method_names.h"
 #include "agent-clr/places.h"
 #include "agent-clr/runtime.h"
 #include "agent-clr/session.h"
@@ -26,8 +25,7 @@ struct placed_frame {
 struct survey {
 	struct placed_frame *frames;
 	size_t count, room;
-	/* Our own, as the table has none while nothing is recorded. */
-	struct rt_assembly *assemblies;
+	struct rt_describer describer;
 };
 
 /* The innermost frame may have been stopped between any two instructions. */
@@ -85,18 +83,6 @@ static bool suspend(void)
 	return false;
 }
 
-static struct rt_assembly *assembly_of(struct survey *survey, rt_module_id module)
-{
-	struct rt_assembly *assembly = survey->assemblies;
-	while (assembly && assembly->id != module)
-		assembly = assembly->next;
-	if (!assembly && module && (assembly = rt_assembly_new(module))) {
-		assembly->next = survey->assemblies;
-		survey->assemblies = assembly;
-	}
-	return assembly && rt_assembly_metadata(assembly) ? assembly : NULL;
-}
-
 /* Gives the end of the texts. */
 static const char *describe(struct survey *survey, const struct rt_walked_frame *frame,
 			    struct rt_control_frame *out)
@@ -104,17 +90,14 @@ static const char *describe(struct survey *survey, const struct rt_walked_frame 
 	out->token = 0;
 	if (!frame->function)
 		return out->texts;
-	struct rt_method_ref method = rt_runtime_method_of(frame->function);
-	struct rt_assembly *assembly = assembly_of(survey, method.module);
-	out->token = method.token ?: RT_TOKEN_METHOD;
-	out->il_offset = rt_il_offset_at(frame->code);
-	struct rt_text name;
-	if (assembly) {
-		rt_name_definition(&name, assembly, method.token, NULL);
-		RT_CALL(assembly->import, GetScopeProps, NULL, 0, NULL, out->mvid);
-	}
-	char *path = stpcpy(out->texts, assembly ? name.bytes : "[unknown]") + 1;
-	return stpcpy(path, assembly ? assembly->path : "") + 1;
+	struct rt_code_place place;
+	rt_describe_code(&survey->describer, frame->function, frame->code, &place);
+	out->token = place.token;
+	out->il_offset = place.il_offset;
+	memcpy(out->mvid, place.mvid, sizeof(out->mvid));
+	return stpcpy(stpcpy(out->texts, place.name.bytes) + 1,
+		      place.assembly ? place.assembly->path : "") +
+	       1;
 }
 
 static int compare_code(const void *first, const void *second)
@@ -157,10 +140,7 @@ static void serve_suspended(int client, void (*conclude)(int error))
 	if (is_in_time)
 		send_frames(&survey, client);
 	free(survey.frames);
-	for (struct rt_assembly *assembly; (assembly = survey.assemblies);) {
-		survey.assemblies = assembly->next;
-		rt_assembly_free(assembly);
-	}
+	rt_describer_free(&survey.describer);
 }
 
 void rt_stacks_serve(int client, void (*conclude)(int error))

@@ -52,3 +52,13 @@ bool rt_walk_thread(struct rt_walk *walk, uintptr_t thread)
 	walk->count = before;
 	return false;
 }
+
+size_t rt_walk_beyond(const struct rt_walk *walk, const struct rt_method_ref *entered)
+{
+	for (size_t at = 0; at < walk->count; at++) {
+		struct rt_method_ref method = rt_runtime_method_of(walk->frames[at].function);
+		if (method.module == entered->module && method.token == entered->token)
+			return at + 1;
+	}
+	return 0;
+}

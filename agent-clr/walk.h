@@ -25,3 +25,6 @@ struct rt_walk {
  * must be suspended.
  */
 bool rt_walk_thread(struct rt_walk *walk, uintptr_t thread);
+
+/* Gives the index of the first frame beyond that of `entered`, or 0. */
+size_t rt_walk_beyond(const struct rt_walk *walk, const struct rt_method_ref *entered);

@@ -51,13 +51,14 @@ static size_t readable_bytes(const struct rt_thread *thread, uintptr_t stack)
 											   : bytes;
 }
 
-static bool send_stack(struct rt_thread *thread, const struct rt_hook *hook)
+static bool send_stack(struct rt_thread *thread, const struct rt_hook *hook, size_t most_bytes)
 {
 	bool sent = send_note(thread, hook->return_address, RT_NOTE_STACK_WORD,
 			      module_of(hook->return_address) << 32) &&
 		    send_note(thread, hook->frame_pointer, RT_NOTE_STACK_WORD, 0) &&
 		    send_note(thread, hook->stack, RT_NOTE_STACK_WORD, 0);
-	const size_t bytes = readable_bytes(thread, hook->stack);
+	const size_t readable = readable_bytes(thread, hook->stack);
+	const size_t bytes = MIN(readable, most_bytes);
 	const volatile uintptr_t *words = (const uintptr_t *)hook->stack;
 	for (size_t i = 0, notes = 3;
 	     sent && i < bytes / sizeof(*words) && notes < RT_MAX_CALLER_NOTES; i++) {
@@ -79,7 +80,7 @@ static bool send_stack(struct rt_thread *thread, const struct rt_hook *hook)
  */
 void rt_callers_tell(struct rt_thread *thread, const struct rt_hook *hook, uint32_t site)
 {
-	if ((rt_site_is_managed(hook->kind) || send_stack(thread, hook)) &&
+	if ((rt_site_is_managed(hook->kind) || send_stack(thread, hook, SIZE_MAX)) &&
 	    send_note(thread, 0, RT_NOTE_CALLERS, site ?: RT_MAX_SITES))
 		thread->callers = RT_CALLERS_TOLD;
 }
@@ -93,4 +94,29 @@ void rt_callers_tell_managed(struct rt_thread *thread, const struct rt_managed_f
 				 frames[count].method - rt_agent.first_method);
 	if (sent && send_note(thread, rt_ticks(rt_settings.cycle_counter), RT_NOTE_CALLERS, 0))
 		thread->callers = RT_CALLERS_TOLD;
+}
+
+static bool send_caller(struct rt_thread *thread, const struct rt_managed_caller *caller,
+			uintptr_t end)
+{
+	if (caller->is_managed)
+		return send_note(thread, 0, RT_NOTE_MANAGED_CALLER, caller->place);
+	const struct rt_hook registers = {.return_address = caller->code,
+					  .stack = caller->stack_pointer,
+					  .frame_pointer = caller->frame_pointer};
+	return send_stack(thread, &registers, end - caller->stack_pointer) &&
+	       send_note(thread, 0, RT_NOTE_NATIVE_CALLERS, 0);
+}
+
+bool rt_callers_tell_stack(struct rt_thread *thread, const struct rt_hook *hook, uint32_t site,
+			   uint64_t began)
+{
+	const struct rt_managed_stack *stack = hook->callers;
+	bool sent = stack || (send_stack(thread, hook, SIZE_MAX) &&
+			      send_note(thread, 0, RT_NOTE_NATIVE_CALLERS, site));
+	for (size_t i = 0; sent && stack && i < stack->count; i++)
+		sent = send_caller(thread, &stack->callers[i],
+				   i + 1 < stack->count ? stack->callers[i + 1].stack_pointer
+							: UINTPTR_MAX);
+	return sent && send_note(thread, began, RT_NOTE_ENTRY_STACK, site);
 }

@@ -20,3 +20,7 @@ void rt_callers_tell(struct rt_thread *thread, const struct rt_hook *hook, uint3
 
 void rt_callers_tell_managed(struct rt_thread *thread, const struct rt_managed_frame *frames,
 			     size_t count);
+
+/* Before an enter in RT_MODE_STACKED, whose hook began at `began`. False if the ring filled. */
+bool rt_callers_tell_stack(struct rt_thread *thread, const struct rt_hook *hook, uint32_t site,
+			   uint64_t began);

@@ -303,6 +303,40 @@ void rt_managed_enter_slowly(uint32_t method)
 	probe_slowly(RT_SITE_CLR_ENTER, enter_site(method), probed_frame());
 }
 
+void rt_managed_want_stacks(uint32_t method)
+{
+	uint32_t site = enter_site(method), timed = RT_MODE_TIMED;
+	if (site != RT_SITE_OVER_LIMIT && site < RT_MAX_SITES)
+		atomic_compare_exchange_strong(&rt_agent.ring.sites[site].mode, &timed,
+					       RT_MODE_STACKED);
+}
+
+uint64_t rt_managed_begin_stack(uint32_t method)
+{
+	uint32_t site = enter_site(method);
+	bool wants = rt_phase() == RT_RECORDING && site < RT_MAX_SITES &&
+		     rt_agent.ring.sites[site].mode == RT_MODE_STACKED;
+	return wants ? rt_ticks(rt_settings.cycle_counter) : 0;
+}
+
+uint32_t rt_managed_define_place(uint32_t module, uint32_t token, uint32_t il_offset,
+				 const char *name)
+{
+	const struct rt_ring_site site = {
+		.kind = RT_SITE_CLR_PLACE,
+		.function = (uint64_t)il_offset << 32 | token,
+		.function_module = (uint16_t)module,
+	};
+	return define_sites(1, site, name, NULL);
+}
+
+void rt_managed_enter_with_stack(uint32_t method, const struct rt_managed_stack *stack)
+{
+	uint32_t site = enter_site(method);
+	if (rt_phase() != RT_STOPPED && is_wanted(site))
+		rt_record_stacked_probe(site, stack);
+}
+
 void rt_managed_leave_slowly(uint32_t method)
 {
 	probe_slowly(RT_SITE_CLR_LEAVE, leave_site(method), (uintptr_t)__builtin_dwarf_cfa());

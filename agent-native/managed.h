@@ -110,3 +110,33 @@ RT_MANAGED_API const uintptr_t *rt_managed_doubted_caller(uintptr_t *return_addr
 
 /* Ends the given frames whose stack pointer is at most this. */
 RT_MANAGED_API void rt_managed_end_callers(uintptr_t stack_pointer);
+
+/* From now on the method's entries want their stacks: see rt_managed_enter_with_stack(). */
+RT_MANAGED_API void rt_managed_want_stacks(uint32_t method);
+
+/* The time for an rt_managed_stack if the method's entries want one; else 0. */
+RT_MANAGED_API uint64_t rt_managed_begin_stack(uint32_t method);
+
+/* Defines where a caller stands. It holds for this recording. Gives 0 if the table is full. */
+RT_MANAGED_API uint32_t rt_managed_define_place(uint32_t module, uint32_t token, uint32_t il_offset,
+						const char *name);
+
+/* A managed frame with its place, or the registers at which a run of native frames begins. */
+struct rt_managed_caller {
+	bool is_managed;
+	uint32_t place;
+	uintptr_t code, stack_pointer, frame_pointer;
+};
+
+struct rt_managed_stack {
+	uint64_t began;
+	/* Of the method that is being entered; or an address below that. */
+	uintptr_t frame_end;
+	/* Innermost first. None if they are not known. */
+	struct rt_managed_caller *callers;
+	size_t count;
+};
+
+/* In place of rt_managed_enter_slowly(). */
+RT_MANAGED_API void rt_managed_enter_with_stack(uint32_t method,
+						const struct rt_managed_stack *stack);

@@ -171,7 +171,9 @@ static struct rt_process *this_process(void)
 static bool start(struct rt_process *process)
 {
 	bool records = rt_settings_read() && hand_over_ring(process);
-	rt_agent.fast_index = records && rt_settings.cycle_counter ? rt_agent.ring.index : NULL;
+	rt_agent.fast_index = records && rt_settings.cycle_counter && !rt_settings.takes_stacks
+				      ? rt_agent.ring.index
+				      : NULL;
 	if (records && rt_agent.ring.header->lost_without_thread)
 		rt_remark(RT_REMARK_NOTICE,
 			  "calls before the C library is ready, as in an IFUNC resolver, cannot be "

@@ -14,7 +14,7 @@ static const struct {
 } keys[] = {
 	{"ticket=", &rt_settings.ticket},	 {"uid=", &rt_settings.collector_uid},
 	{"ring=", &rt_settings.ring_bytes},	 {"wait=", &rt_settings.waits},
-	{"cycles=", &rt_settings.cycle_counter},
+	{"cycles=", &rt_settings.cycle_counter}, {"stacks=", &rt_settings.takes_stacks},
 };
 
 static void read_setting(const char *text)

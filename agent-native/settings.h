@@ -9,7 +9,7 @@
 struct rt_settings {
 	struct sockaddr_un address;
 	socklen_t address_length;
-	uint64_t ticket, collector_uid, ring_bytes, waits, cycle_counter;
+	uint64_t ticket, collector_uid, ring_bytes, waits, cycle_counter, takes_stacks;
 	bool is_attached;
 };
 

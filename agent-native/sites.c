@@ -2,6 +2,7 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/modules.h"
+#include "agent-native/settings.h"
 #include "proto/futex.h"
 
 uint32_t rt_sites_take(uint32_t count)
@@ -21,7 +22,12 @@ static void enter_in_index(const struct rt_hook *hook, struct rt_ring_entry *ent
 {
 	struct rt_ring *ring = &rt_agent.ring;
 	ring->sites[number].entry = (uint32_t)(entry - ring->index);
-	atomic_store_explicit(&entry->site_and_mode, number << RT_SITE_SHIFT, memory_order_relaxed);
+	bool is_stacked = rt_settings.takes_stacks && rt_site_enters(hook->kind) &&
+			  rt_local.activity != RT_CALIBRATING;
+	atomic_store_explicit(&entry->site_and_mode,
+			      number << RT_SITE_SHIFT |
+				      (is_stacked ? RT_MODE_STACKED : RT_MODE_TIMED),
+			      memory_order_relaxed);
 	/* Release: a hook that finds the key uses the site. */
 	atomic_store_explicit(&entry->key, rt_site_key(hook->kind, hook->function, hook->address),
 			      memory_order_release);
@@ -56,7 +62,7 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 		.frame_pointer_distance = distance <= INT32_MAX ? (int32_t)distance : -1,
 	};
 	enter_in_index(hook, entry, number);
-	return number << RT_SITE_SHIFT;
+	return entry->site_and_mode;
 }
 
 /* This may hide a site that was placed beyond one of these. It is then defined a second time. */

@@ -10,6 +10,8 @@ struct rt_hook {
 	uintptr_t function, address, stack, frame_pointer;
 	/* As `address`, but also for a leave, whose site has none. */
 	uintptr_t return_address;
+	/* For a probe in RT_MODE_STACKED. */
+	const struct rt_managed_stack *callers;
 };
 
 static inline bool rt_site_enters(enum rt_site_kind kind)

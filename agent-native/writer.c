@@ -79,7 +79,8 @@ static void note_gap(struct rt_thread *thread)
 static uint32_t find_or_define_site(const struct rt_hook *hook)
 {
 	if (rt_site_is_managed(hook->kind))
-		return (uint32_t)hook->function << RT_SITE_SHIFT;
+		return (uint32_t)hook->function << RT_SITE_SHIFT |
+		       (hook->callers ? RT_MODE_STACKED : RT_MODE_TIMED);
 	const struct rt_ring_entry *entry = rt_site_find(hook);
 	if (entry)
 		return atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed);
@@ -90,7 +91,7 @@ static uint32_t find_or_define_site(const struct rt_hook *hook)
 }
 
 /* Readies a thread to take the record, whose `*word` is completed. NULL if it is not to be. */
-static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word)
+static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word, uint64_t began)
 {
 	if (!rt_process_start())
 		return NULL;
@@ -100,13 +101,17 @@ static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word)
 		rt_process_stop();
 		return NULL;
 	}
-	uint32_t site = hook && thread ? find_or_define_site(hook) >> RT_SITE_SHIFT : 0;
+	uint32_t site_bits = hook && thread ? find_or_define_site(hook) : 0;
+	uint32_t site = site_bits >> RT_SITE_SHIFT;
 	if (has_room)
 		note_gap(thread);
 	if (has_room && hook && rt_callers_are_due(thread)) {
 		rt_callers_tell(thread, hook, site);
 		has_room = !thread->dropping && rt_block_make_room(thread, MOST_RECORDS_AT_ONCE);
 	}
+	if (has_room && (uint8_t)site_bits == RT_MODE_STACKED)
+		has_room = rt_callers_tell_stack(thread, hook, site, began) &&
+			   rt_block_make_room(thread, MOST_RECORDS_AT_ONCE);
 	if (!has_room) {
 		if (thread)
 			charge_drop_to_site(hook);
@@ -142,7 +147,7 @@ static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *
 		began = began ?: knows_clock ? now() : 0;
 		struct rt_section section;
 		rt_section_enter(&section);
-		struct rt_thread *thread = prepare(hook, &word);
+		struct rt_thread *thread = prepare(hook, &word, began);
 		rt_section_leave(&section);
 		if (!thread)
 			return false;
@@ -182,7 +187,8 @@ RT_REALIGNS_STACK void rt_record_hook(enum rt_site_kind kind, uintptr_t function
 		return;
 	struct rt_thread *thread = rt_local.active;
 	uint64_t ticks = entry && thread && phase == RT_RECORDING ? now() : 0;
-	if (!ticks || !rt_append(thread, ticks, rt_event_word(kind, site_bits, stack)))
+	if (!ticks || (uint8_t)site_bits == RT_MODE_STACKED ||
+	    !rt_append(thread, ticks, rt_event_word(kind, site_bits, stack)))
 		record_slowly(&hook, 0, ticks);
 }
 
@@ -193,6 +199,15 @@ void rt_record_probe(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
 	if (!ticks || !rt_append(thread, ticks, rt_event_word(kind, site << RT_SITE_SHIFT, stack)))
 		record_slowly(&(struct rt_hook){.kind = kind, .function = site, .stack = stack}, 0,
 			      ticks);
+}
+
+void rt_record_stacked_probe(uint32_t site, const struct rt_managed_stack *stack)
+{
+	const struct rt_hook hook = {.kind = RT_SITE_CLR_ENTER,
+				     .function = site,
+				     .stack = stack->frame_end,
+				     .callers = stack};
+	record_slowly(&hook, 0, stack->began);
 }
 
 bool rt_record_note(enum rt_record_kind kind, uint64_t payload)

@@ -14,6 +14,7 @@ void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t addres
 
 /* The same for a managed probe. */
 void rt_record_probe(enum rt_site_kind kind, uint32_t site, uintptr_t stack);
+void rt_record_stacked_probe(uint32_t site, const struct rt_managed_stack *stack);
 
 /* Adds a note to this thread's stream, if the process has hooks. False if it was not recorded. */
 bool rt_record_note(enum rt_record_kind kind, uint64_t payload);

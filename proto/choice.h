@@ -16,6 +16,8 @@ enum rt_pattern_kind {
 	RT_PATTERN_MODULE = 'm',
 	/* Has no glob, and is not among the patterns: it asks for what the JIT does. */
 	RT_PATTERN_JIT = 'j',
+	/* The stack is stored at each entry. It is recorded even if no --only gives it. */
+	RT_PATTERN_STACK = 's',
 };
 
 enum {
@@ -55,6 +57,14 @@ static inline bool rt_choice_forbids_probes(const struct rt_choice *choice)
 			return false;
 	}
 	return choice->watches_jit;
+}
+
+/* Of a pattern for functions. */
+static inline const char *rt_pattern_option(enum rt_pattern_kind kind)
+{
+	if (kind == RT_PATTERN_STACK)
+		return "stack";
+	return kind == RT_PATTERN_ONLY ? "only" : "skip";
 }
 
 /* "Shop.Box<int>.Get" becomes "Shop.Box.Get". */

@@ -96,6 +96,18 @@ enum rt_record_kind {
 	RT_NOTE_CALLERS_RETURNED = 18,
 	/* A C++ exception has been caught at this position. */
 	RT_NOTE_CATCH = 24,
+
+	/*
+	 * These come before an enter in RT_MODE_STACKED, and tell its callers, innermost first.
+	 *
+	 * The RT_NOTE_STACK_WORD notes so far are a run of native frames. The enter's site if they
+	 * begin at its hook; else 0.
+	 */
+	RT_NOTE_NATIVE_CALLERS = 25,
+	/* The site of an RT_SITE_CLR_PLACE. */
+	RT_NOTE_MANAGED_CALLER = 26,
+	/* Ends them, with the enter's site. Its time is when the hook began. */
+	RT_NOTE_ENTRY_STACK = 27,
 };
 
 enum {
@@ -301,6 +313,8 @@ enum rt_site_kind {
 	 */
 	RT_SITE_PENTER = 6,
 	RT_SITE_PEXIT = 7,
+	/* A place in a method, with no probe. Above the token is its IL offset. */
+	RT_SITE_CLR_PLACE = 8,
 };
 
 /* The site of an event that found the table full. */
@@ -352,7 +366,12 @@ struct rt_ring_remark {
 
 enum rt_site_mode {
 	RT_MODE_TIMED,
-	RT_MODE_OFF
+	RT_MODE_OFF,
+	/*
+	 * Timed, with the stack at each entry. Under --stack each native enter site begins so,
+	 * until the collector has seen its name. Every hook then takes the slow path.
+	 */
+	RT_MODE_STACKED,
 };
 
 /*

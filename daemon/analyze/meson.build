@@ -4,6 +4,7 @@ analyze_dep = declare_dependency(
     'analyze',
     files(
       'call_paths.c',
+      'call_sites.c',
       'callers.c',
       'census.c',
       'corrected_time.c',

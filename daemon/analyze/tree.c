@@ -108,6 +108,8 @@ struct ranking {
 
 static const char *name_of(const struct ranking *ranking, const struct rt_call_path *node)
 {
+	if (!ranking->trace)
+		return "";
 	return ranking->trace->functions.items[rt_callee_function(node->callee)].name;
 }
 

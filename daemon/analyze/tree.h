@@ -24,7 +24,7 @@ enum rt_tree_identity {
 RT_MUST_CHECK struct rt_error *rt_tree_build(struct rt_selection *selection,
 					     enum rt_tree_identity identity, struct rt_tree *tree);
 
-/* Finishes a tree whose paths and totals are filled. */
+/* Finishes a tree whose paths and totals are filled. `trace` is NULL if it is not of functions. */
 RT_MUST_CHECK struct rt_error *rt_tree_link(struct rt_tree *tree, const struct rt_trace *trace);
 
 void rt_tree_free(struct rt_tree *tree);

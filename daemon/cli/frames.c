@@ -6,6 +6,8 @@ void rt_print_frame(const struct rt_stack_frame *frame)
 {
 	rt_write_text(stdout, frame->name);
 	fputs(frame->is_inlined ? " (inlined)" : "", stdout);
+	if (!*frame->module)
+		return;
 	fputs(frame->line ? "  at " : "  in ", stdout);
 	rt_write_text(stdout, frame->line ? frame->file : frame->module);
 	if (frame->line)
@@ -22,9 +24,8 @@ static void print_count_if(struct rt_json *json, const char *key, uint64_t count
 		rt_json_null(json, key);
 }
 
-void rt_print_frame_json(struct rt_json *json, const struct rt_stack_frame *frame)
+void rt_json_frame(struct rt_json *json, const struct rt_stack_frame *frame)
 {
-	rt_json_open(json, NULL, '{');
 	rt_json_string(json, "name", frame->name);
 	rt_json_string(json, "runtime", frame->is_managed ? "clr" : "native");
 	rt_json_string(json, "module", frame->module);
@@ -32,5 +33,4 @@ void rt_print_frame_json(struct rt_json *json, const struct rt_stack_frame *fram
 	print_count_if(json, "line", frame->line, frame->line);
 	print_count_if(json, "il_offset", frame->il_offset, frame->il_offset != RT_NO_IL_OFFSET);
 	rt_json_bool(json, "inlined", frame->is_inlined);
-	rt_json_close(json, '}');
 }

@@ -29,6 +29,8 @@ const struct rt_option rt_choosing_options[] = {
 	 "do not record these functions", NULL},
 	{"module", 0, RT_OPTION_TEXTS, offsetof(struct rt_choice_options, modules), "GLOB",
 	 "record only these native modules; in .NET, these assemblies too", NULL},
+	{"stack", 0, RT_OPTION_TEXTS, offsetof(struct rt_choice_options, stacks), "GLOB",
+	 "store the stack at each entry to these, for `tree --callers`", NULL},
 	{0},
 };
 

@@ -31,8 +31,11 @@ static void print_json(const struct rt_stacks *stacks)
 		rt_json_string(&json, "name", thread->name);
 		rt_json_string(&json, "problem", thread->problem);
 		rt_json_open(&json, "frames", '[');
-		RT_VECTOR_EACH (frame, &thread->frames)
-			rt_print_frame_json(&json, frame);
+		RT_VECTOR_EACH (frame, &thread->frames) {
+			rt_json_open(&json, NULL, '{');
+			rt_json_frame(&json, frame);
+			rt_json_close(&json, '}');
+		}
 		rt_json_close(&json, ']');
 		rt_json_close(&json, '}');
 	}

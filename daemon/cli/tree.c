@@ -1,7 +1,9 @@
 #include <string.h>
 
+#include "analyze/call_sites.h"
 #include "analyze/callers.h"
 #include "base/units.h"
+#include "cli/frames.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
 
@@ -36,7 +38,30 @@ static void json_node(struct rt_json *json, const struct rt_selection *selection
 	rt_json_close(json, ']');
 }
 
-static void print_json(const struct rt_tree *tree, const struct rt_selection *selection)
+static void json_call_sites(struct rt_json *json, const struct rt_tree *sites,
+			    const struct rt_trace *trace)
+{
+	rt_json_open(json, "call_sites", '[');
+	for (struct rt_tree_tour tour = {0}; !ferror(stdout) && rt_tree_step(sites, &tour);) {
+		if (tour.leaving) {
+			rt_json_close(json, ']');
+			rt_json_close(json, '}');
+			continue;
+		}
+		const struct rt_call_path *node = &sites->paths.all.items[tour.node];
+		rt_json_open(json, NULL, '{');
+		if (tour.depth == 1)
+			rt_json_function(json, trace, node->callee);
+		else
+			rt_json_frame(json, &trace->frames.items[node->callee]);
+		rt_json_count(json, "calls", node->calls);
+		rt_json_open(json, "callers", '[');
+	}
+	rt_json_close(json, ']');
+}
+
+static void print_json(const struct rt_tree *tree, const struct rt_tree *sites,
+		       const struct rt_selection *selection)
 {
 	struct rt_json json = {.out = stdout};
 	rt_json_open(&json, NULL, '{');
@@ -54,6 +79,8 @@ static void print_json(const struct rt_tree *tree, const struct rt_selection *se
 		rt_json_open(&json, "children", '[');
 	}
 	rt_json_close(&json, ']');
+	if (sites->first_child)
+		json_call_sites(&json, sites, selection->trace);
 	rt_json_close(&json, '}');
 }
 
@@ -101,6 +128,27 @@ static void print_text(const struct rt_tree *tree, const struct rt_selection *se
 		rt_print_estimate_legend();
 }
 
+static void print_call_sites(const struct rt_tree *sites, const struct rt_trace *trace)
+{
+	bool continues[RT_MAX_INDENT + 1] = {0};
+	printf("\n%*s  function, and under it its call sites\n", RT_COUNT_WIDTH, "calls");
+	for (struct rt_tree_tour tour = {0}; !ferror(stdout) && rt_tree_step(sites, &tour);) {
+		if (tour.leaving)
+			continue;
+		const struct rt_call_path *node = &sites->paths.all.items[tour.node];
+		rt_print_calls(node->calls, false);
+		rt_print_spaces(2);
+		if (tour.depth <= RT_MAX_INDENT)
+			continues[tour.depth] = sites->next_sibling[tour.node];
+		print_branch(continues, tour.depth);
+		if (tour.depth == 1)
+			rt_print_function(trace, node->callee);
+		else
+			rt_print_frame(&trace->frames.items[node->callee]);
+		putchar('\n');
+	}
+}
+
 static struct rt_error *build(struct rt_selection *selection, const struct settings *settings,
 			      struct rt_tree *tree)
 {
@@ -117,11 +165,17 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	const struct settings *settings = own;
 	RT_CLEANUP(rt_tree_free) struct rt_tree tree = {0};
 	RT_TRY(build(selection, settings, &tree));
+	RT_CLEANUP(rt_tree_free) struct rt_tree sites = {0};
+	if (settings->callers && selection->trace->frames.count)
+		RT_TRY(rt_call_sites_build(selection, settings->root_pattern, settings->chain_depth,
+					   &sites));
 	rt_warn(selection);
 	if (settings->reading.json)
-		print_json(&tree, selection);
+		print_json(&tree, &sites, selection);
 	else if (tree.first_child[0])
 		print_text(&tree, selection, settings->callers);
+	if (!settings->reading.json && sites.first_child && sites.first_child[0])
+		print_call_sites(&sites, selection->trace);
 	return NULL;
 }
 
@@ -142,7 +196,7 @@ static struct rt_error *run(struct rt_invocation *invocation)
 
 static const struct rt_option options[] = {
 	{"callers", 0, RT_OPTION_FLAG, offsetof(struct settings, callers),
-	 .help = "invert the tree: show who called each function"},
+	 .help = "invert the tree: show who called each function, and where under --stack"},
 	{0},
 };
 

@@ -96,6 +96,32 @@ struct rt_error *rt_assemblies_find_points(struct rt_assemblies *assemblies,
 	return NULL;
 }
 
+struct rt_error *rt_assemblies_describe_place(struct rt_assemblies *assemblies,
+					      struct rt_functions *functions,
+					      const struct rt_ring *ring,
+					      const struct rt_ring_site *site,
+					      struct rt_stack_frame *out, char *texts[static 2])
+{
+	struct rt_known_assembly assembly;
+	RT_TRY(find_assembly(assemblies, functions, ring, site->function_module, &assembly));
+	texts[0] = rt_ring_copy_text(ring, &site->names, RT_MAX_NAME_BYTES, NULL);
+	texts[1] = assembly.id ? rt_ring_copy_text(ring, &ring->modules[site->function_module].path,
+						   PATH_MAX, NULL)
+			       : strdup("");
+	if (!texts[0] || !texts[1])
+		return rt_error_no_memory();
+	*out = (struct rt_stack_frame){.name = texts[0],
+				       .module = basename(texts[1]),
+				       .file = "",
+				       .il_offset = (uint32_t)(site->function >> 32),
+				       .is_managed = true};
+	struct rt_error *err =
+		rt_assembly_place_frame(assembly.lines, (uint32_t)site->function, out);
+	if (err)
+		functions->recording->notice(functions->recording->collector, err);
+	return NULL;
+}
+
 void rt_assemblies_destroy(struct rt_assemblies *assemblies)
 {
 	RT_VECTOR_EACH (known, &assemblies->known)

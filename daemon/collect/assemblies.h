@@ -28,4 +28,10 @@ RT_MUST_CHECK struct rt_error *rt_assemblies_find_points(struct rt_assemblies *a
 							 uint32_t number, uint32_t token,
 							 rt_source_points *out);
 
+/* `site` is an RT_SITE_CLR_PLACE. The caller frees *texts, which holds some of the frame's. */
+RT_MUST_CHECK struct rt_error *
+rt_assemblies_describe_place(struct rt_assemblies *assemblies, struct rt_functions *functions,
+			     const struct rt_ring *ring, const struct rt_ring_site *site,
+			     struct rt_stack_frame *out, char *texts[static 2]);
+
 void rt_assemblies_destroy(struct rt_assemblies *assemblies);

@@ -38,7 +38,9 @@ static struct rt_error *add_lines(struct rt_chooser *chooser, enum rt_pattern_ki
 
 struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct rt_chooser **out)
 {
-	if (options->only.count + options->skip.count + options->modules.count > RT_MAX_PATTERNS)
+	if (options->only.count + options->skip.count + options->modules.count +
+		    options->stacks.count >
+	    RT_MAX_PATTERNS)
 		return rt_error_new("there are more than %d patterns; join some with '*'",
 				    RT_MAX_PATTERNS);
 	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = calloc(1, sizeof(*chooser));
@@ -46,6 +48,7 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 		return rt_error_no_memory();
 	chooser->budget = (double)options->budget / RT_WHOLE_SHARE;
 	RT_TRY(add_lines(chooser, RT_PATTERN_ONLY, &options->only));
+	RT_TRY(add_lines(chooser, RT_PATTERN_STACK, &options->stacks));
 	RT_TRY(add_lines(chooser, RT_PATTERN_SKIP, &options->skip));
 	RT_TRY(add_lines(chooser, RT_PATTERN_MODULE, &options->modules));
 	if (options->jit)
@@ -105,7 +108,7 @@ bool rt_chooser_wants(struct rt_chooser *chooser, const char *function)
 		bool matches = rt_pattern_matches_function(pattern->glob, function);
 		note_outcome(chooser, i, matches, function);
 		has_only |= pattern->kind == RT_PATTERN_ONLY;
-		*(pattern->kind == RT_PATTERN_ONLY ? &is_among_only : &is_skipped) |= matches;
+		*(pattern->kind == RT_PATTERN_SKIP ? &is_skipped : &is_among_only) |= matches;
 	}
 	return (is_among_only || !has_only) && !is_skipped &&
 	       !rt_choice_forbids_probes(&chooser->choice);
@@ -131,13 +134,24 @@ bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
 	return is_among_them || !has_modules;
 }
 
+bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function)
+{
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
+		if (pattern->kind == RT_PATTERN_STACK &&
+		    rt_pattern_matches_function(pattern->glob, function))
+			return true;
+	}
+	return false;
+}
+
 bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
 {
 	char bare[RT_MAX_NAME_BYTES];
 	rt_strip_type_arguments(function, bare);
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind == RT_PATTERN_ONLY &&
+		if ((pattern->kind == RT_PATTERN_ONLY || pattern->kind == RT_PATTERN_STACK) &&
 		    (strcmp(pattern->glob, function) == 0 || strcmp(pattern->glob, bare) == 0))
 			return true;
 	}
@@ -171,7 +185,7 @@ struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, siz
 	return rt_suggestions_advise(
 		near,
 		rt_error_new("--%s '%s' matches no function that ran",
-			     pattern->kind == RT_PATTERN_ONLY ? "only" : "skip", pattern->glob),
+			     rt_pattern_option(pattern->kind), pattern->glob),
 		"a name includes its namespace and class, and the framework's methods need "
 		"--module");
 }

@@ -14,6 +14,7 @@ struct rt_choice_options {
 	/* The share of a process's CPU time that tracing may take, as rt_parse_share() gives it. */
 	uint64_t budget;
 	bool jit;
+	rt_texts stacks;
 };
 
 RT_MUST_CHECK struct rt_error *rt_chooser_new(const struct rt_choice_options *options,
@@ -28,7 +29,9 @@ bool rt_chooser_wants(struct rt_chooser *chooser, const char *function);
 /* False if there are module patterns, and none of them matches. */
 bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path);
 
-/* Whether an --only gives this very name, and not just a wildcard that covers it. */
+bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function);
+
+/* Whether an --only or a --stack gives this very name, and not just a wildcard that covers it. */
 bool rt_chooser_names(const struct rt_chooser *chooser, const char *function);
 
 bool rt_chooser_watches_jit(const struct rt_chooser *chooser);

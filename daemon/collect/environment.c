@@ -81,11 +81,14 @@ static struct rt_error *fill_profiler_slot(struct rt_environment *out)
 
 struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *settings)
 {
+	const char *choice = settings->choice ?: "";
+	bool takes_stacks =
+		*choice == RT_PATTERN_STACK || strstr(choice, (char[]){'\n', RT_PATTERN_STACK, 0});
 	struct rt_settings_text made;
 	snprintf(made.text, sizeof(made.text),
-		 "ticket=%" PRIu64 ",uid=%" PRIu32 ",ring=%" PRIu64 ",wait=%d,cycles=%d",
+		 "ticket=%" PRIu64 ",uid=%" PRIu32 ",ring=%" PRIu64 ",wait=%d,cycles=%d,stacks=%d",
 		 settings->ticket, settings->collector_uid, settings->ring_bytes, settings->waits,
-		 settings->cycle_counter);
+		 settings->cycle_counter, takes_stacks);
 	return made;
 }
 

@@ -10,6 +10,7 @@ struct rt_known_function {
 	/* By the user, so it is never muted. */
 	bool is_named;
 	bool is_muted;
+	bool has_stacks;
 };
 
 /* For one thread at a time. Zero it, and set the first three fields. */

@@ -25,6 +25,8 @@ struct unwinding {
 	/* Innermost first. */
 	RT_VECTOR(struct rt_frame) frames;
 	bool is_complete;
+	/* If set, it gets where each frame stands, and no function is defined. */
+	rt_places *places;
 };
 
 static void unwinding_free(struct unwinding *unwinding)
@@ -82,8 +84,10 @@ static struct rt_error *read_image(const struct rt_place *place, struct examined
 	return rt_image_hooked_function_at(place->file->image, place->address, function);
 }
 
-static struct rt_error *examine(struct rt_site_table *sites, struct word code, struct examined *out)
+static struct rt_error *examine(const struct unwinding *unwinding, struct examined *out)
 {
+	struct rt_site_table *sites = unwinding->sites;
+	const struct word code = unwinding->code;
 	*out = (struct examined){0};
 	RT_LOCK(&sites->lock);
 	struct rt_place place;
@@ -93,6 +97,8 @@ static struct rt_error *examine(struct rt_site_table *sites, struct word code, s
 		return NULL;
 	struct rt_hooked_function function;
 	RT_TRY(read_image(&place, out, &function));
+	if (unwinding->places)
+		return RT_VECTOR_PUSH(unwinding->places, place);
 	uint32_t id = 0;
 	if (function.address)
 		RT_TRY(rt_functions_native(&sites->functions, place.file, function.address, &id));
@@ -105,7 +111,7 @@ static struct rt_error *examine(struct rt_site_table *sites, struct word code, s
 static struct rt_error *unwind_one(struct unwinding *unwinding, const struct rt_site *site)
 {
 	struct examined found;
-	RT_TRY(examine(unwinding->sites, unwinding->code, &found));
+	RT_TRY(examine(unwinding, &found));
 	const struct rt_unwind_step *step = &found.step;
 	uint64_t end =
 		step->frame_offset +
@@ -126,11 +132,10 @@ static struct rt_error *unwind_one(struct unwinding *unwinding, const struct rt_
 	return NULL;
 }
 
-static struct rt_error *unwind(struct unwinding *unwinding, uint32_t number)
+/* `site` is that of the hook at which the notes begin, if its frame is to be opened. */
+static struct rt_error *unwind_from(struct unwinding *unwinding, const struct rt_site *site)
 {
-	const struct rt_site *site;
-	RT_TRY(rt_site_table_resolve(unwinding->sites, number, &site));
-	if (!site || unwinding->notes->count < FIRST_WORD_NOTE)
+	if (unwinding->notes->count < FIRST_WORD_NOTE)
 		return NULL;
 	const struct rt_copied_record *notes = unwinding->notes->items;
 	unwinding->code = word_in(&notes[CODE_NOTE]);
@@ -138,7 +143,7 @@ static struct rt_error *unwind(struct unwinding *unwinding, uint32_t number)
 	uint64_t stack = unwinding->stack_pointer = notes[STACK_POINTER_NOTE].ticks;
 
 	/* At _penter, _pexit and a jump to a leave hook, the frame is only its return address. */
-	if (stack % CALL_ALIGNMENT) {
+	if (site && stack % CALL_ALIGNMENT) {
 		unwinding->code = word_at(unwinding, stack);
 		RT_TRY(pass_frame(unwinding, site->step < 0 ? site->callee : 0,
 				  stack + sizeof(void *)));
@@ -146,6 +151,23 @@ static struct rt_error *unwind(struct unwinding *unwinding, uint32_t number)
 	}
 	for (; unwinding->code.module; site = NULL)
 		RT_TRY(unwind_one(unwinding, site));
+	return NULL;
+}
+
+static struct rt_error *unwind(struct unwinding *unwinding, uint32_t number)
+{
+	const struct rt_site *site;
+	RT_TRY(rt_site_table_resolve(unwinding->sites, number, &site));
+	return site ? unwind_from(unwinding, site) : NULL;
+}
+
+struct rt_error *rt_outer_frames_list(struct rt_site_table *sites, const rt_caller_notes *notes,
+				      rt_places *out, bool *is_complete)
+{
+	RT_CLEANUP(unwinding_free)
+	struct unwinding unwinding = {.sites = sites, .notes = notes, .places = out};
+	RT_TRY(unwind_from(&unwinding, NULL));
+	*is_complete = unwinding.is_complete;
 	return NULL;
 }
 

@@ -13,3 +13,10 @@ typedef RT_VECTOR(struct rt_copied_record) rt_caller_notes;
 RT_MUST_CHECK struct rt_error *rt_outer_frames_open(struct rt_track *track,
 						    const rt_caller_notes *notes, uint32_t site,
 						    uint64_t ticks);
+
+typedef RT_VECTOR(struct rt_place) rt_places;
+
+/* Appends where each native frame in the notes stands, innermost first. */
+RT_MUST_CHECK struct rt_error *rt_outer_frames_list(struct rt_site_table *sites,
+						    const rt_caller_notes *notes, rt_places *out,
+						    bool *is_complete);

@@ -60,6 +60,7 @@ static void free_drainer(struct rt_traced_process *process)
 	struct rt_process_state *state = &process->drainer.process;
 	process->can_drain = false;
 	rt_drainer_destroy(&process->drainer);
+	rt_stack_table_destroy(&state->stacks);
 	rt_parking_destroy(&state->parking);
 	free(RT_TAKE(state->load.sites));
 	rt_site_table_destroy(&state->sites);

@@ -124,7 +124,7 @@ static void publish(struct rt_site *site, uint32_t reach)
 	atomic_store_explicit(&site->reach, reach, memory_order_release);
 }
 
-void rt_site_table_silence(const struct rt_site_table *table, uint32_t number)
+static void set_mode(const struct rt_site_table *table, uint32_t number, enum rt_site_mode wanted)
 {
 	const struct rt_ring *ring = table->ring;
 	volatile struct rt_ring_site *shared = &ring->sites[number];
@@ -135,8 +135,19 @@ void rt_site_table_silence(const struct rt_site_table *table, uint32_t number)
 		when_on = number << RT_SITE_SHIFT;
 	}
 	/* Even a swap that fails would take the line from the program's core. */
-	if (atomic_load_explicit(mode, memory_order_relaxed) == when_on)
-		atomic_compare_exchange_strong(mode, &when_on, when_on | RT_MODE_OFF);
+	uint32_t found = atomic_load_explicit(mode, memory_order_relaxed);
+	if ((found & ~RT_MODE_STACKED) == when_on && found != (when_on | wanted))
+		atomic_compare_exchange_strong(mode, &found, when_on | wanted);
+}
+
+void rt_site_table_silence(const struct rt_site_table *table, uint32_t number)
+{
+	set_mode(table, number, RT_MODE_OFF);
+}
+
+void rt_site_table_decline_stacks(const struct rt_site_table *table, uint32_t number)
+{
+	set_mode(table, number, RT_MODE_TIMED);
 }
 
 void rt_site_table_switch_off(struct rt_site_table *table, struct rt_site *site)

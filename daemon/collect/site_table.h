@@ -70,6 +70,9 @@ void rt_site_table_switch_off(struct rt_site_table *table, struct rt_site *site)
 /* Tells the agent again of a site that has been switched off. */
 void rt_site_table_silence(const struct rt_site_table *table, uint32_t number);
 
+/* Takes a site out of RT_MODE_STACKED. */
+void rt_site_table_decline_stacks(const struct rt_site_table *table, uint32_t number);
+
 /* The table holds the file, which is NULL outside any module. */
 struct rt_place {
 	struct rt_module_file *file;

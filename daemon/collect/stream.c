@@ -55,6 +55,7 @@ void rt_stream_free(struct rt_stream *stream)
 	rt_track_destroy(&stream->track);
 	rt_vector_free(&stream->holes);
 	rt_vector_free(&stream->caller_notes);
+	rt_entry_stack_free(&stream->entry_stack);
 	free(stream);
 }
 
@@ -111,6 +112,7 @@ static struct rt_error *apply_gap(struct rt_stream *stream, uint64_t lost_so_far
 	uint64_t lost = lost_so_far - MIN(stream->lost_so_far, lost_so_far);
 	stream->lost_so_far += lost;
 	stream->caller_notes.count = 0;
+	rt_entry_stack_free(&stream->entry_stack);
 	RT_TRY(rt_site_table_discount_unchosen(&stream->track.process->sites, &lost));
 	return rt_track_gap(&stream->track, RT__GAP_CAUSE__GAP_RING_FULL, lost, ticks);
 }
@@ -176,6 +178,16 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 		return NULL;
 	case RT_NOTE_CALLERS_RETURNED:
 		return rt_leaveless_make_way(track, (uint32_t)payload);
+	case RT_NOTE_NATIVE_CALLERS:
+		RT_TRY(rt_entry_stack_add_native(&stream->entry_stack, track->process,
+						 &stream->caller_notes, (uint32_t)payload));
+		stream->caller_notes.count = 0;
+		return NULL;
+	case RT_NOTE_MANAGED_CALLER:
+		return rt_entry_stack_add_managed(&stream->entry_stack, track->process,
+						  (uint32_t)payload);
+	case RT_NOTE_ENTRY_STACK:
+		return rt_entry_stack_store(&stream->entry_stack, track, (uint32_t)payload, ticks);
 	case RT_NOTE_PROBE_COST:
 		rt_probe_cost_add_sample(&track->process->probe_cost,
 					 (double)payload / RT_CALIBRATION_EVENTS);

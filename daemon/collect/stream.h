@@ -1,7 +1,7 @@
 /* Follows one thread's chain of blocks, and applies its records. For one thread at a time. */
 #pragma once
 
-#include "collect/outer_frames.h"
+#include "collect/entry_stacks.h"
 #include "collect/pairing.h"
 
 /* A record that was reserved, and not yet written when its block was sealed. */
@@ -20,6 +20,7 @@ struct rt_stream {
 	bool block_has_holes;
 	uint64_t lost_so_far;
 	rt_caller_notes caller_notes;
+	struct rt_entry_stack entry_stack;
 	/* Its frames end with its last record, and not with the process. */
 	bool has_exited;
 

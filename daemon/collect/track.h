@@ -5,6 +5,7 @@
 #include "collect/parking.h"
 #include "collect/probe_cost.h"
 #include "collect/site_table.h"
+#include "collect/stack_table.h"
 
 /* What all the threads of a process share. */
 struct rt_process_state {
@@ -19,6 +20,7 @@ struct rt_process_state {
 	bool runs_on;
 	struct rt_segment_writer *writer;
 	struct rt_site_table sites;
+	struct rt_stack_table stacks;
 	struct rt_parking parking;
 	struct rt_probe_cost probe_cost;
 	struct rt_load load;

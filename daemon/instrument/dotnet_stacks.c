@@ -101,22 +101,15 @@ static struct rt_error *describe(const struct taking *taking, const struct rt_co
 {
 	struct rt_framed_assembly *assembly;
 	RT_TRY(find_assembly(taking, told->texts + strlen(told->texts) + 1, told->mvid, &assembly));
-	struct rt_source_line source = {.file = ""};
-	struct rt_error *err = assembly->lines && told->il_offset != RT_NO_IL_OFFSET
-				       ? rt_assembly_line_at(assembly->lines, told->token,
-							     told->il_offset, &source)
-				       : NULL;
-	if (err) {
-		taking->tell(err);
-		source = (struct rt_source_line){.file = ""};
-	}
 	*out = (struct rt_stack_frame){
 		.module = basename(assembly->path),
-		.file = source.file,
-		.line = source.line,
+		.file = "",
 		.il_offset = told->il_offset,
 		.is_managed = true,
 	};
+	struct rt_error *err = rt_assembly_place_frame(assembly->lines, told->token, out);
+	if (err)
+		taking->tell(err);
 	return keep(taking->stacks, told->texts, &out->name);
 }
 

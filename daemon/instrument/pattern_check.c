@@ -103,7 +103,7 @@ static struct rt_error *check(const struct catalogue *catalogue, const struct rt
 		&near,
 		rt_error_new("--%s '%s' matches no function in the chosen assemblies, or the "
 			     "modules that have hooks",
-			     pattern->kind == RT_PATTERN_ONLY ? "only" : "skip", pattern->glob),
+			     rt_pattern_option(pattern->kind), pattern->glob),
 		"a name includes its namespace and class");
 }
 

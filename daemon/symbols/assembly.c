@@ -238,3 +238,15 @@ struct rt_error *rt_assembly_line_at(struct rt_assembly *assembly, uint32_t toke
 	*out = rt_source_points_find(&points, il_offset);
 	return NULL;
 }
+
+struct rt_error *rt_assembly_place_frame(struct rt_assembly *assembly, uint32_t token,
+					 struct rt_stack_frame *frame)
+{
+	if (!assembly || frame->il_offset == RT_NO_IL_OFFSET)
+		return NULL;
+	struct rt_source_line source;
+	RT_TRY(rt_assembly_line_at(assembly, token, frame->il_offset, &source));
+	frame->file = source.file;
+	frame->line = source.line;
+	return NULL;
+}

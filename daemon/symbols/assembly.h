@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/vector.h"
+#include "base/stack_frame.h"
 
 struct rt_assembly;
 
@@ -44,6 +44,10 @@ RT_MUST_CHECK struct rt_error *rt_assembly_method_line(struct rt_assembly *assem
  */
 RT_MUST_CHECK struct rt_error *rt_assembly_line_at(struct rt_assembly *assembly, uint32_t token,
 						   uint32_t il_offset, struct rt_source_line *out);
+
+/* Sets the frame's file and line from its IL offset, if it has one and `assembly` is not NULL. */
+RT_MUST_CHECK struct rt_error *rt_assembly_place_frame(struct rt_assembly *assembly, uint32_t token,
+						       struct rt_stack_frame *frame);
 
 struct rt_source_point {
 	uint32_t il_offset;

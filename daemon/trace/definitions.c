@@ -123,6 +123,51 @@ struct rt_error *rt_define_label(struct rt_loader *loader, struct rt_trace_proce
 	return RT_VECTOR_PUSH(&process->labels, text);
 }
 
+struct rt_error *rt_define_frame(struct rt_loader *loader, struct rt_trace_process *process,
+				 const Rt__Frame *message)
+{
+	if (message->id <= process->frames.count)
+		return NULL;
+	if (message->id > process->frames.count + 1)
+		return rt_error_damaged();
+	struct rt_trace *trace = loader->trace;
+	struct rt_stack_frame frame;
+	/* Its padding is a part of the key. */
+	memset(&frame, 0, sizeof(frame));
+	RT_TRY(rt_define_text(trace, message->name, &frame.name));
+	RT_TRY(rt_define_text(trace, message->module, &frame.module));
+	RT_TRY(rt_define_text(trace, message->file, &frame.file));
+	frame.line = message->line;
+	/* Two calls on one line are one call site. */
+	frame.il_offset = frame.line ? RT_NO_IL_OFFSET : message->il_place - 1;
+	frame.is_managed = message->runtime == RT__RUNTIME__RUNTIME_CLR;
+	frame.is_inlined = message->inlined;
+	uint32_t place;
+	RT_TRY(rt_intern(&loader->frame_keys, &frame, sizeof(frame), &place));
+	if (place == trace->frames.count)
+		RT_TRY(RT_VECTOR_PUSH(&trace->frames, frame));
+	return RT_VECTOR_PUSH(&process->frames, place);
+}
+
+struct rt_error *rt_define_stack(struct rt_trace_process *process, const Rt__Stack *message)
+{
+	if (message->id <= process->stacks.count)
+		return NULL;
+	if (message->id > process->stacks.count + 1 || message->outer >= message->id ||
+	    message->frame > process->frames.count ||
+	    message->function >= process->functions.count ||
+	    !message->frame == !message->function ||
+	    (message->outer && process->stacks.items[message->outer - 1].frame == RT_NONE))
+		return rt_error_damaged();
+	const struct rt_trace_stack stack = {
+		.outer = message->outer,
+		.frame = message->frame ? process->frames.items[message->frame - 1] : RT_NONE,
+		.function =
+			message->function ? process->functions.items[message->function] : RT_NONE,
+	};
+	return RT_VECTOR_PUSH(&process->stacks, stack);
+}
+
 struct rt_error *rt_define_skipped(struct rt_loader *loader, const Rt__Skipped *message)
 {
 	struct rt_trace *trace = loader->trace;

@@ -27,6 +27,11 @@ RT_MUST_CHECK struct rt_error *rt_define_function(struct rt_loader *loader,
 RT_MUST_CHECK struct rt_error *rt_define_label(struct rt_loader *loader,
 					       struct rt_trace_process *process,
 					       const Rt__Label *message);
+RT_MUST_CHECK struct rt_error *rt_define_frame(struct rt_loader *loader,
+					       struct rt_trace_process *process,
+					       const Rt__Frame *message);
+RT_MUST_CHECK struct rt_error *rt_define_stack(struct rt_trace_process *process,
+					       const Rt__Stack *message);
 
 RT_MUST_CHECK struct rt_error *rt_define_skipped(struct rt_loader *loader,
 						 const Rt__Skipped *message);

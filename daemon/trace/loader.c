@@ -126,6 +126,16 @@ static struct rt_error *on_label(struct rt_loader *loader, const void *unpacked)
 	return rt_define_label(loader, last_process(loader), unpacked);
 }
 
+static struct rt_error *on_frame(struct rt_loader *loader, const void *unpacked)
+{
+	return rt_define_frame(loader, last_process(loader), unpacked);
+}
+
+static struct rt_error *on_stack(struct rt_loader *loader, const void *unpacked)
+{
+	return rt_define_stack(last_process(loader), unpacked);
+}
+
 static struct rt_error *on_skipped(struct rt_loader *loader, const void *unpacked)
 {
 	return rt_define_skipped(loader, unpacked);
@@ -268,6 +278,8 @@ static const struct message_kind {
 	[RT__MESSAGE_TYPE__MESSAGE_NOTICE] = {&rt__notice__descriptor, on_notice, false},
 	[RT__MESSAGE_TYPE__MESSAGE_END] = {&rt__end__descriptor, on_end, false},
 	[RT__MESSAGE_TYPE__MESSAGE_LABEL] = {&rt__label__descriptor, on_label, true},
+	[RT__MESSAGE_TYPE__MESSAGE_FRAME] = {&rt__frame__descriptor, on_frame, true},
+	[RT__MESSAGE_TYPE__MESSAGE_STACK] = {&rt__stack__descriptor, on_stack, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SOURCE] = {&rt__source__descriptor, on_source, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SKIPPED] = {&rt__skipped__descriptor, on_skipped, true},
 	[RT__MESSAGE_TYPE__MESSAGE_MUTED] = {&rt__muted__descriptor, on_muted, true},
@@ -384,6 +396,7 @@ void rt_loader_free(struct rt_loader *loader)
 	rt_frame_reader_close(&loader->reader);
 	rt_intern_pool_free(&loader->module_keys);
 	rt_intern_pool_free(&loader->function_keys);
+	rt_intern_pool_free(&loader->frame_keys);
 	rt_intern_pool_free(&loader->skipped_keys);
 	rt_intern_pool_free(&loader->muted_keys);
 	rt_map_free(&loader->namesakes);

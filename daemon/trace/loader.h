@@ -27,6 +27,8 @@ struct rt_loader {
 	struct rt_frame_reader reader;
 	/* Numbered as the trace's modules, functions, and skipped and muted functions are. */
 	struct rt_intern_pool module_keys, function_keys, skipped_keys, muted_keys;
+	/* And as its frames are. */
+	struct rt_intern_pool frame_keys;
 	/* By the address of a text: the first function of that name; how often it was a notice. */
 	struct rt_map namesakes, noticed;
 	/* How many files began as a trace does. */

@@ -48,6 +48,8 @@ enum rt_op {
 	RT_OP_SWITCH_STACK = 5,
 	/* Event: the innermost call ended by an exception. Details: its type's label, or 0. */
 	RT_OP_THROWN_LEAVE = 6,
+	/* A function is being entered, from these callers. Details: the id of a Stack. */
+	RT_OP_STACK = 7,
 	/* Event: from here up, a call to the callee `op - RT_OP_ENTER`. */
 	RT_OP_ENTER = 16,
 };

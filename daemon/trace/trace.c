@@ -89,6 +89,8 @@ void rt_trace_process_free(struct rt_trace_process *process)
 	rt_vector_free(&process->modules);
 	rt_vector_free(&process->functions);
 	rt_vector_free(&process->labels);
+	rt_vector_free(&process->frames);
+	rt_vector_free(&process->stacks);
 }
 
 void rt_trace_close(struct rt_trace *trace)
@@ -103,6 +105,7 @@ void rt_trace_close(struct rt_trace *trace)
 	rt_vector_free(&trace->threads);
 	rt_vector_free(&trace->blocks);
 	rt_vector_free(&trace->gaps);
+	rt_vector_free(&trace->frames);
 	rt_vector_free(&trace->notices);
 	rt_vector_free(&trace->skipped);
 	rt_vector_free(&trace->muted);

@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #include "base/cleanup.h"
-#include "base/vector.h"
+#include "base/stack_frame.h"
 #include "proto/trace.pb-c.h"
 #include "trace/intern.h"
 
@@ -56,6 +56,13 @@ struct rt_trace_life {
 	Rt__CpuTime cpu_time;
 };
 
+/* A Stack message. `outer` is an id, and the others are places in the trace's arrays. */
+struct rt_trace_stack {
+	uint32_t outer;
+	/* One of these is RT_NONE. */
+	uint32_t frame, function;
+};
+
 struct rt_trace_process {
 	uint64_t id, parent_id;
 	uint32_t pid, parent_pid;
@@ -66,6 +73,9 @@ struct rt_trace_process {
 	RT_VECTOR(uint32_t) modules, functions;
 	/* By id. Label 0 is empty. */
 	rt_texts labels;
+	/* By id less one. */
+	RT_VECTOR(uint32_t) frames;
+	RT_VECTOR(struct rt_trace_stack) stacks;
 	uint32_t first_thread, thread_count;
 	uint64_t start_ticks;
 	bool cycle_counter;
@@ -155,6 +165,8 @@ struct rt_trace {
 	/* By process, and then in the order in which they were muted. */
 	RT_VECTOR(struct rt_trace_muted) muted;
 	RT_VECTOR(struct rt_trace_jit_part) jit_parts;
+	/* Where callers stood, under --stack. No two are alike. */
+	rt_stack_frames frames;
 	struct rt_intern_pool strings;
 };
 

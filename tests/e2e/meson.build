@@ -71,8 +71,8 @@ test(
   'e2e-stacks',
   executable(
     'e2e-stacks',
-    files('dotnet/programs.c', 'dotnet/resident.c'),
-    files('stacks/managed.c', 'stacks/native.c', 'stacks/standing.c'),
+    files('attach/attaching.c', 'dotnet/programs.c', 'dotnet/resident.c'),
+    files('stacks/entries.c', 'stacks/managed.c', 'stacks/native.c', 'stacks/standing.c'),
     dependencies: e2e_harness_dep,
   ),
   depends: [ringtrace_exe, agent_native, agent_clr],

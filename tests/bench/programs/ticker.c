@@ -1,8 +1,13 @@
-/* One busy thread, with a call every few microseconds. For each line of input, its longest pause.
+/*
+ * One busy thread, with a call every few microseconds. For each line of input, its longest pause.
+ * Given a number, it is the last of that many threads, and the others sleep.
  */
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 __attribute__((no_instrument_function)) static long long now_ns(void)
 {
@@ -17,7 +22,7 @@ static __attribute__((noinline)) void request(void)
 		continue;
 }
 
-int main(void)
+static void *tick(void *unused)
 {
 	char line[16];
 	do {
@@ -31,4 +36,21 @@ int main(void)
 		printf("%lld\n", longest);
 		fflush(stdout);
 	} while (fgets(line, sizeof(line), stdin));
+	return unused;
+}
+
+static void *sleep_on(void *unused)
+{
+	pause();
+	return unused;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2)
+		return tick(NULL) != NULL;
+	pthread_t thread;
+	for (long left = strtol(argv[1], NULL, 10); left > 2; left--)
+		pthread_create(&thread, NULL, sleep_on, NULL);
+	return pthread_create(&thread, NULL, tick, NULL) || pthread_join(thread, NULL);
 }

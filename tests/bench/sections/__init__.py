@@ -14,6 +14,7 @@ from sections import (
     jit,
     memory,
     readers,
+    stacks,
     startup,
 )
 from settings import Settings
@@ -31,4 +32,5 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "dotnet": dotnet.measure,
     "dotnet-attach": dotnet_attach.measure,
     "jit": jit.measure,
+    "stacks": stacks.measure,
 }

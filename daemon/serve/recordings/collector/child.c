@@ -215,11 +215,12 @@ static struct rt_error *open_session(struct child *child, struct rt_chooser **ch
 	const Rt__Start *start = child->start;
 	const Rt__BeginRequest *begin = start->begin;
 	const struct rt_choice_options choice = {
-		texts_of(begin->only, begin->n_only),
-		texts_of(begin->skip, begin->n_skip),
-		texts_of(begin->modules, begin->n_modules),
-		begin->budget,
-		begin->jit,
+		.only = texts_of(begin->only, begin->n_only),
+		.skip = texts_of(begin->skip, begin->n_skip),
+		.modules = texts_of(begin->modules, begin->n_modules),
+		.budget = begin->budget,
+		.stacks = texts_of(begin->stacks, begin->n_stacks),
+		.jit = begin->jit,
 	};
 	RT_TRY(rt_chooser_new(&choice, chooser));
 	RT_CLEANUP(rt_free) char **command = (char **)calloc(begin->n_command + 1, sizeof(char *));
