@@ -1,6 +1,7 @@
 #include "serve/recordings/collector/launcher.h"
 
 #include <sys/epoll.h>
+#include <sys/socket.h>
 
 #include "proto/control.pb-c.h"
 #include "serve/wire/packet.h"
@@ -24,6 +25,7 @@ void rt_launcher_dispatch(struct rt_launcher *launcher, int poll_fd)
 		rt_packet_receive(launcher->fd, &rt__launcher_ask__descriptor, &ask, &unwanted);
 	if (err) {
 		launcher->has_left = true;
+		shutdown(launcher->fd, SHUT_RDWR);
 		epoll_ctl(poll_fd, EPOLL_CTL_DEL, launcher->fd, NULL);
 		rt_error_free(err);
 	} else if (ask && ask->kind == RT__LAUNCHER_ASK__KIND__FINISH) {
@@ -35,9 +37,13 @@ void rt_launcher_dispatch(struct rt_launcher *launcher, int poll_fd)
 	}
 }
 
+/* The launcher waits for an answer or a hang-up. It can do without a notice. */
 static void send_news(const struct rt_launcher *launcher, const Rt__LauncherNews *news)
 {
-	rt_error_free(rt_packet_send(launcher->fd, &news->base, -1));
+	struct rt_error *err = rt_packet_send(launcher->fd, &news->base, -1);
+	if (err && news->kind != RT__LAUNCHER_NEWS__KIND__NOTICE)
+		shutdown(launcher->fd, SHUT_RDWR);
+	rt_error_free(err);
 }
 
 void rt_launcher_tell(const struct rt_launcher *launcher, const char *text)
