@@ -15,6 +15,7 @@ from sections import (
     memory,
     readers,
     stacks,
+    service,
     startup,
 )
 from settings import Settings
@@ -29,6 +30,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "readers": readers.measure,
     "memory": memory.measure,
     "startup": startup.measure,
+    "service": service.measure,
     "dotnet": dotnet.measure,
     "dotnet-attach": dotnet_attach.measure,
     "jit": jit.measure,
