@@ -33,6 +33,10 @@ static bool begin_change(struct rt_section *section)
 	if (rt_local.activity != RT_IN_PROGRAM ||
 	    atomic_exchange(&rt_agent.process->is_changing, true))
 		return false;
+	if (rt_agent.process->forks_under_way) {
+		rt_agent.process->is_changing = false;
+		return false;
+	}
 	rt_section_enter(section);
 	return true;
 }

@@ -3,10 +3,12 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 
+#include "agent-native/gate.h"
 #include "agent-native/modules.h"
 #include "agent-native/process.h"
 #include "agent-native/section.h"
 #include "agent-native/writer.h"
+#include "proto/futex.h"
 
 void rt_start_with_module(uintptr_t address)
 {
@@ -31,6 +33,7 @@ RT_EXPORT __attribute__((weak)) void __gmon_start__(void);
 void __gmon_start__(void)
 {
 	uintptr_t address = (uintptr_t)__builtin_return_address(0);
+	rt_agent.loads++;
 	if (rt_agent.rebind_module)
 		rt_agent.rebind_module(address);
 	rt_start_with_module(address);
@@ -40,6 +43,27 @@ void rt_note_fork(void)
 {
 	uint64_t serial = atomic_fetch_add(&rt_agent.last_serial, 1) + 1;
 	rt_local.fork_serial = rt_record_note(RT_NOTE_FORK, serial) ? serial : 0;
+}
+
+/* An attach holds a lock of the loader's that a child would inherit, and never see released. */
+static void before_fork(void)
+{
+	enum {
+		PAUSE_NS = 100000,
+		MOST_PAUSES = 10000
+	};
+	struct rt_process *process = rt_agent.process;
+	process->forks_under_way++;
+	int programs_errno = errno;
+	for (int pauses = 0; process->is_changing && pauses < MOST_PAUSES; pauses++)
+		rt_futex_wait(&process->forks_under_way, process->forks_under_way, PAUSE_NS);
+	errno = programs_errno;
+	rt_note_fork();
+}
+
+static void after_fork_in_parent(void)
+{
+	rt_agent.process->forks_under_way--;
 }
 
 /* A raw clone runs no handler. Its first hook finds no room, and starts it in the same way. */
@@ -54,7 +78,8 @@ void rt_watch_forks(void)
 {
 	static bool is_watching;
 	if (!is_watching)
-		is_watching = pthread_atfork(rt_note_fork, NULL, after_fork_in_child) == 0;
+		is_watching =
+			pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }
 
 __attribute__((constructor)) static void begin(void)

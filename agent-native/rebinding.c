@@ -10,10 +10,11 @@
 #include "agent-native/process.h"
 #include "agent-native/section.h"
 #include "agent-native/state.h"
+#include "agent-native/watch_catch.h"
 
 static struct binding {
 	const char *name;
-	/* A weak import that nobody else defines. The C library has all the others. */
+	/* A weak import that nobody else defines. The C or C++ library has all the others. */
 	bool is_ours_alone;
 	/* It is never put back. */
 	bool is_kept;
@@ -29,6 +30,7 @@ static struct binding {
 	{.name = "__ringtrace_pexit", .is_ours_alone = true, .is_kept = true},
 	{.name = "__ringtrace_switch", .is_ours_alone = true},
 #endif
+	{.name = RT_BEGIN_CATCH},
 	{.name = "_Fork"},
 	{.name = "__longjmp_chk"},
 	{.name = "_longjmp"},
@@ -65,10 +67,16 @@ static void look_up_bindings(void)
 		return;
 	EACH_BINDING(binding)
 	{
+		bool is_catch = strcmp(binding->name, RT_BEGIN_CATCH) == 0;
 		binding->ours = dlsym(handle, binding->name);
 		if (!binding->is_ours_alone) {
-			binding->theirs = dlsym(RTLD_NEXT, binding->name);
+			binding->theirs = is_catch ? NULL : dlsym(RTLD_NEXT, binding->name);
 			binding->resolved = dlsym(program, binding->name);
+		}
+		/* The C++ runtime is no dependency of ours, so RTLD_NEXT does not reach it. */
+		if (is_catch && binding->resolved != binding->ours) {
+			binding->theirs = binding->resolved;
+			rt_catch_set_global_runtime(binding->theirs);
 		}
 	}
 }

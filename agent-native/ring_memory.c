@@ -62,11 +62,42 @@ static uint32_t backlog_within(const struct rt_ring_geometry *geometry)
 	return MIN(wanted, geometry->blocks - geometry->threads / 2);
 }
 
+/* After mlockall(MCL_FUTURE), when a new page cannot be dropped. */
+static bool locks_new_memory(void)
+{
+	long page = RT_SYSCALL(SYS_mmap, NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (page == -1)
+		return false;
+	bool is_locked = RT_SYSCALL(SYS_madvise, page, 1, MADV_DONTNEED) < 0 && errno == EINVAL;
+	RT_SYSCALL(SYS_munmap, page, 1);
+	return is_locked;
+}
+
+/* The kernel fills no mapping that cannot be touched. Hooks may touch `place` at any time. */
+static void *map_unlocked(int fd, size_t size, void *place)
+{
+	long base = RT_SYSCALL(SYS_mmap, NULL, size, PROT_NONE, MAP_SHARED, fd, 0);
+	if (base == -1)
+		return MAP_FAILED;
+	long result = base;
+	if (RT_SYSCALL(SYS_munlock, base, size) < 0 ||
+	    RT_SYSCALL(SYS_mprotect, base, size, PROT_READ | PROT_WRITE) < 0)
+		result = -1;
+	else if (place)
+		result = RT_SYSCALL(SYS_mremap, base, size, size, MREMAP_MAYMOVE | MREMAP_FIXED,
+				    place);
+	if (result == -1)
+		RT_SYSCALL(SYS_munmap, base, size);
+	return (void *)result;
+}
+
 static void *map_ring(int fd, size_t size, void *parents_ring)
 {
 	if (RT_SYSCALL(SYS_ftruncate, fd, size) < 0 ||
 	    RT_SYSCALL(SYS_fcntl, fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) < 0)
 		return MAP_FAILED;
+	if (rt_settings.is_attached && locks_new_memory())
+		return map_unlocked(fd, size, parents_ring);
 	return (void *)RT_SYSCALL(SYS_mmap, parents_ring, size, PROT_READ | PROT_WRITE,
 				  MAP_SHARED | (parents_ring ? MAP_FIXED : 0), fd, 0);
 }

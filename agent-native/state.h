@@ -57,6 +57,7 @@ struct rt_process {
 	/* The heartbeat, plus one, at which a writer gave up waiting. */
 	_Atomic uint32_t stalled_heartbeat;
 	_Atomic bool calibrated;
+	_Atomic uint32_t forks_under_way;
 };
 
 /* Inherited by a child of fork. */
@@ -76,6 +77,8 @@ struct rt_agent {
 	_Atomic uint64_t last_serial;
 	_Atomic uint64_t events_before_libc;
 	_Atomic bool was_constructed;
+	/* Changes whenever a module is loaded. */
+	_Atomic uint32_t loads;
 	/* The process, or one that it was forked from, may make no system call of ours. */
 	_Atomic bool is_confined;
 	/* Set by the first attach. It gets an address in each module that is loaded from then on.

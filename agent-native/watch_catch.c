@@ -1,11 +1,10 @@
-/* Notes where a C++ exception is caught, as most hooks do not run in the frames that it leaves. */
+#include "agent-native/watch_catch.h"
+
 #include <dlfcn.h>
 #include <link.h>
 
 #include "agent-native/dynamic_symbols.h"
 #include "agent-native/writer.h"
-
-#define BEGIN_CATCH "__cxa_begin_catch"
 
 typedef void *begin_catch(void *exception);
 RT_EXPORT begin_catch __cxa_begin_catch;
@@ -24,7 +23,7 @@ static int consider_module(struct dl_phdr_info *module, size_t size, void *conte
 	if (_dl_find_object((void *)module->dlpi_phdr, &object) != 0)
 		return 0;
 	const struct link_map *map = object.dlfo_link_map;
-	begin_catch *found = (begin_catch *)rt_exported(map, BEGIN_CATCH);
+	begin_catch *found = (begin_catch *)rt_exported(map, RT_BEGIN_CATCH);
 	if (!found || found == __cxa_begin_catch)
 		return 0;
 	search->any = search->any ?: found;
@@ -44,13 +43,28 @@ __attribute__((constructor)) static void find_global_runtime(void)
 	global_runtime = search.any;
 }
 
+void rt_catch_set_global_runtime(void *function)
+{
+	global_runtime = (begin_catch *)function;
+}
+
 /* dlsym would miss one that a plugin brought, and would wait for any dlopen that is under way. */
 static begin_catch *runtime_of(void *catcher)
 {
+	/* A module keeps its runtime loaded, and no other can take its place without a load. */
+	static __attribute__((tls_model("initial-exec"))) _Thread_local struct {
+		const struct link_map *catcher;
+		begin_catch *runtime;
+		uint32_t loads;
+	} last;
+	uint32_t loads = rt_agent.loads;
 	struct dl_find_object object;
 	struct search search = {
 		.catcher = _dl_find_object(catcher, &object) == 0 ? object.dlfo_link_map : NULL};
+	if (last.runtime && last.catcher == search.catcher && last.loads == loads)
+		return last.runtime;
 	dl_iterate_phdr(consider_module, &search);
+	last = (__typeof__(last)){search.catcher, search.own, loads};
 	return search.own ?: search.any;
 }
 

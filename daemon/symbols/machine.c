@@ -23,7 +23,7 @@ static uint64_t x86_call_target(const uint8_t *code, size_t size, uint64_t retur
 static uint64_t x86_stub_slot(const uint8_t code[static RT_MACHINE_STUB], uint64_t address)
 {
 	/* A PLT entry: plain, after endbr64, and after bnd too. And a module's own _penter. */
-	static const uint8_t jumps[] = {0, 4, 5, 11};
+	static const uint8_t jumps[] = {0, 4, 5, 21};
 	for (const uint8_t *at = jumps; at < jumps + RT_COUNT(jumps); at++)
 		if (code[*at] == 0xff && code[*at + 1] == 0x25)
 			return address + *at + 6 + (int32_t)word_at(code + *at + 2);

@@ -11,7 +11,7 @@
 /* The most bytes that the functions below look at. */
 enum {
 	RT_MACHINE_WINDOW = 6,
-	RT_MACHINE_STUB = 17,
+	RT_MACHINE_STUB = 27,
 };
 
 struct rt_machine {
