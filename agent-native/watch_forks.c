@@ -35,7 +35,7 @@ RT_EXPORT pid_t _Fork(void)
 RT_DETOUR(vfork)
 {
 	note_vfork();
-	return (void *)RT_NEXT(vfork);
+	return rt_displaced(RT_DISPLACED_vfork);
 }
 
 RT_DETOUR(clone)

@@ -58,7 +58,7 @@ static struct rt_error *find_socket(char **out)
 {
 	const char *name = rt_client_socket_name();
 	bool is_relative = name[0] != '/' && name[0] != '@';
-	RT_CLEANUP(rt_free) char *here = is_relative ? getcwd(NULL, 0) : NULL;
+	RT_CLEANUP(rt_free) char *here = is_relative ? get_current_dir_name() : NULL;
 	if (is_relative && !here)
 		return rt_error_system(errno, "cannot find the current directory");
 	char *full;

@@ -88,8 +88,9 @@ static struct rt_error *sum_by_program(const struct rt_selection *selection,
 					      (struct program){.executable = process->executable}));
 			*number = programs->count;
 		}
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a number has its item. */
+		programs->items[*number - 1].processes++;
 		struct program *program = &programs->items[*number - 1];
-		program->processes++;
 		program->cpu_ns += process->life.cpu_ns;
 		program->cpu_is_partial |= process->life.cpu_time != RT__CPU_TIME__CPU_EXACT;
 		program->events += census->processes[i].events;

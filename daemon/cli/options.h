@@ -55,10 +55,12 @@ struct rt_parsed_options {
 
 /* In all of these, `groups` ends with a zeroed entry. */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument. */
 #define RT_OPTIONS_EACH(option, groups)                                                        \
 	for (const struct rt_option_group *rt_group = (groups); rt_group->options; rt_group++) \
 		for (const struct rt_option *(option) = rt_group->options; (option)->name;     \
 		     (option)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Fills the zeroed `settings`, which borrows from argv. argv[0] is skipped. */
 RT_MUST_CHECK struct rt_error *rt_options_parse(const struct rt_option_group *groups,

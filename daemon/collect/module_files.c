@@ -93,16 +93,16 @@ static struct rt_error *insert(struct rt_module_files *cache,
 	return NULL;
 }
 
-static void read_path(int fd, char path[static PATH_MAX])
+static void read_path(int fd, char target[static PATH_MAX])
 {
 	static const char deleted[] = " (deleted)";
-	char link[32];
-	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	ssize_t length = readlink(link, path, PATH_MAX - 1);
-	path[length > 0 ? length : 0] = '\0';
+	char proc_path[32];
+	snprintf(proc_path, sizeof(proc_path), "/proc/self/fd/%d", fd);
+	ssize_t length = readlink(proc_path, target, PATH_MAX - 1);
+	target[length > 0 ? length : 0] = '\0';
 	ssize_t mark = length - (ssize_t)strlen(deleted);
-	if (mark > 0 && strcmp(path + mark, deleted) == 0)
-		path[mark] = '\0';
+	if (mark > 0 && strcmp(target + mark, deleted) == 0)
+		target[mark] = '\0';
 }
 
 struct rt_error *rt_module_files_add(struct rt_module_files *cache, int fd,

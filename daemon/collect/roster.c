@@ -42,10 +42,10 @@ static struct rt_roster_entry *find(const struct rt_roster *roster, enum rt_line
 				    uint64_t key)
 {
 	uint64_t id = rt_lineage_find(&roster->lineage, by, key);
-	for (size_t i = roster->entries.count;
-	     id && i-- > 0 && roster->entries.items[i]->id >= id;) {
-		if (roster->entries.items[i]->id == id)
-			return roster->entries.items[i];
+	for (size_t i = roster->entries.count; id && i && roster->entries.items[i - 1]->id >= id;
+	     i--) {
+		if (roster->entries.items[i - 1]->id == id)
+			return roster->entries.items[i - 1];
 	}
 	return NULL;
 }

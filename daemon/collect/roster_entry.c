@@ -28,7 +28,6 @@ void rt_roster_entry_unwatch(struct rt_roster_entry *entry, int poll_fd)
 struct rt_error *rt_roster_entry_hold_file(struct rt_roster_entry *entry,
 					   struct rt_module_files *cache, int fd)
 {
-	RT_TRY(RT_VECTOR_RESERVE(&entry->files, entry->files.count + 1));
 	struct rt_module_file *file;
 	RT_TRY(rt_module_files_add(cache, fd, &file));
 	RT_VECTOR_EACH (held, &entry->files) {
@@ -37,8 +36,10 @@ struct rt_error *rt_roster_entry_hold_file(struct rt_roster_entry *entry,
 			return NULL;
 		}
 	}
-	entry->files.items[entry->files.count++] = file;
-	return NULL;
+	struct rt_error *err = RT_VECTOR_PUSH(&entry->files, file);
+	if (err)
+		rt_module_file_release(file);
+	return err;
 }
 
 struct rt_error *rt_roster_entry_write_row(const struct rt_roster_entry *entry,

@@ -8,7 +8,7 @@ enum {
 	RT_FRAME_POINTER = 6,
 	RT_STACK_POINTER = 7,
 	RT_INSTRUCTION_POINTER = 16,
-	RT_REGISTER_COUNT
+	RT_REGISTER_COUNT = 17
 };
 
 struct rt_registers {
