@@ -145,11 +145,9 @@ static void begin(struct attachment *attachment)
 	attachment->has_begun = true;
 	char text[128];
 	size_t count = request->targets->count - attachment->refused;
+	const char *open_end = attachment->elsewhere ? "until `ringtrace stop`" : "until Ctrl-C";
 	snprintf(text, sizeof(text), "attached to %zu process%s; recording %s%s", count,
-		 count == 1 ? "" : "es",
-		 request->duration_ns	 ? "for "
-		 : attachment->elsewhere ? "until `ringtrace stop`"
-					 : "until Ctrl-C",
+		 count == 1 ? "" : "es", request->duration_ns ? "for " : open_end,
 		 request->duration_ns ? rt_format_duration((double)request->duration_ns).text : "");
 	request->tell(text);
 }

@@ -177,7 +177,7 @@ static struct rt_error *load_copy(const struct rt_dotnet_process *process)
 	RT_CLEANUP(rt_close_fd)
 	int folder = openat(temporary, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	struct rt_error *err = load_from(process, folder, name);
-	for (size_t i = 0; i < sizeof(agents) / sizeof(*agents); i++)
+	for (size_t i = 0; folder >= 0 && i < sizeof(agents) / sizeof(*agents); i++)
 		unlinkat(folder, agents[i].name, 0);
 	unlinkat(temporary, name, AT_REMOVEDIR);
 	return err;

@@ -10,12 +10,10 @@ struct attached {
 	const char *trace;
 };
 
-static struct attached attach_to(const struct rt_toolchain *toolchain, const char *scenario,
-				 const char *const *options)
+static struct attached attach_to_command(const char *const *command, const char *const *options)
 {
 	struct attached attached = {.trace = rt_new_trace_path()};
-	attached.program =
-		rt_test_start(RT_ARGV(rt_compile(toolchain, "costly.c", NULL), scenario));
+	attached.program = rt_test_start(command);
 	RT_EXPECT_TEXT(rt_test_read_line(attached.program), "waiting");
 	attached.ringtrace = rt_test_start(rt_test_join(
 		RT_ARGV("sh", "-c", "exec \"$@\" 2>&1", "sh", RT_RINGTRACE, "attach",
@@ -23,6 +21,13 @@ static struct attached attach_to(const struct rt_toolchain *toolchain, const cha
 		options));
 	RT_EXPECT_CONTAINS(rt_test_read_line(attached.ringtrace), "until Ctrl-C");
 	return attached;
+}
+
+static struct attached attach_to(const struct rt_toolchain *toolchain, const char *scenario,
+				 const char *const *options)
+{
+	return attach_to_command(RT_ARGV(rt_compile(toolchain, "costly.c", NULL), scenario),
+				 options);
 }
 
 static const char *run_to_end(struct attached attached)
@@ -50,6 +55,14 @@ Test(under_way, outer_frames_are_begun_earlier_and_pair_with_their_leaves)
 				"  relay\n"
 				"    rare\n");
 	}
+}
+
+Test(under_way, a_catch_ends_the_frames_that_were_thrown_out_of)
+{
+	const char *program = rt_compile(rt_penter_toolchain, "exceptions.cpp", NULL);
+	const char *trace =
+		run_to_end(attach_to_command(RT_ARGV(program, "waits_then_catches"), NULL));
+	RT_EXPECT_CONTAINS(rt_tree_text(trace), "\n      thrower (unwound)\n    after\n");
 }
 
 Test(under_way, an_outer_frame_that_is_not_chosen_is_left_out)

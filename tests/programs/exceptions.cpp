@@ -100,3 +100,10 @@ SCENARIO(throw_from_inlined)
 		caught();
 	}
 }
+
+SCENARIO(waits_then_catches)
+{
+	meet_test("waiting");
+	callback_after_catch();
+	WORK();
+}
