@@ -48,9 +48,7 @@ static struct binding {
 	{.name = "vfork"},
 };
 
-#define EACH_BINDING(binding)                    \
-	for (struct binding *binding = bindings; \
-	     binding < bindings + sizeof(bindings) / sizeof(*bindings); binding++)
+static struct binding *const bindings_end = bindings + sizeof(bindings) / sizeof(*bindings);
 
 static _Atomic bool leads_to_agent;
 
@@ -65,8 +63,7 @@ static void look_up_bindings(void)
 	void *program = dlopen(NULL, RTLD_NOW);
 	if (!handle || !program)
 		return;
-	EACH_BINDING(binding)
-	{
+	for (struct binding *binding = bindings; binding < bindings_end; binding++) {
 		bool is_catch = strcmp(binding->name, RT_BEGIN_CATCH) == 0;
 		binding->ours = dlsym(handle, binding->name);
 		if (!binding->is_ours_alone) {
@@ -121,8 +118,7 @@ static bool protect(const struct sealed_pages *pages, int protection)
 static void rebind_entry(void *context, const char *name, void *_Atomic *entry, bool may_be_lazy)
 {
 	struct sealed_pages *pages = context;
-	EACH_BINDING(binding)
-	{
+	for (struct binding *binding = bindings; binding < bindings_end; binding++) {
 		if (name[0] != binding->name[0] || name[1] != binding->name[1] ||
 		    strcmp(name, binding->name) != 0)
 			continue;

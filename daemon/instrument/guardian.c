@@ -106,7 +106,7 @@ static void wait_for_end(const struct watch *watch, int signals)
 			 (int)MIN((deadline - now) / NS_PER_MS + 1, RECHECK_MS)) <= 0)
 			continue;
 		char begin;
-		if (sources[0].revents || sources[1].revents || recv(channel, &begin, 1, 0) <= 0)
+		if (sources[0].revents || sources[1].revents || recv(CHANNEL, &begin, 1, 0) <= 0)
 			return;
 		channel = line < 0 ? channel : -1;
 		now = rt_clock_ns(CLOCK_MONOTONIC);
@@ -193,11 +193,12 @@ static int stand_apart(int channel, int line)
 	(void)!chdir("/");
 	prctl(PR_SET_NAME, "ringtrace-guard");
 	/* Out of the way first, as it may have the channel's number. */
-	line = fcntl(line, F_DUPFD_CLOEXEC, LINE);
+	line = line < 0 ? line : fcntl(line, F_DUPFD_CLOEXEC, LINE);
 	dup2(channel, CHANNEL);
-	dup2(line, LINE);
+	if (line >= 0)
+		dup2(line, LINE);
 	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-	for (int fd = 0; fd < CHANNEL; fd++)
+	for (int fd = 0; nothing >= 0 && fd < CHANNEL; fd++)
 		dup2(nothing, fd);
 	closefrom(line < 0 ? LINE : LINE + 1);
 

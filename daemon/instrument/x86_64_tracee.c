@@ -48,6 +48,18 @@ struct rt_tracee {
 
 RT_DEFINE_CLEANUP(struct rt_tracee, rt_tracee_free)
 
+/* Looking only near a function saves reading the whole library into the process. */
+static uintptr_t find_near(const struct rt_address_space *space, uintptr_t function,
+			   const char *bytes, size_t size)
+{
+	char code[2 * CODE_BYTES];
+	uintptr_t start = function - CODE_BYTES;
+	const char *found = rt_address_space_read(space, start, code, sizeof(code))
+				    ? memmem(code, sizeof(code), bytes, size)
+				    : NULL;
+	return found ? start + (found - code) : 0;
+}
+
 static struct rt_error *find_in_libc(struct rt_tracee *tracee)
 {
 	static const char system_call[] = "\x0f\x05\xc3",
@@ -55,18 +67,12 @@ static struct rt_error *find_in_libc(struct rt_tracee *tracee)
 	const struct rt_address_space *space = tracee->space;
 	const struct rt_mapping *libc = rt_mappings_find(&space->mappings, RT_LIBC_GLOB);
 	tracee->errno_location = rt_address_space_symbol(space, libc, "__errno_location").address;
-	/* Each lies near a function, which saves reading the whole library into the process. */
-	uintptr_t near_call = rt_address_space_symbol(space, libc, "getpid").address;
-	uintptr_t near_restorer =
-		rt_address_space_symbol(space, libc, "sigaction").address - CODE_BYTES;
-	char code[2 * CODE_BYTES];
-	const char *found;
-	if (rt_address_space_read(space, near_call, code, sizeof(code)) &&
-	    (found = memmem(code, sizeof(code), system_call, sizeof(system_call) - 1)))
-		tracee->system_call = near_call + (found - code);
-	if (rt_address_space_read(space, near_restorer, code, sizeof(code)) &&
-	    (found = memmem(code, sizeof(code), restorer, sizeof(restorer) - 1)))
-		tracee->restorer = near_restorer + (found - code);
+	tracee->system_call =
+		find_near(space, rt_address_space_symbol(space, libc, "getpid").address,
+			  system_call, sizeof(system_call) - 1);
+	tracee->restorer =
+		find_near(space, rt_address_space_symbol(space, libc, "sigaction").address,
+			  restorer, sizeof(restorer) - 1);
 	if (!tracee->system_call || !tracee->restorer || !tracee->errno_location)
 		return rt_error_new(
 			"its C library is not one that ringtrace knows; use `ringtrace record`");

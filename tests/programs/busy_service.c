@@ -2,7 +2,6 @@
  * Threads that check their own work, in all the places where an attach could do harm, until the
  * input ends. The arguments are a plugin, and a letter for each thread. The first takes the last.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fenv.h>
@@ -76,8 +75,7 @@ CALLED void doze(void)
 
 typedef double vector __attribute__((vector_size(64)));
 
-/* A leaf, so that what is not in registers is in the red zone. */
-UNHOOKED __attribute__((target_clones("avx512f", "avx", "default"))) static int sums_agree(void)
+UNHOOKED INLINED int sums_agree(void)
 {
 	volatile long canary = 0x5eed;
 	vector sum = {0}, step = {1, 2, 3, 4, 5, 6, 7, 8};
@@ -92,10 +90,21 @@ UNHOOKED __attribute__((target_clones("avx512f", "avx", "default"))) static int 
 	return agree;
 }
 
+/* Leaves, so that what is not in registers is in the red zone. */
+#define WITH_VECTORS(set)                                                        \
+	UNHOOKED __attribute__((target(#set))) CALLED int sums_agree_##set(void) \
+	{                                                                        \
+		return sums_agree();                                             \
+	}
+WITH_VECTORS(avx512f)
+WITH_VECTORS(avx)
+
 CALLED void calculate(void)
 {
 	errno = EDOM;
 	fesetround(FE_UPWARD);
+	REQUIRE(!__builtin_cpu_supports("avx512f") || sums_agree_avx512f());
+	REQUIRE(!__builtin_cpu_supports("avx") || sums_agree_avx());
 	REQUIRE(sums_agree() && errno == EDOM && fegetround() == FE_UPWARD);
 }
 

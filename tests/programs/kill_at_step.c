@@ -2,7 +2,6 @@
  * Preloaded into ringtrace. Before the guardian's ptrace call number KILL_AT_STEP, kills those that
  * KILL names: ringtrace, the guardian, the target.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>

@@ -1,5 +1,4 @@
 /* A service to attach to. It obeys each line of its input, and answers with one. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/filter.h>
