@@ -8,12 +8,12 @@
 #include "cli/options.h"
 
 /* In the order of `ringtrace --help`. X(name) stands for `rt_<name>_command`. */
-#define RT_COMMANDS(X)                                                                        \
-	X(record)                                                                             \
-	X(attach)                                                                             \
-	X(stop)                                                                               \
-	X(ps) X(stacks) X(cflags) X(env) X(report) X(tree) X(replay) X(jit) X(info) X(export) \
-		X(ls) X(fetch) X(rm) X(status) X(enrol)
+/* clang-format off */
+#define RT_COMMANDS(X) \
+	X(record) X(attach) X(stop) X(ps) X(stacks) X(cflags) X(env) \
+	X(report) X(tree) X(replay) X(jit) X(info) X(export) \
+	X(ls) X(fetch) X(rm) X(status) X(enrol)
+/* clang-format on */
 
 enum {
 	RT_EXIT_FAILURE = 1,

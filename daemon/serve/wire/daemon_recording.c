@@ -147,7 +147,7 @@ static struct rt_error *greet(const Rt__BeginResponse *begun, int *out)
 		.type = RT_GREETING_LAUNCHER,
 		.ticket = begun->ticket,
 	};
-	if (connect(door, (struct sockaddr *)&address, length) < 0 ||
+	if (door < 0 || connect(door, (struct sockaddr *)&address, length) < 0 ||
 	    rt_send_with_fd(door, &greeting, sizeof(greeting), theirs) < 0)
 		return rt_error_advise(rt_error_system(errno, "cannot reach the collector"),
 				       "run the command on ringtraced's own host, and in its "

@@ -50,7 +50,7 @@ def unchosen_ns(scale: float, flavor: Flavor) -> float:
     with scratch() as directory:
         skipping, untraced = (
             min(run([*prefix, *command], directory).figure("elapsed_ns") for _ in range(RUNS))
-            for prefix in (record, [])
+            for prefix in (record, list[str]())
         )
     return (skipping - untraced) / int(str(command[-1]))
 
