@@ -102,20 +102,31 @@ static struct rt_error *load_copy(struct rt_tracee *tracee, const struct rt_addr
 	return err;
 }
 
-static struct rt_error *load_agent(struct rt_tracee *tracee, const struct rt_address_space *space)
+static struct rt_error *load_once(struct rt_tracee *tracee, const struct rt_address_space *space,
+				  const struct library *library, uint64_t deadline)
 {
-	RT_CLEANUP(close_library) struct library library = {.fd = -1};
-	RT_TRY(open_agent(space, &library));
-	RT_TRY(rt_reach_safe_point(tracee, space, true,
-				   rt_clock_ns(CLOCK_MONOTONIC) + patience_ns));
+	RT_TRY(rt_reach_safe_point(tracee, space, deadline));
 	RT_CLEANUP(rt_tracee_release_at) struct rt_tracee *held = tracee;
-	if (library.is_visible) {
-		struct rt_error *err = call_dlopen(held, space, &library, library.path);
+	if (library->is_visible) {
+		struct rt_error *err = call_dlopen(held, space, library, library->path);
 		if (!err || rt_error_code(err) != ENOEXEC)
 			return err;
 		rt_error_free(err);
 	}
-	return load_copy(held, space, &library);
+	return load_copy(held, space, library);
+}
+
+static struct rt_error *load_agent(struct rt_tracee *tracee, const struct rt_address_space *space)
+{
+	RT_CLEANUP(close_library) struct library library = {.fd = -1};
+	RT_TRY(open_agent(space, &library));
+	const uint64_t deadline = rt_clock_ns(CLOCK_MONOTONIC) + patience_ns;
+	for (;; usleep(RETRY_US)) {
+		struct rt_error *err = load_once(tracee, space, &library, deadline);
+		if (!err || rt_error_code(err) != EAGAIN || rt_clock_ns(CLOCK_MONOTONIC) > deadline)
+			return err;
+		rt_error_free(err);
+	}
 }
 
 /* Of agent-native/attach.h. Each argument is a text, or else a number. */
@@ -123,7 +134,6 @@ struct agent_call {
 	const char *function;
 	const char *texts[3];
 	uint64_t numbers[3];
-	bool loads;
 };
 
 static struct rt_error *call_once(struct rt_tracee *held, uintptr_t function,
@@ -132,8 +142,11 @@ static struct rt_error *call_once(struct rt_tracee *held, uintptr_t function,
 	for (size_t i = 0; i < RT_COUNT(call.texts) && call.texts[i]; i++)
 		call.numbers[i] = rt_tracee_put(held, call.texts[i]);
 	uint64_t result;
-	RT_TRY(rt_tracee_call(held, function, call.numbers, &result));
-	*code = (int)result;
+	struct rt_error *err = rt_tracee_call(held, function, call.numbers, &result);
+	if (err && rt_error_code(err) != EAGAIN)
+		return err;
+	*code = err ? EAGAIN : (int)result;
+	rt_error_free(err);
 	return NULL;
 }
 
@@ -152,7 +165,7 @@ static struct rt_error *call_agent(struct rt_tracee *tracee, const struct rt_add
 	     is_first = false) {
 		if (!is_first)
 			usleep(RETRY_US);
-		RT_TRY(rt_reach_safe_point(tracee, space, call->loads, deadline));
+		RT_TRY(rt_reach_safe_point(tracee, space, deadline));
 		RT_CLEANUP(rt_tracee_release_at) struct rt_tracee *held = tracee;
 		RT_TRY(call_once(held, function, *call, &code));
 	}
@@ -174,8 +187,7 @@ struct rt_error *rt_inject_attach(struct rt_address_space *space,
 	const struct rt_settings_text text = rt_agent_settings_text(settings);
 	return call_agent(tracee, space,
 			  &(struct agent_call){.function = "rt_agent_attach",
-					       .texts = {settings->socket_name, text.text},
-					       .loads = true});
+					       .texts = {settings->socket_name, text.text}});
 }
 
 struct rt_error *rt_inject_detach(struct rt_address_space *space, uint64_t ticket)

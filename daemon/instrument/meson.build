@@ -3,6 +3,7 @@ if host_machine.cpu_family() == 'x86_64'
   injection_sources = files(
     'filters.c',
     'injection.c',
+    'loader_locks.c',
     'safe_point.c',
     'x86_64_call.S',
     'x86_64_frame.c',

@@ -87,6 +87,8 @@ struct rt_error *rt_proc_status(pid_t id, struct rt_proc_status *out)
 		.size_kb = number(text, "\nVmSize:", 10),
 		.locked_kb = number(text, "\nVmLck:", 10),
 		.caught_signals = number(text, "\nSigCgt:", 16),
+		.blocked_signals = number(text, "\nSigBlk:", 16),
+		.pending_signals = number(text, "\nSigPnd:", 16) | number(text, "\nShdPnd:", 16),
 		.capabilities = number(text, "\nCapEff:", 16),
 		.seccomp_mode = (unsigned)number(text, "\nSeccomp:", 10),
 		.seccomp_filters = (unsigned)number(text, "\nSeccomp_filters:", 10),
@@ -113,6 +115,7 @@ static struct rt_mapping parse_mapping(char *line, const struct rt_mapping *prev
 	struct rt_mapping mapping = {.start = strtoull(line, &line, 16)};
 	mapping.end = strtoull(line + 1, &line, 16);
 	mapping.is_code = line[3] == 'x';
+	mapping.is_guard = strncmp(line + 1, "---", 3) == 0;
 	uint64_t offset = strtoull(line + 5, &line, 16);
 	for (int skipped = 0; skipped < 2; skipped++)
 		line += 1 + strcspn(line + 1, " ");

@@ -21,7 +21,8 @@ struct rt_proc_status {
 	char state;
 	pid_t group, parent, tracer;
 	uid_t uid;
-	uint64_t size_kb, locked_kb, caught_signals, capabilities;
+	uint64_t size_kb, locked_kb, capabilities;
+	uint64_t caught_signals, blocked_signals, pending_signals;
 	unsigned seccomp_mode, seccomp_filters;
 	bool has_shadow_stack;
 };
@@ -36,7 +37,7 @@ struct rt_mapping {
 	uintptr_t start, end;
 	/* Where the file's first byte is mapped, or 0. */
 	uintptr_t base;
-	bool is_code;
+	bool is_code, is_guard;
 	/* Without " (deleted)". */
 	const char *path;
 };

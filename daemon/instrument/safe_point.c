@@ -15,10 +15,10 @@
 
 enum {
 	RETRY_US = 200,
+	RETRY_AFTER_HARM_US = 100000,
 	/* Before a worse kind of thread is tried too. */
 	PATIENT_ATTEMPTS = 3,
 	MOST_THREADS_AN_ATTEMPT = 64,
-	MOST_LOADER_BYTES = 16 << 10,
 };
 
 /* Best first. */
@@ -43,8 +43,6 @@ struct search {
 	const struct rt_address_space *space;
 	/* Each value is a hazard. */
 	rt_spans code;
-	/* Zeroed if the loader's locks do not matter. */
-	struct rt_remote_symbol loader_state;
 	struct rt_proc_status status;
 };
 
@@ -147,24 +145,6 @@ static struct rt_error *find_hazards(struct search *search)
 	return NULL;
 }
 
-/* The loader's locks are the only recursive mutexes in its state, wherever a version has them. */
-static bool loader_is_busy(const struct search *search)
-{
-	uint64_t words[MOST_LOADER_BYTES / sizeof(uint64_t)];
-	size_t size = MIN(search->loader_state.size, sizeof(words));
-	if (!rt_address_space_read(search->space, search->loader_state.address, words, size))
-		return false;
-	struct __pthread_mutex_s lock;
-	for (size_t i = 0; i * sizeof(*words) + sizeof(lock) <= size; i++) {
-		memcpy(&lock, &words[i], sizeof(lock));
-		if (lock.__kind == PTHREAD_MUTEX_RECURSIVE &&
-		    (lock.__lock == 1 || lock.__lock == 2) && lock.__count && lock.__owner > 0 &&
-		    lock.__nusers == 1)
-			return true;
-	}
-	return false;
-}
-
 static struct rt_error *check_standpoint(const struct search *search,
 					 const struct rt_standpoint *point)
 {
@@ -176,10 +156,12 @@ static struct rt_error *check_standpoint(const struct search *search,
 	    rt_spans_find(&search->code, interrupted))
 		return rt_error_coded(
 			EAGAIN, "its threads stay in the C library, where they may hold locks");
-	return loader_is_busy(search) ? rt_error_coded(EAGAIN, "it is loading a library") : NULL;
+	return rt_tracee_loader_is_busy(search->tracee)
+		       ? rt_error_coded(EAGAIN, "it is loading a library")
+		       : NULL;
 }
 
-static struct rt_error *try_once(const struct search *search, unsigned attempt)
+static struct rt_error *try_once(const struct search *search, unsigned attempt, bool *did_harm)
 {
 	if (rt_address_space_is_gone(search->space))
 		return rt_address_space_gone();
@@ -191,6 +173,7 @@ static struct rt_error *try_once(const struct search *search, unsigned attempt)
 			"its threads are all stopped, or in calls that must not be disturbed");
 	struct rt_standpoint point;
 	RT_TRY(rt_tracee_stop(search->tracee, thread, &point));
+	*did_harm = point.was_cut_short;
 	struct rt_error *err = check_standpoint(search, &point) ?: rt_filters_check_stopped(thread, &search->status) ?: rt_tracee_borrow(search->tracee);
 	if (err)
 		rt_tracee_release(search->tracee);
@@ -203,17 +186,15 @@ static void end_search(struct search *search)
 }
 
 struct rt_error *rt_reach_safe_point(struct rt_tracee *tracee, const struct rt_address_space *space,
-				     bool loads, uint64_t deadline_ns)
+				     uint64_t deadline_ns)
 {
 	RT_CLEANUP(end_search) struct search search = {.tracee = tracee, .space = space};
 	RT_TRY(rt_proc_status(space->pid, &search.status));
 	RT_TRY(rt_filters_check_threads(space->pid, &search.status));
 	RT_TRY(find_hazards(&search));
-	if (loads)
-		search.loader_state = rt_address_space_symbol(
-			space, rt_mappings_find(&space->mappings, RT_LOADER_GLOB), "_rtld_global");
 	for (unsigned attempt = 0;; attempt++) {
-		struct rt_error *err = try_once(&search, attempt);
+		bool did_harm = false;
+		struct rt_error *err = try_once(&search, attempt, &did_harm);
 		int code = err ? rt_error_code(err) : 0;
 		/* EPERM: also for a thread that is ending, or that an earlier guardian still has.
 		 */
@@ -227,6 +208,6 @@ struct rt_error *rt_reach_safe_point(struct rt_tracee *tracee, const struct rt_a
 							       "no thread came to a safe point"),
 						 "try again later");
 		rt_error_free(err);
-		usleep(RETRY_US);
+		usleep(did_harm ? RETRY_AFTER_HARM_US : RETRY_US);
 	}
 }

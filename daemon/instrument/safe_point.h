@@ -5,8 +5,8 @@
 
 /*
  * Stops and borrows such a thread, trying until `deadline_ns` of CLOCK_MONOTONIC. Release the
- * tracee if this succeeds. `loads`: it will wait for no library's constructors in another thread.
+ * tracee if this succeeds.
  */
 RT_MUST_CHECK struct rt_error *rt_reach_safe_point(struct rt_tracee *tracee,
-						   const struct rt_address_space *space, bool loads,
+						   const struct rt_address_space *space,
 						   uint64_t deadline_ns);

@@ -21,6 +21,8 @@ struct rt_standpoint {
 	/* The system call that it was waiting in, or -1, and its arguments. */
 	long call;
 	uint64_t arguments[6];
+	/* The stop seems to have ended a long transfer early. */
+	bool was_cut_short;
 };
 
 /*
@@ -33,13 +35,19 @@ RT_MUST_CHECK struct rt_error *rt_tracee_stop(struct rt_tracee *tracee, pid_t th
 /* Where the signal came that the stopped thread is handling, or 0 if it handles none. */
 uintptr_t rt_tracee_interrupted_address(const struct rt_tracee *tracee, uint64_t caught_signals);
 
+/* Whether any thread holds one of the loader's locks. */
+bool rt_tracee_loader_is_busy(const struct rt_tracee *tracee);
+
 /* Gives the stopped thread a stack for the calls below, and holds its signals back. */
 RT_MUST_CHECK struct rt_error *rt_tracee_borrow(struct rt_tracee *tracee);
 
 /* Copies a string to where it stays until the release. Gives 0 if there is no room. */
 uintptr_t rt_tracee_put(struct rt_tracee *tracee, const char *text);
 
-/* The thread's errno is kept. */
+/*
+ * The thread holds the loader's main lock meanwhile, and its errno is kept. The error's code is
+ * EAGAIN if another thread has that lock. One that takes too long is left to finish by itself.
+ */
 RT_MUST_CHECK struct rt_error *rt_tracee_call(struct rt_tracee *tracee, uintptr_t function,
 					      const uint64_t arguments[static 3], uint64_t *result);
 /* The result is a negative errno value on failure. */

@@ -68,11 +68,50 @@ void rt_take_back_interruption(struct user_regs_struct *registers)
 		registers->rax = -ERESTARTNOHAND;
 }
 
-static void fill_context(greg_t *to, const struct user_regs_struct *from)
+bool rt_was_cut_short(const struct user_regs_struct *registers)
 {
-	/* sigreturn starts no call again, so the frame goes back to the instruction that made it.
-	 */
-	bool repeats = rt_was_waiting(from);
+	long call = (long)registers->orig_rax, moved = (long)registers->rax;
+	bool transfers = call == SYS_read || call == SYS_pread64 || call == SYS_write ||
+			 call == SYS_sendto || call == SYS_getrandom;
+	uint64_t asked = call == SYS_getrandom ? registers->rsi : registers->rdx;
+	return transfers && moved > 0 && (uint64_t)moved < asked && moved % PAGE_SIZE == 0;
+}
+
+bool rt_handler_ends_wait(const struct user_regs_struct *registers)
+{
+	return rt_was_waiting(registers) && (long)registers->rax == -ERESTARTNOHAND;
+}
+
+void rt_rewind_call(struct user_regs_struct *registers)
+{
+	registers->rax = registers->orig_rax;
+	registers->orig_rax = -1;
+	registers->rip -= SYSCALL_BYTES;
+}
+
+bool rt_stack_is_bounded(const struct rt_address_space *space, pid_t thread,
+			 const struct user_regs_struct *registers)
+{
+	uintptr_t guard_end = 0;
+	RT_VECTOR_EACH (mapping, &space->mappings.list) {
+		if (registers->rsp > mapping->start && registers->rsp <= mapping->end) {
+			/* glibc keeps a thread's descriptor at the top of its stack. */
+			bool is_own = thread != space->pid && registers->fs_base > registers->rsp &&
+				      registers->fs_base < mapping->end;
+			return is_own || strcmp(mapping->path, "[stack]") == 0 ||
+			       (!*mapping->path && guard_end == mapping->start);
+		}
+		guard_end = mapping->is_guard ? mapping->end : 0;
+	}
+	return false;
+}
+
+static void fill_context(greg_t *to, struct user_regs_struct registers)
+{
+	/* sigreturn starts no call again. */
+	if (rt_was_waiting(&registers))
+		rt_rewind_call(&registers);
+	const struct user_regs_struct *from = &registers;
 	const uint64_t values[NGREG] = {
 		[REG_R8] = from->r8,
 		[REG_R9] = from->r9,
@@ -90,8 +129,8 @@ static void fill_context(greg_t *to, const struct user_regs_struct *from)
 		[REG_RCX] = from->rcx,
 		[REG_RSP] = from->rsp,
 		[REG_EFL] = from->eflags,
-		[REG_RAX] = repeats ? from->orig_rax : from->rax,
-		[REG_RIP] = repeats ? from->rip - SYSCALL_BYTES : from->rip,
+		[REG_RAX] = from->rax,
+		[REG_RIP] = from->rip,
 		[REG_CSGSFS] = from->cs | from->ss << 48,
 	};
 	memcpy(to, values, sizeof(values));
@@ -121,7 +160,8 @@ static size_t fill_xstate(unsigned char *to, const struct rt_thread_state_x86 *s
 
 uintptr_t rt_write_signal_frame(const struct rt_address_space *space,
 				const struct rt_thread_state_x86 *state,
-				const struct rt_xstate_layout *layout, uintptr_t restorer)
+				const struct rt_xstate_layout *layout, uintptr_t restorer,
+				struct rt_covered_bytes *covered)
 {
 	struct {
 		struct signal_frame frame;
@@ -138,11 +178,15 @@ uintptr_t rt_write_signal_frame(const struct rt_address_space *space,
 		.context.fpregs = (fpregset_t)xstate_at,
 		.blocked_signals = state->blocked_signals,
 	};
-	fill_context(image.frame.context.gregs, &state->registers);
+	fill_context(image.frame.context.gregs, state->registers);
 	uintptr_t frame_at = xstate_at - sizeof(image.frame);
 	/* Unlike a write to /proc/PID/mem, this stops at a guard page. */
 	struct iovec from = {&image, sizeof(image.frame) + xstate_size},
 		     to = {(void *)frame_at, from.iov_len};
+	_Static_assert(sizeof(image) <= sizeof(covered->bytes), "a frame must fit");
+	covered->size = from.iov_len;
+	if (!rt_address_space_read(space, frame_at, covered->bytes, covered->size))
+		return 0;
 	return process_vm_writev(space->pid, &from, 1, &to, 1, 0) == (ssize_t)from.iov_len
 		       ? frame_at
 		       : 0;

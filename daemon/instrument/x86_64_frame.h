@@ -30,10 +30,30 @@ bool rt_was_waiting(const struct user_regs_struct *registers);
 /* Has a call that failed with EINTR start again, unless a signal handler is to run. */
 void rt_take_back_interruption(struct user_regs_struct *registers);
 
+/* Whether the call has just moved whole pages, but fewer than it was asked to. */
+bool rt_was_cut_short(const struct user_regs_struct *registers);
+
+/* Whether the stop broke into a wait that any signal handler ends, such as ppoll. */
+bool rt_handler_ends_wait(const struct user_regs_struct *registers);
+
+/* Goes back to the instruction that made the call, so that no handler can end it. */
+void rt_rewind_call(struct user_regs_struct *registers);
+
+/* False for a stack whose end is unknown, such as a fiber's on the heap: data may lie below it. */
+bool rt_stack_is_bounded(const struct rt_address_space *space, pid_t thread,
+			 const struct user_regs_struct *registers);
+
+/* What lay where the frame was written. */
+struct rt_covered_bytes {
+	size_t size;
+	unsigned char bytes[RT_MOST_XSTATE_BYTES + 512];
+};
+
 /* Writes the frame below the red zone, and gives its address, or 0. It begins with `restorer`. */
 uintptr_t rt_write_signal_frame(const struct rt_address_space *space,
 				const struct rt_thread_state_x86 *state,
-				const struct rt_xstate_layout *layout, uintptr_t restorer);
+				const struct rt_xstate_layout *layout, uintptr_t restorer,
+				struct rt_covered_bytes *covered);
 
 /* See rt_tracee_interrupted_address(). */
 uintptr_t rt_find_signal_frame(const struct rt_address_space *space,

@@ -10,8 +10,10 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "instrument/loader_locks.h"
 #include "instrument/tracee.h"
 #include "instrument/x86_64_frame.h"
+#include "proto/clock.h"
 
 extern const char rt_call_code[], rt_call_code_signalled[], rt_call_code_end[];
 
@@ -23,6 +25,11 @@ enum {
 	DIRECTION_FLAG = 0x400,
 	SYSCALL_STOP = SIGTRAP | 0x80,
 	EVENT_STOP = 0x100,
+	/* With this glibc has every thread change its ids, and holds a lock of dlopen's meanwhile.
+	 */
+	SIGSETXID = 33,
+	MOST_CALL_SECONDS = 10,
+	RECHECK_NS = 1000000,
 };
 
 #define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal) - 1))
@@ -36,11 +43,19 @@ struct rt_tracee {
 	const struct rt_address_space *space;
 	/* In the C library: `syscall; ret`, the return from a handler, and __errno_location. */
 	uintptr_t system_call, restorer, errno_location;
+	/* What x86_64_call.S finds on its stack, which stays aligned. */
+	struct {
+		_Alignas(16) uintptr_t address;
+		uintptr_t try_lock, unlock;
+	} lock;
 	struct rt_xstate_layout layout;
 
 	/* 0 once it has gone. */
 	pid_t thread;
 	struct rt_thread_state_x86 saved;
+	/* The mask of a wait like ppoll. `saved` has the one from before it. */
+	uint64_t blocked_in_wait;
+	struct rt_covered_bytes covered;
 	uintptr_t frame, borrowed, next_text;
 	/* Signals from elsewhere that came during a call. They are sent again after it. */
 	uint64_t deferred;
@@ -73,7 +88,14 @@ static struct rt_error *find_in_libc(struct rt_tracee *tracee)
 	tracee->restorer =
 		find_near(space, rt_address_space_symbol(space, libc, "sigaction").address,
 			  restorer, sizeof(restorer) - 1);
-	if (!tracee->system_call || !tracee->restorer || !tracee->errno_location)
+	tracee->lock.address = rt_find_loader_locks(space);
+	tracee->lock.try_lock =
+		rt_address_space_symbol(space, libc, "pthread_mutex_trylock").address;
+	tracee->lock.unlock = rt_address_space_symbol(space, libc, "pthread_mutex_unlock").address;
+	if (rt_address_space_is_gone(space))
+		return rt_address_space_gone();
+	if (!tracee->system_call || !tracee->restorer || !tracee->errno_location ||
+	    !tracee->lock.address || !tracee->lock.try_lock || !tracee->lock.unlock)
 		return rt_error_new(
 			"its C library is not one that ringtrace knows; use `ringtrace record`");
 	return NULL;
@@ -152,6 +174,7 @@ struct rt_error *rt_tracee_stop(struct rt_tracee *tracee, pid_t thread, struct r
 		.call = rt_was_waiting(registers) ? (long)registers->orig_rax : -1,
 		.arguments = {registers->rdi, registers->rsi, registers->rdx, registers->r10,
 			      registers->r8, registers->r9},
+		.was_cut_short = rt_was_cut_short(registers),
 	};
 	return NULL;
 }
@@ -160,6 +183,11 @@ uintptr_t rt_tracee_interrupted_address(const struct rt_tracee *tracee, uint64_t
 {
 	return rt_find_signal_frame(tracee->space, &tracee->saved, caught_signals,
 				    tracee->restorer);
+}
+
+bool rt_tracee_loader_is_busy(const struct rt_tracee *tracee)
+{
+	return rt_loader_is_busy(tracee->space, tracee->lock.address);
 }
 
 static struct user_regs_struct registers_at(const struct rt_tracee *tracee, uintptr_t address,
@@ -173,20 +201,65 @@ static struct user_regs_struct registers_at(const struct rt_tracee *tracee, uint
 	return registers;
 }
 
+/* Leaves the stop for next_stop() to take. */
+static bool stops_before(uint64_t deadline_ns)
+{
+	sigset_t child, before;
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, &before);
+	siginfo_t event = {0};
+	bool is_late = false;
+	while (!is_late &&
+	       waitid(P_ALL, 0, &event, WEXITED | WSTOPPED | WNOHANG | WNOWAIT | __WALL) == 0 &&
+	       !event.si_pid) {
+		sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = RECHECK_NS});
+		is_late = rt_clock_ns(CLOCK_MONOTONIC) > deadline_ns;
+	}
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return !is_late;
+}
+
+static void send_deferred(const struct rt_tracee *tracee)
+{
+	for (int signal = 1; tracee->thread && signal <= SIGSYS; signal++) {
+		if (tracee->deferred & SIGNAL_BIT(signal))
+			kill(tracee->space->pid, signal);
+	}
+}
+
+/* The call may hold locks, so it cannot be taken back. It will return through the frame. */
+static struct rt_error *abandon_call(struct rt_tracee *tracee)
+{
+	request(tracee, PTRACE_INTERRUPT, 0, NULL);
+	int stop = next_stop(tracee);
+	request(tracee, PTRACE_DETACH, 0, (void *)(uintptr_t)(stop & EVENT_STOP ? 0 : stop));
+	send_deferred(tracee);
+	pid_t thread = tracee->thread;
+	tracee->thread = 0;
+	return rt_error_new(
+		"its thread %d has not finished our call in %d s, and is left to do so; "
+		"restart the process if it stays stuck",
+		thread, MOST_CALL_SECONDS);
+}
+
 /* Lets the thread run until `wanted`, at `address` unless that is 0. */
 static struct rt_error *run_until(struct rt_tracee *tracee, int wanted, uintptr_t address,
 				  struct user_regs_struct *registers)
 {
+	const uint64_t deadline = rt_clock_ns(CLOCK_MONOTONIC) + MOST_CALL_SECONDS * 1000000000ULL;
 	for (uintptr_t passed_on = 0;;) {
 		request(tracee, wanted == SYSCALL_STOP ? PTRACE_SYSCALL : PTRACE_CONT, 0,
 			(void *)passed_on);
+		if (wanted == SIGURG && !stops_before(deadline))
+			return abandon_call(tracee);
 		int stop = next_stop(tracee);
 		if (!stop || !request(tracee, PTRACE_GETREGS, 0, registers))
 			return rt_address_space_gone();
 		if ((stop == wanted || stop & wanted & EVENT_STOP) &&
 		    (!address || registers->rip == address))
 			return NULL;
-		passed_on = stop == SIGSTOP ? stop : 0;
+		passed_on = stop == SIGSTOP || stop == SIGSETXID ? stop : 0;
 		siginfo_t signal;
 		if (stop & EVENT_STOP || passed_on ||
 		    !request(tracee, PTRACE_GETSIGINFO, 0, &signal))
@@ -236,13 +309,19 @@ static struct rt_error *map(struct rt_tracee *tracee, uintptr_t *address, size_t
 
 struct rt_error *rt_tracee_borrow(struct rt_tracee *tracee)
 {
+	if (!rt_stack_is_bounded(tracee->space, tracee->thread, &tracee->saved.registers))
+		return rt_error_coded(EAGAIN, "its threads stay on stacks that have no guard page");
+	struct rt_proc_status status = {0};
+	if (rt_handler_ends_wait(&tracee->saved.registers))
+		rt_error_free(rt_proc_status(tracee->thread, &status));
+	tracee->blocked_in_wait = status.blocked_signals;
 	struct iovec xstate = {tracee->saved.xstate, sizeof(tracee->saved.xstate)};
 	if (!request(tracee, PTRACE_GETREGSET, NT_X86_XSTATE, &xstate))
 		return errno == ESRCH ? rt_address_space_gone()
 				      : rt_error_system(errno, "cannot read its vector registers");
 	tracee->saved.xstate_size = xstate.iov_len;
 	tracee->frame = rt_write_signal_frame(tracee->space, &tracee->saved, &tracee->layout,
-					      tracee->restorer);
+					      tracee->restorer, &tracee->covered);
 	if (!tracee->frame)
 		return rt_error_coded(EAGAIN, "its stack has no room");
 
@@ -271,8 +350,10 @@ uintptr_t rt_tracee_put(struct rt_tracee *tracee, const char *text)
 struct rt_error *rt_tracee_call(struct rt_tracee *tracee, uintptr_t function,
 				const uint64_t arguments[static 3], uint64_t *result)
 {
-	struct user_regs_struct registers =
-		registers_at(tracee, tracee->borrowed, tracee->borrowed + STACK_TOP);
+	uintptr_t stack = tracee->borrowed + STACK_TOP - sizeof(tracee->lock);
+	if (!rt_address_space_write(tracee->space, stack, &tracee->lock, sizeof(tracee->lock)))
+		return rt_address_space_gone();
+	struct user_regs_struct registers = registers_at(tracee, tracee->borrowed, stack);
 	registers.rbx = tracee->frame;
 	registers.rbp = tracee->errno_location;
 	registers.r12 = function;
@@ -280,10 +361,25 @@ struct rt_error *rt_tracee_call(struct rt_tracee *tracee, uintptr_t function,
 	registers.r14 = arguments[1];
 	registers.r15 = arguments[2];
 	request(tracee, PTRACE_SETREGS, 0, &registers);
+	/* Only here, where its handler has a stack, and its system calls are not taken for ours. */
+	uint64_t mask = held_back & (tracee->saved.blocked_signals | ~SIGNAL_BIT(SIGSETXID));
+	request(tracee, PTRACE_SETSIGMASK, sizeof(mask), &mask);
 	RT_TRY(run_until(tracee, SIGURG, tracee->borrowed + (rt_call_code_signalled - rt_call_code),
 			 &registers));
 	*result = registers.r12;
-	return NULL;
+	return registers.r14 ? rt_error_coded(EAGAIN, "it is loading a library") : NULL;
+}
+
+/* The mask from before the wait comes back first, and may let in what the wait keeps out. */
+static bool wait_could_end_wrongly(const struct rt_tracee *tracee)
+{
+	uint64_t open = ~tracee->saved.blocked_signals;
+	if (!(tracee->blocked_in_wait & open))
+		return false;
+	struct rt_proc_status status = {0};
+	rt_error_free(rt_proc_status(tracee->thread, &status));
+	uint64_t due = (status.pending_signals | tracee->deferred) & status.caught_signals;
+	return !(due & open & ~tracee->blocked_in_wait);
 }
 
 /* The kernel starts a system call again only on its way out of a stop like the first. */
@@ -298,19 +394,20 @@ static void restore(struct rt_tracee *tracee)
 	request(tracee, PTRACE_INTERRUPT, 0, NULL);
 	rt_error_free(run_until(tracee, EVENT_STOP, 0, &registers));
 
+	if (wait_could_end_wrongly(tracee))
+		rt_rewind_call(&tracee->saved.registers);
 	request(tracee, PTRACE_SETREGSET, NT_X86_XSTATE,
 		&(struct iovec){tracee->saved.xstate, tracee->saved.xstate_size});
 	request(tracee, PTRACE_SETSIGMASK, sizeof(uint64_t), &tracee->saved.blocked_signals);
 	request(tracee, PTRACE_SETREGS, 0, &tracee->saved.registers);
-	for (int signal = 1; tracee->thread && signal <= SIGSYS; signal++) {
-		if (tracee->deferred & SIGNAL_BIT(signal))
-			kill(tracee->space->pid, signal);
-	}
+	rt_address_space_write(tracee->space, tracee->frame, tracee->covered.bytes,
+			       tracee->covered.size);
+	send_deferred(tracee);
 }
 
 void rt_tracee_release(struct rt_tracee *tracee)
 {
-	if (tracee->frame)
+	if (tracee->frame && tracee->thread)
 		restore(tracee);
 	/* If it was killed meanwhile, its parent hears of that only after we have. */
 	if (!request(tracee, PTRACE_DETACH, 0, NULL))

@@ -54,6 +54,7 @@ endforeach
 
 attach_suites = {
   'native': files('attach/native.c', 'attach/refusals.c', 'attach/sandboxes.c'),
+  'hazards': files('attach/hazards.c'),
   'soak': files('attach/soak.c'),
   'daemon': files('attach/daemon.c'),
 }

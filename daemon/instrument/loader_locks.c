@@ -1,0 +1,40 @@
+#include "instrument/loader_locks.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	MOST_LOADER_BYTES = 16 << 10
+};
+
+/* Since glibc 2.35 they lie in a row in its state, wherever a version has that row. */
+struct locks {
+	struct __pthread_mutex_s load, list, tls;
+};
+
+uintptr_t rt_find_loader_locks(const struct rt_address_space *space)
+{
+	struct rt_remote_symbol state = rt_address_space_symbol(
+		space, rt_mappings_find(&space->mappings, RT_LOADER_GLOB), "_rtld_global");
+	char bytes[MOST_LOADER_BYTES];
+	size_t size = MIN(state.size, sizeof(bytes));
+	if (!rt_address_space_read(space, state.address, bytes, size))
+		return 0;
+	struct locks row;
+	for (size_t at = 0; at + sizeof(row) <= size; at += _Alignof(struct locks)) {
+		memcpy(&row, bytes + at, sizeof(row));
+		if (row.load.__kind == PTHREAD_MUTEX_RECURSIVE &&
+		    row.list.__kind == PTHREAD_MUTEX_RECURSIVE &&
+		    row.tls.__kind == PTHREAD_MUTEX_RECURSIVE)
+			return state.address + at;
+	}
+	return 0;
+}
+
+bool rt_loader_is_busy(const struct rt_address_space *space, uintptr_t locks)
+{
+	struct locks row;
+	return rt_address_space_read(space, locks, &row, sizeof(row)) &&
+	       (row.load.__lock || row.list.__lock || row.tls.__lock);
+}
