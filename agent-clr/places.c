@@ -90,7 +90,10 @@ static struct rt_assembly *assembly_of(struct rt_describer *describer, rt_module
 	struct rt_assembly *assembly = describer->assemblies;
 	while (assembly && assembly->id != module)
 		assembly = assembly->next;
-	if (!assembly && module && (assembly = rt_assembly_new(module))) {
+	if (!assembly && module) {
+		assembly = rt_assembly_new(module);
+		if (!assembly)
+			return NULL;
 		assembly->next = describer->assemblies;
 		describer->assemblies = assembly;
 	}

@@ -45,7 +45,9 @@ struct rt_error *rt_unwinder_new(struct rt_unwinder **out)
 {
 	static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file};
 	RT_CLEANUP(rt_free) struct rt_unwinder *unwinder = calloc(1, sizeof(*unwinder));
-	if (!unwinder || !(unwinder->modules = dwfl_begin(&callbacks)))
+	if (unwinder)
+		unwinder->modules = dwfl_begin(&callbacks);
+	if (!unwinder || !unwinder->modules)
 		return rt_error_no_memory();
 	*out = RT_TAKE(unwinder);
 	return NULL;

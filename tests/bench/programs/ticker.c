@@ -25,6 +25,8 @@ static __attribute__((noinline)) void request(void)
 static void *tick(void *unused)
 {
 	char line[16];
+	/* Or poll would miss a line that came with the one before. */
+	setbuf(stdin, NULL);
 	do {
 		long long longest = 0, last = now_ns();
 		while (poll(&(struct pollfd){.events = POLLIN}, 1, 0) == 0) {
