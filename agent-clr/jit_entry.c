@@ -13,6 +13,7 @@
 
 enum {
 	MOST_TYPE_ARGUMENTS = 64,
+	TIER_0 = 3,
 };
 
 /* Guards each assembly's `jit`. */
@@ -86,7 +87,9 @@ void rt_jit_entry_write(struct rt_jit_entry *entry, const struct rt_method_loade
 	uint32_t ranges = 0;
 	struct rt_native_range *map = entry->module ? rt_native_map(event->address, &ranges) : NULL;
 	parts[RT_JIT_MAP] = (struct iovec){map, ranges * sizeof(*map)};
-	parts[RT_JIT_TARGETS] = rt_jit_name_targets(parts[RT_JIT_CODE]);
+	/* Most compilations are quick ones of the framework, whose code is seldom read. */
+	if (entry->origin == RT_ORIGIN_APPLICATION || entry->tier != TIER_0)
+		parts[RT_JIT_TARGETS] = rt_jit_name_targets(parts[RT_JIT_CODE]);
 	for (size_t i = 0; i < RT_JIT_PART_COUNT; i++)
 		entry->part_sizes[i] = parts[i].iov_len;
 	rt_managed_journal(all, sizeof(all) / sizeof(*all));

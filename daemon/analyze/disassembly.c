@@ -95,7 +95,10 @@ static const char *name_code(const struct listing *listing, uint64_t address)
 		rt_map_find(&jit->by_address, rt_jit_code_key(listing->version->process, address));
 	if (place)
 		return jit->versions.items[*place].name;
-	return listing->version->stored->tier == RT__TIER__TIER_OPTIMIZED
+	const Rt__Compilation *stored = listing->version->stored;
+	if (stored->origin != RT__ORIGIN__ORIGIN_APPLICATION && stored->tier == RT__TIER__TIER_0)
+		return NULL;
+	return stored->tier == RT__TIER__TIER_OPTIMIZED
 		       ? "a runtime helper, or code that was compiled earlier"
 		       : "a runtime helper";
 }

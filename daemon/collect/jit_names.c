@@ -223,7 +223,7 @@ void rt_write_jit_name(FILE *out, const struct rt_runtime_names *method, const c
 	write_type(out, &type, 0);
 	struct span suffix = type.generated;
 	struct span holder = suffix.at ? take_holder(&suffix) : suffix;
-	if (holder.at < holder.end && begins(suffix, "d")) {
+	if (suffix.at && holder.at < holder.end && begins(suffix, "d")) {
 		/* Only an iterator's MoveNext has a result. */
 		bool is_async = strcmp(method->name, "SetStateMachine") == 0 ||
 				(strcmp(method->name, "MoveNext") == 0 &&

@@ -18,21 +18,20 @@ struct loading {
 	const rt_texts *texts;
 	/* From the message's methods to the whole's. */
 	RT_VECTOR(uint32_t) places;
-	RT_VECTOR(char) signature;
 };
 
 static void end_loading(struct loading *loading)
 {
 	rt_vector_free(&loading->places);
-	rt_vector_free(&loading->signature);
 }
 
 static struct rt_error *add_method(struct loading *loading, const Rt__JitMethod *stored)
 {
 	struct rt_jit *jit = loading->jit;
 	size_t size = stored->name.len + stored->parameters.len;
-	RT_TRY(RT_VECTOR_RESERVE(&loading->signature, size + 1));
-	char *signature = loading->signature.items;
+	RT_CLEANUP(rt_free) char *signature = malloc(size + 1);
+	if (!signature)
+		return rt_error_no_memory();
 	if (stored->name.len)
 		memcpy(signature, stored->name.data, stored->name.len);
 	if (stored->parameters.len)

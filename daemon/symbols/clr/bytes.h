@@ -76,6 +76,7 @@ static inline int32_t rt_bytes_signed_compressed(struct rt_bytes *bytes)
 	size_t before = bytes->left;
 	uint32_t rotated = rt_bytes_compressed(bytes);
 	size_t width = before - bytes->left;
-	int32_t sign = width == 1 ? 1 << 6 : width == 2 ? 1 << 13 : 1 << 28;
+	static const int32_t signs[] = {[1] = 1 << 6, [2] = 1 << 13, [4] = 1 << 28};
+	int32_t sign = bytes->failed ? 0 : signs[width];
 	return (int32_t)(rotated >> 1) - (rotated & 1 ? sign : 0);
 }

@@ -172,8 +172,8 @@ Test(jit, the_daemon_records_it_too)
 	rt_daemon_stop(daemon, SIGTERM);
 }
 
-/* With no precompiled code and no tiers, the start alone fills the journal several times. */
-Test(jit, the_journal_wraps_without_loss_and_the_compiler_is_unharmed)
+/* With no tiers it makes tens of thousands of decisions. */
+Test(jit, the_compiler_is_unharmed_and_nothing_is_lost)
 {
 	const char *const *compile =
 		rt_test_join(rt_dotnet_compiler(RT_NEWEST_DOTNET),
