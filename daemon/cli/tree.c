@@ -88,7 +88,7 @@ static void print_json(const struct rt_tree *tree, const struct rt_tree *sites,
 static void print_branch(const bool *continues, uint32_t depth)
 {
 	char guides[RT_MAX_INDENT * sizeof("│ ")];
-	char *end = guides;
+	char *end = stpcpy(guides, "");
 	for (uint32_t level = 2; level < depth && level <= RT_MAX_INDENT; level++)
 		end = continues[level] ? stpcpy(end, "│ ") : stpcpy(end, "  ");
 	fwrite(guides, 1, (size_t)(end - guides), stdout);
