@@ -23,6 +23,7 @@ e2e_suites = {
   'symbols': files('inlining.c', 'libraries.c', 'names.c'),
   'random': files('random/model.c', 'random/programs.c', 'random/source.c', 'random/truth.c'),
   'commands': files('answers.c', 'cflags.c', 'bystander.c', 'record.c', 'trace_files.c'),
+  'rows': files('rows.c'),
   'budget': files('budget.c', 'under_way.c'),
   'install': files('install.c'),
 }
@@ -46,7 +47,7 @@ foreach name, sources : service_suites
   test(
     'e2e-service-' + name,
     executable('e2e-service-' + name, sources, dependencies: [service_harness_dep, serve_dep]),
-    depends: [ringtrace_exe, ringtraced_exe, tls_module, agent_native, agent_clr, manual_files],
+    depends: [ringtrace_exe, ringtraced_exe, tls_module, agent_native, agent_clr, agent_clr, manual_files],
     suite: ['e2e', 'service'],
     timeout: 300,
   )

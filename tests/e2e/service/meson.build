@@ -5,7 +5,7 @@ service_args = [
 service_harness_dep = declare_dependency(
   link_with: static_library(
     'service-harness',
-    files('daemon.c'),
+    files('daemon.c', 'recorded.c'),
     c_args: service_args,
     include_directories: root_include,
     dependencies: e2e_harness_dep,
@@ -17,6 +17,7 @@ service_harness_dep = declare_dependency(
 
 service_suites = {
   'deployment': files('deployment.c'),
+  'recordings': files('builds.c', 'confined.c', 'services.c'),
   'clients': files(
     'lifecycle.c',
     'lying_daemon.c',
