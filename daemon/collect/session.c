@@ -13,8 +13,9 @@ enum {
 static void write_notice(struct rt_session *session, const char *text, uint64_t spared_bytes)
 {
 	RT_LOCK(&session->lock);
-	if (rt_frame_writer_size(&session->recording_file) + strlen(text) + spared_bytes <=
-	    session->room)
+	if (!session->has_ended &&
+	    rt_frame_writer_size(&session->recording_file) + strlen(text) + spared_bytes <=
+		    session->room)
 		rt_recording_file_notice(&session->recording_file, text);
 	session->tell(session->context, text);
 }
@@ -66,11 +67,17 @@ static struct rt_collector_status finish_collector(struct rt_session *session)
 	return status;
 }
 
+static void end_file(struct rt_session *session, Rt__EndCause cause, const int *wait_status)
+{
+	rt_recording_file_end(&session->recording_file, cause, wait_status);
+	session->has_ended = true;
+}
+
 struct rt_written_totals rt_session_stop(struct rt_session *session)
 {
 	struct rt_collector_status status = finish_collector(session);
 	rt_session_notice(session, rt_recording_verdict(&status));
-	rt_recording_file_end(&session->recording_file, RT__END_CAUSE__END_STOPPED, NULL);
+	end_file(session, RT__END_CAUSE__END_STOPPED, NULL);
 	return status.written;
 }
 
@@ -91,9 +98,8 @@ struct rt_outcome rt_session_finish(struct rt_session *session, bool is_whole,
 	bool choice_failed = rt_chooser_has_failed(session->chooser);
 	if (!choice_failed || status.written.failure || !status.ended_with_hooks)
 		rt_session_notice(session, rt_recording_verdict(&status));
-	rt_recording_file_end(&session->recording_file,
-			      is_whole ? RT__END_CAUSE__END_EXITED : RT__END_CAUSE__END_STOPPED,
-			      wait_status);
+	end_file(session, is_whole ? RT__END_CAUSE__END_EXITED : RT__END_CAUSE__END_STOPPED,
+		 wait_status);
 	return (struct rt_outcome){status.written, choice_failed};
 }
 

@@ -16,6 +16,8 @@ struct rt_session {
 	struct rt_output *output;
 	pthread_mutex_t lock;
 	struct rt_frame_writer recording_file;
+	/* Later notices are only told. */
+	bool has_ended;
 };
 
 struct rt_outcome {
