@@ -14,8 +14,8 @@ from sections import (
     jit,
     memory,
     readers,
-    stacks,
     service,
+    stacks,
     startup,
 )
 from settings import Settings
