@@ -47,7 +47,17 @@ foreach name, sources : service_suites
   test(
     'e2e-service-' + name,
     executable('e2e-service-' + name, sources, dependencies: [service_harness_dep, serve_dep]),
-    depends: [ringtrace_exe, ringtraced_exe, tls_module, agent_native, agent_clr, agent_clr, manual_files],
+    # These spend most of their time waiting.
+    args: name == 'trust' ? ['--jobs=8'] : [],
+    depends: [
+      ringtrace_exe,
+      ringtraced_exe,
+      faulty_ringtraced,
+      tls_module,
+      agent_native,
+      agent_clr,
+      manual_files,
+    ],
     suite: ['e2e', 'service'],
     timeout: 300,
   )
