@@ -13,6 +13,13 @@ struct locks {
 	struct __pthread_mutex_s load, list, tls;
 };
 
+/* A held lock's first word looks like a kind too, but then the real kind lies in these links. */
+static bool is_recursive(const struct __pthread_mutex_s *lock)
+{
+	return lock->__kind == PTHREAD_MUTEX_RECURSIVE && !lock->__list.__prev &&
+	       !lock->__list.__next;
+}
+
 uintptr_t rt_find_loader_locks(const struct rt_address_space *space)
 {
 	struct rt_remote_symbol state = rt_address_space_symbol(
@@ -24,9 +31,7 @@ uintptr_t rt_find_loader_locks(const struct rt_address_space *space)
 	struct locks row;
 	for (size_t at = 0; at + sizeof(row) <= size; at += _Alignof(struct locks)) {
 		memcpy(&row, bytes + at, sizeof(row));
-		if (row.load.__kind == PTHREAD_MUTEX_RECURSIVE &&
-		    row.list.__kind == PTHREAD_MUTEX_RECURSIVE &&
-		    row.tls.__kind == PTHREAD_MUTEX_RECURSIVE)
+		if (is_recursive(&row.load) && is_recursive(&row.list) && is_recursive(&row.tls))
 			return state.address + at;
 	}
 	return 0;
