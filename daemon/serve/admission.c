@@ -214,7 +214,6 @@ void rt_admission_close(struct rt_admission *admission)
 {
 	for (struct rt_connection *connection;
 	     (connection = TAILQ_FIRST(&admission->known) ?: TAILQ_FIRST(&admission->strangers));) {
-		connection->closed = NULL;
 		rt_connection_close(connection);
 	}
 	rt_identity_close(&admission->host);

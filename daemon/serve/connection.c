@@ -31,12 +31,7 @@ static void on_deadline(void *context)
 static void restart_deadline(struct rt_connection *connection)
 {
 	struct rt_service *service = connection->service;
-	bool idle = connection->phase == RT_READING && !connection->bytes && !connection->done;
-	if (connection->closed && (idle || connection->phase == RT_ANSWERING))
-		rt_loop_cancel(service->loop, &connection->deadline);
-	else
-		rt_loop_after(service->loop, &connection->deadline,
-			      service->config.client_timeout_ns);
+	rt_loop_after(service->loop, &connection->deadline, service->config.client_timeout_ns);
 }
 
 struct rt_connection *rt_connection_new(struct rt_service *service, struct rt_connection_list *list,
@@ -62,8 +57,6 @@ struct rt_connection *rt_connection_new(struct rt_service *service, struct rt_co
 
 void rt_connection_close(struct rt_connection *connection)
 {
-	if (connection->closed)
-		connection->closed(connection->holder);
 	rt_loop_unwatch(connection->service->loop, &connection->watch);
 	rt_loop_cancel(connection->service->loop, &connection->deadline);
 	TAILQ_REMOVE(connection->list, connection, link);
@@ -116,19 +109,6 @@ void rt_connection_refuse(struct rt_connection *connection, struct rt_error *why
 			rt_stream_write(&connection->stream, connection->bytes, connection->size);
 	}
 	rt_connection_close(connection);
-}
-
-void rt_connection_hold(struct rt_connection *connection, void (*closed)(void *context),
-			void *context)
-{
-	connection->closed = closed;
-	connection->holder = closed ? context : NULL;
-	restart_deadline(connection);
-}
-
-void *rt_connection_holder(const struct rt_connection *connection)
-{
-	return connection->holder;
 }
 
 static enum step refuse(struct rt_connection *connection, struct rt_error *why)
@@ -234,15 +214,6 @@ static enum step send_reply(struct rt_connection *connection)
 	return GO_ON;
 }
 
-static enum step await_holder(struct rt_connection *connection)
-{
-	connection->stream.awaited = POLLRDHUP;
-	if (poll(&(struct pollfd){connection->stream.fd, POLLRDHUP, 0}, 1, 0) <= 0)
-		return AWAIT_STREAM;
-	rt_connection_close(connection);
-	return CLOSED;
-}
-
 void rt_connection_await(struct rt_connection *connection, void (*ready)(void *connection))
 {
 	connection->watch.ready = ready;
@@ -262,7 +233,7 @@ static void advance(void *context)
 		else if (connection->phase == RT_SENDING)
 			step = send_reply(connection);
 		else
-			step = await_holder(connection);
+			step = refuse(connection, rt_error_new("the request got no answer"));
 	}
 	if (step == CLOSED)
 		return;

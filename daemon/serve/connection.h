@@ -16,16 +16,6 @@ void rt_connection_fail(struct rt_connection *connection, struct rt_error *err);
 void rt_connection_reply_file(struct rt_connection *connection, const Rt__Response *response,
 			      int fd, uint64_t offset, uint64_t size);
 
-/*
- * Keeps the connection from timing out between requests, and lets the holder reply later. If the
- * connection closes, `closed` is called, and it is not to be used again. NULL lets go of it.
- */
-void rt_connection_hold(struct rt_connection *connection, void (*closed)(void *context),
-			void *context);
-
-/* The context of the hold, or NULL. */
-void *rt_connection_holder(const struct rt_connection *connection);
-
 /* A response of the kind `KIND`, whose `member` is `message`. */
 #define RT_RESPONSE(KIND, member, message)                                   \
 	(&(Rt__Response){PROTOBUF_C_MESSAGE_INIT(&rt__response__descriptor), \

@@ -36,9 +36,6 @@ struct rt_connection {
 	size_t size, done;
 	int file;
 	uint64_t file_offset, file_left;
-
-	void (*closed)(void *context);
-	void *holder;
 };
 
 /* Takes `fd`, joins the end of `list`, and starts the deadline. NULL means out of memory. */

@@ -16,7 +16,7 @@ struct rt_exchange {
 };
 
 /*
- * It replies once, or calls rt_connection_hold(), or returns an error, which goes to the client as
+ * It replies once, or returns an error, which goes to the client as
  * a Failure. It must not block.
  */
 typedef struct rt_error *rt_request_handler(const struct rt_exchange *exchange);

@@ -39,8 +39,11 @@ static struct rt_error *empty_trace(const char *path)
 	if (!listing)
 		return rt_error_advise(rt_error_system(errno, "cannot replace '%s'", path),
 				       "only a trace is replaced: choose another place with -o");
+	int directory = dirfd(listing);
+	if (directory < 0)
+		return rt_error_system(errno, "cannot replace '%s'", path);
 	for (const char *name; (name = next_name(listing));) {
-		if (!is_trace_file(dirfd(listing), name))
+		if (!is_trace_file(directory, name))
 			return rt_error_new(
 				"'%s' is not a trace, as it holds '%s'; only a trace is "
 				"replaced: choose another place with -o",
@@ -48,7 +51,7 @@ static struct rt_error *empty_trace(const char *path)
 	}
 	rewinddir(listing);
 	for (const char *name; (name = next_name(listing));) {
-		if (unlinkat(dirfd(listing), name, 0) < 0)
+		if (unlinkat(directory, name, 0) < 0)
 			return rt_error_system(errno, "cannot remove '%s/%s'", path, name);
 	}
 	return NULL;
