@@ -9,10 +9,15 @@
 
 #define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal) - 1))
 
+/* With this glibc has every thread change its ids, and holds a lock of dlopen's meanwhile. */
+enum {
+	SIGSETXID = 33
+};
+
 /* A fault kills the process if its signal is blocked, whatever handler the program has. */
 static const uint64_t all_but_faults =
 	~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |
-	  SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS));
+	  SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGSETXID));
 
 /* If the stack is to overflow, let it be now, while the program's handler can still be traced. */
 static __attribute__((noinline)) void touch_stack(void)

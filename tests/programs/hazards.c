@@ -26,6 +26,22 @@ static void await_input(void)
 	is_over = read(STDIN_FILENO, &letter, 1) <= 0;
 }
 
+static void *change_ids(void *unused)
+{
+	while (!is_over && seteuid(geteuid()) == 0)
+		continue;
+	return unused;
+}
+
+static int ids(void)
+{
+	pthread_t thread;
+	pthread_create(&thread, NULL, change_ids, NULL);
+	say("ready\n");
+	await_input();
+	return pthread_join(thread, NULL);
+}
+
 static int note_module(struct dl_phdr_info *module, size_t size, void *unused)
 {
 	(void)module, (void)size, (void)unused;
@@ -100,6 +116,8 @@ int main(int count, char **arguments)
 	static struct fiber in_data;
 	struct fiber in_stack;
 	switch (count == 2 ? *arguments[1] : 0) {
+	case 'i':
+		return ids();
 	case 'm':
 		return modules();
 	case 'd':

@@ -34,6 +34,11 @@ static struct rt_test_process *await_call(struct rt_test_process *target, long c
 	return target;
 }
 
+Test(hazards, another_thread_may_change_the_ids_meanwhile)
+{
+	expect_unharmed_by_attach(start("i"));
+}
+
 Test(hazards, a_detach_does_not_wait_for_a_thread_that_lists_modules)
 {
 	struct rt_test_process *target = start("m");
