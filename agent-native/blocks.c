@@ -15,6 +15,7 @@ enum {
 	/* Counted in waits and not in time, so that Ctrl-Z and `fg` on the whole job lose nothing.
 	 */
 	MOST_SILENT_CHECKS = 20,
+	MOST_SILENT_CHECKS_IN_CROWD = 100,
 	PAGE_BYTES = 4096,
 };
 
@@ -52,6 +53,15 @@ static bool wait_for_drain(long nanoseconds)
 	       rt_futex_wait(&header->backlog, backlog, nanoseconds);
 }
 
+/* Among hundreds of busy processes, a collector that is well can go seconds without a CPU. */
+static int most_silent_checks(void)
+{
+	const struct rt_ring_header *header = rt_agent.ring.header;
+	bool has_its_attention = header->collector && rt_ring_backlog_limit(&rt_agent.ring) ==
+							      rt_agent.ring.geometry.backlog_limit;
+	return has_its_attention ? MOST_SILENT_CHECKS : MOST_SILENT_CHECKS_IN_CROWD;
+}
+
 static void wait_while_collector_lives(void)
 {
 	_Atomic uint32_t *heartbeat = &rt_agent.ring.header->heartbeat;
@@ -63,7 +73,7 @@ static void wait_while_collector_lives(void)
 		if (*heartbeat != seen) {
 			seen = *heartbeat;
 			silent_checks = 0;
-		} else if (timed_out && ++silent_checks == MOST_SILENT_CHECKS) {
+		} else if (timed_out && ++silent_checks >= most_silent_checks()) {
 			*stalled = seen + 1;
 		}
 	}

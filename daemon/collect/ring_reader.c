@@ -115,6 +115,8 @@ void rt_ring_free_thread(const struct rt_ring *ring, uint32_t slot)
 void rt_ring_count_drained(const struct rt_ring *ring)
 {
 	struct rt_ring_header *header = ring->header;
+	/* Draining is a sign of life too, should the thread that keeps the beat be held up. */
+	atomic_fetch_add_explicit(&header->heartbeat, 1, memory_order_relaxed);
 	uint32_t backlog = atomic_fetch_sub(&header->backlog, 1) - 1;
 	if (backlog <= rt_ring_backlog_limit(ring) / 2 && atomic_load(&header->writers_wait) &&
 	    atomic_exchange(&header->writers_wait, 0))

@@ -1,4 +1,5 @@
 /* Programs that cost far more to trace than to run. */
+#include <sys/mman.h>
 #include <ucontext.h>
 
 #include "scenario.h"
@@ -49,9 +50,13 @@ static ucontext_t scheduler, fiber;
 
 UNHOOKED static void make_fiber(void (*function)(void))
 {
-	static char stack[64 << 10];
+	/* With a guard page, or attach would not borrow the thread. */
+	const size_t guard = 4096, size = 256 << 10;
+	char *stack = mmap(NULL, guard + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			   -1, 0);
+	REQUIRE(stack != MAP_FAILED && mprotect(stack, guard, PROT_NONE) == 0);
 	getcontext(&fiber);
-	fiber.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof(stack)};
+	fiber.uc_stack = (stack_t){.ss_sp = stack + guard, .ss_size = size};
 	fiber.uc_link = &scheduler;
 	makecontext(&fiber, function, 0);
 }

@@ -84,10 +84,10 @@ Test(builds, past_its_quota_a_recording_still_accounts_for_every_event)
 {
 	struct rt_test_daemon *daemon = rt_daemon_start(RT_SHORT_GRACE "quota = 1M\n");
 	struct rt_test_process *build = rt_start_waiting(rt_daemon_record_command(
-		NULL, RT_ARGV(rt_program("lives.c"), "serves", "3000000")));
+		NULL, RT_ARGV(rt_program("lives.c"), "serves", "9000000")));
 	rt_prompt(build);
 	cr_expect_eq(rt_test_finish(build).status, 0);
-	expect_sum(rt_await_trace(0), 2 + 2 * 3000000);
+	expect_sum(rt_await_trace(0), 2 + 2 * 9000000);
 	cr_expect_leq(strtol(rt_test_shell("cat '%s'/2*/* | wc -c", daemon->store).out, NULL, 10),
 		      1 << 20);
 }
