@@ -22,8 +22,9 @@ static void cycle(struct rt_test_process *service, int times)
 	for (int i = 0; i < times; i++) {
 		struct rt_test_result result = rt_test_run(rt_attach_command(
 			trace, rt_test_pid(service), RT_ARGV("--for", "3ms", "--force")));
-		cr_assert(result.status == 0 && !strstr(result.err, "of process "), "cycle %d: %s",
-			  i, result.err);
+		if (result.status || strstr(result.err, "of process "))
+			cr_assert_fail("cycle %d: %s\nthe service said: %s", i, result.err,
+				       rt_test_finish(service).err);
 	}
 }
 
