@@ -78,8 +78,7 @@ static struct rt_error *module_id(struct rt_functions *table, struct rt_module_f
 
 	RT_LOCK(&file->lock);
 	if (is_chosen)
-		report_missing_names(table, file);
-	Rt__Module module = RT__MODULE__INIT;
+		Rt__Module module = RT__MODULE__INIT;
 	module.path = rt_text_field(file->path);
 	const uint8_t *build_id = NULL;
 	module.build_id.len = file->image ? rt_image_build_id(file->image, &build_id) : 0;
@@ -124,8 +123,12 @@ static struct rt_error *define_native(struct rt_functions *table, struct rt_modu
 		RT_LOCK(&file->lock);
 		struct rt_symbol symbol;
 		RT_TRY(rt_image_symbol(file->image, known->address, &symbol));
+		if (!*symbol.linkage_name)
+			report_missing_names(table, file);
 		return rt_functions_add(table, known, &symbol, id);
 	}
+	if (file)
+		report_missing_names(table, file);
 	char name[NAME_MAX + 32];
 	snprintf(name, sizeof(name), "%.255s+0x%" PRIx64, file ? basename(file->path) : "?",
 		 known->address);
