@@ -77,8 +77,7 @@ static struct rt_error *module_id(struct rt_functions *table, struct rt_module_f
 			 table->header->dotnet != RT_DOTNET_ABSENT;
 
 	RT_LOCK(&file->lock);
-	if (is_chosen)
-		Rt__Module module = RT__MODULE__INIT;
+	Rt__Module module = RT__MODULE__INIT;
 	module.path = rt_text_field(file->path);
 	const uint8_t *build_id = NULL;
 	module.build_id.len = file->image ? rt_image_build_id(file->image, &build_id) : 0;
