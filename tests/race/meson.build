@@ -1,5 +1,11 @@
 # With the writer's own source, as the agent that ships is never sanitized.
-race_ring = executable('race-ring', 'ring.c', writer_sources, dependencies: collect_dep)
+race_ring = executable(
+  'race-ring',
+  'ring.c',
+  writer_sources,
+  objects: penter_objects,
+  dependencies: collect_dep,
+)
 
 # It shows nothing without the sanitizer, so only that build has it as a test.
 if get_option('b_sanitize') == 'thread'
