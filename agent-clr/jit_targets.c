@@ -6,10 +6,10 @@
 #include "agent-clr/jit_targets.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #include "agent-clr/method_names.h"
 #include "agent-clr/runtime.h"
+#include "agent-native/managed.h"
 
 enum {
 	/* A stub's data lies this far above its code. */
@@ -24,12 +24,6 @@ struct __attribute__((packed)) stub {
 	int32_t to_method;
 };
 
-static bool peek(uintptr_t address, void *out, size_t size)
-{
-	return process_vm_readv(getpid(), &(struct iovec){out, size}, 1,
-				&(struct iovec){(void *)address, size}, 1, 0) == (ssize_t)size;
-}
-
 static rt_function_id function_of_stub(uintptr_t address)
 {
 	static const struct stub expected = {
@@ -40,10 +34,11 @@ static rt_function_id function_of_stub(uintptr_t address)
 	};
 	struct stub found;
 	rt_function_id function;
-	bool is_stub =
-		address % sizeof(void *) == 0 && peek(address, &found, sizeof(found)) &&
-		memcmp(&found, &expected, sizeof(found)) == 0 &&
-		peek(address + STUB_PAGE_BYTES + sizeof(void *), &function, sizeof(function));
+	bool is_stub = address % sizeof(void *) == 0 &&
+		       rt_managed_peek(address, &found, sizeof(found)) &&
+		       memcmp(&found, &expected, sizeof(found)) == 0 &&
+		       rt_managed_peek(address + STUB_PAGE_BYTES + sizeof(void *), &function,
+				       sizeof(function));
 	return is_stub ? function : 0;
 }
 
@@ -52,8 +47,9 @@ static rt_function_id function_in_cell(uintptr_t cell)
 {
 	rt_function_id function = function_of_stub(cell - STUB_PAGE_BYTES);
 	uintptr_t target;
-	return function || !peek(cell, &target, sizeof(target)) ? function
-								: function_of_stub(target);
+	return function || !rt_managed_peek(cell, &target, sizeof(target))
+		       ? function
+		       : function_of_stub(target);
 }
 
 static uintptr_t displaced(const uint8_t *field)
