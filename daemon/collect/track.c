@@ -6,7 +6,7 @@
 #include "collect/ring_reader.h"
 
 enum {
-	BLOCK_OPS = 1 << 17,
+	BLOCK_OPS = 1 << 16,
 	/* A deep stack is repeated in each block, so its blocks are longer. */
 	OPS_FOR_EACH_OPEN_FRAME = 4,
 	BUILDING_BUDGET_BYTES = 64 << 20,
@@ -182,7 +182,7 @@ struct rt_error *rt_track_write_if_full(struct rt_track *track)
 {
 	account_for_memory(track);
 	size_t ops = track->block.columns.count;
-	if (ops < track->depth * OPS_FOR_EACH_OPEN_FRAME && ops < (size_t)BLOCK_OPS * 8)
+	if (ops < track->depth * OPS_FOR_EACH_OPEN_FRAME && ops < (size_t)BLOCK_OPS * 16)
 		return NULL;
 	if (track->process->recording->building_bytes > BUILDING_BUDGET_BYTES)
 		return rt_track_write(track);

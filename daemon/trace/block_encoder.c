@@ -17,7 +17,7 @@ enum {
 
 /* zstd's fastest search, which all but gives up on matches. */
 enum {
-	LEVEL_WITH_MATCHES = -2,
+	LEVEL_WITH_MATCHES = 1,
 	LEVEL_WITHOUT_MATCHES = -1000
 };
 
