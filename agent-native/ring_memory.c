@@ -148,8 +148,8 @@ int rt_ring_let_go(void)
 	int fd = create_named(RT_IDLE_RING_NAME);
 	if (fd < 0)
 		return -fd;
-	rt_agent.ring.header->stop =
-		1; /* NOLINT(clang-analyzer-core.NullDereference): it is mapped */
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has just been mapped. */
+	rt_agent.ring.header->stop = 1;
 	RT_SYSCALL(SYS_close, fd);
 	return 0;
 }

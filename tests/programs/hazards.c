@@ -1,5 +1,4 @@
 /* Stands where a call made in it could do harm, says "ready", and goes on at the end of input. */
-#define _GNU_SOURCE
 #include <link.h>
 #include <poll.h>
 #include <pthread.h>

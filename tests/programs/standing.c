@@ -2,7 +2,6 @@
  * Threads that stand still in known places. It prints "NAME LINE" for each frame that a test looks
  * for, then "ready", and ends at the end of its input.
  */
-#define _GNU_SOURCE
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
