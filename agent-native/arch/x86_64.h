@@ -15,13 +15,15 @@ static inline uint64_t rt_fetch_add_local(_Atomic uint64_t *value, uint64_t step
 
 static inline long rt_system_call(long number, const long arguments[static 6])
 {
-	register long fourth __asm__("r10") = arguments[3];
-	register long fifth __asm__("r8") = arguments[4];
-	register long sixth __asm__("r9") = arguments[5];
+	/* Read first: a sanitizer makes a call for each read, which would spoil the registers. */
+	long a = arguments[0], b = arguments[1], c = arguments[2];
+	long d = arguments[3], e = arguments[4], f = arguments[5];
+	register long fourth __asm__("r10") = d;
+	register long fifth __asm__("r8") = e;
+	register long sixth __asm__("r9") = f;
 	__asm__ volatile("syscall"
 			 : "+a"(number)
-			 : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(fourth),
-			   "r"(fifth), "r"(sixth)
+			 : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
 			 : "rcx", "r11", "memory");
 	return number;
 }
