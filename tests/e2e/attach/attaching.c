@@ -54,6 +54,13 @@ const char *rt_maps(pid_t pid)
 	return rt_test_output(RT_ARGV("cat", rt_test_format("/proc/%d/maps", pid)));
 }
 
+const char *const *rt_preloading(const char *library)
+{
+	const char *name = strrchr(library, '/') + 1;
+	const char *search = rt_test_format("LD_LIBRARY_PATH=%.*s", (int)(name - library), library);
+	return rt_test_join(RT_ARGV("env", search), RT_ARGV(rt_test_format("LD_PRELOAD=%s", name)));
+}
+
 const char *rt_footprint(pid_t pid)
 {
 	size_t mappings = 0;

@@ -29,6 +29,9 @@ const char *rt_footprint(pid_t pid);
 
 const char *rt_maps(pid_t pid);
 
+/* An `env` command that preloads the library, also from a path with a space. */
+const char *const *rt_preloading(const char *library);
+
 /* Starts tests/programs/service.c behind `wrapper`, which may be NULL, and waits until it serves.
  */
 struct rt_test_process *rt_start_service(const char *const *wrapper, const char *binary);

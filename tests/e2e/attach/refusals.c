@@ -77,9 +77,8 @@ Test(refusals, another_profiler)
 {
 	const char *library =
 		rt_compile(&rt_hookless_toolchain, "own_hooks.c", RT_ARGV("-shared", "-fPIC"));
-	expect_refused(rt_start_service(RT_ARGV("env", rt_test_format("LD_PRELOAD=%s", library)),
-					rt_program("service.c")),
-		       NULL, RT_ARGV("another profiler", "own_hooks"));
+	expect_refused(rt_start_service(rt_preloading(library), rt_program("service.c")), NULL,
+		       RT_ARGV("another profiler", "own_hooks"));
 }
 
 Test(refusals, another_ringtrace)

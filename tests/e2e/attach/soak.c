@@ -65,12 +65,13 @@ static struct rt_test_result attach_and_kill(struct rt_test_process *service, in
 {
 	const char *killer =
 		rt_compile(&rt_hookless_toolchain, "kill_at_step.c", RT_ARGV("-shared", "-fPIC"));
-	return rt_test_run(rt_test_join(RT_ARGV("env", "ASAN_OPTIONS=verify_asan_link_order=0",
-						rt_test_format("LD_PRELOAD=%s", killer),
-						rt_test_format("KILL_AT_STEP=%d", step),
-						rt_test_format("KILL=%s", victims)),
-					rt_attach_command(rt_new_trace_path(), rt_test_pid(service),
-							  RT_ARGV("--for", "1ms"))));
+	const char *const *wrapper =
+		rt_test_join(rt_preloading(killer), RT_ARGV("ASAN_OPTIONS=verify_asan_link_order=0",
+							    rt_test_format("KILL_AT_STEP=%d", step),
+							    rt_test_format("KILL=%s", victims)));
+	return rt_test_run(
+		rt_test_join(wrapper, rt_attach_command(rt_new_trace_path(), rt_test_pid(service),
+							RT_ARGV("--for", "1ms"))));
 }
 
 static void expect_survival(const char *thread, const char *victims, int stride)

@@ -125,5 +125,7 @@ Test(services, the_environment_is_quoted_and_has_nothing_of_the_callers)
 	json_object *variables = RT_ASK("env");
 	RT_EXPECT_TEXT(rt_test_json_string(variables, "RINGTRACE_SOCKET"), socket);
 	RT_EXPECT_CONTAINS(rt_test_json_string(variables, "RINGTRACE_SETTINGS"), "wait=0");
-	cr_expect_eq(json_object_object_length(variables), 7);
+	/* An agent whose path has a space is found through LD_LIBRARY_PATH. */
+	bool has_space = strchr(rt_test_path(""), ' ');
+	cr_expect_eq(json_object_object_length(variables), 7 + has_space);
 }
