@@ -126,6 +126,6 @@ Test(services, the_environment_is_quoted_and_has_nothing_of_the_callers)
 	RT_EXPECT_TEXT(rt_test_json_string(variables, "RINGTRACE_SOCKET"), socket);
 	RT_EXPECT_CONTAINS(rt_test_json_string(variables, "RINGTRACE_SETTINGS"), "wait=0");
 	/* An agent whose path has a space is found through LD_LIBRARY_PATH. */
-	bool has_space = strchr(rt_test_path(""), ' ');
+	bool has_space = strchr(rt_test_json_string(variables, "CORECLR_PROFILER_PATH"), ' ');
 	cr_expect_eq(json_object_object_length(variables), 7 + has_space);
 }
