@@ -11,14 +11,8 @@ enum {
 
 struct rt_error *rt_histogram_add(struct rt_histogram *histogram, uint32_t bucket, uint64_t count)
 {
-	uint32_t at = 0;
-	for (uint32_t end = histogram->count; at < end;) {
-		uint32_t middle = (at + end) / 2;
-		if ((histogram->entries[middle] & BUCKET_MASK) < bucket)
-			at = middle + 1;
-		else
-			end = middle;
-	}
+	uint32_t at =
+		RT_BISECT(i, histogram->count, (histogram->entries[i] & BUCKET_MASK) < bucket);
 	if (at == histogram->count || (histogram->entries[at] & BUCKET_MASK) != bucket) {
 		uint64_t *entries = histogram->entries;
 		if (histogram->count % GROWTH == 0)

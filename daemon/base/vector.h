@@ -38,6 +38,20 @@ typedef RT_VECTOR(uint64_t) rt_numbers;
 	for (__typeof__(*(vector)->items) *(item) = (vector)->items; \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
+/* In sorted items, the first `index` for which `is_before` is false, or `count` if none is. */
+#define RT_BISECT(index, count, is_before)                               \
+	({                                                               \
+		size_t rt_low = 0;                                       \
+		for (size_t rt_high = (count); rt_low < rt_high;) {      \
+			size_t(index) = rt_low + (rt_high - rt_low) / 2; \
+			if (is_before)                                   \
+				rt_low = (index) + 1;                    \
+			else                                             \
+				rt_high = (index);                       \
+		}                                                        \
+		rt_low;                                                  \
+	})
+
 /* `items` is the address of the array's pointer. On failure the array is as it was. */
 RT_MUST_CHECK struct rt_error *rt_vector_grow(void *items, size_t *capacity, size_t wanted,
 					      size_t item_size);

@@ -218,14 +218,7 @@ struct rt_error *rt_assembly_points(struct rt_assembly *assembly, uint32_t token
 
 struct rt_source_line rt_source_points_find(const rt_source_points *points, uint32_t il_offset)
 {
-	size_t low = 0, high = points->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (points->items[middle].il_offset <= il_offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = RT_BISECT(i, points->count, points->items[i].il_offset <= il_offset);
 	return low ? points->items[low - 1].source : (struct rt_source_line){.file = ""};
 }
 

@@ -43,14 +43,8 @@ static int compare_stems(const void *left, const void *right, void *context)
 static const struct rt_stem *first_of_kin(const struct rt_clones *clones,
 					  const struct rt_stem *wanted)
 {
-	size_t low = 0, high = clones->by_stem.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_kin(&clones->by_stem.items[middle], wanted) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = RT_BISECT(i, clones->by_stem.count,
+			       compare_kin(&clones->by_stem.items[i], wanted) < 0);
 	const struct rt_stem *found = clones->by_stem.items + low;
 	return low < clones->by_stem.count && !compare_kin(found, wanted) ? found : NULL;
 }

@@ -212,16 +212,10 @@ static void read_row(Dwarf_Die *unit, Dwarf_Line *row, struct rt_source_line *ou
 static void find_in_line_table(Dwarf_Die *unit, uint64_t address, struct rt_source_line *out)
 {
 	Dwarf_Lines *rows;
-	size_t count, low = 0;
+	size_t count;
 	if (dwarf_getsrclines(unit, &rows, &count))
 		return;
-	for (size_t high = count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (row_address(rows, middle) < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = RT_BISECT(i, count, row_address(rows, i) < address);
 	Dwarf_Line *row = NULL;
 	for (bool ends; !row && low < count && row_address(rows, low) == address; low++)
 		if (!dwarf_lineendsequence(dwarf_onesrcline(rows, low), &ends) && !ends)

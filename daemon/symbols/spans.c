@@ -28,13 +28,6 @@ void rt_spans_sort(rt_spans *spans)
 
 const struct rt_span *rt_spans_find(const rt_spans *spans, uint64_t address)
 {
-	size_t low = 0, high = spans->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (spans->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = RT_BISECT(i, spans->count, spans->items[i].start <= address);
 	return low && address < spans->items[low - 1].end ? &spans->items[low - 1] : NULL;
 }

@@ -38,15 +38,7 @@ DIR *rt_store_list(const struct rt_store *store, const char *path)
 
 size_t rt_store_place(const rt_stored_traces *traces, const char *id)
 {
-	size_t low = 0;
-	for (size_t high = traces->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (strcmp(traces->items[middle]->id, id) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return RT_BISECT(i, traces->count, strcmp(traces->items[i]->id, id) < 0);
 }
 
 static void take_out(rt_stored_traces *traces, const struct rt_stored_trace *trace)
