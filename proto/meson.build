@@ -1,41 +1,33 @@
 protoc_c = find_program('protoc-c')
 protobuf_c = dependency('libprotobuf-c')
 
-trace_pb = custom_target(
-  'trace.pb-c',
-  input: 'trace.proto',
-  output: ['trace.pb-c.c', 'trace.pb-c.h'],
-  command: [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
-)
-proto_dep = declare_dependency(
-  link_with: static_library('proto', trace_pb, dependencies: protobuf_c),
-  sources: trace_pb[1],
-  include_directories: root_include,
-  dependencies: protobuf_c,
-)
+# Each schema, with those that it imports.
+schema_deps = {}
+foreach schema : [['trace', []], ['service', []], ['control', ['service']]]
+  name = schema[0]
+  imported_files = []
+  needs = [protobuf_c]
+  foreach imported : schema[1]
+    imported_files += imported + '.proto'
+    needs += schema_deps[imported]
+  endforeach
+  generated = custom_target(
+    name + '.pb-c',
+    input: name + '.proto',
+    output: [name + '.pb-c.c', name + '.pb-c.h'],
+    depend_files: imported_files,
+    command: [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
+  )
+  schema_deps += {
+    name: declare_dependency(
+      link_with: static_library(name + '-proto', generated, dependencies: needs),
+      sources: generated[1],
+      include_directories: root_include,
+      dependencies: needs,
+    ),
+  }
+endforeach
 
-service_pb = custom_target(
-  'service.pb-c',
-  input: 'service.proto',
-  output: ['service.pb-c.c', 'service.pb-c.h'],
-  command: [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
-)
-service_proto_dep = declare_dependency(
-  link_with: static_library('service-proto', service_pb, dependencies: protobuf_c),
-  sources: service_pb[1],
-  include_directories: root_include,
-  dependencies: protobuf_c,
-)
-
-control_pb = custom_target(
-  'control.pb-c',
-  input: 'control.proto',
-  output: ['control.pb-c.c', 'control.pb-c.h'],
-  depend_files: 'service.proto',
-  command: [protoc_c, '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
-)
-control_proto_dep = declare_dependency(
-  link_with: static_library('control-proto', control_pb, dependencies: service_proto_dep),
-  sources: control_pb[1],
-  dependencies: service_proto_dep,
-)
+proto_dep = schema_deps['trace']
+service_proto_dep = schema_deps['service']
+control_proto_dep = schema_deps['control']
