@@ -141,9 +141,7 @@ Test(choice, only_chosen_events_count_as_lost)
 		trace, RT_ARGV("--skip", "tiny", "--when-full", "drop", "--ring-size", "64K"),
 		RT_ARGV(rt_program("costly.c"), "floods")));
 	RT_EXPECT_TEXT(rt_test_read_line(record), "waiting");
-	siginfo_t stopped;
-	cr_assert(kill(rt_test_pid(record), SIGSTOP) == 0);
-	cr_assert(waitid(P_PID, rt_test_pid(record), &stopped, WSTOPPED) == 0);
+	rt_test_suspend(record);
 	rt_test_send(record, "go\n");
 	RT_EXPECT_TEXT(rt_test_read_line(record), "done");
 	kill(rt_test_pid(record), SIGCONT);

@@ -26,9 +26,7 @@ static struct rt_test_process *start_bursts(const char *trace, const char *when_
 
 static void stop(struct rt_test_process *record)
 {
-	siginfo_t stopped;
-	cr_assert(kill(rt_test_pid(record), SIGSTOP) == 0);
-	cr_assert(waitid(P_PID, rt_test_pid(record), &stopped, WSTOPPED) == 0);
+	rt_test_suspend(record);
 }
 
 static void run_burst(struct rt_test_process *record, const char *next_line)

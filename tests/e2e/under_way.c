@@ -87,9 +87,7 @@ Test(under_way, outer_frames_are_found_again_after_a_gap)
 {
 	struct attached attached = attach_to(rt_usual_toolchain, "resumes",
 					     RT_ARGV("--budget", "off", "--ring-size", "64K"));
-	siginfo_t stopped;
-	cr_assert(kill(rt_test_pid(attached.ringtrace), SIGSTOP) == 0);
-	cr_assert(waitid(P_PID, rt_test_pid(attached.ringtrace), &stopped, WSTOPPED) == 0);
+	rt_test_suspend(attached.ringtrace);
 	rt_test_send(attached.program, "go\n");
 	RT_EXPECT_TEXT(rt_test_read_line(attached.program), "done");
 	kill(rt_test_pid(attached.ringtrace), SIGCONT);

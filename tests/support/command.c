@@ -109,6 +109,13 @@ pid_t rt_test_pid(const struct rt_test_process *process)
 	return process->pid;
 }
 
+void rt_test_suspend(const struct rt_test_process *process)
+{
+	siginfo_t stopped;
+	cr_assert(kill(process->pid, SIGSTOP) == 0);
+	cr_assert(waitid(P_PID, process->pid, &stopped, WSTOPPED) == 0);
+}
+
 void rt_test_send(struct rt_test_process *process, const char *text)
 {
 	cr_assert(dprintf(process->input, "%s", text) >= 0, "cannot write to %s", process->name);

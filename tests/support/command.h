@@ -31,6 +31,8 @@ struct rt_test_process;
 
 struct rt_test_process *rt_test_start(const char *const *argv);
 pid_t rt_test_pid(const struct rt_test_process *process);
+/* Sends SIGSTOP, and waits until it has taken effect. */
+void rt_test_suspend(const struct rt_test_process *process);
 void rt_test_send(struct rt_test_process *process, const char *text);
 
 /* Waits for the next line of stdout, and returns it without its newline. */

@@ -101,8 +101,7 @@ Test(refusals, a_debugger)
 Test(refusals, a_stopped_process)
 {
 	struct rt_test_process *service = start();
-	kill(rt_test_pid(service), SIGSTOP);
-	cr_assert_eq(waitid(P_PID, rt_test_pid(service), &(siginfo_t){0}, WSTOPPED), 0);
+	rt_test_suspend(service);
 	expect_refused(service, NULL, RT_ARGV("stopped", "kill -CONT"));
 	kill(rt_test_pid(service), SIGCONT);
 	rt_expect_attachable(service, rt_test_pid(service));

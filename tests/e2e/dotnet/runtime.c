@@ -65,9 +65,7 @@ Test(runtime, garbage_is_collected_while_a_probe_waits_on_a_full_ring)
 			trace, RT_ARGV("--ring-size", "64K", "--only", "Jit.Leaf"),
 			rt_scenario(version, RT_ARGV("Jit.FullRing"))));
 		RT_EXPECT_TEXT(rt_test_read_line(record), "waiting");
-		siginfo_t stopped;
-		cr_assert(kill(rt_test_pid(record), SIGSTOP) == 0);
-		cr_assert(waitid(P_PID, rt_test_pid(record), &stopped, WSTOPPED) == 0);
+		rt_test_suspend(record);
 		rt_test_send(record, "go\n");
 		RT_EXPECT_TEXT(rt_test_read_line(record), "collected");
 		kill(rt_test_pid(record), SIGCONT);
