@@ -49,6 +49,12 @@ static struct rt_estimate middle_of(uint32_t bucket)
 	return estimate;
 }
 
+struct rt_histogram_bar rt_histogram_bar(const struct rt_histogram *histogram, uint32_t index)
+{
+	uint64_t entry = histogram->entries[index];
+	return (struct rt_histogram_bar){middle_of(entry & BUCKET_MASK), entry >> RT_BUCKET_BITS};
+}
+
 struct rt_estimate rt_histogram_percentile(const struct rt_histogram *histogram, unsigned percent)
 {
 	uint64_t rank = (rt_histogram_samples(histogram) * percent + 99) / 100;

@@ -40,6 +40,15 @@ RT_MUST_CHECK struct rt_error *rt_histogram_add(struct rt_histogram *histogram, 
 
 uint64_t rt_histogram_samples(const struct rt_histogram *histogram);
 
+struct rt_histogram_bar {
+	/* The middle of the bucket. Two bars in a row may differ only in `below_error`. */
+	struct rt_estimate length;
+	uint64_t calls;
+};
+
+/* `index` is below the histogram's `count`. The bars come shortest first. */
+struct rt_histogram_bar rt_histogram_bar(const struct rt_histogram *histogram, uint32_t index);
+
 /* The sample that `percent` of all are no longer than; the shortest for 0. There must be one. */
 struct rt_estimate rt_histogram_percentile(const struct rt_histogram *histogram, unsigned percent);
 

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "analyze/histogram.h"
 #include "analyze/sieve.h"
 
 enum {
@@ -253,6 +252,7 @@ static struct rt_profile_row row_of(const struct totals *totals, uint32_t number
 		.is_muted = tally->is_muted,
 		.thrown_calls = tally->thrown,
 		.samples = rt_histogram_samples(&totals->histograms[number]),
+		.histogram = totals->histograms[number],
 		.measures[RT_MEASURE_SELF] = rt_estimate_of(tally->self),
 		.measures[RT_MEASURE_TOTAL] = rt_estimate_of(total),
 	};
@@ -303,8 +303,17 @@ struct rt_error *rt_profile_build(struct rt_selection *selection, enum rt_groupi
 	mark_muted(selection, &totals);
 	for (uint32_t i = 1; i < totals.count; i++) {
 		const struct tally *tally = &totals.tallies[i];
-		if (tally->calls[0] || tally->calls[1] || tally->seen_without_call)
-			RT_TRY(RT_VECTOR_PUSH(profile, row_of(&totals, i)));
+		if (!tally->calls[0] && !tally->calls[1] && !tally->seen_without_call)
+			continue;
+		RT_TRY(RT_VECTOR_PUSH(profile, row_of(&totals, i)));
+		totals.histograms[i] = (struct rt_histogram){0};
 	}
 	return NULL;
+}
+
+void rt_profile_free(rt_profile *profile)
+{
+	RT_VECTOR_EACH (row, profile)
+		rt_histogram_free(&row->histogram);
+	rt_vector_free(profile);
 }

@@ -1,7 +1,7 @@
 /* The flat profile: counts and corrected times for each function, module, thread or process. */
 #pragma once
 
-#include "analyze/corrected_time.h"
+#include "analyze/histogram.h"
 #include "analyze/selection.h"
 
 enum rt_grouping {
@@ -35,11 +35,14 @@ struct rt_profile_row {
 	uint64_t thrown_calls;
 	/* Calls that were seen from start to end. Only functions have them. */
 	uint64_t samples;
+	struct rt_histogram histogram;
 	struct rt_estimate measures[RT_MEASURE_COUNT];
 };
 
 typedef RT_VECTOR(struct rt_profile_row) rt_profile;
 
-/* A row for each subject that was on a stack, in the trace's order. The caller frees `profile`. */
+/* A row for each subject that was on a stack, in the trace's order. Always free `profile`. */
 RT_MUST_CHECK struct rt_error *rt_profile_build(struct rt_selection *selection,
 						enum rt_grouping grouping, rt_profile *profile);
+
+void rt_profile_free(rt_profile *profile);

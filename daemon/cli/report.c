@@ -43,7 +43,7 @@ static const struct {
 
 static void report_free(struct report *report)
 {
-	rt_vector_free(&report->rows);
+	rt_profile_free(&report->rows);
 }
 
 static const char *name_of(const struct report *report, const struct rt_profile_row *row)

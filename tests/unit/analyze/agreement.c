@@ -93,7 +93,7 @@ static struct sums sum_function(const rt_model_calls *calls, uint32_t function)
 
 static void check_profile(struct trial *trial)
 {
-	RT_CLEANUP(rt_vector_free) rt_profile profile = {0};
+	RT_CLEANUP(rt_profile_free) rt_profile profile = {0};
 	RT_MUST(rt_profile_build(&trial->selection, RT_BY_FUNCTION, &profile));
 	size_t count = 0;
 	for (uint32_t function = 1; function <= RT_MODEL_FUNCTIONS; function++) {

@@ -20,7 +20,7 @@ struct answers {
 static void answers_free(struct answers *answers)
 {
 	rt_tree_free(&answers->tree);
-	rt_vector_free(&answers->profile);
+	rt_profile_free(&answers->profile);
 	rt_selection_free(&answers->selection);
 	rt_trace_close(answers->trace);
 }
