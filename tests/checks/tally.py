@@ -7,13 +7,14 @@ import sys
 from pathlib import Path
 
 SYNTHESIS = re.compile(r"^.*Synthesis: Tested: (\d+) \| Passing: (\d+) .*$", re.MULTILINE)
+NODE_SUMMARY = re.compile(r"^# tests (\d+)\n(?:# suites \d+\n)?# pass (\d+)$", re.MULTILINE)
 # Criterion counts a test as passing when it dies on its way out, as one that leaks does.
 LATE_DEATH = re.compile(r"Warning! The test .* (?:crashed|exited) during")
 
 
 def tally_suite(label: str, succeeded: bool, output: str) -> tuple[int, int]:
     """Prints a suite's closing line, after all its output if it failed. Gives (passed, failed)."""
-    closings = list(SYNTHESIS.finditer(output))
+    closings = [*SYNTHESIS.finditer(output), *NODE_SUMMARY.finditer(output)]
     if closings:
         closing, tested, passed = closings[-1][0], int(closings[-1][1]), int(closings[-1][2])
         passed = max(0, passed - len(LATE_DEATH.findall(output)))
