@@ -3,7 +3,7 @@ protobuf_c = dependency('libprotobuf-c')
 
 # Each schema, with those that it imports.
 schema_deps = {}
-foreach schema : [['trace', []], ['service', []], ['control', ['service']]]
+foreach schema : [['trace', []], ['inquiry', ['trace']], ['service', []], ['control', ['service']]]
   name = schema[0]
   imported_files = []
   needs = [protobuf_c]
@@ -29,5 +29,6 @@ foreach schema : [['trace', []], ['service', []], ['control', ['service']]]
 endforeach
 
 proto_dep = schema_deps['trace']
+inquiry_proto_dep = schema_deps['inquiry']
 service_proto_dep = schema_deps['service']
 control_proto_dep = schema_deps['control']

@@ -8,6 +8,7 @@
 #include <sys/timerfd.h>
 
 #include "base/cleanup.h"
+#include "collect/desk.h"
 #include "collect/roster.h"
 #include "trace/clock_pair.h"
 #include "trace/intern.h"
@@ -22,6 +23,7 @@ struct rt_collector {
 	struct rt_recording_state recording;
 	struct rt_intake intake;
 	struct rt_roster roster;
+	struct rt_desk desk;
 	int poll_fd, wake_fd, heartbeat_fd;
 	bool intake_failed, is_finishing;
 
@@ -109,6 +111,11 @@ void rt_collector_adopt(struct rt_collector *collector, int connection)
 	take_greetings(collector);
 }
 
+void rt_collector_adopt_client(struct rt_collector *collector, int connection)
+{
+	rt_desk_adopt(&collector->desk, connection);
+}
+
 /* A round takes in every greeting that was sent before it began. One is open at a time. */
 static bool begin_round_if_wanted(struct rt_collector *collector)
 {
@@ -137,6 +144,7 @@ void rt_collector_dispatch(struct rt_collector *collector)
 	if (host)
 		host->dispatch(host->context);
 	take_greetings(collector);
+	rt_desk_dispatch(&collector->desk);
 	rt_roster_find_deaths(&collector->roster);
 	if (read(collector->heartbeat_fd, &count, sizeof(count)) > 0)
 		rt_roster_beat(&collector->roster);
@@ -162,12 +170,14 @@ static struct rt_error *open_descriptors(struct rt_collector *collector)
 			      collector->options.uid));
 	RT_TRY(rt_roster_open(&collector->roster, &collector->recording));
 	const struct rt_collector_host *host = collector->options.host;
+	if (!host)
+		RT_TRY(rt_desk_listen(&collector->desk));
 
 	const struct itimerspec beat = {{0, HEARTBEAT_NS}, {0, HEARTBEAT_NS}};
 	const int sources[] = {collector->wake_fd, collector->heartbeat_fd,
 			       collector->roster.poll_fd, collector->intake.poll_fd,
-			       host ? host->fd : -1};
-	for (size_t i = 0; i < RT_COUNT(sources) - !host; i++) {
+			       host ? host->fd : collector->desk.listener};
+	for (size_t i = 0; i < RT_COUNT(sources); i++) {
 		if (epoll_ctl(collector->poll_fd, EPOLL_CTL_ADD, sources[i],
 			      &(struct epoll_event){.events = EPOLLIN}) < 0)
 			return rt_error_system(errno, "cannot set up the collector");
@@ -192,6 +202,7 @@ struct rt_error *rt_collector_open(const struct rt_collector_options *options,
 			      .catch_up = catch_up,
 			      .wake = wake},
 		.roster.poll_fd = -1,
+		.desk = {&collector->recording, .listener = -1},
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.round_ended = PTHREAD_COND_INITIALIZER,
 	};
@@ -250,7 +261,7 @@ void rt_collector_finish(struct rt_collector *collector)
 			wait_and_dispatch(collector);
 		collector->is_finishing = true;
 	}
-	while (!rt_roster_finish(&collector->roster))
+	while (!rt_roster_finish(&collector->roster) || !rt_desk_finish(&collector->desk))
 		wait_and_dispatch(collector);
 }
 
@@ -259,6 +270,8 @@ void rt_collector_close(struct rt_collector *collector)
 	rt_collector_finish(collector);
 	rt_roster_close(&collector->roster);
 	rt_intake_close(&collector->intake);
+	rt_close_fd(&collector->desk.listener);
+	rt_vector_free(&collector->recording.processes);
 	rt_close_fd(&collector->poll_fd);
 	rt_close_fd(&collector->wake_fd);
 	rt_close_fd(&collector->heartbeat_fd);

@@ -80,6 +80,8 @@ void rt_collector_dispatch(struct rt_collector *collector);
 /* For the host. It takes `connection`, on which an agent's greeting is unread. */
 void rt_collector_adopt(struct rt_collector *collector, int connection);
 void rt_collector_end_round(struct rt_collector *collector);
+/* Takes the connection of a client who may inquire: see desk.h. */
+void rt_collector_adopt_client(struct rt_collector *collector, int connection);
 
 /* While it is held, a program whose ring stays full stops waiting, and drops and counts. */
 void rt_collector_hold_heartbeat(struct rt_collector *collector, bool is_held);

@@ -40,11 +40,16 @@ struct rt_error *rt_arrival_check(const struct rt_arrival *arrival)
 
 struct rt_error *rt_door_open(struct rt_door *door)
 {
+	return rt_door_open_as(door, "@ringtrace-");
+}
+
+struct rt_error *rt_door_open_as(struct rt_door *door, const char *prefix)
+{
 	door->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	uint64_t random[2];
 	if (getrandom(random, sizeof(random), 0) != sizeof(random))
 		return rt_error_system(errno, "cannot get random numbers");
-	snprintf(door->name, sizeof(door->name), "@ringtrace-%016" PRIx64, random[0]);
+	snprintf(door->name, sizeof(door->name), "%s%016" PRIx64, prefix, random[0]);
 	door->ticket = random[1] ?: 1;
 	struct sockaddr_un address;
 	socklen_t length = rt_socket_address(door->name, &address);

@@ -18,13 +18,15 @@ RT_MUST_CHECK struct rt_error *rt_arrival_check(const struct rt_arrival *arrival
 /* A socket for one command's processes. Anyone can reach it; only they know the ticket. */
 struct rt_door {
 	/* As in RT_SOCKET_VARIABLE. */
-	char name[32];
+	char name[48];
 	uint64_t ticket;
 	int listener;
 };
 
 /* Close the door even if this fails. */
 RT_MUST_CHECK struct rt_error *rt_door_open(struct rt_door *door);
+/* The same, with a name that begins with `prefix`, of at most 31 bytes. */
+RT_MUST_CHECK struct rt_error *rt_door_open_as(struct rt_door *door, const char *prefix);
 void rt_door_close(struct rt_door *door);
 
 struct rt_silent_caller {

@@ -7,7 +7,7 @@ agents_from_bindir = run_command(
   check: true,
 ).stdout().strip()
 
-collect_needs = [symbols_dep, trace_dep]
+collect_needs = [inquiry_proto_dep, symbols_dep, trace_dep]
 collect_dep = declare_dependency(
   link_with: static_library(
     'collect',
@@ -16,6 +16,7 @@ collect_dep = declare_dependency(
       'budget.c',
       'chooser.c',
       'collector.c',
+      'desk.c',
       'drain.c',
       'encoders.c',
       'entry_stacks.c',
@@ -32,6 +33,7 @@ collect_dep = declare_dependency(
       'launch.c',
       'leaveless.c',
       'life.c',
+      'line.c',
       'lineage.c',
       'load.c',
       'local_recording.c',

@@ -30,11 +30,13 @@ struct rt_traced_process {
 	pthread_mutex_t lock;
 	struct rt_drainer drainer;
 	struct rt_budget budget;
-	pthread_cond_t begun;
+	pthread_cond_t changed;
+	/* Those who wait for the lock go first, or a drainer that is behind would starve them. */
+	_Atomic unsigned visitors;
 	bool has_begun, can_drain;
 	struct rt_error *failure;
 
-	enum {
+	_Atomic enum {
 		DORMANT,
 		STARTED,
 		TURNED_AWAY
@@ -86,8 +88,8 @@ static bool run_round(struct rt_traced_process *process, enum rt_drain extent, b
 		      bool *progressed)
 {
 	RT_LOCK(&process->lock);
-	while (!process->has_begun)
-		pthread_cond_wait(&process->begun, &process->lock);
+	while (!process->has_begun || process->visitors)
+		pthread_cond_wait(&process->changed, &process->lock);
 	if (!process->can_drain)
 		return false;
 	process->failure = rt_drainer_round(&process->drainer, extent, progressed);
@@ -198,7 +200,7 @@ static void begin(struct rt_traced_process *process)
 	process->failure = err;
 	process->can_drain = !err;
 	process->has_begun = true;
-	pthread_cond_broadcast(&process->begun);
+	pthread_cond_broadcast(&process->changed);
 }
 
 static void *run(void *argument)
@@ -263,6 +265,8 @@ struct rt_error *rt_traced_process_open(struct rt_recording_state *recording,
 	rt_parking_init(&state->parking);
 	RT_TRY(rt_ring_map(ring_fd, &greeting->geometry, &state->ring));
 	RT_TRY(describe(process, origin));
+	RT_LOCK(&recording->processes_lock);
+	RT_TRY(RT_VECTOR_PUSH(&recording->processes, process));
 
 	if (greeting->parent_ring_id && rt_traced_process_has_hooks(process)) {
 		process->drainer.forked_tid = greeting->pid;
@@ -360,12 +364,68 @@ bool rt_traced_process_is_finished(const struct rt_traced_process *process)
 	return process->stage == STARTED ? process->finished : process->ending;
 }
 
+static void unlist(const struct rt_traced_process *process)
+{
+	struct rt_recording_state *recording = process->drainer.process.recording;
+	RT_LOCK(&recording->processes_lock);
+	rt_traced_processes *listed = &recording->processes;
+	size_t at = listed->count - 1;
+	while (listed->items[at] != process)
+		at--;
+	listed->items[at] = listed->items[--listed->count];
+}
+
 struct rt_written_totals rt_traced_process_close(struct rt_traced_process *process)
 {
+	unlist(process);
 	if (process->stage == STARTED)
 		pthread_join(process->thread, NULL);
 	release_at(&process->forked_from);
 	struct rt_written_totals totals = process->totals;
 	release(process);
 	return totals;
+}
+
+uint32_t rt_traced_process_pid(const struct rt_traced_process *process)
+{
+	return process->message.pid;
+}
+
+void rt_traced_processes_release(rt_traced_processes *held)
+{
+	RT_VECTOR_EACH (process, held)
+		release(*process);
+	rt_vector_free(held);
+}
+
+struct rt_error *rt_traced_processes_hold(struct rt_recording_state *recording,
+					  rt_traced_processes *out)
+{
+	recording->catch_up(recording->collector);
+	RT_LOCK(&recording->processes_lock);
+	RT_VECTOR_EACH (process, &recording->processes) {
+		RT_TRY(RT_VECTOR_PUSH(out, *process));
+		(*process)->holders++;
+	}
+	return NULL;
+}
+
+struct rt_error *rt_traced_process_visit(struct rt_traced_process *process,
+					 struct rt_error *(*visit)(void *context,
+								   struct rt_drainer *drainer),
+					 void *context)
+{
+	if (process->stage != STARTED)
+		return NULL;
+	process->visitors++;
+	RT_LOCK(&process->lock);
+	while (!process->has_begun)
+		pthread_cond_wait(&process->changed, &process->lock);
+	process->visitors--;
+	pthread_cond_broadcast(&process->changed);
+	if (!process->can_drain)
+		return NULL;
+	process->failure = rt_drainer_round(&process->drainer, RT_DRAIN_ALL, &(bool){false});
+	process->can_drain = !process->failure;
+	return process->can_drain ? visit(context, &process->drainer) : NULL;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collect/recording.h"
+#include "collect/drain.h"
 #include "proto/handshake.h"
 
 struct rt_traced_process;
@@ -57,3 +57,24 @@ bool rt_traced_process_is_finished(const struct rt_traced_process *process);
 
 /* Once it is finished: frees it, and gives what was written. */
 struct rt_written_totals rt_traced_process_close(struct rt_traced_process *process);
+
+/* The rest are for any thread, and the last two for any but the one that drives the collector. */
+
+/* As the collector sees it. */
+uint32_t rt_traced_process_pid(const struct rt_traced_process *process);
+
+/* Lets go of them, and empties the list. */
+void rt_traced_processes_release(rt_traced_processes *held);
+
+/* Lists the processes that have greeted so far and are not closed. Release them even on failure. */
+RT_MUST_CHECK struct rt_error *rt_traced_processes_hold(struct rt_recording_state *recording,
+							rt_traced_processes *out);
+
+/*
+ * Drains all that is in its ring, and calls `visit` while no other thread drains it: be quick. Does
+ * nothing for a process that has nothing to record, or has been written to its end.
+ */
+RT_MUST_CHECK struct rt_error *
+rt_traced_process_visit(struct rt_traced_process *process,
+			struct rt_error *(*visit)(void *context, struct rt_drainer *drainer),
+			void *context);

@@ -7,6 +7,8 @@
 #include "collect/module_files.h"
 #include "trace/segment_writer.h"
 
+typedef RT_VECTOR(struct rt_traced_process *) rt_traced_processes;
+
 struct rt_recording_state {
 	struct rt_segment_sink sink;
 	/* Indexed by whether the ticks are cycles. */
@@ -21,6 +23,9 @@ struct rt_recording_state {
 	_Atomic size_t building_bytes;
 	/* Processes that are being drained. They share a budget for memory, and one for polls. */
 	_Atomic uint32_t draining;
+	/* Those that have been opened and not yet closed: see rt_traced_processes_hold(). */
+	pthread_mutex_t processes_lock;
+	rt_traced_processes processes;
 
 	/* These go to the collector, from any thread. */
 	void *collector;

@@ -26,6 +26,7 @@ instrument_dep = declare_dependency(
       'namespaces.c',
       'pattern_check.c',
       'procfs.c',
+      'recorder_search.c',
       'stacks.c',
       'target.c',
       'unit.c',

@@ -117,8 +117,8 @@ static struct rt_mapping parse_mapping(char *line, const struct rt_mapping *prev
 	mapping.is_code = line[3] == 'x';
 	mapping.is_guard = strncmp(line + 1, "---", 3) == 0;
 	uint64_t offset = strtoull(line + 5, &line, 16);
-	for (int skipped = 0; skipped < 2; skipped++)
-		line += 1 + strcspn(line + 1, " ");
+	line += 1 + strcspn(line + 1, " ");
+	mapping.inode = strtoull(line, &line, 10);
 	line += strspn(line, " ");
 	size_t length = strlen(line);
 	if (length > strlen(deleted) && strcmp(line + length - strlen(deleted), deleted) == 0)

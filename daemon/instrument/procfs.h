@@ -37,6 +37,7 @@ struct rt_mapping {
 	uintptr_t start, end;
 	/* Where the file's first byte is mapped, or 0. */
 	uintptr_t base;
+	uint64_t inode;
 	bool is_code, is_guard;
 	/* Without " (deleted)". */
 	const char *path;

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 
 #include "base/cleanup.h"
 #include "base/units.h"
@@ -96,6 +97,16 @@ void rt_connection_reply_file(struct rt_connection *connection, const Rt__Respon
 	connection->file_offset = offset;
 	connection->file_left = size;
 	rt_connection_reply(connection, response);
+}
+
+int rt_connection_hand_over(struct rt_connection *connection, const Rt__Response *response)
+{
+	rt_connection_reply(connection, response);
+	/* With no reply left to send, the connection is closed at its next step. */
+	RT_CLEANUP(rt_free) uint8_t *reply = RT_TAKE(connection->bytes);
+	bool is_sent = reply && rt_stream_write(&connection->stream, reply, connection->size) ==
+					(ssize_t)connection->size;
+	return is_sent ? fcntl(connection->stream.fd, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
 void rt_connection_refuse(struct rt_connection *connection, struct rt_error *why)

@@ -16,6 +16,12 @@ void rt_connection_fail(struct rt_connection *connection, struct rt_error *err);
 void rt_connection_reply_file(struct rt_connection *connection, const Rt__Response *response,
 			      int fd, uint64_t offset, uint64_t size);
 
+/*
+ * Replies at once, and serves the connection no more. Gives its socket, which the caller closes, or
+ * -1 if the reply did not fit. Not with TLS.
+ */
+int rt_connection_hand_over(struct rt_connection *connection, const Rt__Response *response);
+
 /* A response of the kind `KIND`, whose `member` is `message`. */
 #define RT_RESPONSE(KIND, member, message)                                   \
 	(&(Rt__Response){PROTOBUF_C_MESSAGE_INIT(&rt__response__descriptor), \

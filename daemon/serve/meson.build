@@ -1,5 +1,5 @@
 # What both programs use. It must link nothing that would slow the start of `ringtrace`.
-wire_needs = [collect_dep, control_proto_dep]
+wire_needs = [instrument_dep, control_proto_dep]
 wire_dep = declare_dependency(
   link_with: static_library(
     'wire',
@@ -11,6 +11,7 @@ wire_dep = declare_dependency(
       'wire/framing.c',
       'wire/key_list.c',
       'wire/keyring.c',
+      'wire/live.c',
       'wire/names.c',
       'wire/packet.c',
       'wire/stream.c',

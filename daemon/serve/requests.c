@@ -14,6 +14,7 @@ static rt_request_handler *const handlers[] = {
 	[RT__REQUEST__KIND_STATUS] = rt_answer_status,
 	[RT__REQUEST__KIND_BEGIN] = rt_answer_begin,
 	[RT__REQUEST__KIND_STOP] = rt_answer_stop,
+	[RT__REQUEST__KIND_INQUIRE] = rt_answer_inquire,
 };
 
 struct rt_error *rt_request_dispatch(const struct rt_exchange *exchange)

@@ -168,6 +168,19 @@ void rt_recordings_stop(struct rt_recordings *recordings, struct rt_stored_trace
 	rt_log_error(LOG_ERR, rt_channel_send(&running->channel, &order, -1));
 }
 
+void rt_recordings_send_client(struct rt_recordings *recordings,
+			       const struct rt_stored_trace *trace, int fd)
+{
+	struct rt_channel *channel = &find(recordings, trace)->channel;
+	Rt__Order order = RT__ORDER__INIT;
+	order.kind = RT__ORDER__KIND__CLIENT;
+	/* A collector that is not reading must not cost the daemon a descriptor for each try. */
+	if (channel->queue.count)
+		close(fd);
+	else
+		rt_log_error(LOG_ERR, rt_channel_send(channel, &order, fd));
+}
+
 Rt__Share rt_recordings_allowance(const struct rt_recordings *table, const struct rt_owner *owner,
 				  const struct rt_running *running)
 {

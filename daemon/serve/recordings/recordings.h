@@ -28,6 +28,10 @@ struct rt_recording_figures rt_recordings_figures(const struct rt_recordings *re
 /* Asks a running trace's collector to finish. rt_store_end() follows, now or later. */
 void rt_recordings_stop(struct rt_recordings *recordings, struct rt_stored_trace *trace);
 
+/* Takes `fd`, the connection of a client, and hands it to a running trace's collector. */
+void rt_recordings_send_client(struct rt_recordings *recordings,
+			       const struct rt_stored_trace *trace, int fd);
+
 /* The processes that were not traced, since the daemon began, of those whom `caller` sees. */
 uint64_t rt_recordings_refused(const struct rt_recordings *recordings,
 			       const struct rt_caller *caller);

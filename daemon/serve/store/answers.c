@@ -190,6 +190,24 @@ struct rt_error *rt_answer_stop(const struct rt_exchange *exchange)
 	return NULL;
 }
 
+struct rt_error *rt_answer_inquire(const struct rt_exchange *exchange)
+{
+	struct rt_stored_trace *trace;
+	RT_TRY(find_own_trace(exchange, exchange->request->inquire->id, "ask about", &trace));
+	if (!exchange->caller->pid)
+		return rt_error_coded(EPERM, "only a process on this host can ask a recording");
+	if (trace->record.ended_ns)
+		return rt_error_coded(ESRCH,
+				      "the recording %s has ended; 'ringtrace fetch' copies it",
+				      trace->id);
+	Rt__InquireResponse ready = RT__INQUIRE_RESPONSE__INIT;
+	int fd = rt_connection_hand_over(exchange->connection,
+					 RT_RESPONSE(INQUIRE, inquire, &ready));
+	if (fd >= 0)
+		rt_recordings_send_client(exchange->service->recordings, trace, fd);
+	return NULL;
+}
+
 struct rt_error *rt_answer_remove(const struct rt_exchange *exchange)
 {
 	struct rt_service *service = exchange->service;

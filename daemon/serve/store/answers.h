@@ -4,4 +4,4 @@
 #include "serve/requests.h"
 
 rt_request_handler rt_answer_list, rt_answer_files, rt_answer_read, rt_answer_remove,
-	rt_answer_stop, rt_answer_status;
+	rt_answer_stop, rt_answer_inquire, rt_answer_status;

@@ -151,6 +151,11 @@ void rt_client_close(struct rt_client *client)
 	free(client);
 }
 
+int rt_client_take_socket(struct rt_client *client)
+{
+	return rt_take_fd(&client->stream.fd);
+}
+
 struct rt_error *rt_client_send(struct rt_client *client, Rt__Request *request)
 {
 	request->version = RT__SERVICE_VERSION__SERVICE_VERSION_CURRENT;

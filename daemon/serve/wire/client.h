@@ -32,6 +32,9 @@ rt_client_receive(struct rt_client *client, Rt__Request__KindCase kind, Rt__Resp
 /* Reads exactly `size` of the bytes that follow a ReadResponse. */
 RT_MUST_CHECK struct rt_error *rt_client_read(struct rt_client *client, void *bytes, size_t size);
 
+/* After an `inquire`: the caller closes the local socket, and makes no more calls. */
+int rt_client_take_socket(struct rt_client *client);
+
 struct rt_key;
 
 /*

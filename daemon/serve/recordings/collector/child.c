@@ -89,6 +89,8 @@ static void obey(void *context, const Rt__Order *order, Rt__Ask__Kind asked, int
 		child->agents++;
 		child->idle_ticks = 0;
 		rt_collector_adopt(collector, rt_take_fd(fd));
+	} else if (order->kind == RT__ORDER__KIND__CLIENT) {
+		rt_collector_adopt_client(collector, rt_take_fd(fd));
 	} else if (asked == RT__ASK__KIND__ROUND) {
 		rt_collector_end_round(collector);
 	} else if (asked == RT__ASK__KIND__GRANT) {
