@@ -7,11 +7,16 @@ static double quantize(double ns)
 	return rint(ns * 1024) / 1024;
 }
 
-rt_time rt_correct(const struct rt_trace_process *process, double ticks, double events)
+rt_time rt_correct(const struct rt_trace_process *process, double ticks, double events,
+		   double untimed)
 {
+	double timed = events - untimed;
+	double cost = (timed * process->probe_ticks) + (untimed * process->untimed_probe_ticks);
+	double error = (timed * process->probe_error_ticks) +
+		       (untimed * process->untimed_probe_error_ticks);
 	return (rt_time){
-		quantize((ticks - (events * process->probe_ticks)) * process->ns_per_tick),
-		quantize(events * process->probe_error_ticks * process->ns_per_tick),
+		quantize((ticks - cost) * process->ns_per_tick),
+		quantize(error * process->ns_per_tick),
 	};
 }
 

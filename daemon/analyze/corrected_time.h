@@ -22,10 +22,12 @@ struct rt_estimate {
 };
 
 /*
- * The corrected length of `ticks` in which `events` were recorded. It is a multiple of 1/1024 ns,
- * so sums are exact for hours, and do not depend on which core took which block.
+ * The corrected length of `ticks` in which `events` were recorded, `untimed` of them without
+ * reading the clock. It is a multiple of 1/1024 ns, so sums are exact for hours, and do not depend
+ * on which core took which block.
  */
-rt_time rt_correct(const struct rt_trace_process *process, double ticks, double events);
+rt_time rt_correct(const struct rt_trace_process *process, double ticks, double events,
+		   double untimed);
 
 /* Rounds a finished sum, and clamps it at zero. */
 rt_time rt_settle(rt_time sum);

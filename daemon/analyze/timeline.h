@@ -9,6 +9,11 @@ struct rt_call {
 	uint32_t depth : 22;
 	enum rt_frame_origin origin : 4;
 	enum rt_end end : 4;
+	/*
+	 * Its length is not known. Its start and end are then those of the last readings of the
+	 * clock before it began and ended: they keep its place among the others, and no more.
+	 */
+	bool untimed : 1;
 	/* If it was thrown: one of the process's labels. */
 	uint32_t exception;
 	/* The start counts from that of the trace. */

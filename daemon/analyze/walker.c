@@ -11,7 +11,8 @@ struct rt_error *rt_walker_load(struct rt_walker *walker, struct rt_piece *piece
 		walker->process = process;
 		walker->range = rt_selection_range(walker->selection, process);
 		for (unsigned delta = 0; delta < RT_LONG_DELTA; delta++)
-			walker->steps[delta] = rt_correct(process, delta, 1);
+			walker->steps[delta] = rt_correct(process, delta, 1, 0);
+		walker->untimed_step = rt_correct(process, 0, 1, 1);
 	}
 	walker->piece = piece;
 	RT_TRY(rt_decode_block(&walker->decoder, trace, block));
@@ -52,6 +53,7 @@ struct rt_error *rt_walker_rewind(struct rt_walker *walker)
 {
 	const struct rt_trace_block *block = walker->piece->block;
 	struct rt_varints column = rt_varints_of(&walker->decoder.opening_stack);
+	struct rt_varints untimed = rt_varints_of(&walker->decoder.opening_untimed);
 	struct rt_open_frame open = {0};
 	walker->frames.items[0] = (struct rt_frame){0};
 	for (uint32_t depth = 0; depth < block->depth; depth++) {
@@ -61,11 +63,13 @@ struct rt_error *rt_walker_rewind(struct rt_walker *walker)
 		uint64_t events = block->events_before - open.events + open.earlier_events;
 		struct rt_frame *frame = &walker->frames.items[depth + 1];
 		*frame = (struct rt_frame){
-			.start = -rt_correct(walker->process, (double)ticks, (double)events),
+			.start = -rt_correct(walker->process, (double)ticks, (double)events,
+					     (double)rt_next_varint(&untimed)),
 			.start_ticks = MAX(open.ticks, walker->piece->run->start_ticks),
 			.origin = began_unseen(walker, &open, depth)
 					  ? RT_FRAME_INHERITED
 					  : MIN(open.origin, RT_FRAME_INHERITED),
+			.untimed = open.callee & RT_CALLEE_UNTIMED,
 		};
 		RT_TRY(translate(walker, open.callee, &frame->callee));
 	}
@@ -82,12 +86,14 @@ struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint
 		.is_event = rt_op_is_event(op),
 	};
 	uint64_t details[RT_KNOWN_DETAILS] = {0};
-	if (op != RT_OP_LEAVE && op < RT_OP_ENTER)
+	if (rt_op_has_details(op))
 		rt_next_details(&walker->details, details);
 	if (walker->long_deltas.overrun || walker->details.overrun)
 		return rt_error_damaged();
 	uint64_t stalled = op == RT_OP_STALL ? MIN(details[0], rare->ticks) : 0;
-	rare->step = rt_correct(walker->process, (double)(rare->ticks - stalled), rare->is_event);
+	rare->untimed = rt_op_is_untimed(op, details[0]);
+	rare->step = rt_correct(walker->process, (double)(rare->ticks - stalled), rare->is_event,
+				rare->untimed);
 
 	if (op >= RT_OP_ENTER) {
 		rare->effect = RT_RARE_PUSH;
@@ -97,7 +103,9 @@ struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint
 		rare->effect = RT_RARE_PUSH;
 		rare->origin =
 			details[1] == RT_FRAME_RESUMED ? RT_FRAME_RESUMED : RT_FRAME_INHERITED;
-		rare->earlier = rt_correct(walker->process, (double)details[2], (double)details[3]);
+		rare->earlier = rt_correct(walker->process, (double)details[2], (double)details[3],
+					   (double)details[4]);
+		rare->untimed = details[0] & RT_CALLEE_UNTIMED;
 		return translate(walker, details[0], &rare->callee);
 	}
 	if (op == RT_OP_THROWN_LEAVE) {
@@ -106,10 +114,11 @@ struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint
 		rare->exception = (uint32_t)details[0];
 		return details[0] < walker->process->labels.count ? NULL : rt_error_damaged();
 	}
-	if (op == RT_OP_LEAVE || op == RT_OP_CLOSE) {
+	if (op == RT_OP_LEAVE || op == RT_OP_UNTIMED_LEAVE || op == RT_OP_CLOSE) {
 		rare->effect = RT_RARE_POP;
 		rare->end =
-			op == RT_OP_LEAVE ? RT_END_RETURNED : MIN(details[0], RT_END_UNFINISHED);
+			op == RT_OP_CLOSE ? MIN(details[0], RT_END_UNFINISHED) : RT_END_RETURNED;
+		rare->untimed |= details[1] == 1;
 	}
 	return NULL;
 }

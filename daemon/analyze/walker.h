@@ -5,12 +5,9 @@
  */
 #pragma once
 
-#include "analyze/corrected_time.h"
+#include "analyze/frame.h"
 #include "analyze/selection.h"
 #include "trace/decoder.h"
-
-#define RT_INLINE static inline __attribute__((always_inline))
-#define RT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* A callee is a function's place in the trace, and whether this is an inlined copy. */
 RT_INLINE uint32_t rt_callee(uint32_t function, bool inlined)
@@ -27,28 +24,6 @@ RT_INLINE bool rt_callee_inlined(uint32_t callee)
 {
 	return callee & 1;
 }
-
-struct rt_instant {
-	/* Since the block's start, and since the visitor was last called. */
-	rt_time time, elapsed;
-	uint64_t ticks;
-	/* The block's events so far. */
-	uint32_t events;
-	/* While a frame is left with RT_END_THROWN: one of the process's labels. */
-	uint32_t exception;
-};
-
-/* Frames lie in an array, so frame[-1] is the caller. Before the outermost is one with `tag` 0. */
-struct rt_frame {
-	/* `time - start` is the call's length so far, earlier blocks and slices included. */
-	rt_time start;
-	uint64_t start_ticks;
-	uint32_t callee;
-	/* The visitor's own. */
-	uint32_t tag;
-	/* Inherited also if it began before the run or the time range. */
-	enum rt_frame_origin origin;
-};
 
 enum rt_arrival {
 	RT_ARRIVAL_CALLED,
@@ -80,7 +55,7 @@ struct rt_walker {
 	const struct rt_trace_process *process;
 	struct rt_tick_range range;
 	/* How far an event moves the clock, for each delta that is not long. */
-	rt_time steps[RT_LONG_DELTA];
+	rt_time steps[RT_LONG_DELTA], untimed_step;
 	/* `count` is the most that the block may use. */
 	RT_VECTOR(struct rt_frame) frames;
 	struct rt_varints long_deltas, details;
@@ -107,7 +82,7 @@ struct rt_rare_op {
 	} effect;
 	uint64_t ticks;
 	rt_time step, earlier;
-	bool is_event;
+	bool is_event, untimed;
 	uint32_t callee;
 	enum rt_frame_origin origin;
 	enum rt_end end;
@@ -128,6 +103,15 @@ struct rt_walk {
 	struct rt_instant now;
 	/* Time that passed in ops which the visitor does not see. */
 	rt_time unseen;
+	struct rt_held_time held;
+};
+
+/* A constant, so that a process with no untimed events pays nothing for them. */
+enum rt_walk_kind {
+	RT_WALK_TIMED,
+	/* The visitor is to hold time itself, as it hides some frames. */
+	RT_WALK_UNTIMED,
+	RT_WALK_HOLDING,
 };
 
 RT_INLINE void rt_walk_advance(struct rt_walk *walk, uint64_t ticks, rt_time step, bool is_event)
@@ -139,46 +123,62 @@ RT_INLINE void rt_walk_advance(struct rt_walk *walk, uint64_t ticks, rt_time ste
 	walk->unseen = (rt_time){0};
 }
 
+RT_INLINE struct rt_error *rt_walk_enter(struct rt_walk *walk, const struct rt_visitor *visitor,
+					 enum rt_walk_kind kind, enum rt_arrival arrival)
+{
+	if (kind != RT_WALK_HOLDING)
+		return visitor->enter(walk->context, walk->top, &walk->now, arrival);
+	struct rt_instant seen = rt_hold_at_enter(&walk->held, walk->top, &walk->now);
+	return visitor->enter(walk->context, walk->top, &seen, arrival);
+}
+
 RT_INLINE struct rt_error *rt_walk_push(struct rt_walk *walk, const struct rt_visitor *visitor,
-					uint32_t callee, enum rt_frame_origin origin,
-					rt_time earlier)
+					enum rt_walk_kind kind, const struct rt_rare_op *op)
 {
 	if (RT_UNLIKELY(walk->top == walk->limit))
 		return rt_error_damaged();
 	struct rt_frame *frame = ++walk->top;
-	frame->start = walk->now.time - earlier;
+	frame->start = walk->now.time - op->earlier;
 	frame->start_ticks = walk->now.ticks;
-	frame->callee = callee;
-	frame->origin = origin;
-	return visitor->enter(walk->context, frame, &walk->now,
-			      origin == RT_FRAME_CALLED ? RT_ARRIVAL_CALLED : RT_ARRIVAL_REOPENED);
+	frame->callee = op->callee;
+	frame->origin = op->origin;
+	frame->untimed = op->untimed;
+	return rt_walk_enter(walk, visitor, kind,
+			     op->origin == RT_FRAME_CALLED ? RT_ARRIVAL_CALLED
+							   : RT_ARRIVAL_REOPENED);
 }
 
 RT_INLINE struct rt_error *rt_walk_pop(struct rt_walk *walk, const struct rt_visitor *visitor,
-				       enum rt_end end)
+				       enum rt_walk_kind kind, enum rt_end end, bool untimed)
 {
 	if (RT_UNLIKELY(walk->top == walk->base))
 		return rt_error_damaged();
-	return visitor->leave(walk->context, walk->top--, &walk->now, end);
+	if (untimed)
+		walk->top->untimed = true;
+	if (kind != RT_WALK_HOLDING)
+		return visitor->leave(walk->context, walk->top--, &walk->now, end);
+	struct rt_instant seen = rt_hold_at_leave(&walk->held, walk->top, &walk->now);
+	return visitor->leave(walk->context, walk->top--, &seen, end);
 }
 
 RT_INLINE struct rt_error *rt_walk_rare(struct rt_walk *walk, const struct rt_visitor *visitor,
-					struct rt_walker *walker, uint32_t op, uint8_t delta)
+					enum rt_walk_kind kind, struct rt_walker *walker,
+					uint32_t op, uint8_t delta)
 {
 	struct rt_rare_op rare;
 	RT_TRY(rt_walker_read_rare(walker, op, delta, &rare));
 	rt_walk_advance(walk, rare.ticks, rare.step, rare.is_event);
 	walk->now.exception = rare.exception;
 	if (rare.effect == RT_RARE_PUSH)
-		return rt_walk_push(walk, visitor, rare.callee, rare.origin, rare.earlier);
+		return rt_walk_push(walk, visitor, kind, &rare);
 	if (rare.effect == RT_RARE_POP)
-		return rt_walk_pop(walk, visitor, rare.end);
+		return rt_walk_pop(walk, visitor, kind, rare.end, rare.untimed);
 	walk->unseen = walk->now.elapsed;
 	return NULL;
 }
 
 RT_INLINE struct rt_error *rt_walk_ops(struct rt_walk *walk, const struct rt_visitor *visitor,
-				       struct rt_walker *walker)
+				       enum rt_walk_kind kind, struct rt_walker *walker)
 {
 	const uint32_t *functions = walker->process->functions.items;
 	const uint32_t callee_limit = walker->process->functions.count << RT_CALLEE_SHIFT;
@@ -191,25 +191,32 @@ RT_INLINE struct rt_error *rt_walk_ops(struct rt_walk *walk, const struct rt_vis
 		uint32_t op = rt_op_at(ops, width);
 		uint32_t callee = op - RT_OP_ENTER;
 		uint8_t delta = *deltas;
-		if (RT_UNLIKELY(delta == RT_LONG_DELTA || (op && callee >= callee_limit))) {
-			RT_TRY(rt_walk_rare(walk, visitor, walker, op, delta));
+		if (kind != RT_WALK_TIMED && op == RT_OP_UNTIMED_LEAVE && !delta) {
+			rt_walk_advance(walk, 0, walker->untimed_step, true);
+			RT_TRY(rt_walk_pop(walk, visitor, kind, RT_END_RETURNED, true));
 			continue;
 		}
-		rt_walk_advance(walk, delta, walker->steps[delta], true);
+		if (RT_UNLIKELY(delta == RT_LONG_DELTA || (op && callee >= callee_limit))) {
+			RT_TRY(rt_walk_rare(walk, visitor, kind, walker, op, delta));
+			continue;
+		}
+		bool untimed = kind != RT_WALK_TIMED && op & RT_CALLEE_UNTIMED;
+		rt_walk_advance(walk, delta, untimed ? walker->untimed_step : walker->steps[delta],
+				true);
 		if (op == RT_OP_LEAVE) {
-			RT_TRY(rt_walk_pop(walk, visitor, RT_END_RETURNED));
+			RT_TRY(rt_walk_pop(walk, visitor, kind, RT_END_RETURNED, false));
 			continue;
 		}
 		callee =
 			rt_callee(functions[callee >> RT_CALLEE_SHIFT], callee & RT_CALLEE_INLINED);
-		RT_TRY(rt_walk_push(walk, visitor, callee, RT_FRAME_CALLED, (rt_time){0}));
+		RT_TRY(rt_walk_push(walk, visitor, kind,
+				    &(struct rt_rare_op){.callee = callee, .untimed = untimed}));
 	}
 	return NULL;
 }
 
-/* Visits every frame of the loaded block, whatever the filter. `visitor` should be a constant. */
-RT_INLINE struct rt_error *rt_walk(struct rt_walker *walker, const struct rt_visitor *visitor,
-				   void *context)
+RT_INLINE struct rt_error *rt_walk_as(struct rt_walker *walker, const struct rt_visitor *visitor,
+				      enum rt_walk_kind kind, void *context)
 {
 	RT_TRY(rt_walker_rewind(walker));
 	const struct rt_piece *piece = walker->piece;
@@ -220,13 +227,23 @@ RT_INLINE struct rt_error *rt_walk(struct rt_walker *walker, const struct rt_vis
 		.limit = walker->frames.items + walker->frames.count - 1,
 		.now.ticks = piece->block->start_ticks,
 	};
-	while (walk.top < walk.base + piece->block->depth)
-		RT_TRY(visitor->enter(context, ++walk.top, &walk.now, RT_ARRIVAL_CARRIED));
-	RT_TRY(rt_walk_ops(&walk, visitor, walker));
+	while (walk.top < walk.base + piece->block->depth) {
+		walk.top++;
+		RT_TRY(rt_walk_enter(&walk, visitor, kind, RT_ARRIVAL_CARRIED));
+	}
+	RT_TRY(rt_walk_ops(&walk, visitor, kind, walker));
 	while (walk.top > walk.base) {
 		rt_walk_advance(&walk, 0, (rt_time){0}, false);
-		RT_TRY(rt_walk_pop(&walk, visitor,
-				   piece->ends_run ? RT_END_UNFINISHED : RT_END_CARRIED));
+		RT_TRY(rt_walk_pop(&walk, visitor, kind,
+				   piece->ends_run ? RT_END_UNFINISHED : RT_END_CARRIED, false));
 	}
 	return NULL;
+}
+
+/* Visits every frame of the loaded block, whatever the filter. `visitor` should be a constant. */
+RT_INLINE struct rt_error *rt_walk(struct rt_walker *walker, const struct rt_visitor *visitor,
+				   void *context)
+{
+	return walker->process->is_fast ? rt_walk_as(walker, visitor, RT_WALK_HOLDING, context)
+					: rt_walk_as(walker, visitor, RT_WALK_TIMED, context);
 }

@@ -36,6 +36,8 @@ static struct rt_error *decompress_columns(struct rt_decoder *decoder, const Rt_
 	RT_TRY(decompress(decoder, columns->long_deltas, 0, ops * MAX_VARINT_BYTES,
 			  &decoder->long_deltas));
 	RT_TRY(decompress(decoder, columns->details, 0, RT_MAX_MESSAGE_BYTES, &decoder->details));
+	RT_TRY(decompress(decoder, columns->opening_untimed, 0,
+			  (size_t)block->depth * MAX_VARINT_BYTES, &decoder->opening_untimed));
 	return decompress(decoder, columns->opening_stack, open_fields,
 			  open_fields * MAX_VARINT_BYTES, &decoder->opening_stack);
 }
@@ -68,6 +70,7 @@ void rt_decoder_free(struct rt_decoder *decoder)
 	rt_vector_free(&decoder->long_deltas);
 	rt_vector_free(&decoder->details);
 	rt_vector_free(&decoder->opening_stack);
+	rt_vector_free(&decoder->opening_untimed);
 }
 
 uint64_t rt_next_varint(struct rt_varints *varints)

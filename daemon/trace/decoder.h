@@ -19,7 +19,7 @@ struct rt_decoder {
 
 	/* The last block. `ops` and `deltas` have as many entries as it says. */
 	uint32_t op_width;
-	rt_column ops, deltas, long_deltas, details, opening_stack;
+	rt_column ops, deltas, long_deltas, details, opening_stack, opening_untimed;
 };
 
 /* The error's code is RT_BYTES_DAMAGED if the block alone is at fault. */
@@ -51,7 +51,7 @@ static inline struct rt_varints rt_varints_of(const rt_column *column)
 uint64_t rt_next_varint(struct rt_varints *varints);
 
 enum {
-	RT_KNOWN_DETAILS = 4
+	RT_KNOWN_DETAILS = 5
 };
 
 /* Reads one op's details. Those that are absent are 0, and those beyond the known are skipped. */

@@ -207,6 +207,7 @@ struct rt_error *rt_define_process(struct rt_trace *trace, const Rt__Process *me
 		.first_thread = trace->threads.count,
 		.start_ticks = message->start_ticks,
 		.cycle_counter = message->cycle_counter,
+		.is_fast = message->is_fast,
 		.ns_per_tick = 1,
 	};
 	RT_TRY(RT_VECTOR_PUSH(&out->modules, 0));

@@ -15,8 +15,10 @@
 
 enum {
 	RT_TRACE_VERSION = 1,
+	/* Of a process that may have untimed events. */
+	RT_TRACE_FEATURE_UNTIMED = 1,
 	/* The bits of `required_features` that this version understands. */
-	RT_TRACE_KNOWN_FEATURES = 0,
+	RT_TRACE_KNOWN_FEATURES = RT_TRACE_FEATURE_UNTIMED,
 	RT_MAX_MESSAGE_BYTES = 256 << 20,
 	RT_MAX_BLOCK_OPS = 1 << 24,
 	RT_MAX_DEPTH = 1 << 21,

@@ -195,10 +195,13 @@ static bool is_probe_cost(double ticks)
 static struct rt_error *on_probe_cost(struct rt_loader *loader, const void *unpacked)
 {
 	const Rt__ProbeCost *message = unpacked;
-	if (!is_probe_cost(message->ticks) || !is_probe_cost(message->error_ticks))
+	if (!is_probe_cost(message->ticks) || !is_probe_cost(message->error_ticks) ||
+	    !is_probe_cost(message->untimed_ticks) || !is_probe_cost(message->untimed_error_ticks))
 		return rt_error_damaged();
 	last_process(loader)->probe_ticks = message->ticks;
 	last_process(loader)->probe_error_ticks = message->error_ticks;
+	last_process(loader)->untimed_probe_ticks = message->untimed_ticks;
+	last_process(loader)->untimed_probe_error_ticks = message->untimed_error_ticks;
 	return NULL;
 }
 
@@ -215,12 +218,14 @@ static struct rt_error *on_events(struct rt_loader *loader, const void *unpacked
 		.stalled_ticks = message->stalled_ticks,
 		.op_count = message->op_count,
 		.event_count = message->event_count,
+		.untimed_count = message->untimed_count,
 		.depth = message->depth,
 	};
 	loader->awaits_columns = true;
 	bool sound = loader->block.thread != RT_NONE && message->op_count <= RT_MAX_BLOCK_OPS &&
-		     message->event_count <= message->op_count && message->depth <= RT_MAX_DEPTH &&
-		     message->start_ticks <= message->end_ticks;
+		     message->event_count <= message->op_count &&
+		     message->untimed_count <= message->event_count &&
+		     message->depth <= RT_MAX_DEPTH && message->start_ticks <= message->end_ticks;
 	return sound ? NULL : rt_error_damaged();
 }
 

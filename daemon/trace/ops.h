@@ -5,8 +5,11 @@
  *   ops            one number for each op, of Columns.op_width bytes
  *   deltas         one byte for each op: ticks since the op before, or RT_LONG_DELTA
  *   long_deltas    one varint for each RT_LONG_DELTA: the whole delta
- *   details        for each op from 1 to RT_OP_ENTER - 1: a varint count, then that many varints
+ *   details        for each op that has them: a varint count, then that many varints
  *   opening_stack  for each open frame, outermost first, the fields of rt_open_frame as varints
+ *   opening_untimed  under --fast, for each open frame: how many of its events so far were untimed
+ *
+ * An untimed event read no clock. Its delta is 0, and the time up to it is in a later op's delta.
  *
  * Varints are protobuf's. A reader skips ops and trailing details that it does not know.
  */
@@ -22,7 +25,7 @@ enum {
 /* A callee is a function's id, shifted left, and these flags. */
 enum {
 	RT_CALLEE_INLINED = 1,
-	/* Reserved for calls that read no clock; a file that uses it will require a feature. */
+	/* The call began with an untimed event; or, for a stray leave, ended with one. */
 	RT_CALLEE_UNTIMED = 2,
 	RT_CALLEE_SHIFT = 2,
 	/* The function id of a frame that stands for callers that a gap has hidden. */
@@ -33,11 +36,14 @@ enum {
 enum rt_op {
 	/* Event: the innermost call returned. */
 	RT_OP_LEAVE = 0,
-	/* The innermost frame ends without a return. Details: rt_close_reason. */
+	/*
+	 * The innermost frame ends without a return. Details: rt_close_reason, and 1 if it was an
+	 * untimed event that showed this.
+	 */
 	RT_OP_CLOSE = 1,
 	/*
 	 * A frame appears without a call. Details: callee, rt_frame_origin, and for a resumed
-	 * frame the ticks (less stalls) and the events of its earlier slices.
+	 * frame the ticks (less stalls), the events and the untimed events of its earlier slices.
 	 */
 	RT_OP_REOPEN = 2,
 	/* The agent held the thread up, ending now. Details: ticks, at most this op's delta. */
@@ -50,6 +56,8 @@ enum rt_op {
 	RT_OP_THROWN_LEAVE = 6,
 	/* A function is being entered, from these callers. Details: the id of a Stack. */
 	RT_OP_STACK = 7,
+	/* Untimed event: the innermost call returned. It has no details, nor a count of them. */
+	RT_OP_UNTIMED_LEAVE = 8,
 	/* Event: from here up, a call to the callee `op - RT_OP_ENTER`. */
 	RT_OP_ENTER = 16,
 };
@@ -57,7 +65,26 @@ enum rt_op {
 static inline bool rt_op_is_event(uint32_t op)
 {
 	return op == RT_OP_LEAVE || op == RT_OP_STRAY_LEAVE || op == RT_OP_THROWN_LEAVE ||
-	       op >= RT_OP_ENTER;
+	       op == RT_OP_UNTIMED_LEAVE || op >= RT_OP_ENTER;
+}
+
+static inline bool rt_op_ends_frame(uint32_t op)
+{
+	return op == RT_OP_LEAVE || op == RT_OP_CLOSE || op == RT_OP_THROWN_LEAVE ||
+	       op == RT_OP_UNTIMED_LEAVE;
+}
+
+static inline bool rt_op_has_details(uint32_t op)
+{
+	return op != RT_OP_LEAVE && op != RT_OP_UNTIMED_LEAVE && op < RT_OP_ENTER;
+}
+
+/* `detail` is the op's first, or 0. */
+static inline bool rt_op_is_untimed(uint32_t op, uint64_t detail)
+{
+	if (op >= RT_OP_ENTER)
+		return (op - RT_OP_ENTER) & RT_CALLEE_UNTIMED;
+	return op == RT_OP_UNTIMED_LEAVE || (op == RT_OP_STRAY_LEAVE && detail & RT_CALLEE_UNTIMED);
 }
 
 /* Only an unwound call has a known duration. The others have lasted at least this long. */

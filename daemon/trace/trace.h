@@ -82,6 +82,9 @@ struct rt_trace_process {
 	struct rt_trace_clock first_clock, last_clock;
 	double ns_per_tick;
 	double probe_ticks, probe_error_ticks;
+	/* It was recorded with --fast; and what an event that read no clock cost. */
+	bool is_fast;
+	double untimed_probe_ticks, untimed_probe_error_ticks;
 };
 
 struct rt_trace_thread {
@@ -95,7 +98,7 @@ struct rt_trace_block {
 	uint64_t columns_offset;
 	uint64_t start_ticks, end_ticks;
 	uint64_t events_before, stalled_before, stalled_ticks;
-	uint32_t op_count, event_count, depth;
+	uint32_t op_count, event_count, untimed_count, depth;
 	/* Found unreadable, and counted as a gap. */
 	bool damaged;
 };
