@@ -43,16 +43,6 @@ const struct rt_option rt_json_options[] = {
 	{0},
 };
 
-const struct rt_loss_name rt_loss_names[RT_LOSS_COUNT] = {
-	[RT_LOSS_RING_FULL] = {"ring_full", "the ring was full"},
-	[RT_LOSS_LIMIT] = {"limit", "a limit on threads, functions or depth was reached"},
-	[RT_LOSS_CORRUPT_RING] = {"corrupt_ring", "the program wrote over its ring"},
-	[RT_LOSS_WRITE_FAILED] = {"write_failed", "the trace could not be written"},
-	[RT_LOSS_OTHER] = {"other", "of a cause that is new since this version"},
-	[RT_LOSS_DAMAGED] = {"damaged", "their block of the trace is damaged"},
-	[RT_LOSS_MISSING] = {"missing", "their part of the trace is missing"},
-};
-
 struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *path,
 			       rt_answer *answer)
 {
@@ -239,16 +229,4 @@ void rt_json_function(struct rt_json *json, const struct rt_trace *trace, uint32
 	rt_json_string(json, "signature", named->signature);
 	rt_json_string(json, "file", named->file);
 	rt_json_count(json, "line", named->line);
-}
-
-const char *rt_runtime_name(Rt__Runtime runtime)
-{
-	if (runtime == RT__RUNTIME__RUNTIME_NATIVE)
-		return "native";
-	return runtime == RT__RUNTIME__RUNTIME_CLR ? "clr" : "unknown";
-}
-
-const char *rt_process_name(const struct rt_trace_process *process)
-{
-	return basename(process->executable);
 }

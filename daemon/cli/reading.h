@@ -3,6 +3,7 @@
 
 #include "analyze/corrected_time.h"
 #include "analyze/selection.h"
+#include "analyze/words.h"
 #include "base/json_writer.h"
 #include "cli/command.h"
 #include "cli/stored.h"
@@ -61,12 +62,6 @@ void rt_warn(const struct rt_selection *selection);
 /* Only the notices and the cut files, for an answer that is not made from the events. */
 void rt_warn_of_trace(const struct rt_trace *trace);
 
-struct rt_loss_name {
-	const char *key, *text;
-};
-
-extern const struct rt_loss_name rt_loss_names[RT_LOSS_COUNT];
-
 enum {
 	/* Of columns of text, with the space before them. */
 	RT_TIME_WIDTH = 9,
@@ -94,8 +89,3 @@ void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selec
 
 /* The fields that identify a function. Those that are not known are "" or 0. */
 void rt_json_function(struct rt_json *json, const struct rt_trace *trace, uint32_t function);
-
-const char *rt_runtime_name(Rt__Runtime runtime);
-
-/* The executable's name, without its directory. */
-const char *rt_process_name(const struct rt_trace_process *process);

@@ -1,5 +1,5 @@
+#include "analyze/gaps.h"
 #include "analyze/timeline.h"
-#include "base/order.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/reading.h"
@@ -9,71 +9,17 @@ enum {
 	THREAD_WIDTH = 8,
 };
 
-/* A word for JSON, and a mark for text. */
-struct label {
-	const char *key, *mark;
-};
-
-static const struct label origins[] = {
-	[RT_FRAME_CALLED] = {"called", ""},
-	[RT_FRAME_RESUMED] = {"resumed", "  [resumed]"},
-	[RT_FRAME_INHERITED] = {"inherited", "  [begun earlier]"},
-};
-
-static const struct label ends[] = {
-	[RT_END_RETURNED] = {"returned", ""},
-	[RT_END_THROWN] = {"thrown", "  [threw]"},
-	[RT_END_UNWOUND] = {"unwound", "  [unwound]"},
-	[RT_END_UNCERTAIN] = {"uncertain", "  [uncertain]"},
-	[RT_END_SUSPENDED] = {"suspended", "  [suspended]"},
-	[RT_END_GAP] = {"gap", "  [until a gap]"},
-	[RT_END_UNFINISHED] = {"unfinished", "  [unfinished]"},
-};
-
-struct timed_gap {
-	const struct rt_trace_gap *gap;
-	uint64_t start_ns, duration_ns;
-};
-
 struct replay {
 	const struct rt_trace *trace;
 	struct rt_timeline *timeline;
 	/* In time order. */
-	RT_VECTOR(struct timed_gap) gaps;
+	rt_timed_gaps gaps;
 };
 
 static void replay_free(struct replay *replay)
 {
 	rt_timeline_close_at(&replay->timeline);
 	rt_vector_free(&replay->gaps);
-}
-
-static int compare_gaps(const void *left, const void *right, void *context)
-{
-	(void)context;
-	const struct timed_gap *a = left;
-	const struct timed_gap *b = right;
-	return RT_COMPARE(a->start_ns, b->start_ns) ?: RT_COMPARE(a->gap, b->gap);
-}
-
-static struct rt_error *list_gaps(struct replay *replay, const struct rt_selection *selection)
-{
-	const struct rt_trace *trace = replay->trace;
-	RT_VECTOR_EACH (gap, &trace->gaps) {
-		/* A gap with no time goes last. */
-		struct timed_gap timed = {gap, trace->duration_ns, 0};
-		if (gap->process != RT_NONE && gap->start_ticks) {
-			const struct rt_trace_process *process =
-				&trace->processes.items[gap->process];
-			timed.start_ns = rt_trace_time(trace, process, gap->start_ticks);
-			timed.duration_ns =
-				rt_trace_time(trace, process, gap->end_ticks) - timed.start_ns;
-		}
-		if (rt_selection_has_gap(selection, gap))
-			RT_TRY(RT_VECTOR_PUSH(&replay->gaps, timed));
-	}
-	RT_VECTOR_SORT(&replay->gaps, compare_gaps, NULL);
-	return NULL;
 }
 
 /* Each id is 0 if there is none. */
@@ -109,8 +55,8 @@ static void json_call(struct rt_json *json, const struct rt_trace *trace,
 	rt_json_count(json, "start_ns", call->start_ns);
 	rt_json_count(json, "duration_ns", call->duration_ns);
 	rt_json_bool(json, "inlined", rt_callee_inlined(call->callee));
-	rt_json_string(json, "origin", origins[call->origin].key);
-	rt_json_string(json, "end", ends[call->end].key);
+	rt_json_string(json, "origin", rt_origin_names[call->origin].key);
+	rt_json_string(json, "end", rt_end_names[call->end].key);
 	if (exception_of(trace, call))
 		rt_json_string(json, "exception", exception_of(trace, call));
 	rt_json_close(json, '}');
@@ -159,7 +105,7 @@ static void print_columns(const struct rt_trace *trace, uint64_t start_ns, uint6
 	rt_print_spaces(2);
 }
 
-static void print_gap(const struct rt_trace *trace, const struct timed_gap *timed)
+static void print_gap(const struct rt_trace *trace, const struct rt_timed_gap *timed)
 {
 	print_columns(trace, timed->start_ns, timed->duration_ns, timed->gap->thread);
 	printf("--- gap: %s events were lost because %s\n",
@@ -188,13 +134,13 @@ static void print_call(const struct rt_trace *trace, const struct rt_call *call)
 	rt_print_function(trace, rt_callee_function(call->callee));
 	if (rt_callee_inlined(call->callee))
 		fputs("  [inlined]", stdout);
-	fputs(origins[call->origin].mark, stdout);
+	fputs(rt_origin_names[call->origin].text, stdout);
 	const char *exception = exception_of(trace, call);
 	if (exception) {
 		fputs("  [threw ", stdout);
 		rt_write_text(stdout, exception);
 	}
-	puts(exception ? "]" : ends[call->end].mark);
+	puts(exception ? "]" : rt_end_names[call->end].text);
 }
 
 static struct rt_error *print_text(struct replay *replay)
@@ -227,7 +173,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	const struct rt_reading_settings *settings = own;
 	RT_CLEANUP(replay_free) struct replay replay = {.trace = selection->trace};
 	RT_TRY(rt_timeline_open(selection, &replay.timeline));
-	RT_TRY(list_gaps(&replay, selection));
+	RT_TRY(rt_gaps_list(selection, &replay.gaps));
 	rt_warn(selection);
 	if (settings->json)
 		return print_json(&replay, selection);
