@@ -31,9 +31,29 @@ static uint64_t time_one_run(struct rt_thread *scratch)
 	uint64_t start = rt_ticks(rt_settings.cycle_counter);
 	for (int i = 0; i < RT_CALIBRATION_EVENTS / 2; i++)
 		empty_function();
-	uint64_t ticks = rt_ticks(rt_settings.cycle_counter) - start;
-	/* The closing clock read is one more interval. */
-	return ticks * RT_CALIBRATION_EVENTS / (RT_CALIBRATION_EVENTS + 1);
+	return rt_ticks(rt_settings.cycle_counter) - start;
+}
+
+static uint64_t time_best_run(struct rt_thread *scratch)
+{
+	uint64_t least = UINT64_MAX;
+	for (int run = 0; run < RUNS; run++) {
+		uint64_t ticks = time_one_run(scratch);
+		least = MIN(least, ticks);
+	}
+	return least;
+}
+
+/* Of empty_function()'s two sites, which the last run has recorded. */
+static void set_mode(enum rt_site_mode mode)
+{
+	const struct rt_ring *ring = &rt_agent.ring;
+	for (int i = 0; i < 2; i++) {
+		uint32_t site = (uint32_t)ring->scratch[i].word >> RT_SITE_SHIFT;
+		if (site != RT_SITE_OVER_LIMIT && site < ring->geometry.sites)
+			ring->index[ring->sites[site].entry & rt_agent.index_mask].site_and_mode =
+				site << RT_SITE_SHIFT | mode;
+	}
 }
 
 void rt_calibrate_if_due(struct rt_thread *thread)
@@ -44,16 +64,18 @@ void rt_calibrate_if_due(struct rt_thread *thread)
 	rt_agent.process->calibrated = true;
 
 	struct rt_thread scratch = {0};
-	uint64_t least = UINT64_MAX;
 	rt_process_lock();
 	rt_local.activity = RT_CALIBRATING;
 	rt_local.active = &scratch;
-	for (int run = 0; run < RUNS; run++) {
-		uint64_t ticks = time_one_run(&scratch);
-		least = MIN(least, ticks);
-	}
+	uint64_t timed = time_best_run(&scratch);
+	set_mode(RT_MODE_UNTIMED);
+	uint64_t untimed = time_best_run(&scratch);
+	set_mode(RT_MODE_TIMED);
+	/* The closing clock read is one more interval, about as long as a timed event. */
+	uint64_t closing = timed / (RT_CALIBRATION_EVENTS + 1);
 	rt_local.active = NULL;
 	rt_local.activity = RT_IN_AGENT;
 	rt_process_unlock();
-	rt_append(thread, 0, rt_note_word(RT_NOTE_PROBE_COST, least));
+	rt_append(thread, 0, rt_note_word(RT_NOTE_PROBE_COST, timed - closing));
+	rt_append(thread, 0, rt_note_word(RT_NOTE_UNTIMED_COST, untimed - MIN(untimed, closing)));
 }

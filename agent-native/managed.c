@@ -262,10 +262,16 @@ static inline uint32_t leave_site(uint32_t method)
 	return site + (site != RT_SITE_OVER_LIMIT);
 }
 
+static inline enum rt_site_mode mode_of(uint32_t site)
+{
+	return site < RT_MAX_SITES
+		       ? atomic_load_explicit(&rt_agent.ring.sites[site].mode, memory_order_relaxed)
+		       : RT_MODE_OFF;
+}
+
 static inline bool is_wanted(uint32_t site)
 {
-	return site < RT_MAX_SITES && atomic_load_explicit(&rt_agent.ring.sites[site].mode,
-							   memory_order_relaxed) != RT_MODE_OFF;
+	return mode_of(site) != RT_MODE_OFF;
 }
 
 bool rt_managed_is_off(uint32_t method)
@@ -280,13 +286,15 @@ static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind
 	if (RT_UNLIKELY(!thread ||
 			!atomic_load_explicit(&rt_agent.fast_index, memory_order_relaxed)))
 		return rt_phase() != RT_STOPPED;
-	if (RT_UNLIKELY(!is_wanted(site)))
+	enum rt_site_mode mode = mode_of(site);
+	if (RT_UNLIKELY(mode == RT_MODE_OFF))
 		return 0;
 	if (kind == RT_SITE_CLR_ENTER && RT_UNLIKELY(doubts_caller()))
 		return 1;
 	uintptr_t stack =
 		kind == RT_SITE_CLR_ENTER ? probed_frame() : (uintptr_t)__builtin_dwarf_cfa();
-	return !rt_append(thread, rt_cycles(), rt_event_word(kind, site << RT_SITE_SHIFT, stack));
+	uint64_t ticks = RT_LIKELY(mode == RT_MODE_UNTIMED) ? 0 : rt_cycles();
+	return !rt_append(thread, ticks, rt_event_word(kind, site << RT_SITE_SHIFT, stack));
 }
 
 int rt_managed_enter(uint32_t method)

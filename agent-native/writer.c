@@ -9,9 +9,9 @@
 #include "agent-native/settings.h"
 #include "agent-native/threads.h"
 
-/* The stack's bounds, a gap, a probe cost, a stall, and the record itself. */
+/* The stack's bounds, a gap, two probe costs, a stall, and the record itself. */
 enum {
-	MOST_RECORDS_AT_ONCE = 5
+	MOST_RECORDS_AT_ONCE = 6
 };
 
 static uint64_t now(void)
@@ -76,11 +76,17 @@ static void note_gap(struct rt_thread *thread)
 	thread->dropping = false;
 }
 
+static enum rt_site_mode probe_mode(uint32_t site)
+{
+	uint32_t mode = atomic_load_explicit(&rt_agent.ring.sites[site].mode, memory_order_relaxed);
+	return mode == RT_MODE_UNTIMED ? RT_MODE_UNTIMED : RT_MODE_TIMED;
+}
+
 static uint32_t find_or_define_site(const struct rt_hook *hook)
 {
 	if (rt_site_is_managed(hook->kind))
 		return (uint32_t)hook->function << RT_SITE_SHIFT |
-		       (hook->callers ? RT_MODE_STACKED : RT_MODE_TIMED);
+		       (hook->callers ? RT_MODE_STACKED : probe_mode((uint32_t)hook->function));
 	const struct rt_ring_entry *entry = rt_site_find(hook);
 	if (entry)
 		return atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed);
@@ -91,7 +97,8 @@ static uint32_t find_or_define_site(const struct rt_hook *hook)
 }
 
 /* Readies a thread to take the record, whose `*word` is completed. NULL if it is not to be. */
-static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word, uint64_t began)
+static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word, bool *is_untimed,
+				 uint64_t began)
 {
 	if (!rt_process_start())
 		return NULL;
@@ -121,6 +128,7 @@ static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word, uin
 
 	if (hook) {
 		*word = rt_event_word(hook->kind, site << RT_SITE_SHIFT, hook->stack);
+		*is_untimed = (uint8_t)site_bits == RT_MODE_UNTIMED;
 		rt_calibrate_if_due(thread);
 	}
 	return thread;
@@ -147,17 +155,28 @@ static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *
 		began = began ?: knows_clock ? now() : 0;
 		struct rt_section section;
 		rt_section_enter(&section);
-		struct rt_thread *thread = prepare(hook, &word, began);
+		bool is_untimed = false;
+		struct rt_thread *thread = prepare(hook, &word, &is_untimed, began);
 		rt_section_leave(&section);
 		if (!thread)
 			return false;
 		uint64_t ticks = now();
 		if (rt_append(thread, ticks,
 			      rt_note_word(RT_NOTE_STALL, began ? ticks - began : 0)) &&
-		    rt_append(thread, ticks, word))
+		    rt_append(thread, is_untimed ? 0 : ticks, word))
 			return true;
 	}
 	return false;
+}
+
+static inline void record_at_site(const struct rt_hook *hook, uint32_t site_bits)
+{
+	uint8_t mode = (uint8_t)site_bits;
+	struct rt_thread *thread = rt_phase() == RT_RECORDING ? rt_local.active : NULL;
+	uint64_t ticks = thread && mode != RT_MODE_UNTIMED ? now() : 0;
+	if (!thread || mode == RT_MODE_STACKED ||
+	    !rt_append(thread, ticks, rt_event_word(hook->kind, site_bits - mode, hook->stack)))
+		record_slowly(hook, 0, ticks);
 }
 
 /* Code that breaks the ABI's alignment gets away with it while the hooks are empty. */
@@ -185,20 +204,16 @@ RT_REALIGNS_STACK void rt_record_hook(enum rt_site_kind kind, uintptr_t function
 		entry ? atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed) : 0;
 	if ((uint8_t)site_bits == RT_MODE_OFF)
 		return;
-	struct rt_thread *thread = rt_local.active;
-	uint64_t ticks = entry && thread && phase == RT_RECORDING ? now() : 0;
-	if (!ticks || (uint8_t)site_bits == RT_MODE_STACKED ||
-	    !rt_append(thread, ticks, rt_event_word(kind, site_bits, stack)))
-		record_slowly(&hook, 0, ticks);
+	if (entry)
+		record_at_site(&hook, site_bits);
+	else
+		record_slowly(&hook, 0, 0);
 }
 
 void rt_record_probe(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
 {
-	struct rt_thread *thread = rt_local.active;
-	uint64_t ticks = thread && rt_phase() == RT_RECORDING ? now() : 0;
-	if (!ticks || !rt_append(thread, ticks, rt_event_word(kind, site << RT_SITE_SHIFT, stack)))
-		record_slowly(&(struct rt_hook){.kind = kind, .function = site, .stack = stack}, 0,
-			      ticks);
+	record_at_site(&(struct rt_hook){.kind = kind, .function = site, .stack = stack},
+		       site << RT_SITE_SHIFT | probe_mode(site));
 }
 
 void rt_record_stacked_probe(uint32_t site, const struct rt_managed_stack *stack)

@@ -26,9 +26,9 @@ static inline uint64_t rt_event_word(enum rt_site_kind kind, uint32_t site_bits,
 	       record_kind << RT_KIND_SHIFT;
 }
 
-/* For a site that is on. False leaves the event to rt_record_hook(). */
-static inline __attribute__((always_inline)) bool rt_try_record(enum rt_site_kind kind,
-								uint32_t site_bits, uintptr_t stack)
+/* For a site in `mode`, a constant. False leaves the event to rt_record_hook(). */
+static inline __attribute__((always_inline)) bool
+rt_try_record(enum rt_site_kind kind, enum rt_site_mode mode, uint32_t site_bits, uintptr_t stack)
 {
 	struct rt_thread *thread = rt_local.active;
 	if (RT_UNLIKELY(!thread))
@@ -36,8 +36,9 @@ static inline __attribute__((always_inline)) bool rt_try_record(enum rt_site_kin
 
 	/* The clock is read first, so a handler that cuts in is wholly before or after the event.
 	 */
-	return rt_append_from(kind == RT_SITE_PENTER || kind == RT_SITE_PEXIT, thread, rt_cycles(),
-			      rt_event_word(kind, site_bits, stack));
+	return rt_append_from(kind == RT_SITE_PENTER || kind == RT_SITE_PEXIT, thread,
+			      mode == RT_MODE_UNTIMED ? 0 : rt_cycles(),
+			      rt_event_word(kind, site_bits - mode, stack));
 }
 
 /*
@@ -57,8 +58,10 @@ rt_try_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address
 	if (RT_UNLIKELY(key != rt_site_key(kind, function, address)))
 		return false;
 	uint32_t site_bits = atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed);
-	/* Laid out for this, as a site that is off has no clock read to hide a jump behind. */
-	if (RT_LIKELY((uint8_t)site_bits != RT_MODE_TIMED))
-		return true;
-	return rt_try_record(kind, site_bits, stack);
+	/* Laid out for the others, which have no clock read to hide a jump behind. */
+	if (RT_UNLIKELY((uint8_t)site_bits == RT_MODE_TIMED))
+		return rt_try_record(kind, RT_MODE_TIMED, site_bits, stack);
+	if (RT_LIKELY((uint8_t)site_bits == RT_MODE_UNTIMED))
+		return rt_try_record(kind, RT_MODE_UNTIMED, site_bits, stack);
+	return true;
 }

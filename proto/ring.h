@@ -25,6 +25,8 @@
  *        position   site      kind     lap        an event
  *        payload              kind     lap        a note
  *
+ * `ticks` is 0 for an event in RT_MODE_UNTIMED.
+ *
  * `word` is stored last. A record is there once its lap equals its block's, which flips each time
  * that the block is filled: nobody has to clear a block, or to publish a head.
  */
@@ -108,6 +110,10 @@ enum rt_record_kind {
 	RT_NOTE_MANAGED_CALLER = 26,
 	/* Ends them, with the enter's site. Its time is when the hook began. */
 	RT_NOTE_ENTRY_STACK = 27,
+
+	/* As RT_NOTE_PROBE_COST, in RT_MODE_UNTIMED. Only an agent that sends it knows that mode.
+	 */
+	RT_NOTE_UNTIMED_COST = 28,
 };
 
 enum {
@@ -372,6 +378,8 @@ enum rt_site_mode {
 	 * until the collector has seen its name. Every hook then takes the slow path.
 	 */
 	RT_MODE_STACKED,
+	/* Recorded without reading the clock. */
+	RT_MODE_UNTIMED,
 };
 
 /*

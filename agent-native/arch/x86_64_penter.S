@@ -8,6 +8,7 @@
 #define INDEX rt_agent(%rip)
 #define INDEX_MASK rt_agent + 8(%rip)
 #define SITE_AND_MODE 8
+#define MODE_UNTIMED 3
 
 .macro save registers:vararg
 .irp register, \registers
@@ -47,6 +48,8 @@
 	cmp (%rax), %rdx
 	jne 1f
 	mov SITE_AND_MODE(%rax), %eax
+	cmp $MODE_UNTIMED, %al
+	je 2f
 	test %al, %al
 	jz 2f
 	restore rdx, rax
@@ -54,12 +57,12 @@
 
 	.cfi_adjust_cfa_offset 16
 1:	xor %eax, %eax
-2:	save rcx, rsi, rdi, r8, r9, r10, r11
+2:	save rsi, rdi
 	mov %eax, %edi
-	lea 80(%rsp), %rsi
+	lea 40(%rsp), %rsi
 	mov %rbp, %rdx
 	call \record
-	restore r11, r10, r9, r8, rdi, rsi, rcx, rdx, rax
+	restore rdi, rsi, rdx, rax
 	ret
 	.cfi_endproc
 	.size \name, . - \name

@@ -117,7 +117,7 @@ static struct rt_error *cut_load(struct rt_budget *budget, struct rt_drainer *dr
 static void clear_load(struct rt_budget *budget, struct rt_process_state *process)
 {
 	memset((void *)process->load.sites, 0, process->sites.end * sizeof(*process->load.sites));
-	process->load.events = 0;
+	process->load.events = process->load.untimed_events = 0;
 	budget->cleared_ns = budget->checked_ns;
 }
 
@@ -129,10 +129,16 @@ struct rt_error *rt_budget_keep(struct rt_budget *budget, struct rt_drainer *dra
 	if (cpu_ns <= budget->checked_ns)
 		return NULL;
 	double most_saved_ns = budget->share * saved_cpu_ns;
-	double event_ticks = process->probe_cost.least * cost_over_calibrated;
-	double event_ns = event_ticks * ns_per_tick(process);
-	process->load.tiny_ticks = (uint64_t)(2 * event_ticks / budget->share);
+	struct rt_probe_ticks least = rt_probe_cost_least(&process->probe_cost);
+	process->load.tiny_ticks =
+		(uint64_t)(2 * least.timed * cost_over_calibrated / budget->share);
 	double events = (double)atomic_exchange(&process->load.events, 0);
+	double untimed_share = (double)atomic_exchange(&process->load.untimed_events, 0) / events;
+	/* The calls by which a function proves tiny are no reason to mute it. */
+	if (atomic_exchange(&process->tiny.has_learned, false))
+		untimed_share = 1;
+	double event_ticks = least.timed - (untimed_share * (least.timed - least.untimed));
+	double event_ns = event_ticks * cost_over_calibrated * ns_per_tick(process);
 	budget->debt_ns += (events * event_ns) -
 			   allowance_ns(budget, (double)(cpu_ns - budget->checked_ns), events / 2);
 	budget->checked_ns = cpu_ns;

@@ -11,6 +11,7 @@ struct rt_chooser {
 	char *lines;
 	struct rt_choice choice;
 	double budget;
+	bool is_fast;
 
 	pthread_mutex_t lock;
 	struct outcome {
@@ -47,6 +48,7 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 	if (!chooser)
 		return rt_error_no_memory();
 	chooser->budget = (double)options->budget / RT_WHOLE_SHARE;
+	chooser->is_fast = options->fast;
 	RT_TRY(add_lines(chooser, RT_PATTERN_ONLY, &options->only));
 	RT_TRY(add_lines(chooser, RT_PATTERN_STACK, &options->stacks));
 	RT_TRY(add_lines(chooser, RT_PATTERN_SKIP, &options->skip));
@@ -156,6 +158,16 @@ bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
 			return true;
 	}
 	return false;
+}
+
+bool rt_chooser_is_fast(const struct rt_chooser *chooser)
+{
+	return chooser->is_fast;
+}
+
+bool rt_chooser_keeps_timed(const struct rt_chooser *chooser, const char *function)
+{
+	return rt_chooser_names(chooser, function) || rt_chooser_wants_stacks(chooser, function);
 }
 
 bool rt_chooser_watches_jit(const struct rt_chooser *chooser)

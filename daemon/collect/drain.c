@@ -125,6 +125,7 @@ struct rt_error *rt_drainer_write(struct rt_drainer *drainer)
 		RT_TRY(rt_stream_check_name(slot->stream));
 		RT_TRY(rt_track_write(&slot->stream->track));
 	}
+	rt_tiny_sample(&drainer->process.tiny, &drainer->process.sites);
 	RT_TRY(rt_jit_journal_write(&drainer->jit, &drainer->process));
 	RT_TRY(rt_source_finder_start(&drainer->sources, &drainer->process.sites));
 	return rt_segment_writer_sync(drainer->process.writer);

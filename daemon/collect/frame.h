@@ -29,6 +29,8 @@ struct rt_frame {
 	uint32_t origin;
 	uint64_t ticks, events;
 	uint64_t stalled, earlier_ticks, earlier_events;
+	/* As `events` and `earlier_events`, of those that were untimed. */
+	uint64_t untimed, earlier_untimed;
 };
 
 static inline uint32_t rt_stored_callee(uint32_t callee)

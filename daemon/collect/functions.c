@@ -100,6 +100,8 @@ struct rt_error *rt_functions_add(struct rt_functions *table, const struct rt_kn
 		rt_chooser_names(table->recording->chooser, symbol->name);
 	table->functions.items[table->functions.count - 1].has_stacks =
 		rt_chooser_wants_stacks(table->recording->chooser, symbol->name);
+	table->functions.items[table->functions.count - 1].stays_timed =
+		rt_chooser_keeps_timed(table->recording->chooser, symbol->name);
 	Rt__Function function = RT__FUNCTION__INIT, *only = &function;
 	*id = function.id = (uint32_t)table->functions.count;
 	function.module = known->module;

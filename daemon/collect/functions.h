@@ -11,6 +11,8 @@ struct rt_known_function {
 	bool is_named;
 	bool is_muted;
 	bool has_stacks;
+	/* Even under --fast, and however tiny it is. */
+	bool stays_timed;
 };
 
 /* For one thread at a time. Zero it, and set the first three fields. */

@@ -28,6 +28,7 @@ static struct rt_error *park(struct rt_track *track, size_t depth, uint32_t seri
 		frame->earlier_ticks +=
 			ticks - frame->ticks - (track->block.stalled - frame->stalled);
 		frame->earlier_events += track->block.columns.events - frame->events;
+		frame->earlier_untimed += track->block.columns.untimed - frame->untimed;
 	}
 	RT_TRY(rt_parking_add(&track->process->parking, stack));
 	return rt_track_close_to(track, depth, serial ? RT_CLOSE_SUSPENDED : RT_CLOSE_UNCERTAIN,

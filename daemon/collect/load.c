@@ -21,8 +21,9 @@ static struct rt_site_load *load_of(const struct rt_load *load,
 void rt_load_count(struct rt_load *load, const struct rt_copied_record *records, size_t count)
 {
 	const struct rt_copied_record *open[MOST_OPEN_CALLS];
-	size_t depth = 0;
+	size_t depth = 0, untimed = 0;
 	for (const struct rt_copied_record *record = records; record < records + count; record++) {
+		untimed += !record->ticks;
 		if (rt_record_kind(record) == RT_RECORD_ENTER) {
 			add_one(&load_of(load, record)->calls);
 			if (depth < MOST_OPEN_CALLS)
@@ -34,4 +35,5 @@ void rt_load_count(struct rt_load *load, const struct rt_copied_record *records,
 		}
 	}
 	atomic_fetch_add_explicit(&load->events, count, memory_order_relaxed);
+	atomic_fetch_add_explicit(&load->untimed_events, untimed, memory_order_relaxed);
 }

@@ -10,7 +10,7 @@ struct rt_site_load {
 struct rt_load {
 	/* RT_MAX_SITES of them; NULL if there is no budget. */
 	struct rt_site_load *sites;
-	_Atomic uint64_t events;
+	_Atomic uint64_t events, untimed_events;
 	/* A call that is shorter than this is tiny. */
 	uint64_t tiny_ticks;
 };

@@ -28,40 +28,64 @@ static uint32_t site_number(uint64_t word)
  * that frame's leave. Both take the same path, as their order cannot be predicted. There must be
  * room for `count` ops and frames.
  */
-static __attribute__((noinline)) size_t pair_plain_events(struct rt_track *track,
-							  const struct rt_copied_record *record,
-							  size_t count)
+static inline __attribute__((always_inline)) size_t pair_plain_events(
+	struct rt_track *track, bool is_fast, const struct rt_copied_record *record, size_t count)
 {
 	const struct rt_site *sites = track->process->sites.sites;
-	const struct rt_op_columns *columns = &track->block.columns;
+	struct rt_op_columns *columns = &track->block.columns;
+	const uint64_t long_pause =
+		is_fast ? MIN(track->tiny_watch.long_pause ?: UINT64_MAX, PLAIN_PAUSE_TICKS)
+			: PLAIN_PAUSE_TICKS;
 	uint32_t *ops_end = columns->ops + columns->count + count;
 	uint32_t *deltas_end = columns->deltas + columns->count + count;
-	uint64_t last = columns->ticks;
+	uint64_t last = columns->ticks, untimed = columns->untimed;
 	struct rt_frame *top = rt_track_top(track);
 	ptrdiff_t at = -(ptrdiff_t)count;
 	for (; at; at++, record++) {
 		uint32_t low = (uint32_t)record->word,
 			 stack_pointer = record->word >> RT_POSITION_SHIFT;
-		uint64_t ticks = record->ticks;
+		bool is_untimed = is_fast && !record->ticks;
+		uint64_t ticks = is_untimed ? last : record->ticks;
 		if (__builtin_expect(low & (NOTE_BITS | EXCESS_SITE_BITS), 0))
 			break;
 		const struct rt_site *site = &sites[site_number(low)];
 		uint32_t reach = atomic_load_explicit(&site->reach, memory_order_acquire);
 		if (__builtin_expect(top->position - stack_pointer - site->clearance >= reach ||
 					     (top->callee ^ site->callee) & site->match ||
-					     ticks - last >= PLAIN_PAUSE_TICKS,
+					     ticks - last >= long_pause,
 				     0))
 			break;
 		top[1].callee = site->callee;
 		top[1].position = stack_pointer + site->rise;
 		top[1].events = at;
-		ops_end[at] = site->op;
+		if (is_fast) {
+			untimed += is_untimed;
+			top[1].ticks = ticks;
+			top[1].untimed = untimed;
+		}
+		ops_end[at] = site->ops[is_untimed];
 		deltas_end[at] = (uint32_t)(ticks - last);
 		last = ticks;
 		top = (struct rt_frame *)((char *)top + site->step);
 	}
 	track->depth = top - track->frames;
+	columns->ticks = last;
+	columns->untimed = untimed;
 	return count + at;
+}
+
+static __attribute__((noinline)) size_t pair_timed_events(struct rt_track *track,
+							  const struct rt_copied_record *records,
+							  size_t count)
+{
+	return pair_plain_events(track, false, records, count);
+}
+
+static __attribute__((noinline)) size_t pair_fast_events(struct rt_track *track,
+							 const struct rt_copied_record *records,
+							 size_t count)
+{
+	return pair_plain_events(track, true, records, count);
 }
 
 /* The position of an inlined copy may be known less well than its host's. */
@@ -86,13 +110,17 @@ static void complete_run(struct rt_track *track, const struct rt_copied_record *
 		size_t index = end + frame->events;
 		frame->stack_pointer = records[index].word >> RT_POSITION_SHIFT;
 		frame->origin = RT_FRAME_CALLED;
-		frame->ticks = records[index].ticks;
+		if (!track->process->is_fast) {
+			frame->ticks = records[index].ticks;
+			frame->untimed = 0;
+		} else if (!records[index].ticks) {
+			frame->callee |= RT_CALLEE_UNTIMED;
+		}
 		frame->events = columns->events + index + 1;
 		frame->stalled = track->block.stalled;
-		frame->earlier_ticks = frame->earlier_events = 0;
+		frame->earlier_ticks = frame->earlier_events = frame->earlier_untimed = 0;
 		share_hosts_position(frame);
 	}
-	columns->ticks = count ? records[count - 1].ticks : columns->ticks;
 	columns->count += count;
 	columns->events += count;
 }
@@ -116,11 +144,16 @@ static struct rt_error *regain_callers(struct rt_track *track, uint32_t position
 	return NULL;
 }
 
+static uint32_t callee_in_event(const struct rt_track *track, const struct rt_site *site)
+{
+	return site->callee | (track->is_in_untimed_event ? RT_CALLEE_UNTIMED : 0);
+}
+
 static struct rt_error *pair_enter(struct rt_track *track, const struct rt_site *site,
 				   uint32_t stack_pointer, uint64_t ticks)
 {
 	struct rt_frame frame = {
-		.callee = site->callee,
+		.callee = callee_in_event(track, site),
 		.position = stack_pointer + site->rise,
 		.stack_pointer = stack_pointer,
 	};
@@ -186,7 +219,8 @@ static struct rt_error *pair_leave(struct rt_track *track, const struct rt_site 
 		return rt_track_leave(track, ticks, NULL);
 	}
 	RT_TRY(rt_jump_to(track, position, false, ticks));
-	return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks, rt_stored_callee(site->callee));
+	return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks,
+			     rt_stored_callee(callee_in_event(track, site)));
 }
 
 /* Any frames above it are native ones that were abandoned, or have lost their leave. */
@@ -196,7 +230,7 @@ static struct rt_error *pair_managed_leave(struct rt_track *track, const struct 
 	size_t depth = find_frame(track, site, 0, false);
 	if (!depth)
 		return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks,
-				     rt_stored_callee(site->callee));
+				     rt_stored_callee(callee_in_event(track, site)));
 	RT_TRY(rt_track_close_to(track, depth, RT_CLOSE_UNWOUND, ticks));
 	return rt_track_leave(track, ticks, exception);
 }
@@ -229,6 +263,15 @@ struct rt_error *rt_pair_thrown_leave(struct rt_track *track, uint64_t payload, 
 	return pair_managed_leave(track, site, ticks, &label);
 }
 
+static struct rt_error *pair_at_site(struct rt_track *track, const struct rt_site *site,
+				     uint32_t position, uint64_t ticks)
+{
+	if (site->step > 0)
+		return pair_enter(track, site, position, ticks);
+	return site->callee & RT_CALLEE_MANAGED ? pair_managed_leave(track, site, ticks, NULL)
+						: pair_leave(track, site, position, ticks);
+}
+
 static struct rt_error *pair_any_event(struct rt_track *track,
 				       const struct rt_copied_record *record)
 {
@@ -236,12 +279,12 @@ static struct rt_error *pair_any_event(struct rt_track *track,
 	RT_TRY(site_of_event(track, site_number(record->word), &site));
 	if (!site)
 		return NULL;
-	uint32_t position = record->word >> RT_POSITION_SHIFT;
 	uint64_t ticks = rt_checked_ticks(track, record->ticks);
-	if (site->op != RT_OP_LEAVE)
-		return pair_enter(track, site, position, ticks);
-	return site->callee & RT_CALLEE_MANAGED ? pair_managed_leave(track, site, ticks, NULL)
-						: pair_leave(track, site, position, ticks);
+	RT_TRY(rt_tiny_suspect(track, ticks - track->block.columns.ticks));
+	track->is_in_untimed_event = track->process->is_fast && !record->ticks;
+	struct rt_error *err = pair_at_site(track, site, record->word >> RT_POSITION_SHIFT, ticks);
+	track->is_in_untimed_event = false;
+	return err;
 }
 
 static void note_pace(struct rt_track *track, const struct rt_copied_record *records, size_t count)
@@ -275,9 +318,13 @@ struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_r
 		if (track->leaveless_depth)
 			RT_TRY(stop_short_of_leaveless(track, &run));
 		RT_TRY(rt_track_reserve(track, run, run));
-		size_t plain = pair_plain_events(track, records + done, run);
+		uint64_t untimed_before = track->block.columns.untimed;
+		size_t plain = track->process->is_fast
+				       ? pair_fast_events(track, records + done, run)
+				       : pair_timed_events(track, records + done, run);
 		complete_run(track, records + done, plain, run);
-		note_pace(track, records + done, plain);
+		if (track->block.columns.untimed == untimed_before)
+			note_pace(track, records + done, plain);
 		done += plain;
 		if ((plain < run || !run) && !(records[done].word & NOTE_BITS)) {
 			RT_TRY(pair_any_event(track, &records[done++]));

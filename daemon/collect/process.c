@@ -65,6 +65,7 @@ static void free_drainer(struct rt_traced_process *process)
 	rt_stack_table_destroy(&state->stacks);
 	rt_parking_destroy(&state->parking);
 	free(RT_TAKE(state->load.sites));
+	rt_tiny_destroy(&state->tiny);
 	rt_site_table_destroy(&state->sites);
 	if (state->writer)
 		rt_segment_writer_free(RT_TAKE(state->writer));
@@ -243,6 +244,7 @@ static struct rt_error *describe(struct rt_traced_process *process,
 	message->n_arguments = process->arguments.count;
 	message->start_ticks = process->greeting.start_ticks;
 	message->cycle_counter = process->drainer.process.cycle_counter;
+	message->is_fast = process->drainer.process.is_fast;
 	return NULL;
 }
 
@@ -262,6 +264,7 @@ struct rt_error *rt_traced_process_open(struct rt_recording_state *recording,
 	state->ring_id = greeting->ring_id;
 	state->cycle_counter = greeting->features & RT_FEATURE_CYCLE_COUNTER;
 	state->is_attached = greeting->features & RT_FEATURE_ATTACHED;
+	state->is_fast = rt_chooser_is_fast(recording->chooser);
 	rt_parking_init(&state->parking);
 	RT_TRY(rt_ring_map(ring_fd, &greeting->geometry, &state->ring));
 	RT_TRY(describe(process, origin));

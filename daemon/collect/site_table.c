@@ -106,16 +106,18 @@ static struct rt_error *examine_hook(struct rt_site_table *table, const struct r
 
 static void make_enter(struct rt_site *site)
 {
-	site->op = RT_OP_ENTER + rt_stored_callee(site->callee);
+	site->ops[0] = RT_OP_ENTER + rt_stored_callee(site->callee);
+	site->ops[1] = site->ops[0] + RT_CALLEE_UNTIMED;
 	site->step = sizeof(struct rt_frame);
 }
 
 static void make_leave(struct rt_site *site)
 {
-	site->op = RT_OP_LEAVE;
+	site->ops[0] = RT_OP_LEAVE;
+	site->ops[1] = RT_OP_UNTIMED_LEAVE;
 	site->clearance = 1;
 	site->match = UINT32_MAX << RT_CALLEE_SHIFT;
-	site->step = -(ptrdiff_t)sizeof(struct rt_frame);
+	site->step = -(int32_t)sizeof(struct rt_frame);
 }
 
 /* Release: other threads use the rest of the site, and its function's id, once they see this. */
@@ -124,7 +126,9 @@ static void publish(struct rt_site *site, uint32_t reach)
 	atomic_store_explicit(&site->reach, reach, memory_order_release);
 }
 
-static void set_mode(const struct rt_site_table *table, uint32_t number, enum rt_site_mode wanted)
+/* `from` has a bit for each mode that the site may leave. */
+static void set_mode(const struct rt_site_table *table, uint32_t number, uint32_t from,
+		     enum rt_site_mode wanted)
 {
 	const struct rt_ring *ring = table->ring;
 	volatile struct rt_ring_site *shared = &ring->sites[number];
@@ -136,18 +140,26 @@ static void set_mode(const struct rt_site_table *table, uint32_t number, enum rt
 	}
 	/* Even a swap that fails would take the line from the program's core. */
 	uint32_t found = atomic_load_explicit(mode, memory_order_relaxed);
-	if ((found & ~RT_MODE_STACKED) == when_on && found != (when_on | wanted))
+	if (found - when_on < CHAR_BIT * sizeof(from) && from >> (found - when_on) & 1)
 		atomic_compare_exchange_strong(mode, &found, when_on | wanted);
 }
 
 void rt_site_table_silence(const struct rt_site_table *table, uint32_t number)
 {
-	set_mode(table, number, RT_MODE_OFF);
+	set_mode(table, number, ~(1U << RT_MODE_OFF), RT_MODE_OFF);
 }
 
 void rt_site_table_decline_stacks(const struct rt_site_table *table, uint32_t number)
 {
-	set_mode(table, number, RT_MODE_TIMED);
+	set_mode(table, number, 1 << RT_MODE_STACKED, RT_MODE_TIMED);
+}
+
+void rt_site_table_set_untimed(const struct rt_site_table *table, uint32_t number, bool is_untimed)
+{
+	if (is_untimed)
+		set_mode(table, number, 1 << RT_MODE_TIMED, RT_MODE_UNTIMED);
+	else
+		set_mode(table, number, 1 << RT_MODE_UNTIMED, RT_MODE_TIMED);
 }
 
 void rt_site_table_switch_off(struct rt_site_table *table, struct rt_site *site)

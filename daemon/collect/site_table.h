@@ -7,8 +7,8 @@
 
 /* Made so that the hot loop needs no branch on what kind of site it is. */
 struct rt_site {
-	/* As in trace/ops.h. */
-	uint32_t callee, op;
+	/* As in trace/ops.h. The second op is for an untimed event. */
+	uint32_t callee, ops[2];
 	/*
 	 * From the hook's stack pointer to the frame's position: its canonical frame address, which
 	 * is what frames are compared by. An odd position is only a lower bound.
@@ -21,7 +21,7 @@ struct rt_site {
 	/* The bits of the innermost frame's callee that must equal ours. */
 	uint32_t match;
 	/* How the stack's top moves, in bytes; 0 if the function was not chosen, or is muted. */
-	ptrdiff_t step;
+	int32_t step;
 };
 
 struct rt_site_table {
@@ -72,6 +72,10 @@ void rt_site_table_silence(const struct rt_site_table *table, uint32_t number);
 
 /* Takes a site out of RT_MODE_STACKED. */
 void rt_site_table_decline_stacks(const struct rt_site_table *table, uint32_t number);
+
+/* Moves a site to RT_MODE_UNTIMED from RT_MODE_TIMED, or back. One in any other mode stays in it.
+ */
+void rt_site_table_set_untimed(const struct rt_site_table *table, uint32_t number, bool is_untimed);
 
 /* The table holds the file, which is NULL outside any module. */
 struct rt_place {

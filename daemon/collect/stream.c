@@ -166,8 +166,9 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 	case RT_NOTE_STALL:
 		if (!track->block.columns.events && !track->depth)
 			return NULL;
-		return rt_track_mark(track, RT_OP_STALL, ticks,
-				     MIN(payload, ticks - track->block.columns.ticks));
+		payload = MIN(payload, ticks - track->block.columns.ticks);
+		RT_TRY(rt_tiny_suspect(track, ticks - track->block.columns.ticks - payload));
+		return rt_track_mark(track, RT_OP_STALL, ticks, payload);
 	case RT_NOTE_GAP:
 		RT_TRY(apply_gap(stream, payload, ticks));
 		return track->process->is_attached ? NULL : rt_track_lose_callers(track, ticks);
@@ -191,6 +192,11 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 	case RT_NOTE_PROBE_COST:
 		rt_probe_cost_add_sample(&track->process->probe_cost,
 					 (double)payload / RT_CALIBRATION_EVENTS);
+		return NULL;
+	case RT_NOTE_UNTIMED_COST:
+		if (track->process->is_fast)
+			rt_probe_cost_add_untimed_sample(&track->process->probe_cost,
+							 (double)payload / RT_CALIBRATION_EVENTS);
 		return NULL;
 	case RT_NOTE_JUMP:
 		return rt_jump_to(track, (uint32_t)payload, true, ticks);

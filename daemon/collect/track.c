@@ -28,6 +28,10 @@ static struct rt_error *open_block(struct rt_track *track)
 						       .earlier_ticks = frame->earlier_ticks,
 						       .earlier_events = frame->earlier_events,
 					       }));
+		if (track->process->is_fast)
+			RT_TRY(rt_block_add_open_untimed(
+				&track->block, track->block.columns.untimed - frame->untimed +
+						       frame->earlier_untimed));
 	}
 	return NULL;
 }
@@ -64,6 +68,7 @@ static void push(struct rt_track *track, const struct rt_frame *frame, enum rt_f
 	top->origin = origin;
 	top->ticks = track->block.columns.ticks;
 	top->events = track->block.columns.events;
+	top->untimed = track->block.columns.untimed;
 	top->stalled = track->block.stalled;
 }
 
@@ -79,9 +84,10 @@ struct rt_error *rt_track_reopen(struct rt_track *track, const struct rt_frame *
 				 enum rt_frame_origin origin, uint64_t ticks)
 {
 	const uint64_t details[] = {rt_stored_callee(frame->callee), origin, frame->earlier_ticks,
-				    frame->earlier_events};
+				    frame->earlier_events, frame->earlier_untimed};
 	RT_TRY(add_op(track, RT_OP_REOPEN, ticks, details,
-		      origin == RT_FRAME_RESUMED ? RT_COUNT(details) : 2));
+		      origin == RT_FRAME_RESUMED ? RT_COUNT(details) - !frame->earlier_untimed
+						 : 2));
 	push(track, frame, origin);
 	if (frame->callee & RT_CALLEE_LEAVELESS)
 		track->leaveless_depth = track->depth;
@@ -90,7 +96,8 @@ struct rt_error *rt_track_reopen(struct rt_track *track, const struct rt_frame *
 
 struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks, const uint64_t *exception)
 {
-	RT_TRY(add_op(track, exception ? RT_OP_THROWN_LEAVE : RT_OP_LEAVE, ticks, exception,
+	enum rt_op returns = track->is_in_untimed_event ? RT_OP_UNTIMED_LEAVE : RT_OP_LEAVE;
+	RT_TRY(add_op(track, exception ? RT_OP_THROWN_LEAVE : returns, ticks, exception,
 		      exception != NULL));
 	track->depth--;
 	return NULL;
@@ -99,8 +106,9 @@ struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks, const ui
 struct rt_error *rt_track_close_to(struct rt_track *track, size_t depth,
 				   enum rt_close_reason reason, uint64_t ticks)
 {
+	const uint64_t details[] = {reason, true};
 	for (; track->depth > depth; track->depth--)
-		RT_TRY(add_op(track, RT_OP_CLOSE, ticks, &(uint64_t){reason}, 1));
+		RT_TRY(add_op(track, RT_OP_CLOSE, ticks, details, 1 + track->is_in_untimed_event));
 	return NULL;
 }
 
@@ -133,6 +141,10 @@ static struct rt_error *encode_block(struct rt_track *track)
 {
 	struct rt_process_state *process = track->process;
 	rt_probe_cost_add_bound(&process->probe_cost, track->fastest_pace);
+	if (process->is_fast) {
+		rt_probe_cost_add_untimed_bound(&process->probe_cost, &track->block);
+		RT_TRY(rt_tiny_learn(track));
+	}
 	RT_TRY(rt_probe_cost_write(&process->probe_cost, process->writer));
 
 	struct rt_block_encoder *encoder;

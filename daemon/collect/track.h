@@ -6,6 +6,7 @@
 #include "collect/probe_cost.h"
 #include "collect/site_table.h"
 #include "collect/stack_table.h"
+#include "collect/tiny.h"
 
 /* What all the threads of a process share. */
 struct rt_process_state {
@@ -24,6 +25,9 @@ struct rt_process_state {
 	struct rt_parking parking;
 	struct rt_probe_cost probe_cost;
 	struct rt_load load;
+	/* Under --fast, an event with no time is untimed, and not a fault. */
+	bool is_fast;
+	struct rt_tiny tiny;
 	/* A _penter has found frames that never returned. */
 	_Atomic bool penter_has_unwound;
 };
@@ -53,6 +57,9 @@ struct rt_track {
 	struct rt_stack_bounds own_stack, altstack;
 	/* The fewest ticks for each event in any long run of them. */
 	double fastest_pace;
+	struct rt_tiny_watch tiny_watch;
+	/* The event that is being applied is untimed, as are the ops that it makes. */
+	bool is_in_untimed_event;
 	/* Events with no site, by Rt__GapCause, not yet written as a gap. */
 	uint64_t unplaced[RT__GAP_CAUSE__GAP_CORRUPT_RING + 1];
 };

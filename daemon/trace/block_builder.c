@@ -26,8 +26,9 @@ void rt_block_begin(struct rt_block_builder *builder)
 {
 	builder->start_ticks = builder->columns.ticks;
 	builder->events_before = builder->columns.events;
+	builder->untimed_before = builder->columns.untimed;
 	builder->stalled_before = builder->stalled;
-	builder->opening_stack.count = 0;
+	builder->opening_stack.count = builder->opening_untimed.count = 0;
 	builder->depth = 0;
 	builder->innermost = (struct rt_open_frame){0};
 }
@@ -50,6 +51,11 @@ struct rt_error *rt_block_add_open_frame(struct rt_block_builder *builder,
 	return rt_column_add_varints(&builder->opening_stack, fields, RT_COUNT(fields));
 }
 
+struct rt_error *rt_block_add_open_untimed(struct rt_block_builder *builder, uint64_t untimed)
+{
+	return rt_column_add_varints(&builder->opening_untimed, &untimed, 1);
+}
+
 struct rt_error *rt_block_reserve(struct rt_block_builder *builder, size_t more)
 {
 	struct rt_op_columns *columns = &builder->columns;
@@ -67,7 +73,7 @@ struct rt_error *rt_block_add(struct rt_block_builder *builder, uint32_t op, uin
 			      const uint64_t *details, size_t detail_count)
 {
 	RT_TRY(rt_block_reserve(builder, 1));
-	if (op != RT_OP_LEAVE && op < RT_OP_ENTER) {
+	if (rt_op_has_details(op)) {
 		RT_TRY(rt_column_add_varints(&builder->details, &(uint64_t){detail_count}, 1));
 		RT_TRY(rt_column_add_varints(&builder->details, details, detail_count));
 	}
@@ -79,6 +85,7 @@ struct rt_error *rt_block_add(struct rt_block_builder *builder, uint32_t op, uin
 	columns->deltas[columns->count++] = (uint32_t)MIN(delta, UINT32_MAX);
 	columns->ticks += delta;
 	columns->events += rt_op_is_event(op);
+	columns->untimed += rt_op_is_untimed(op, detail_count ? details[0] : 0);
 	if (op == RT_OP_STALL && detail_count)
 		builder->stalled += details[0];
 	return NULL;
@@ -88,7 +95,8 @@ size_t rt_block_footprint(const struct rt_block_builder *builder)
 {
 	const struct rt_op_columns *columns = &builder->columns;
 	return builder->capacity * (sizeof(*columns->ops) + sizeof(*columns->deltas)) +
-	       builder->details.capacity + builder->opening_stack.capacity;
+	       builder->details.capacity + builder->opening_stack.capacity +
+	       builder->opening_untimed.capacity;
 }
 
 void rt_block_release(struct rt_block_builder *builder)
@@ -97,8 +105,10 @@ void rt_block_release(struct rt_block_builder *builder)
 	free(columns->ops);
 	free(columns->deltas);
 	rt_vector_free(&builder->huge_deltas);
-	*columns = (struct rt_op_columns){.ticks = columns->ticks, .events = columns->events};
+	*columns = (struct rt_op_columns){
+		.ticks = columns->ticks, .events = columns->events, .untimed = columns->untimed};
 	builder->capacity = 0;
 	rt_vector_free(&builder->details);
 	rt_vector_free(&builder->opening_stack);
+	rt_vector_free(&builder->opening_untimed);
 }

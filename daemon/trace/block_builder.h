@@ -14,8 +14,8 @@ struct rt_op_columns {
 	/* Ticks since the op before, or UINT32_MAX for the next of `huge_deltas`. */
 	uint32_t *deltas;
 	size_t count;
-	/* The time of the last op, and the thread's events so far. */
-	uint64_t ticks, events;
+	/* The time of the last op, the thread's events so far, and the untimed among them. */
+	uint64_t ticks, events, untimed;
 };
 
 /* A zeroed builder is ready for a thread's first block, once `columns.ticks` is set. */
@@ -23,11 +23,11 @@ struct rt_block_builder {
 	struct rt_op_columns columns;
 	size_t capacity;
 	RT_VECTOR(uint64_t) huge_deltas;
-	rt_byte_column details, opening_stack;
+	rt_byte_column details, opening_stack, opening_untimed;
 	uint64_t stalled;
 
 	/* As they were when the block began. */
-	uint64_t start_ticks, events_before, stalled_before;
+	uint64_t start_ticks, events_before, untimed_before, stalled_before;
 	uint32_t depth;
 	struct rt_open_frame innermost;
 };
@@ -36,6 +36,10 @@ struct rt_block_builder {
 void rt_block_begin(struct rt_block_builder *builder);
 RT_MUST_CHECK struct rt_error *rt_block_add_open_frame(struct rt_block_builder *builder,
 						       const struct rt_open_frame *frame);
+
+/* Under --fast, follows each of those: how many of the frame's events so far were untimed. */
+RT_MUST_CHECK struct rt_error *rt_block_add_open_untimed(struct rt_block_builder *builder,
+							 uint64_t untimed);
 
 /* Makes room for `more` ops. */
 RT_MUST_CHECK struct rt_error *rt_block_reserve(struct rt_block_builder *builder, size_t more);

@@ -12,6 +12,7 @@ enum {
 	LONG_DELTAS,
 	DETAILS,
 	OPENING_STACK,
+	OPENING_UNTIMED,
 	COLUMN_COUNT
 };
 
@@ -129,6 +130,7 @@ struct rt_error *rt_block_encode(struct rt_block_encoder *encoder, struct rt_blo
 	events->end_ticks = from->ticks;
 	events->op_count = (uint32_t)from->count;
 	events->event_count = (uint32_t)(from->events - builder->events_before);
+	events->untimed_count = (uint32_t)(from->untimed - builder->untimed_before);
 	events->events_before = builder->events_before;
 	events->stalled_before = builder->stalled_before;
 	events->stalled_ticks = builder->stalled - builder->stalled_before;
@@ -141,6 +143,8 @@ struct rt_error *rt_block_encode(struct rt_block_encoder *encoder, struct rt_blo
 			&columns->details));
 	RT_TRY(compress(encoder, OPENING_STACK, builder->opening_stack.items,
 			builder->opening_stack.count, &columns->opening_stack));
+	RT_TRY(compress(encoder, OPENING_UNTIMED, builder->opening_untimed.items,
+			builder->opening_untimed.count, &columns->opening_untimed));
 
 	from->count = builder->huge_deltas.count = builder->details.count = 0;
 	return NULL;

@@ -36,10 +36,11 @@ struct rt_error *rt_frames_append(struct rt_frames *frames, const struct rt_fram
 }
 
 struct rt_error *rt_frame_writer_open(struct rt_frame_writer *writer, struct rt_output *output,
-				      int fd)
+				      int fd, uint32_t required_features)
 {
 	*writer = (struct rt_frame_writer){.output = output, .fd = fd, .failure = fd < 0 ? -fd : 0};
-	struct rt_file_header header = {.version = RT_TRACE_VERSION};
+	struct rt_file_header header = {.version = RT_TRACE_VERSION,
+					.required_features = required_features};
 	memcpy(header.magic, RT_TRACE_MAGIC, sizeof(header.magic));
 	return add_bytes(&writer->filling, &header, sizeof(header));
 }

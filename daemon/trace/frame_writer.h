@@ -42,7 +42,8 @@ RT_MUST_CHECK struct rt_error *rt_frames_append(struct rt_frames *frames,
 
 /* Takes `fd`, an empty file; or a negative errno value, which counts as a failed write. */
 RT_MUST_CHECK struct rt_error *rt_frame_writer_open(struct rt_frame_writer *writer,
-						    struct rt_output *output, int fd);
+						    struct rt_output *output, int fd,
+						    uint32_t required_features);
 
 /* The file's size once all is written. */
 uint64_t rt_frame_writer_size(const struct rt_frame_writer *writer);

@@ -8,7 +8,7 @@
 struct rt_error *rt_recording_file_begin(struct rt_frame_writer *file, struct rt_output *output,
 					 int fd, char *const *command)
 {
-	RT_TRY(rt_frame_writer_open(file, output, fd));
+	RT_TRY(rt_frame_writer_open(file, output, fd, 0));
 	RT_CLEANUP(rt_vector_free) RT_VECTOR(ProtobufCBinaryData) words = {0};
 	for (; *command; command++)
 		RT_TRY(RT_VECTOR_PUSH(&words, rt_text_field(*command)));

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "proto/clock.h"
 #include "trace/clock_pair.h"
+#include "trace/format.h"
 
 enum {
 	FLUSH_BYTES = 128 << 10,
@@ -118,7 +119,8 @@ static struct rt_error *begin_segment(struct rt_segment_writer *writer,
 	writer->process.segment = granted->segment;
 	writer->begun_ns = rt_clock_ns(CLOCK_MONOTONIC);
 	writer->files_begun++;
-	RT_TRY(rt_frame_writer_open(&writer->file, writer->sink->output, fd));
+	uint32_t features = writer->process.is_fast ? RT_TRACE_FEATURE_UNTIMED : 0;
+	RT_TRY(rt_frame_writer_open(&writer->file, writer->sink->output, fd, features));
 	if (writer->process.id)
 		RT_TRY(add_preamble(writer));
 	writer->preamble_bytes = rt_frame_writer_size(&writer->file);
@@ -322,15 +324,17 @@ struct rt_error *rt_segment_writer_gap(struct rt_segment_writer *writer,
 	return add(writer, RT__MESSAGE_TYPE__MESSAGE_GAP, &gap->base);
 }
 
-struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer, double ticks,
-					      double error_ticks)
+struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer,
+					      const Rt__ProbeCost *cost)
 {
 	RT_LOCK(&writer->lock);
-	if (ticks == writer->probe_cost.ticks && error_ticks == writer->probe_cost.error_ticks)
+	const Rt__ProbeCost *last = &writer->probe_cost;
+	if (cost->ticks == last->ticks && cost->error_ticks == last->error_ticks &&
+	    cost->untimed_ticks == last->untimed_ticks &&
+	    cost->untimed_error_ticks == last->untimed_error_ticks)
 		return NULL;
 	RT_TRY(make_room(writer, 0));
-	writer->probe_cost.ticks = ticks;
-	writer->probe_cost.error_ticks = error_ticks;
+	writer->probe_cost = *cost;
 	return add(writer, RT__MESSAGE_TYPE__MESSAGE_PROBE_COST, &writer->probe_cost.base);
 }
 

@@ -91,7 +91,7 @@ RT_MUST_CHECK struct rt_error *rt_segment_writer_gap(struct rt_segment_writer *w
 						     Rt__Gap *gap);
 
 RT_MUST_CHECK struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer,
-							    double ticks, double error_ticks);
+							    const Rt__ProbeCost *cost);
 
 /* Frames of Rows, each counted as an event. They go into the file at once. */
 RT_MUST_CHECK struct rt_error *rt_segment_writer_rows(struct rt_segment_writer *writer,

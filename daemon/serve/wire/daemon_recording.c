@@ -128,6 +128,7 @@ static struct rt_error *begin(char *const *command, const struct rt_choice_optio
 	request.budget = choice->budget;
 	request.is_attached = is_attached;
 	request.jit = choice->jit;
+	request.fast = choice->fast;
 	return call(RT_REQUEST(BEGIN, begin, &request), response);
 }
 
