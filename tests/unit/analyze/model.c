@@ -68,7 +68,7 @@ static void add_rare_op(struct generator *generator, uint32_t function)
 		break;
 	case 2:
 		RT_SCRIPT_OP(script, RT_OP_REOPEN, pass_time(generator, 0), callee,
-			     RT_FRAME_RESUMED, some + 7 * probe, 7, 12345);
+			     RT_FRAME_RESUMED, some + 7 * probe, 7, 0, 12345);
 		open_call(generator, rt_callee(function, false), RT_FRAME_RESUMED,
 			  some * RT_MODEL_NS_PER_TICK);
 		break;

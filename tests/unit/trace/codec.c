@@ -25,7 +25,8 @@ static struct op random_op(struct rt_test_random *random, unsigned function_bits
 		break;
 	case 1:
 		op.code = 1 + rt_test_random_below(random, RT_OP_ENTER - 1);
-		op.detail_count = rt_test_random_below(random, RT_COUNT(op.details) + 1);
+		if (rt_op_has_details(op.code))
+			op.detail_count = rt_test_random_below(random, RT_COUNT(op.details) + 1);
 		for (size_t i = 0; i < op.detail_count; i++)
 			op.details[i] = any_size(random, 64);
 		break;
@@ -46,7 +47,7 @@ static bool decodes_to(const struct rt_decoder *decoder, const struct op *ops)
 		};
 		if (op.delta == RT_LONG_DELTA)
 			op.delta = rt_next_varint(&long_deltas);
-		if (op.code != RT_OP_LEAVE && op.code < RT_OP_ENTER)
+		if (rt_op_has_details(op.code))
 			rt_next_details(&details, op.details);
 		if (op.code != ops[i].code || op.delta != ops[i].delta ||
 		    memcmp(op.details, ops[i].details, RT_KNOWN_DETAILS * sizeof(uint64_t)))

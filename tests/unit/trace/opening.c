@@ -60,6 +60,10 @@ Test(opening, no_flipped_bit_goes_unnoticed)
 	const uint8_t *bytes = script.frames.bytes.items;
 	for (size_t bit = 0; bit < 8 * script.frames.bytes.count; bit++) {
 		size_t at = bit / 8;
+		/* To require a feature that we have changes no answer. */
+		size_t feature = bit - 8 * offsetof(struct rt_file_header, required_features);
+		if (feature < 32 && RT_TRACE_KNOWN_FEATURES >> feature & 1)
+			continue;
 		cr_assert_eq(pwrite(fd, &(uint8_t){bytes[at] ^ 1 << bit % 8}, 1, at), 1);
 		cr_assert(shows_damage(path), "bit %zu", bit);
 		cr_assert_eq(pwrite(fd, bytes + at, 1, at), 1);
