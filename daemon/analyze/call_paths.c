@@ -1,8 +1,10 @@
 #include "analyze/call_paths.h"
 
 enum {
-	/* A worker's table stays sparse, so that most paths are in their first slot. */
-	FIRST_SLOT_BITS = 18
+	FIRST_SLOT_BITS = 10,
+	/* Up to this size a table stays sparse, so that most paths are in their first slot. */
+	SPARSE_SLOT_BITS = 18,
+	SLOTS_FOR_EACH_SPARSE_PATH = 16,
 };
 
 void rt_call_paths_free(struct rt_call_paths *paths)
@@ -49,14 +51,22 @@ static struct rt_error *add(struct rt_call_paths *paths, uint32_t *slot, struct 
 		return rt_error_no_memory();
 	RT_TRY(RT_VECTOR_PUSH(&paths->all, path));
 	*slot = paths->all.count - 1;
-	if (paths->all.count * 2 > (size_t)1 << paths->slot_bits)
-		return rebuild_slots(paths, paths->slot_bits + 1);
+	bool is_sparse = paths->slot_bits < SPARSE_SLOT_BITS;
+	size_t wanted = paths->all.count * (is_sparse ? SLOTS_FOR_EACH_SPARSE_PATH : 2);
+	if (wanted > (size_t)1 << paths->slot_bits)
+		return rebuild_slots(paths, paths->slot_bits + 1 + is_sparse);
 	return NULL;
 }
 
 uint32_t rt_call_paths_search(struct rt_call_paths *paths, uint32_t parent, uint32_t callee)
 {
+	if (paths->limit && paths->all.items[parent].callee == RT_BEYOND_LIMIT)
+		return parent;
 	uint32_t *slot = probe(paths, parent, callee);
+	if (!*slot && paths->limit && paths->all.count > paths->limit) {
+		callee = RT_BEYOND_LIMIT;
+		slot = probe(paths, parent, callee);
+	}
 	if (*slot)
 		return *slot;
 	struct rt_error *err =

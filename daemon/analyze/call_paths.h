@@ -10,11 +10,18 @@ struct rt_call_path {
 	uint32_t parent, callee;
 };
 
+#define RT_BEYOND_LIMIT UINT32_MAX
+
 struct rt_call_paths {
 	RT_VECTOR(struct rt_call_path) all;
 	/* A hash table of places in `all`, which holds the keys. 0 is a free slot. */
 	uint32_t *slots;
 	unsigned slot_bits;
+	/*
+	 * Unless 0: once there are this many, a call on a new path, and all calls within it, go to
+	 * the path that is its parent and then RT_BEYOND_LIMIT.
+	 */
+	uint32_t limit;
 };
 
 /* Leaves only the empty path. `paths` may be zeroed. */
@@ -39,6 +46,30 @@ RT_INLINE uint32_t rt_call_paths_extend(struct rt_call_paths *paths, uint32_t pa
 	if (RT_UNLIKELY(path->parent != parent || path->callee != callee))
 		return rt_call_paths_search(paths, parent, callee);
 	return place;
+}
+
+/* The visitor that adds calls to the paths that are its context. A frame's tag is its path. */
+RT_INLINE struct rt_error *rt_call_paths_enter(void *context, struct rt_frame *frame,
+					       const struct rt_instant *now,
+					       enum rt_arrival arrival)
+{
+	struct rt_call_paths *paths = context;
+	uint32_t parent = frame[-1].tag;
+	paths->all.items[parent].self += now->elapsed;
+	uint32_t path = rt_call_paths_extend(paths, parent, frame->callee);
+	if (RT_UNLIKELY(!path))
+		return rt_error_no_memory();
+	frame->tag = path;
+	paths->all.items[path].calls += arrival == RT_ARRIVAL_CALLED;
+	return NULL;
+}
+
+RT_INLINE struct rt_error *rt_call_paths_leave(void *context, const struct rt_frame *frame,
+					       const struct rt_instant *now, enum rt_end end)
+{
+	(void)end;
+	((struct rt_call_paths *)context)->all.items[frame->tag].self += now->elapsed;
+	return NULL;
 }
 
 /*

@@ -29,6 +29,19 @@ struct rt_error *rt_histogram_add(struct rt_histogram *histogram, uint32_t bucke
 	return NULL;
 }
 
+struct rt_error *rt_histogram_move(struct rt_histogram *into, struct rt_histogram *from)
+{
+	if (!into->count) {
+		*into = *from;
+		*from = (struct rt_histogram){0};
+	}
+	for (uint32_t i = 0; i < from->count; i++)
+		RT_TRY(rt_histogram_add(into, from->entries[i] & BUCKET_MASK,
+					from->entries[i] >> RT_BUCKET_BITS));
+	rt_histogram_free(from);
+	return NULL;
+}
+
 uint64_t rt_histogram_samples(const struct rt_histogram *histogram)
 {
 	uint64_t samples = 0;

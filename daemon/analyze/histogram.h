@@ -38,6 +38,10 @@ static inline uint32_t rt_bucket_of(rt_time length)
 RT_MUST_CHECK struct rt_error *rt_histogram_add(struct rt_histogram *histogram, uint32_t bucket,
 						uint64_t count);
 
+/* Adds `from` to `into`, and empties it. */
+RT_MUST_CHECK struct rt_error *rt_histogram_move(struct rt_histogram *into,
+						 struct rt_histogram *from);
+
 uint64_t rt_histogram_samples(const struct rt_histogram *histogram);
 
 struct rt_histogram_bar {

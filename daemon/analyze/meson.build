@@ -19,6 +19,7 @@ analyze_dep = declare_dependency(
       'profile.c',
       'selection.c',
       'sieve.c',
+      'tallies.c',
       'timeline.c',
       'tree.c',
       'walker.c',

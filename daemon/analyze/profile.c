@@ -1,147 +1,25 @@
 #include "analyze/profile.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 #include "analyze/sieve.h"
-
-enum {
-	CACHE_SLOTS = 1 << 16,
-	/* Odd, and far from a power of two, so that busy functions get different slots. */
-	CACHE_STRIDE = 40503,
-	SPILL_BATCH = 1 << 12,
-};
-
-/* The sums of one subject. Tally 0 takes the time that is no subject's. */
-struct tally {
-	rt_time self, total;
-	/* Of real calls, and of inlined ones. */
-	uint64_t calls[2];
-	uint64_t thrown;
-	double min, max;
-	/* How many of its frames are on the stack. */
-	uint32_t open;
-	bool seen_without_call, is_muted;
-};
-
-struct bucket_count {
-	/* A tally's number, above the bucket's bits. */
-	uint64_t key;
-	uint64_t count;
-};
+#include "analyze/tallies.h"
 
 struct totals {
 	const struct rt_trace *trace;
 	enum rt_grouping grouping;
 	size_t count;
-	struct tally *tallies;
-	/* Guards the histograms. */
-	pthread_mutex_t lock;
-	struct rt_histogram *histograms;
+	struct rt_tallies tallies;
+	/* For each tally. */
+	bool *is_muted;
 };
 
-/* A worker counts samples in a cache of fixed size, and shares only what that pushes out. */
 struct part {
-	struct totals *totals;
-	struct tally *tallies;
+	struct rt_tallier tallier;
+	const struct totals *totals;
 	/* The block's tally, if rows are threads or processes. */
 	uint32_t block_tally;
-	size_t spilled_count;
-	struct bucket_count spilled[SPILL_BATCH];
-	struct bucket_count cache[CACHE_SLOTS];
 };
-
-static struct tally *new_tallies(size_t count)
-{
-	struct tally *tallies = reallocarray(NULL, count, sizeof(*tallies));
-	for (size_t i = 0; tallies && i < count; i++)
-		tallies[i] = (struct tally){.min = INFINITY, .max = -INFINITY};
-	return tallies;
-}
-
-static struct rt_error *share_counts(struct totals *totals, const struct bucket_count *counts,
-				     size_t count)
-{
-	RT_LOCK(&totals->lock);
-	for (const struct bucket_count *each = counts; each < counts + count; each++) {
-		if (each->count)
-			RT_TRY(rt_histogram_add(&totals->histograms[each->key >> RT_BUCKET_BITS],
-						each->key % (1 << RT_BUCKET_BITS), each->count));
-	}
-	return NULL;
-}
-
-__attribute__((noinline)) static struct rt_error *take_slot(struct part *part,
-							    struct bucket_count *slot, uint64_t key)
-{
-	part->spilled[part->spilled_count++] = *slot;
-	*slot = (struct bucket_count){key, 1};
-	if (part->spilled_count < SPILL_BATCH)
-		return NULL;
-	part->spilled_count = 0;
-	return share_counts(part->totals, part->spilled, SPILL_BATCH);
-}
-
-RT_INLINE struct rt_error *enter_tally(struct part *part, struct rt_frame *frame,
-				       const struct rt_instant *now, enum rt_arrival arrival)
-{
-	struct tally *tally = &part->tallies[frame->tag];
-	part->tallies[frame[-1].tag].self += now->elapsed;
-	if (arrival == RT_ARRIVAL_CALLED) {
-		tally->calls[rt_callee_inlined(frame->callee)]++;
-	} else {
-		tally->seen_without_call = true;
-		/* Leaving adds the whole call, but only what follows belongs to this block. */
-		if (!tally->open)
-			tally->total -= now->time - frame->start;
-	}
-	tally->open++;
-	return NULL;
-}
-
-RT_INLINE struct rt_error *leave_tally(void *context, const struct rt_frame *frame,
-				       const struct rt_instant *now, enum rt_end end)
-{
-	(void)end;
-	struct tally *tally = &((struct part *)context)->tallies[frame->tag];
-	tally->self += now->elapsed;
-	if (--tally->open == 0)
-		tally->total += now->time - frame->start;
-	return NULL;
-}
-
-RT_INLINE struct rt_error *enter_function(void *context, struct rt_frame *frame,
-					  const struct rt_instant *now, enum rt_arrival arrival)
-{
-	uint32_t function = rt_callee_function(frame->callee);
-	frame->tag = function;
-	return enter_tally(context, frame, now, arrival);
-}
-
-RT_INLINE struct rt_error *leave_function(void *context, const struct rt_frame *frame,
-					  const struct rt_instant *now, enum rt_end end)
-{
-	struct part *part = context;
-	uint32_t function = frame->tag;
-	struct tally *tally = &part->tallies[function];
-	rt_time length = now->time - frame->start;
-	RT_TRY(leave_tally(part, frame, now, end));
-	if (RT_UNLIKELY(end == RT_END_THROWN))
-		tally->thrown++;
-	if (RT_UNLIKELY((end != RT_END_RETURNED && end != RT_END_UNWOUND && end != RT_END_THROWN) ||
-			frame->origin == RT_FRAME_INHERITED))
-		return NULL;
-
-	tally->min = MIN(tally->min, length[RT_NS]);
-	tally->max = MAX(tally->max, length[RT_NS]);
-	uint32_t bucket = rt_bucket_of(length);
-	uint64_t key = (uint64_t)function << RT_BUCKET_BITS | bucket;
-	struct bucket_count *slot = &part->cache[(function * CACHE_STRIDE + bucket) % CACHE_SLOTS];
-	if (RT_UNLIKELY(slot->key != key))
-		return take_slot(part, slot, key);
-	slot->count++;
-	return NULL;
-}
 
 RT_INLINE struct rt_error *enter_group(void *context, struct rt_frame *frame,
 				       const struct rt_instant *now, enum rt_arrival arrival)
@@ -154,23 +32,29 @@ RT_INLINE struct rt_error *enter_group(void *context, struct rt_frame *frame,
 		frame->tag = 1 + part->totals->trace->functions.items[function].module;
 	else
 		frame->tag = part->block_tally;
-	return enter_tally(part, frame, now, arrival);
+	rt_tally_enter(&part->tallier, frame[-1].tag, frame->tag, frame, now, arrival);
+	return NULL;
+}
+
+RT_INLINE struct rt_error *leave_group(void *context, const struct rt_frame *frame,
+				       const struct rt_instant *now, enum rt_end end)
+{
+	(void)end;
+	rt_tally_leave(&((struct part *)context)->tallier.own.items[frame->tag], frame, now);
+	return NULL;
 }
 
 static struct rt_error *walk_block(void *answer, void *own, struct rt_walker *walker)
 {
-	static const struct rt_visitor by_function = {enter_function, leave_function};
-	static const struct rt_visitor by_group = {enter_group, leave_tally};
+	static const struct rt_visitor by_function = {rt_tally_enter_function,
+						      rt_tally_leave_function};
+	static const struct rt_visitor by_group = {enter_group, leave_group};
 	struct totals *totals = answer;
 	struct part *part = own;
-	if (!part->tallies) {
-		part->totals = totals;
-		part->tallies = new_tallies(totals->count);
-		if (!part->tallies)
-			return rt_error_no_memory();
-	}
+	part->totals = totals;
+	RT_TRY(rt_tallier_prepare(&part->tallier, &totals->tallies, totals->count));
 	if (totals->grouping == RT_BY_FUNCTION)
-		return rt_visit(walker, &by_function, part);
+		return rt_visit(walker, &by_function, &part->tallier);
 	uint32_t thread = walker->piece->block->thread;
 	uint32_t process = totals->trace->threads.items[thread].process;
 	part->block_tally = 1 + (totals->grouping == RT_BY_THREAD ? thread : process);
@@ -179,49 +63,29 @@ static struct rt_error *walk_block(void *answer, void *own, struct rt_walker *wa
 
 static struct rt_error *merge_part(void *answer, void *own)
 {
-	struct totals *totals = answer;
-	const struct part *part = own;
-	if (!part->tallies)
-		return NULL;
-	for (size_t i = 0; i < totals->count; i++) {
-		struct tally *sum = &totals->tallies[i];
-		const struct tally *tally = &part->tallies[i];
-		sum->self += tally->self;
-		sum->total += tally->total;
-		sum->calls[0] += tally->calls[0];
-		sum->calls[1] += tally->calls[1];
-		sum->thrown += tally->thrown;
-		sum->min = fmin(sum->min, tally->min);
-		sum->max = fmax(sum->max, tally->max);
-		sum->seen_without_call |= tally->seen_without_call;
-	}
-	RT_TRY(share_counts(totals, part->spilled, part->spilled_count));
-	return share_counts(totals, part->cache, CACHE_SLOTS);
+	(void)answer;
+	return rt_tallier_flush(&((struct part *)own)->tallier);
 }
 
 static void free_part(void *own)
 {
-	free(((struct part *)own)->tallies);
+	rt_tallier_free(&((struct part *)own)->tallier);
 }
 
 static void totals_free(struct totals *totals)
 {
-	for (size_t i = 0; totals->histograms && i < totals->count; i++)
-		rt_histogram_free(&totals->histograms[i]);
-	free(totals->histograms);
-	free(totals->tallies);
+	rt_tallies_free(&totals->tallies);
+	free(totals->is_muted);
 }
 
 static struct rt_error *reset_totals(void *answer)
 {
 	struct totals *totals = answer;
-	totals_free(totals);
-	totals->tallies = new_tallies(totals->count);
-	totals->histograms = calloc(totals->count, sizeof(*totals->histograms));
-	return totals->tallies && totals->histograms ? NULL : rt_error_no_memory();
+	rt_tallies_free(&totals->tallies);
+	return rt_tallies_grow(&totals->tallies, totals->count);
 }
 
-static void measure_samples(const struct tally *tally, const struct rt_histogram *histogram,
+static void measure_samples(const struct rt_tally *tally, const struct rt_histogram *histogram,
 			    struct rt_estimate *measures)
 {
 	static const unsigned percents[] = {
@@ -242,22 +106,23 @@ static void measure_samples(const struct tally *tally, const struct rt_histogram
 
 static struct rt_profile_row row_of(const struct totals *totals, uint32_t number)
 {
-	const struct tally *tally = &totals->tallies[number];
+	const struct rt_tally *tally = &totals->tallies.sums.items[number];
+	const struct rt_histogram *histogram = &totals->tallies.histograms.items[number];
 	rt_time total = tally->total;
 	total[RT_NS] = fmax(total[RT_NS], tally->self[RT_NS]);
 	struct rt_profile_row row = {
 		.subject = totals->grouping == RT_BY_FUNCTION ? number : number - 1,
 		.calls = tally->calls[0] + tally->calls[1],
 		.inlined_calls = tally->calls[1],
-		.is_muted = tally->is_muted,
+		.is_muted = totals->is_muted[number],
 		.thrown_calls = tally->thrown,
-		.samples = rt_histogram_samples(&totals->histograms[number]),
-		.histogram = totals->histograms[number],
+		.samples = rt_histogram_samples(histogram),
+		.histogram = *histogram,
 		.measures[RT_MEASURE_SELF] = rt_estimate_of(tally->self),
 		.measures[RT_MEASURE_TOTAL] = rt_estimate_of(total),
 	};
 	if (row.samples)
-		measure_samples(tally, &totals->histograms[number], row.measures);
+		measure_samples(tally, histogram, row.measures);
 	return row;
 }
 
@@ -279,7 +144,7 @@ static void mark_muted(const struct rt_selection *selection, struct totals *tota
 		if (totals->grouping == RT_BY_THREAD)
 			count = muted->process == last_process ? 0 : process->thread_count;
 		while (count--)
-			totals->tallies[firsts[totals->grouping] + count].is_muted = true;
+			totals->is_muted[firsts[totals->grouping] + count] = true;
 		last_process = muted->process;
 	}
 }
@@ -298,15 +163,16 @@ struct rt_error *rt_profile_build(struct rt_selection *selection, enum rt_groupi
 	};
 	RT_CLEANUP(totals_free)
 	struct totals totals = {trace, grouping, counts[grouping],
-				.lock = PTHREAD_MUTEX_INITIALIZER};
+				.is_muted = calloc(counts[grouping], sizeof(bool))};
+	if (!totals.is_muted)
+		return rt_error_no_memory();
 	RT_TRY(rt_sifted_pass_run(selection, &pass, &totals));
 	mark_muted(selection, &totals);
 	for (uint32_t i = 1; i < totals.count; i++) {
-		const struct tally *tally = &totals.tallies[i];
-		if (!tally->calls[0] && !tally->calls[1] && !tally->seen_without_call)
+		if (!rt_tally_was_seen(&totals.tallies.sums.items[i]))
 			continue;
 		RT_TRY(RT_VECTOR_PUSH(profile, row_of(&totals, i)));
-		totals.histograms[i] = (struct rt_histogram){0};
+		totals.tallies.histograms.items[i] = (struct rt_histogram){0};
 	}
 	return NULL;
 }

@@ -94,6 +94,17 @@ RT_MUST_CHECK struct rt_error *rt_select(struct rt_trace *trace, const struct rt
 					 struct rt_selection *selection);
 void rt_selection_free(struct rt_selection *selection);
 
+/* Whether the filter's patterns and depth leave a call that has `depth` callers left. */
+static inline bool rt_selection_has_call(const struct rt_selection *selection, uint32_t function,
+					 bool is_inlined, size_t depth)
+{
+	const struct rt_filter *filter = &selection->filter;
+	uint8_t marks = selection->marks[function];
+	return !(marks & RT_MARK_SKIP) && (!filter->only.count || (marks & RT_MARK_ONLY)) &&
+	       (!filter->within || depth || (marks & RT_MARK_WITHIN)) &&
+	       !(filter->no_inlined && is_inlined) && (!filter->depth || depth < filter->depth);
+}
+
 /* Drops the pieces whose blocks have been found damaged. */
 void rt_selection_drop_damaged(struct rt_selection *selection);
 

@@ -99,12 +99,9 @@ RT_INLINE bool passes(const struct sieve *sieve, const struct rt_frame *frame, u
 {
 	const struct rt_walker *walker = sieve->walker;
 	const struct rt_filter *filter = &walker->selection->filter;
-	uint8_t marks = walker->selection->marks[rt_callee_function(frame->callee)];
-	size_t depth = (size_t)(sieve->top - sieve->base);
-	if ((marks & RT_MARK_SKIP) || (filter->only.count && !(marks & RT_MARK_ONLY)) ||
-	    (filter->within && !depth && !(marks & RT_MARK_WITHIN)) ||
-	    (filter->no_inlined && rt_callee_inlined(frame->callee)) ||
-	    (filter->depth && depth >= filter->depth))
+	if (!rt_selection_has_call(walker->selection, rt_callee_function(frame->callee),
+				   rt_callee_inlined(frame->callee),
+				   (size_t)(sieve->top - sieve->base)))
 		return false;
 	if (!filter->longer_than_ns)
 		return true;

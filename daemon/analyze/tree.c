@@ -14,28 +14,6 @@ struct growing_tree {
 	const struct rt_trace *names;
 };
 
-RT_INLINE struct rt_error *enter_path(void *context, struct rt_frame *frame,
-				      const struct rt_instant *now, enum rt_arrival arrival)
-{
-	struct rt_call_paths *paths = context;
-	uint32_t parent = frame[-1].tag;
-	paths->all.items[parent].self += now->elapsed;
-	uint32_t path = rt_call_paths_extend(paths, parent, frame->callee);
-	if (RT_UNLIKELY(!path))
-		return rt_error_no_memory();
-	frame->tag = path;
-	paths->all.items[path].calls += arrival == RT_ARRIVAL_CALLED;
-	return NULL;
-}
-
-RT_INLINE struct rt_error *leave_path(void *context, const struct rt_frame *frame,
-				      const struct rt_instant *now, enum rt_end end)
-{
-	(void)end;
-	((struct rt_call_paths *)context)->all.items[frame->tag].self += now->elapsed;
-	return NULL;
-}
-
 static struct rt_error *merge_part(void *answer, void *own)
 {
 	struct growing_tree *tree = answer;
@@ -46,7 +24,7 @@ static struct rt_error *merge_part(void *answer, void *own)
 
 static struct rt_error *walk_block(void *answer, void *own, struct rt_walker *walker)
 {
-	static const struct rt_visitor visitor = {enter_path, leave_path};
+	static const struct rt_visitor visitor = {rt_call_paths_enter, rt_call_paths_leave};
 	struct rt_call_paths *part = own;
 	if (!part->slots)
 		RT_TRY(rt_call_paths_reset(part));
