@@ -1,3 +1,5 @@
+subdir('plan')
+
 injection_sources = files('no_injection.c')
 if host_machine.cpu_family() == 'x86_64'
   injection_sources = files(

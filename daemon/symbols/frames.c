@@ -1,9 +1,9 @@
 #include "symbols/frames.h"
 
 #include <dwarf.h>
-#include <string.h>
 
 #include "base/cleanup.h"
+#include "symbols/frame_entries.h"
 #include "symbols/machine.h"
 
 void rt_frames_free(struct rt_frames *frames)
@@ -66,74 +66,15 @@ bool rt_frames_unwind(struct rt_frames *frames, uint64_t address, struct rt_unwi
 	       find_saved(frame, machine->frame_pointer, &out->frame_pointer);
 }
 
-/* The bytes in a pointer of this encoding; 0 for the forms that no compiler uses for code. */
-static size_t encoded_size(uint8_t encoding)
+static struct rt_error *add_function(void *functions, const struct rt_frame_entry *entry)
 {
-	switch (encoding & 0x0f) {
-	case DW_EH_PE_udata4:
-	case DW_EH_PE_sdata4:
-		return 4;
-	case DW_EH_PE_absptr:
-	case DW_EH_PE_udata8:
-	case DW_EH_PE_sdata8:
-		return 8;
-	default:
-		return 0;
-	}
+	return rt_spans_add(functions, entry->start, entry->end, 0);
 }
 
-static uint64_t decode(const uint8_t *bytes, uint8_t encoding)
-{
-	uint64_t value = 0;
-	memcpy(&value, bytes, encoded_size(encoding));
-	return (encoding & 0x0f) == DW_EH_PE_sdata4 ? (uint64_t)(int32_t)value : value;
-}
-
-/* How the FDEs of `cie` encode their addresses. Each letter after the "z" has its own data. */
-static uint8_t address_encoding(const Dwarf_CIE *cie)
-{
-	if (cie->augmentation[0] != 'z')
-		return DW_EH_PE_absptr;
-	size_t at = 0;
-	for (const char *letter = cie->augmentation + 1;
-	     *letter && at < cie->augmentation_data_size; letter++) {
-		if (*letter == 'R')
-			return cie->augmentation_data[at];
-		if (*letter == 'P')
-			at += 1 + encoded_size(cie->augmentation_data[at]);
-		else if (*letter == 'L')
-			at++;
-	}
-	return DW_EH_PE_absptr;
-}
-
-/* libdw gives the bounds of a row of rules but not of its function, so the FDEs are read here. */
 static struct rt_error *read_functions(struct rt_frames *frames)
 {
-	GElf_Shdr header;
-	Elf_Data *data =
-		elf_rawdata(rt_elf_file_section_named(frames->file, ".eh_frame", &header), NULL);
-	if (!data || !data->d_buf)
-		return NULL;
-	const unsigned char *ident = frames->file->header.e_ident;
-	Dwarf_CFI_Entry entry, parent;
 	frames->functions.count = 0;
-	for (Dwarf_Off at = 0, unused; !dwarf_next_cfi(ident, data, true, at, &at, &entry);) {
-		if (dwarf_cfi_cie_p(&entry) || entry.fde.CIE_pointer >= data->d_size ||
-		    dwarf_next_cfi(ident, data, true, entry.fde.CIE_pointer, &unused, &parent) ||
-		    !dwarf_cfi_cie_p(&parent))
-			continue;
-		uint8_t encoding = address_encoding(&parent.cie);
-		size_t size = encoded_size(encoding);
-		const uint8_t *fields = entry.fde.start;
-		if (entry.fde.end - fields < (ptrdiff_t)(2 * size))
-			continue;
-		uint64_t start = decode(fields, encoding);
-		if ((encoding & 0x70) == DW_EH_PE_pcrel)
-			start += header.sh_addr + (fields - (const uint8_t *)data->d_buf);
-		RT_TRY(rt_spans_add(&frames->functions, start,
-				    start + decode(fields + size, encoding), 0));
-	}
+	RT_TRY(rt_frame_entries_visit(frames->file, add_function, &frames->functions));
 	rt_spans_sort(&frames->functions);
 	return NULL;
 }

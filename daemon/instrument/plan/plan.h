@@ -33,6 +33,7 @@ enum rt_skip_reason {
 	RT_SKIP_ADDRESS_TAKEN,
 	RT_SKIP_ODD_STACK,
 	RT_SKIP_FLAGS,
+	RT_SKIP_NO_UNWINDING,
 	RT_SKIP_REASON_COUNT
 };
 
@@ -44,7 +45,7 @@ struct rt_plan_range {
 	uint32_t first, count;
 };
 
-/* Bytes of the module to overwrite. They may cross a page. */
+/* Bytes of the module to overwrite. They may cross a page, and are always one jump. */
 struct rt_patch {
 	uint64_t address;
 	uint32_t size;
@@ -52,19 +53,21 @@ struct rt_patch {
 	uint32_t bytes;
 };
 
-enum rt_plan_site_kind {
-	RT_PLAN_ENTER,
-	RT_PLAN_RETURN,
-	RT_PLAN_TAIL_JUMP,
+/* The planner's own: a displaced instruction, and where its copy is in the stub. */
+struct rt_plan_place {
+	uint32_t address, stub_offset;
 };
 
-/* A call to a hook. A function's first is its only RT_PLAN_ENTER. */
-struct rt_plan_site {
-	/* Of the function's entry, or of the return or jump. */
-	uint64_t address;
-	/* The hook's return address, from the start of the function's stub. */
+enum rt_fixup_kind {
+	RT_FIXUP_MODULE,
+	RT_FIXUP_ENTER_SLOT,
+	RT_FIXUP_LEAVE_SLOT,
+};
+
+/* The planner's own: a displacement in a stub, which holds its target less some base. */
+struct rt_plan_fixup {
 	uint32_t stub_offset;
-	enum rt_plan_site_kind kind;
+	enum rt_fixup_kind kind;
 };
 
 struct rt_planned_function {
@@ -73,7 +76,7 @@ struct rt_planned_function {
 	/* If it is skipped, the rest is zero. */
 	enum rt_skip_reason skipped;
 	uint32_t stub_size;
-	struct rt_plan_range patches, sites;
+	struct rt_plan_range patches;
 	/* The planner's own. */
 	struct rt_plan_range places, fixups;
 	uint32_t stub_bytes;
@@ -83,7 +86,6 @@ struct rt_plan {
 	/* In order of address. */
 	RT_VECTOR(struct rt_planned_function) functions;
 	RT_VECTOR(struct rt_patch) patches;
-	RT_VECTOR(struct rt_plan_site) sites;
 	/* What the file loads. Every stub must be within 2 GiB of all of it. */
 	uint64_t start, end;
 	/* The planner's own. */
@@ -119,39 +121,18 @@ bool rt_plan_write_patch(const struct rt_plan *plan, const struct rt_planned_fun
 			 const struct rt_patch *patch, const struct rt_placement *placement,
 			 uint8_t *out);
 
+/* The function that displaces the instruction at `address`, or NULL. It looks at them all. */
+const struct rt_planned_function *rt_plan_find_displacer(const struct rt_plan *plan,
+							 uint64_t address);
+
 /*
  * Where a thread, or a signal frame, that stands at the run-time address `pc` must go on once the
- * function is patched, and once it is unpatched. No other register changes. Both give `pc` itself
- * if it can stay. A thread that is inside a hook will return to the stub, which still works after
- * the function is unpatched. For an unwinder, the second also turns a stub's address, or a hook's
- * return address, into one that has the same frame.
+ * function is patched: `pc` itself if it can stay. No other register changes. An instruction may be
+ * displaced and yet lie outside every patch.
+ *
+ * Nothing need move back, as a stub still works once its function is unpatched. But a patch may
+ * begin in the middle of an original instruction, so a thread that stands on a `jmp` there must
+ * take it.
  */
 uint64_t rt_plan_move_in(const struct rt_plan *plan, const struct rt_planned_function *function,
 			 const struct rt_placement *placement, uint64_t pc);
-uint64_t rt_plan_move_out(const struct rt_plan *plan, const struct rt_planned_function *function,
-			  const struct rt_placement *placement, uint64_t pc);
-
-/* An instruction of a stub, or a jump in a patch, and the original one that it stands for. */
-struct rt_plan_place {
-	uint64_t address;
-	/* In the stub; for RT_PLACE_ISLAND, the distance of the jump from `address`. */
-	int32_t offset;
-	enum {
-		/* Where a thread at `address` goes on. */
-		RT_PLACE_COPY,
-		RT_PLACE_ADDED,
-		RT_PLACE_ISLAND,
-	} kind;
-};
-
-/* A 32-bit displacement that depends on the placement. It holds the rest of its value already. */
-struct rt_plan_fixup {
-	/* An index into the plan's bytes. */
-	uint32_t at;
-	enum {
-		RT_FIXUP_TO_MODULE,
-		RT_FIXUP_TO_STUB,
-		RT_FIXUP_TO_ENTER_SLOT,
-		RT_FIXUP_TO_LEAVE_SLOT,
-	} kind;
-};

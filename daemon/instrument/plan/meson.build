@@ -1,0 +1,27 @@
+plan_needs = [symbols_dep, cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')]
+
+plan_dep = declare_dependency(
+  link_with: static_library(
+    'plan',
+    files(
+      'binary.c',
+      'body.c',
+      'code.c',
+      'decoder.c',
+      'families.c',
+      'frame_walk.c',
+      'indirect_jumps.c',
+      'jump_tables.c',
+      'landing_pads.c',
+      'layout.c',
+      'placement.c',
+      'plan.c',
+      'references.c',
+      'stored_references.c',
+      'stub.c',
+      'sweep.c',
+    ),
+    dependencies: plan_needs,
+  ),
+  dependencies: plan_needs,
+)
