@@ -60,12 +60,31 @@ static struct character write_harmless(FILE *out, const char **text, const char 
 	return next;
 }
 
+static void write_hex(FILE *out, const char *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		fprintf(out, "\\x%02x", (unsigned char)bytes[i]);
+}
+
 void rt_write_escaped(FILE *out, const char *text, const char *reserved)
 {
-	for (struct character next; (next = write_harmless(out, &text, reserved)).code;) {
-		for (size_t i = 0; i < next.size; i++)
-			fprintf(out, "\\x%02x", (unsigned char)*text++);
+	for (struct character next; (next = write_harmless(out, &text, reserved)).code;
+	     text += next.size)
+		write_hex(out, text, next.size);
+}
+
+void rt_write_csv_string(FILE *out, const char *text)
+{
+	char first = text[strspn(text, " ")];
+	fputs(first && strchr("=+-@", first) ? "\"'" : "\"", out);
+	for (struct character next; (next = write_harmless(out, &text, "\"")).code;
+	     text += next.size) {
+		if (next.code == '"')
+			fputs("\"\"", out);
+		else
+			write_hex(out, text, next.size);
 	}
+	fputc('"', out);
 }
 
 void rt_write_json_string(FILE *out, const char *text)

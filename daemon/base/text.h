@@ -17,3 +17,7 @@ static inline void rt_write_text(FILE *out, const char *text)
 
 /* A JSON string, with its quotes. Each byte that is not UTF-8 becomes U+FFFD. */
 void rt_write_json_string(FILE *out, const char *text);
+
+/* A quoted cell, escaped as for a terminal. A ' goes before what a spreadsheet takes for a formula.
+ */
+void rt_write_csv_string(FILE *out, const char *text);

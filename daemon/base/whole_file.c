@@ -1,7 +1,10 @@
 #include "base/whole_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <stdbool.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
@@ -21,6 +24,31 @@ static struct rt_error *fill_and_close(FILE *out, const char *path, rt_file_fill
 	return err;
 }
 
+/* A file with no name leaves nothing behind, however its writer dies. NFS has no such files. */
+static int open_unnamed(const char *beside)
+{
+	RT_CLEANUP(rt_free) char *copy = strdup(beside);
+	return copy ? open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666) : -1;
+}
+
+static struct rt_error *write_temporary(const char *temporary, const char *path,
+					rt_file_filler *fill, void *context)
+{
+	RT_CLEANUP(rt_close_fd) int unnamed = open_unnamed(temporary);
+	char link[32];
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", unnamed);
+	FILE *out = fopen(link, "ae");
+	bool is_unnamed = out;
+	if (!out)
+		out = fopen(temporary, "wxe");
+	if (!out)
+		return cannot_write(path);
+	RT_TRY(fill_and_close(out, path, fill, context));
+	if (is_unnamed && linkat(AT_FDCWD, link, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) != 0)
+		return cannot_write(path);
+	return NULL;
+}
+
 struct rt_error *rt_write_whole_file(const char *path, rt_file_filler *fill, void *context)
 {
 	struct stat status;
@@ -37,10 +65,7 @@ struct rt_error *rt_write_whole_file(const char *path, rt_file_filler *fill, voi
 		return rt_error_no_memory();
 	RT_CLEANUP(rt_free) char *temporary = name;
 
-	FILE *out = fopen(temporary, "wxe");
-	if (!out)
-		return cannot_write(path);
-	struct rt_error *err = fill_and_close(out, path, fill, context);
+	struct rt_error *err = write_temporary(temporary, path, fill, context);
 	if (!err && rename(temporary, target) != 0)
 		err = cannot_write(path);
 	if (err)

@@ -4,36 +4,38 @@
 #include <string.h>
 
 #include "base/whole_file.h"
+#include "cli/messages.h"
 #include "cli/reading.h"
 
 struct settings {
 	struct rt_reading_settings reading;
 	unsigned format;
 	enum rt_weight weight;
+	enum rt_rows rows;
 	const char *output;
 };
 
 struct request {
-	rt_export_format *format;
+	rt_export_writer *write;
 	struct rt_export job;
 };
 
 static struct rt_error *write_export(FILE *out, void *context)
 {
 	const struct request *request = context;
-	return request->format(&request->job, out);
+	return request->write(&request->job, out);
 }
 
 static struct rt_error *answer(struct rt_selection *selection, const void *own)
 {
 	const struct settings *settings = own;
-	struct request request = {rt_export_formats[settings->format],
-				  {selection, settings->weight, rt_warn}};
+	struct request request = {
+		rt_export_formats[settings->format].write,
+		{selection, settings->weight, settings->rows, rt_warn, rt_print_note}};
+	/* A limit on file size must fail the write, and not kill the writer. */
+	signal(SIGXFSZ, SIG_IGN);
 	if (!settings->output)
 		return write_export(stdout, &request);
-
-	/* A limit on file size must fail the write, so that the part written is removed. */
-	signal(SIGXFSZ, SIG_IGN);
 	RT_TRY(rt_write_whole_file(settings->output, write_export, &request));
 	if (settings->reading.json) {
 		struct rt_json json = {.out = stdout};
@@ -45,15 +47,33 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	return NULL;
 }
 
+static struct rt_error *check_settings(const struct settings *settings)
+{
+	const struct rt_export_format *format = &rt_export_formats[settings->format];
+	if (settings->reading.json && !settings->output)
+		return rt_error_new(
+			"--json needs stdout to itself; send the export to a file with -o");
+	if (settings->rows == RT_ROWS_CALLS && !format->has_rows)
+		return rt_error_new("--rows is for --to csv");
+	if (settings->weight == RT_WEIGHT_CALLS &&
+	    (!format->has_weight || settings->rows == RT_ROWS_CALLS))
+		return rt_error_new("--weight calls is for sums, and this export lists each call; "
+				    "use it with --to speedscope, pprof or folded");
+	if (format->is_binary && !settings->output && isatty(STDOUT_FILENO))
+		return rt_error_new("this format is binary, and stdout is a terminal; "
+				    "send the export to a file with -o");
+	return NULL;
+}
+
 static struct rt_error *run(struct rt_invocation *invocation)
 {
 	struct settings *settings = invocation->settings;
 	if (settings->output && strcmp(settings->output, "-") == 0)
 		settings->output = NULL;
-	if (settings->reading.json && !settings->output) {
+	struct rt_error *err = check_settings(settings);
+	if (err) {
 		invocation->status = RT_EXIT_USAGE;
-		return rt_error_new(
-			"--json needs stdout to itself; send the export to a file with -o");
+		return err;
 	}
 	return rt_read_trace(invocation, invocation->operands[0], answer);
 }
@@ -64,7 +84,9 @@ static const struct rt_option options[] = {
 	{"output", 'o', RT_OPTION_TEXT, offsetof(struct settings, output), "FILE",
 	 .help = "write here, and not to stdout"},
 	{"weight", 0, RT_OPTION_CHOICE, offsetof(struct settings, weight), "time|calls",
-	 "self time in ns, or calls", "time"},
+	 "what a profile measures", "time"},
+	{"rows", 0, RT_OPTION_CHOICE, offsetof(struct settings, rows), "functions|calls",
+	 "what csv has a row for", "functions"},
 	{0},
 };
 
@@ -73,11 +95,14 @@ const struct rt_command rt_export_command = {
 	.summary = "a trace in another tool's format",
 	.operands = "[TRACE]",
 	.description =
-		"Converts a trace. 'folded' is the input of flame graph tools: a line for each\n"
-		"stack, with its weight.\n"
+		"Converts a trace. 'perfetto' and 'chrome' are timelines of every call, in raw\n"
+		"time. 'speedscope', 'pprof', 'folded' (for flame graph tools) and 'csv' have the\n"
+		"corrected times of 'report'. If the result will be too large for its viewer, a\n"
+		"note first gives a filter that makes it fit.\n"
 		"With no TRACE, it reads the newest in the current directory.\n",
-	.examples = "ringtrace export --to folded | flamegraph.pl > flame.svg\n"
-		    "ringtrace export my-trace --to folded --weight calls -o calls.folded\n",
+	.examples = "ringtrace export --to perfetto --longer-than 1us -o app.pftrace\n"
+		    "ringtrace export --to folded | flamegraph.pl > flame.svg\n"
+		    "ringtrace export my-trace --to pprof --weight calls -o calls.pb.gz\n",
 	.groups = RT_READING_GROUPS(options),
 	.settings_size = sizeof(struct settings),
 	.max_operands = 1,

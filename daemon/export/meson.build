@@ -1,4 +1,24 @@
+export_needs = [analyze_dep, dependency('zlib')]
 export_dep = declare_dependency(
-  link_with: static_library('export', files('folded.c'), dependencies: analyze_dep),
-  dependencies: analyze_dep,
+  link_with: static_library(
+    'export',
+    files(
+      'buffer.c',
+      'chrome.c',
+      'csv.c',
+      'fit.c',
+      'folded.c',
+      'gzip.c',
+      'perfetto.c',
+      'perfetto_packets.c',
+      'phrases.c',
+      'pprof.c',
+      'protobuf.c',
+      'remarks.c',
+      'slices.c',
+      'speedscope.c',
+    ),
+    dependencies: export_needs,
+  ),
+  dependencies: export_needs,
 )
