@@ -95,6 +95,7 @@ struct rt_error *rt_call_paths_move(struct rt_call_paths *into, struct rt_call_p
 			return rt_error_no_memory();
 		into->all.items[place].self += moving[i].self;
 		into->all.items[place].calls += moving[i].calls;
+		into->all.items[place].untimed_calls += moving[i].untimed_calls;
 		moving[i].parent = place;
 	}
 	return rt_call_paths_reset(from);

@@ -1,4 +1,4 @@
-/* A set of call paths that can be added to once for each call. A path takes about 44 bytes. */
+/* A set of call paths that can be added to once for each call. A path takes about 60 bytes. */
 #pragma once
 
 #include "analyze/walker.h"
@@ -6,7 +6,8 @@
 /* Path 0 is the empty one. A path comes after its parent. */
 struct rt_call_path {
 	rt_time self;
-	uint64_t calls;
+	/* With any that were untimed, `self` is only the part that was measured. */
+	uint64_t calls, untimed_calls;
 	uint32_t parent, callee;
 };
 
@@ -67,8 +68,10 @@ RT_INLINE struct rt_error *rt_call_paths_enter(void *context, struct rt_frame *f
 RT_INLINE struct rt_error *rt_call_paths_leave(void *context, const struct rt_frame *frame,
 					       const struct rt_instant *now, enum rt_end end)
 {
-	(void)end;
-	((struct rt_call_paths *)context)->all.items[frame->tag].self += now->elapsed;
+	struct rt_call_path *path = &((struct rt_call_paths *)context)->all.items[frame->tag];
+	path->self += now->elapsed;
+	if (frame->untimed)
+		path->untimed_calls += rt_ends_call(end);
 	return NULL;
 }
 

@@ -30,7 +30,7 @@ static struct rt_error *count_block(void *answer, void *part, struct rt_walker *
 		uint8_t delta = block->deltas.items[i];
 		ticks += delta == RT_LONG_DELTA ? rt_next_varint(&long_deltas) : delta;
 		uint32_t op = rt_op_at(block->ops.items + (i * block->op_width), block->op_width);
-		if (op == RT_OP_LEAVE || op >= RT_OP_ENTER)
+		if (!rt_op_has_details(op))
 			continue;
 		uint64_t details[RT_KNOWN_DETAILS];
 		rt_next_details(&all_details, details);

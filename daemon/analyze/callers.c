@@ -73,6 +73,7 @@ static struct rt_error *credit(struct inversion *inversion, const struct rt_call
 		if (place == inverted->totals.count)
 			RT_TRY(RT_VECTOR_PUSH(&inverted->totals, (rt_time){0}));
 		inverted->paths.all.items[place].calls += node->calls;
+		inverted->paths.all.items[place].untimed_calls += node->untimed_calls;
 		inverted->paths.all.items[place].self += node->self;
 		inverted->totals.items[place] += total;
 		if (!callers || depth == inversion->max_depth)

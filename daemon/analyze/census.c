@@ -14,6 +14,11 @@ static void count_events(const struct rt_selection *selection, struct rt_census 
 		uint32_t process = trace->threads.items[thread].process;
 		census->thread_events[thread] += piece->events;
 		census->processes[process].events += piece->events;
+		/* A block that the time range cuts is taken to be alike throughout. */
+		if (piece->events)
+			census->processes[process].untimed_events +=
+				(double)piece->block->untimed_count * piece->events /
+				piece->block->event_count;
 		census->processes[process].stalled_ns +=
 			(double)piece->block->stalled_ticks *
 			trace->processes.items[process].ns_per_tick;
@@ -34,11 +39,16 @@ static void sum_corrections(const struct rt_trace *trace, struct rt_census *cens
 		struct rt_process_census *own = &census->processes[i];
 		own->probe_cost_ns = process->probe_ticks * process->ns_per_tick;
 		own->probe_error_ns = process->probe_error_ticks * process->ns_per_tick;
-		own->taken_out_ns = ((double)own->events * own->probe_cost_ns) + own->stalled_ns;
+		own->untimed_cost_ns = process->untimed_probe_ticks * process->ns_per_tick;
+		own->taken_out_ns =
+			(((double)own->events - own->untimed_events) * own->probe_cost_ns) +
+			(own->untimed_events * own->untimed_cost_ns) + own->stalled_ns;
 
 		double share = own->events ? (double)own->events / (double)all->events : 0;
 		all->probe_cost_ns += share * own->probe_cost_ns;
 		all->probe_error_ns += share * own->probe_error_ns;
+		all->untimed_events += own->untimed_events;
+		all->untimed_cost_ns += share * own->untimed_cost_ns;
 		all->stalled_ns += own->stalled_ns;
 		all->taken_out_ns += own->taken_out_ns;
 	}

@@ -7,6 +7,8 @@ struct rt_process_census {
 	uint64_t events, lost_events;
 	/* Of one event, and how far off that may be. */
 	double probe_cost_ns, probe_error_ns;
+	/* Under --fast: the events that read no clock, and the cost of one. */
+	double untimed_events, untimed_cost_ns;
 	/* Waits on a full ring and the like, in the blocks that were read. */
 	double stalled_ns;
 	/* The probes and the stalls together. */

@@ -37,7 +37,8 @@ RT_INLINE struct rt_error *note_turnover(void *context, const struct rt_frame *f
 		part->left_open += !frame->tag;
 	else if (RT_UNLIKELY(frame->tag))
 		return RT_VECTOR_PUSH(&part->ended,
-				      (struct rt_ending){now->ticks, end, RT_NONE, now->exception});
+				      (struct rt_ending){now->ticks, end, RT_NONE, now->exception,
+							 frame->untimed});
 	return NULL;
 }
 
@@ -120,7 +121,7 @@ RT_INLINE struct rt_error *store_ending(void *context, const struct rt_frame *fr
 {
 	struct pairing *pairing = context;
 	struct rt_walker *walker = pairing->walker;
-	struct rt_ending ending = {now->ticks, end, RT_NONE, now->exception};
+	struct rt_ending ending = {now->ticks, end, RT_NONE, now->exception, frame->untimed};
 	if (end == RT_END_CARRIED) {
 		ending.end = RT_END_UNFINISHED;
 		if (pairing->later != RT_NONE)
@@ -128,7 +129,8 @@ RT_INLINE struct rt_error *store_ending(void *context, const struct rt_frame *fr
 		pairing->later = ending.outer;
 	}
 	if (ending.ticks >= walker->range.until)
-		ending = (struct rt_ending){walker->range.until, RT_END_UNFINISHED, RT_NONE, 0};
+		ending = (struct rt_ending){walker->range.until, RT_END_UNFINISHED, RT_NONE, 0,
+					    false};
 	walker->endings.items[frame->tag] = ending;
 	return NULL;
 }

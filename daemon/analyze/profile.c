@@ -39,8 +39,10 @@ RT_INLINE struct rt_error *enter_group(void *context, struct rt_frame *frame,
 RT_INLINE struct rt_error *leave_group(void *context, const struct rt_frame *frame,
 				       const struct rt_instant *now, enum rt_end end)
 {
-	(void)end;
-	rt_tally_leave(&((struct part *)context)->tallier.own.items[frame->tag], frame, now);
+	struct rt_tally *tally = &((struct part *)context)->tallier.own.items[frame->tag];
+	rt_tally_leave(tally, frame, now);
+	if (frame->untimed)
+		tally->untimed += frame[-1].tag != frame->tag && rt_ends_call(end);
 	return NULL;
 }
 
@@ -116,6 +118,7 @@ static struct rt_profile_row row_of(const struct totals *totals, uint32_t number
 		.inlined_calls = tally->calls[1],
 		.is_muted = totals->is_muted[number],
 		.thrown_calls = tally->thrown,
+		.untimed_calls = tally->untimed,
 		.samples = rt_histogram_samples(histogram),
 		.histogram = *histogram,
 		.measures[RT_MEASURE_SELF] = rt_estimate_of(tally->self),

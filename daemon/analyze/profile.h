@@ -33,6 +33,11 @@ struct rt_profile_row {
 	bool is_muted;
 	/* Those that ended by a managed exception. Only functions have them. */
 	uint64_t thrown_calls;
+	/*
+	 * Those that gave their time to a caller outside the row, or would have. With any, self and
+	 * total are only the part that was measured, and the samples are some of the calls.
+	 */
+	uint64_t untimed_calls;
 	/* Calls that were seen from start to end. Only functions have them. */
 	uint64_t samples;
 	struct rt_histogram histogram;

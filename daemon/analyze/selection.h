@@ -34,6 +34,12 @@ enum rt_end {
 	RT_END_CARRIED = RT_END_UNFINISHED + 3,
 };
 
+/* False if the call is to go on, in another block or another slice. */
+static inline bool rt_ends_call(enum rt_end end)
+{
+	return end != RT_END_CARRIED && end != RT_END_SUSPENDED;
+}
+
 struct rt_ending {
 	uint64_t ticks;
 	enum rt_end end;
@@ -41,6 +47,8 @@ struct rt_ending {
 	uint32_t outer;
 	/* If it was thrown: one of the process's labels. */
 	uint32_t exception;
+	/* As in rt_frame. */
+	bool untimed;
 };
 
 /* A block to read. A run is a thread's pieces with no block missing between them. */

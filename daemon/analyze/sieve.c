@@ -20,6 +20,7 @@ struct sieve {
 	struct rt_instant previous;
 	rt_time visited;
 	uint32_t events_in_range;
+	struct rt_held_time held;
 };
 
 RT_INLINE struct rt_instant as_visited(struct sieve *sieve, const struct rt_instant *now)
@@ -37,6 +38,8 @@ RT_INLINE struct rt_error *show_enter(struct sieve *sieve, struct rt_frame *fram
 	if (walker->selection->has_endings)
 		walker->ending = &walker->endings.items[frame->tag];
 	struct rt_instant seen = as_visited(sieve, now);
+	if (walker->process->is_fast)
+		seen = rt_hold_at_enter(&sieve->held, frame, &seen);
 	return sieve->visitor->enter(sieve->context, frame, &seen, arrival);
 }
 
@@ -44,6 +47,8 @@ RT_INLINE struct rt_error *show_leave(struct sieve *sieve, const struct rt_insta
 				      enum rt_end end)
 {
 	struct rt_instant seen = as_visited(sieve, now);
+	if (sieve->walker->process->is_fast)
+		seen = rt_hold_at_leave(&sieve->held, sieve->top, &seen);
 	return sieve->visitor->leave(sieve->context, sieve->top--, &seen, end);
 }
 
@@ -105,6 +110,8 @@ RT_INLINE bool passes(const struct sieve *sieve, const struct rt_frame *frame, u
 		return false;
 	if (!filter->longer_than_ns)
 		return true;
+	if (frame->untimed || walker->endings.items[number].untimed)
+		return false;
 	uint64_t start = MAX(frame->start_ticks, walker->range.from);
 	uint64_t end = walker->endings.items[number].ticks;
 	return end > start && (double)(end - start) * walker->process->ns_per_tick >
@@ -120,9 +127,14 @@ RT_INLINE struct rt_error *sift_enter(void *context, struct rt_frame *frame,
 	frame->tag = sieve->phase != AFTER_RANGE && passes(sieve, frame, number);
 	if (!frame->tag)
 		return NULL;
-	*++sieve->top =
-		(struct rt_frame){frame->start, MAX(frame->start_ticks, sieve->walker->range.from),
-				  frame->callee, number, frame->origin};
+	*++sieve->top = (struct rt_frame){
+		.start = frame->start,
+		.start_ticks = MAX(frame->start_ticks, sieve->walker->range.from),
+		.callee = frame->callee,
+		.tag = number,
+		.origin = frame->origin,
+		.untimed = frame->untimed,
+	};
 	return sieve->phase == IN_RANGE ? show_enter(sieve, sieve->top, now, arrival) : NULL;
 }
 
@@ -133,6 +145,7 @@ RT_INLINE struct rt_error *sift_leave(void *context, const struct rt_frame *fram
 	RT_TRY(move_to(sieve, now));
 	if (!frame->tag || sieve->phase == AFTER_RANGE)
 		return NULL;
+	sieve->top->untimed = frame->untimed;
 	if (sieve->phase == IN_RANGE)
 		return show_leave(sieve, now, end);
 	sieve->top--;
@@ -157,7 +170,8 @@ struct rt_error *rt_sift(struct rt_walker *walker, const struct rt_visitor *visi
 		.phase = block->start_ticks < walker->range.from ? BEFORE_RANGE : IN_RANGE,
 		.previous.ticks = block->start_ticks,
 	};
-	RT_TRY(rt_walk(walker, &sifter, &sieve));
+	RT_TRY(walker->process->is_fast ? rt_walk_as(walker, &sifter, RT_WALK_UNTIMED, &sieve)
+					: rt_walk_as(walker, &sifter, RT_WALK_TIMED, &sieve));
 	if (block->start_ticks < walker->range.from || block->end_ticks >= walker->range.until)
 		walker->piece->events = sieve.events_in_range;
 	return NULL;

@@ -18,6 +18,7 @@ void rt_tally_add(struct rt_tally *sum, const struct rt_tally *more)
 	sum->calls[0] += more->calls[0];
 	sum->calls[1] += more->calls[1];
 	sum->thrown += more->thrown;
+	sum->untimed += more->untimed;
 	sum->min = fmin(sum->min, more->min);
 	sum->max = fmax(sum->max, more->max);
 	sum->seen_without_call |= more->seen_without_call;

@@ -14,7 +14,7 @@ struct rt_tally {
 	rt_time self, total;
 	/* Of real calls, and of inlined ones. */
 	uint64_t calls[2];
-	uint64_t thrown;
+	uint64_t thrown, untimed;
 	double min, max;
 	/* How many of its frames are on the stack. */
 	uint32_t open;
@@ -130,6 +130,10 @@ RT_INLINE struct rt_error *rt_tally_leave_function(void *context, const struct r
 	rt_tally_leave(tally, frame, now);
 	if (RT_UNLIKELY(end == RT_END_THROWN))
 		tally->thrown++;
+	if (frame->untimed) {
+		tally->untimed += rt_ends_call(end);
+		return NULL;
+	}
 	if (RT_UNLIKELY((end != RT_END_RETURNED && end != RT_END_UNWOUND && end != RT_END_THROWN) ||
 			frame->origin == RT_FRAME_INHERITED))
 		return NULL;

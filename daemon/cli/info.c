@@ -81,6 +81,11 @@ static void print_correction(const char *label, const struct rt_process_census *
 	printf("%s taken out: a probe cost of %.2f ± %.2f ns an event, and %s of stalls\n",
 	       rt_format_duration(census->taken_out_ns).text, census->probe_cost_ns,
 	       census->probe_error_ns, rt_format_duration(census->stalled_ns).text);
+	if (!census->untimed_events)
+		return;
+	print_label("");
+	printf("%.1f%% of the events read no clock (--fast), and cost %.2f ns each\n",
+	       100 * census->untimed_events / (double)census->events, census->untimed_cost_ns);
 }
 
 static void print_totals(const struct rt_trace *trace, const struct rt_census *census)

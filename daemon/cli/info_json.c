@@ -17,6 +17,10 @@ static void json_correction(struct rt_json *json, const struct rt_process_census
 {
 	rt_json_number(json, "probe_cost_ns", census->probe_cost_ns, 3);
 	rt_json_number(json, "probe_error_ns", census->probe_error_ns, 3);
+	if (census->untimed_events) {
+		rt_json_number(json, "untimed_events", census->untimed_events, 0);
+		rt_json_number(json, "untimed_probe_cost_ns", census->untimed_cost_ns, 3);
+	}
 	rt_json_number(json, "stalled_ns", census->stalled_ns, 0);
 	rt_json_number(json, "taken_out_ns", census->taken_out_ns, 0);
 }

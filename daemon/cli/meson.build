@@ -33,6 +33,7 @@ ringtrace_exe = executable(
     'stop.c',
     'stored.c',
     'tree.c',
+    'untimed.c',
   ),
   command_line_sources,
   dependencies: [

@@ -9,6 +9,7 @@
 #include "cli/borrowed_trace.h"
 #include "cli/messages.h"
 #include "cli/muted.h"
+#include "cli/untimed.h"
 #include "serve/wire/names.h"
 #include "trace/listing.h"
 
@@ -162,6 +163,7 @@ void rt_warn(const struct rt_selection *selection)
 {
 	warn_of_notices(selection->trace);
 	rt_warn_of_muted(selection);
+	rt_warn_of_untimed(selection);
 	rt_warn_of_losses(selection);
 }
 
@@ -177,15 +179,20 @@ void rt_print_cell(const char *text, int width)
 	fputs(text, stdout);
 }
 
-void rt_print_estimate(struct rt_estimate estimate)
+void rt_print_marked_time(const char *mark, uint64_t ns)
 {
-	struct rt_figure figure = rt_format_duration((double)estimate.ns);
-	char cell[sizeof(figure.text) + 2] = "~";
-	char *end = stpcpy(cell + estimate.below_error, figure.text);
+	struct rt_figure figure = rt_format_duration((double)ns);
+	char cell[sizeof(figure.text) + 2];
+	char *end = stpcpy(stpcpy(cell, mark), figure.text);
 	/* "s" is padded, so that the digits line up with those of "ms". */
 	if (end[-2] == ' ')
 		stpcpy(end, " ");
 	rt_print_cell(cell, RT_TIME_WIDTH);
+}
+
+void rt_print_estimate(struct rt_estimate estimate)
+{
+	rt_print_marked_time(estimate.below_error ? "~" : "", estimate.ns);
 }
 
 void rt_print_estimate_legend(void)

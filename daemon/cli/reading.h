@@ -75,6 +75,9 @@ void rt_print_spaces(int count);
 /* Prints ASCII text at the right of a column, after one space at least. */
 void rt_print_cell(const char *text, int width);
 
+/* Prints a time as such a cell, after `mark`, which is a character or empty. */
+void rt_print_marked_time(const char *mark, uint64_t ns);
+
 /* Prints a time as such a cell, with '~' if it is below its error. */
 void rt_print_estimate(struct rt_estimate estimate);
 

@@ -17,6 +17,8 @@ const struct rt_option rt_output_options[] = {
 	 "the trace to make; by default, named after the command and the time", NULL},
 	{"force", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, force), NULL,
 	 "replace DIR if it is a trace", NULL},
+	{"fast", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, choice.fast), NULL,
+	 "record every call, but stop timing the functions that prove tiny", NULL},
 	{"jit", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, choice.jit), NULL,
 	 "record what .NET's JIT does, and calls only with --only or --module", NULL},
 	{0},

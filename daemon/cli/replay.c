@@ -52,8 +52,14 @@ static void json_call(struct rt_json *json, const struct rt_trace *trace,
 	json_place(json, trace, trace->threads.items[call->thread].process, call->thread);
 	rt_json_count(json, "depth", call->depth);
 	rt_json_string(json, "name", trace->functions.items[rt_callee_function(call->callee)].name);
-	rt_json_count(json, "start_ns", call->start_ns);
-	rt_json_count(json, "duration_ns", call->duration_ns);
+	if (call->untimed) {
+		rt_json_null(json, "start_ns");
+		rt_json_null(json, "duration_ns");
+		rt_json_count(json, "after_ns", call->start_ns);
+	} else {
+		rt_json_count(json, "start_ns", call->start_ns);
+		rt_json_count(json, "duration_ns", call->duration_ns);
+	}
 	rt_json_bool(json, "inlined", rt_callee_inlined(call->callee));
 	rt_json_string(json, "origin", rt_origin_names[call->origin].key);
 	rt_json_string(json, "end", rt_end_names[call->end].key);
@@ -92,11 +98,20 @@ static struct rt_error *print_json(struct replay *replay, const struct rt_select
 	return NULL;
 }
 
-static void print_columns(const struct rt_trace *trace, uint64_t start_ns, uint64_t duration_ns,
-			  uint32_t thread)
+static void print_times(uint64_t start_ns, uint64_t duration_ns)
 {
 	rt_print_cell(rt_format_fixed(start_ns, 9).text, START_WIDTH);
 	rt_print_estimate((struct rt_estimate){.ns = duration_ns});
+}
+
+static void print_no_times(void)
+{
+	rt_print_cell("-", START_WIDTH);
+	rt_print_cell("-", RT_TIME_WIDTH);
+}
+
+static void print_thread(const struct rt_trace *trace, uint32_t thread)
+{
 	if (thread == RT_NONE)
 		rt_print_spaces(THREAD_WIDTH);
 	else
@@ -107,7 +122,8 @@ static void print_columns(const struct rt_trace *trace, uint64_t start_ns, uint6
 
 static void print_gap(const struct rt_trace *trace, const struct rt_timed_gap *timed)
 {
-	print_columns(trace, timed->start_ns, timed->duration_ns, timed->gap->thread);
+	print_times(timed->start_ns, timed->duration_ns);
+	print_thread(trace, timed->gap->thread);
 	printf("--- gap: %s events were lost because %s\n",
 	       rt_format_count(timed->gap->lost_events).text,
 	       rt_loss_names[timed->gap->cause].text);
@@ -126,7 +142,11 @@ static void introduce_thread(const struct rt_trace *trace, uint32_t thread)
 
 static void print_call(const struct rt_trace *trace, const struct rt_call *call)
 {
-	print_columns(trace, call->start_ns, call->duration_ns, call->thread);
+	if (call->untimed)
+		print_no_times();
+	else
+		print_times(call->start_ns, call->duration_ns);
+	print_thread(trace, call->thread);
 	if (call->depth < RT_MAX_INDENT)
 		rt_print_spaces(2 * (int)call->depth);
 	else

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
+#include "cli/untimed.h"
 
 /* The orders of --sort after those of rt_measure. */
 enum {
@@ -86,6 +87,12 @@ static bool has_measure(const struct rt_profile_row *row, int measure)
 	return measure < RT_MEASURE_MIN || row->samples;
 }
 
+/* Its figures of single calls are of those that were timed. */
+static bool is_sampled(const struct rt_profile_row *row)
+{
+	return row->untimed_calls && row->samples;
+}
+
 static size_t shown_rows(const struct report *report)
 {
 	uint64_t top = report->settings->top;
@@ -124,8 +131,14 @@ static void json_row(struct rt_json *json, const struct report *report,
 	rt_json_count(json, "inlined_calls", row->inlined_calls);
 	if (report->settings->grouping == RT_BY_FUNCTION)
 		rt_json_count(json, "thrown_calls", row->thrown_calls);
+	rt_json_untimed_calls(json, row->untimed_calls);
+	if (is_sampled(row))
+		rt_json_count(json, "sampled_calls", row->samples);
 	for (int i = 0; i < measure_count(report); i++) {
-		if (has_measure(row, i))
+		if (i < RT_MEASURE_MIN)
+			rt_json_sum(json, measure_names[i].heading, row->measures[i].ns,
+				    row->untimed_calls);
+		else if (has_measure(row, i))
 			rt_json_count(json, measure_names[i].key, row->measures[i].ns);
 		else
 			rt_json_null(json, measure_names[i].key);
@@ -166,6 +179,10 @@ static void print_subject(const struct report *report, const struct rt_profile_r
 			printf("  [%s threw]", rt_format_count(row->thrown_calls).text);
 		if (row->is_muted)
 			fputs("  [muted]", stdout);
+		if (is_sampled(row))
+			printf("  [sampled: %s timed]", rt_format_count(row->samples).text);
+		else if (row->untimed_calls)
+			fputs("  [untimed]", stdout);
 		return;
 	}
 	if (grouping == RT_BY_MODULE && row->subject)
@@ -184,7 +201,9 @@ static bool print_row(const struct report *report, const struct rt_profile_row *
 	bool marked = false;
 	printf("%5.1f%%", all_ns ? 100 * (double)row->measures[RT_MEASURE_SELF].ns / all_ns : 0);
 	for (int i = 0; i < measure_count(report); i++) {
-		if (has_measure(row, i))
+		if (i < RT_MEASURE_MIN)
+			rt_print_sum(row->measures[i], row->untimed_calls);
+		else if (has_measure(row, i))
 			rt_print_estimate(row->measures[i]);
 		else
 			rt_print_cell("-", RT_TIME_WIDTH);

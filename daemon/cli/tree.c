@@ -6,6 +6,7 @@
 #include "cli/frames.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
+#include "cli/untimed.h"
 
 struct settings {
 	struct rt_reading_settings reading;
@@ -28,8 +29,9 @@ static void json_node(struct rt_json *json, const struct rt_selection *selection
 	rt_json_function(json, selection->trace, rt_callee_function(node->callee));
 	rt_json_calls(json, node->calls, is_muted(selection, node));
 	rt_json_bool(json, "inlined", rt_callee_inlined(node->callee));
-	rt_json_count(json, "total_ns", total.ns);
-	rt_json_count(json, "self_ns", self.ns);
+	rt_json_untimed_calls(json, node->untimed_calls);
+	rt_json_sum(json, "total", total.ns, node->untimed_calls);
+	rt_json_sum(json, "self", self.ns, node->untimed_calls);
 	rt_json_open(json, "below_error", '[');
 	if (total.below_error)
 		rt_json_string(json, NULL, "total_ns");
@@ -111,9 +113,9 @@ static void print_text(const struct rt_tree *tree, const struct rt_selection *se
 		const struct rt_call_path *node = &tree->paths.all.items[tour.node];
 		struct rt_estimate total = rt_estimate_of(tree->totals.items[tour.node]);
 		struct rt_estimate self = rt_estimate_of(node->self);
-		marked |= total.below_error || self.below_error;
-		rt_print_estimate(total);
-		rt_print_estimate(self);
+		marked |= !node->untimed_calls && (total.below_error || self.below_error);
+		rt_print_sum(total, node->untimed_calls);
+		rt_print_sum(self, node->untimed_calls);
 		rt_print_calls(node->calls, is_muted(selection, node));
 		rt_print_spaces(2);
 		if (tour.depth <= RT_MAX_INDENT)
@@ -122,6 +124,8 @@ static void print_text(const struct rt_tree *tree, const struct rt_selection *se
 		rt_print_function(selection->trace, rt_callee_function(node->callee));
 		if (is_muted(selection, node))
 			fputs("  [muted]", stdout);
+		if (node->untimed_calls)
+			fputs("  [untimed]", stdout);
 		puts(rt_callee_inlined(node->callee) ? "  [inlined]" : "");
 	}
 	if (marked)

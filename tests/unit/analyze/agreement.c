@@ -62,7 +62,7 @@ static bool is_recursive(const rt_model_calls *calls, const struct rt_model_call
 
 struct sums {
 	bool seen;
-	uint64_t calls, inlined_calls, samples;
+	uint64_t calls, inlined_calls, untimed_calls, samples;
 	uint64_t self, total, min, max;
 };
 
@@ -81,7 +81,8 @@ static struct sums sum_function(const rt_model_calls *calls, uint32_t function)
 			call->origin == RT_FRAME_CALLED && rt_callee_inlined(call->callee);
 		sums.self += total_of(call);
 		sums.total += is_recursive(calls, call) ? 0 : total_of(call);
-		if (call->origin == RT_FRAME_INHERITED ||
+		sums.untimed_calls += call->untimed && call->end != RT_END_SUSPENDED;
+		if (call->origin == RT_FRAME_INHERITED || call->untimed ||
 		    (call->end != RT_END_RETURNED && call->end != RT_END_UNWOUND))
 			continue;
 		uint64_t length = total_of(call) + call->earlier;
@@ -104,6 +105,7 @@ static void check_profile(struct trial *trial)
 		const struct rt_profile_row *row = &profile.items[count++];
 		cr_assert(row->subject == function && row->calls == sums.calls &&
 				  row->inlined_calls == sums.inlined_calls &&
+				  row->untimed_calls == sums.untimed_calls &&
 				  row->samples == sums.samples &&
 				  row->measures[RT_MEASURE_SELF].ns == sums.self &&
 				  row->measures[RT_MEASURE_TOTAL].ns == sums.total &&
@@ -150,12 +152,14 @@ static void check_tree(struct trial *trial)
 			cr_assert_fail("seed %lu, call %zu", trial->seed, i);
 		used[node] = true;
 		nodes[node].calls -= call->origin == RT_FRAME_CALLED;
+		nodes[node].untimed_calls -= call->untimed && call->end != RT_END_SUSPENDED;
 		totals[node][RT_NS] -= total_of(call);
 		nodes[node].self[RT_NS] -= total_of(call);
 		nodes[parent].self[RT_NS] += total_of(call);
 	}
 	for (uint32_t i = 1; i < tree.totals.count; i++) {
-		if (!used[i] || nodes[i].calls || totals[i][RT_NS] || nodes[i].self[RT_NS])
+		if (!used[i] || nodes[i].calls || nodes[i].untimed_calls || totals[i][RT_NS] ||
+		    nodes[i].self[RT_NS])
 			cr_assert_fail("seed %lu, node %u", trial->seed, i);
 	}
 }
@@ -208,7 +212,8 @@ static void check_timeline(struct trial *trial)
 		RT_MUST(rt_timeline_next(timeline, &call));
 		if (!call || call->thread != model->thread || call->callee != model->callee ||
 		    call->depth != model->depth || call->origin != model->origin ||
-		    call->end != model->end || (int64_t)call->start_ns != model->start ||
+		    call->end != model->end || call->untimed != model->untimed ||
+		    (int64_t)call->start_ns != model->start ||
 		    (int64_t)call->duration_ns != model->stop - model->start)
 			cr_assert_fail("seed %lu, call %zu", trial->seed, i);
 	}

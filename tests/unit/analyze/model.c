@@ -3,7 +3,8 @@
 #include "support/random.h"
 
 enum {
-	PROBE_TICKS = 3
+	PROBE_TICKS = 3,
+	UNTIMED_PROBE_TICKS = 1
 };
 
 struct generator {
@@ -12,6 +13,8 @@ struct generator {
 	rt_model_calls *calls;
 	int top;
 	int64_t raw, corrected;
+	/* What untimed events have cost since the clock was last read. */
+	uint64_t unread_ticks;
 };
 
 static uint64_t below(struct generator *generator, uint64_t limit)
@@ -23,9 +26,17 @@ static uint64_t below(struct generator *generator, uint64_t limit)
 static uint64_t pass_time(struct generator *generator, uint64_t overhead)
 {
 	uint64_t own = below(generator, below(generator, 10) ? 40 : 2000);
+	overhead += generator->unread_ticks;
+	generator->unread_ticks = 0;
 	generator->raw += (own + overhead) * RT_MODEL_NS_PER_TICK;
 	generator->corrected += own * RT_MODEL_NS_PER_TICK;
 	return own + overhead;
+}
+
+static uint64_t pass_unread_time(struct generator *generator)
+{
+	generator->unread_ticks += UNTIMED_PROBE_TICKS;
+	return 0;
 }
 
 static void open_call(struct generator *generator, uint32_t callee, enum rt_frame_origin origin,
@@ -57,6 +68,7 @@ static void add_rare_op(struct generator *generator, uint32_t function)
 {
 	struct rt_script *script = generator->script;
 	uint64_t probe = script->probe_ticks;
+	uint64_t untimed_probe = script->untimed_probe_ticks;
 	uint64_t callee = rt_script_callee(function, false);
 	uint64_t some = below(generator, 500);
 	switch (below(generator, 6)) {
@@ -68,7 +80,8 @@ static void add_rare_op(struct generator *generator, uint32_t function)
 		break;
 	case 2:
 		RT_SCRIPT_OP(script, RT_OP_REOPEN, pass_time(generator, 0), callee,
-			     RT_FRAME_RESUMED, some + 7 * probe, 7, 0, 12345);
+			     RT_FRAME_RESUMED, some + 7 * probe + 2 * untimed_probe,
+			     7 + 2 * untimed_probe, 2 * untimed_probe, 12345);
 		open_call(generator, rt_callee(function, false), RT_FRAME_RESUMED,
 			  some * RT_MODEL_NS_PER_TICK);
 		break;
@@ -94,13 +107,21 @@ static void add_op(struct generator *generator)
 		add_rare_op(generator, function);
 	} else if (kind < 53 || generator->top < 0) {
 		bool inlined = below(generator, 5) == 0;
-		rt_script_op(script, RT_OP_ENTER + rt_script_callee(function, inlined),
-			     pass_time(generator, probe), NULL, 0);
+		bool untimed = script->untimed_probe_ticks && below(generator, 2);
+		rt_script_op(script,
+			     RT_OP_ENTER + rt_script_callee(function, inlined) +
+				     (untimed ? RT_CALLEE_UNTIMED : 0),
+			     untimed ? pass_unread_time(generator) : pass_time(generator, probe),
+			     NULL, 0);
 		open_call(generator, rt_callee(function, inlined), RT_FRAME_CALLED, 0);
+		generator->calls->items[generator->top].untimed = untimed;
 	} else if (kind < 60) {
 		uint64_t reason = below(generator, RT_CLOSE_UNFINISHED + 1);
 		RT_SCRIPT_OP(script, RT_OP_CLOSE, pass_time(generator, 0), reason);
 		close_call(generator, (enum rt_end)reason);
+	} else if (kind < 95 && generator->calls->items[generator->top].untimed) {
+		rt_script_op(script, RT_OP_UNTIMED_LEAVE, pass_unread_time(generator), NULL, 0);
+		close_call(generator, RT_END_RETURNED);
 	} else {
 		rt_script_leave(script, pass_time(generator, probe));
 		close_call(generator, RT_END_RETURNED);
@@ -111,7 +132,9 @@ const char *rt_model_generate(uint64_t seed, bool corrected, rt_model_calls *cal
 {
 	RT_SCRIPT script = {.function_count = RT_MODEL_FUNCTIONS,
 			    .ns_per_tick = RT_MODEL_NS_PER_TICK,
-			    .probe_ticks = corrected ? PROBE_TICKS : 0};
+			    .probe_ticks = corrected ? PROBE_TICKS : 0,
+			    .untimed_probe_ticks =
+				    corrected && seed % 3 == 0 ? UNTIMED_PROBE_TICKS : 0};
 	struct generator generator = {{seed}, &script, calls, .top = -1};
 	rt_script_begin(&script);
 	for (uint64_t threads = 1 + below(&generator, 3); threads--;) {
@@ -121,6 +144,8 @@ const char *rt_model_generate(uint64_t seed, bool corrected, rt_model_calls *cal
 			if (below(&generator, 4 + seed % 50) == 0)
 				rt_script_end_block(&script);
 		}
+		if (generator.unread_ticks)
+			RT_SCRIPT_OP(&script, RT_OP_STALL, pass_time(&generator, 0), 0);
 		while (generator.top >= 0)
 			close_call(&generator, RT_END_UNFINISHED);
 		rt_script_next_thread(&script);
@@ -171,7 +196,7 @@ static bool is_left(const struct rt_model_call *call, const struct rt_filter *fi
 	       (!filter->depth || call->depth < filter->depth) &&
 	       (!filter->no_inlined || !rt_callee_inlined(call->callee)) &&
 	       (!filter->longer_than_ns ||
-		call->stop - call->start > (int64_t)filter->longer_than_ns);
+		(!call->untimed && call->stop - call->start > (int64_t)filter->longer_than_ns));
 }
 
 void rt_model_filter(rt_model_calls *calls, const struct rt_filter *filter)
@@ -189,4 +214,12 @@ void rt_model_filter(rt_model_calls *calls, const struct rt_filter *filter)
 		}
 	}
 	calls->count = count;
+	RT_VECTOR_EACH (call, calls)
+		call->corrected_stop = call->untimed ? call->corrected_start : call->corrected_stop;
+	while (count--) {
+		const struct rt_model_call *call = &calls->items[count];
+		if (call->caller >= 0 && calls->items[call->caller].untimed)
+			calls->items[call->caller].corrected_stop +=
+				call->corrected_stop - call->corrected_start;
+	}
 }

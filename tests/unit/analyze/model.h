@@ -17,6 +17,8 @@ struct rt_model_call {
 	uint32_t depth;
 	enum rt_frame_origin origin;
 	enum rt_end end;
+	/* Once it is filtered, its corrected length is that of its timed callees. */
+	bool untimed;
 	/* In nanoseconds: raw, then corrected, and the corrected length of earlier slices. */
 	int64_t start, stop, corrected_start, corrected_stop, earlier;
 };
@@ -24,7 +26,10 @@ struct rt_model_call {
 /* Thread by thread, in order of entry. */
 typedef RT_VECTOR(struct rt_model_call) rt_model_calls;
 
-/* Writes a trace and returns its path. Unless `corrected`, probes and stalls take no time. */
+/*
+ * Writes a trace and returns its path. Unless `corrected`, probes and stalls take no time. Else a
+ * third of the seeds have untimed calls.
+ */
 const char *rt_model_generate(uint64_t seed, bool corrected, rt_model_calls *calls);
 
 /* The filter's patterns must be plain names. A time range needs a trace that is not corrected. */

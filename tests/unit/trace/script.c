@@ -57,6 +57,7 @@ static void begin_segment(struct rt_script *script)
 	process.start_ticks = RT_SCRIPT_START;
 	process.segment = script->segment;
 	process.cycle_counter = true;
+	process.is_fast = script->untimed_probe_ticks > 0;
 	add(script, RT__MESSAGE_TYPE__MESSAGE_PROCESS, &process.base);
 
 	for (uint64_t ticks = 0; ticks <= CLOCK_SPAN; ticks += CLOCK_SPAN) {
@@ -67,6 +68,7 @@ static void begin_segment(struct rt_script *script)
 	}
 	Rt__ProbeCost cost = RT__PROBE_COST__INIT;
 	cost.ticks = script->probe_ticks;
+	cost.untimed_ticks = script->untimed_probe_ticks;
 	cost.error_ticks = script->error_ticks;
 	add(script, RT__MESSAGE_TYPE__MESSAGE_PROBE_COST, &cost.base);
 	define_functions(script);
@@ -96,7 +98,7 @@ void rt_script_next_thread(struct rt_script *script)
 	rt_script_end_block(script);
 	rt_block_release(&script->builder);
 	script->builder = (struct rt_block_builder){.columns.ticks = RT_SCRIPT_START};
-	script->stack.count = 0;
+	script->stack.count = script->untimed.count = 0;
 	script->thread++;
 	describe_thread(script);
 }
@@ -126,6 +128,9 @@ void rt_script_op(struct rt_script *script, uint32_t op, uint64_t delta, const u
 		rt_block_begin(builder);
 		RT_VECTOR_EACH (frame, &script->stack)
 			RT_MUST(rt_block_add_open_frame(builder, frame));
+		for (size_t i = 0; script->untimed_probe_ticks && i < script->untimed.count; i++)
+			RT_MUST(rt_block_add_open_untimed(
+				builder, builder->columns.untimed - script->untimed.items[i]));
 	}
 	RT_MUST(rt_block_add(builder, op, builder->columns.ticks + delta, details, detail_count));
 
@@ -137,10 +142,14 @@ void rt_script_op(struct rt_script *script, uint32_t op, uint64_t delta, const u
 		frame.earlier_ticks = detail_count > 3 ? details[2] : 0;
 		frame.earlier_events = detail_count > 3 ? details[3] : 0;
 	}
-	if (op >= RT_OP_ENTER || op == RT_OP_REOPEN)
+	if (op >= RT_OP_ENTER || op == RT_OP_REOPEN) {
 		RT_MUST(RT_VECTOR_PUSH(&script->stack, frame));
-	else if ((op == RT_OP_LEAVE || op == RT_OP_CLOSE) && script->stack.count)
-		script->stack.count--;
+		RT_MUST(RT_VECTOR_PUSH(&script->untimed,
+				       builder->columns.untimed -
+					       (detail_count > 4 ? details[4] : 0)));
+	} else if (rt_op_ends_frame(op) && script->stack.count) {
+		script->untimed.count = --script->stack.count;
+	}
 	if (builder->columns.count >= script->block_ops)
 		rt_script_end_block(script);
 }
@@ -207,6 +216,7 @@ void rt_script_free(struct rt_script *script)
 	rt_block_release(&script->builder);
 	rt_vector_free(&script->frames.bytes);
 	rt_vector_free(&script->stack);
+	rt_vector_free(&script->untimed);
 	rt_vector_free(&script->blocks);
 }
 

@@ -36,6 +36,8 @@ struct rt_script {
 	const char *const *names;
 	uint32_t function_count;
 	double ns_per_tick, probe_ticks, error_ticks;
+	/* Unless 0, it is recorded as with --fast. */
+	double untimed_probe_ticks;
 	/* A block ends after this many ops. */
 	size_t block_ops;
 
@@ -43,6 +45,8 @@ struct rt_script {
 	struct rt_frames frames;
 	struct rt_block_builder builder;
 	RT_VECTOR(struct rt_open_frame) stack;
+	/* For each of those: the thread's untimed events as it appeared, less its earlier ones. */
+	rt_numbers untimed;
 	RT_VECTOR(struct rt_script_block) blocks;
 };
 
