@@ -29,5 +29,5 @@ rt_time rt_settle(rt_time sum)
 struct rt_estimate rt_estimate_of(rt_time sum)
 {
 	double ns = rt_settle(sum)[RT_NS];
-	return (struct rt_estimate){(uint64_t)ns, ns < sum[RT_ERROR_NS]};
+	return (struct rt_estimate){(uint64_t)ns, ns < sum[RT_ERROR_NS], (float)sum[RT_ERROR_NS]};
 }

@@ -19,6 +19,8 @@ struct rt_estimate {
 	uint64_t ns;
 	/* It is smaller than the error of its correction. */
 	bool below_error;
+	/* That error, if the figure is a sum. */
+	float error_ns;
 };
 
 /*

@@ -51,6 +51,9 @@ static struct rt_error *walk_piece(void *context, size_t worker_index, size_t pi
 {
 	struct attempt *attempt = context;
 	struct worker *worker = attempt->workers[worker_index];
+	if (worker_index == 0)
+		rt_progress_show(attempt->selection->progress, piece,
+				 attempt->selection->pieces.count, false);
 	struct rt_error *err =
 		rt_walker_load(&worker->walker, &attempt->selection->pieces.items[piece]);
 	if (!err)
@@ -71,6 +74,7 @@ static struct rt_error *run_once(struct rt_selection *selection, const struct rt
 		RT_TRY(pass->reset(answer));
 	RT_TRY(rt_parallel_for(selection->pieces.count, attempt.worker_count, walk_piece,
 			       &attempt));
+	rt_progress_show(selection->progress, 1, 1, false);
 
 	struct rt_trace *trace = selection->trace;
 	for (size_t i = 0; i < selection->pieces.count; i++) {

@@ -28,7 +28,8 @@ struct rt_error *rt_mark_functions(const struct rt_trace *trace, const char *pat
 		for (size_t i = 1; i < trace->functions.count; i++) {
 			const char *name = trace->functions.items[i].name;
 			if ((as_glob ? fnmatch(pattern, name, 0) : strcmp(pattern, name)) == 0) {
-				marks[i] |= mark;
+				if (marks)
+					marks[i] |= mark;
 				found = true;
 			}
 		}

@@ -113,13 +113,39 @@ static struct rt_error *check_id(const struct rt_selection *selection, uint64_t 
 	return rt_error_advise(err, "'ringtrace info' lists them all");
 }
 
+static bool succeeded(struct rt_error *err)
+{
+	rt_error_free(err);
+	return !err;
+}
+
+static struct rt_error *check_id_in_either(const struct rt_selection *selection, uint64_t wanted,
+					   bool is_tid)
+{
+	const struct rt_filter *filter = &selection->filter;
+	struct rt_selection other = {(struct rt_trace *)filter->or_in, .filter = *filter};
+	if (other.trace && succeeded(check_id(&other, wanted, is_tid)))
+		return NULL;
+	return check_id(selection, wanted, is_tid);
+}
+
+static struct rt_error *mark(struct rt_selection *selection, const char *pattern, uint8_t bit)
+{
+	struct rt_error *err = rt_mark_functions(selection->trace, pattern, bit, selection->marks);
+	const struct rt_trace *other = selection->filter.or_in;
+	if (!err || !other || !succeeded(rt_mark_functions(other, pattern, 0, NULL)))
+		return err;
+	rt_error_free(err);
+	return NULL;
+}
+
 static struct rt_error *check_filter(const struct rt_selection *selection)
 {
 	const struct rt_filter *filter = &selection->filter;
 	RT_VECTOR_EACH (pid, &filter->pids)
-		RT_TRY(check_id(selection, *pid, false));
+		RT_TRY(check_id_in_either(selection, *pid, false));
 	RT_VECTOR_EACH (tid, &filter->tids)
-		RT_TRY(check_id(selection, *tid, true));
+		RT_TRY(check_id_in_either(selection, *tid, true));
 	if (filter->from_ns > selection->trace->duration_ns)
 		return rt_error_new("--from %s is past the end of the trace, which lasts %s",
 				    rt_format_duration((double)filter->from_ns).text,
@@ -135,11 +161,11 @@ static struct rt_error *mark_functions(struct rt_selection *selection)
 	if (!selection->marks)
 		return rt_error_no_memory();
 	RT_VECTOR_EACH (pattern, &filter->only)
-		RT_TRY(rt_mark_functions(trace, *pattern, RT_MARK_ONLY, selection->marks));
+		RT_TRY(mark(selection, *pattern, RT_MARK_ONLY));
 	RT_VECTOR_EACH (pattern, &filter->skip)
-		RT_TRY(rt_mark_functions(trace, *pattern, RT_MARK_SKIP, selection->marks));
+		RT_TRY(mark(selection, *pattern, RT_MARK_SKIP));
 	if (filter->within)
-		RT_TRY(rt_mark_functions(trace, filter->within, RT_MARK_WITHIN, selection->marks));
+		RT_TRY(mark(selection, filter->within, RT_MARK_WITHIN));
 	RT_VECTOR_EACH (muted, &trace->muted) {
 		if (rt_selection_has_muted(selection, muted))
 			selection->marks[muted->function] |= RT_MARK_MUTED;

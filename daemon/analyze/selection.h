@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "analyze/progress.h"
 #include "trace/ops.h"
 #include "trace/trace.h"
 
@@ -20,6 +21,8 @@ struct rt_filter {
 	/* Counts only the calls that are left. */
 	uint64_t depth;
 	bool no_inlined;
+	/* If not NULL, what the filter names may be in this trace instead. */
+	const struct rt_trace *or_in;
 };
 
 enum rt_end {
@@ -85,6 +88,8 @@ struct rt_selection {
 	/* Filled by rt_endings_find(). */
 	RT_VECTOR(struct rt_ending) endings;
 	bool has_endings;
+	/* NULL, unless the caller sets it. */
+	struct rt_progress *progress;
 };
 
 /* The ticks from `from` up to, and without, `until`. */

@@ -26,7 +26,7 @@ struct rt_timeline {
 	struct rt_walker walker;
 	/* A heap, with the earliest first. */
 	RT_VECTOR(struct cursor) cursors;
-	size_t held_calls;
+	size_t held_calls, pieces_done;
 	/* Calls of the block being walked: those numbered from `first` up to `last` are kept. */
 	RT_VECTOR(struct rt_call) gathered;
 	size_t seen, first, last;
@@ -93,6 +93,9 @@ static struct rt_error *refill(struct rt_timeline *timeline, struct cursor *curs
 	if (cursor->taken >= timeline->seen) {
 		cursor->piece++;
 		cursor->taken = 0;
+		const struct rt_selection *selection = timeline->walker.selection;
+		rt_progress_show(selection->progress, ++timeline->pieces_done,
+				 selection->pieces.count, true);
 	}
 	if (!count)
 		return NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/walker.h"
+#include "base/map.h"
 
 struct rt_call {
 	uint32_t thread, callee;
@@ -19,6 +20,13 @@ struct rt_call {
 	/* The start counts from that of the trace. */
 	uint64_t start_ns, duration_ns;
 };
+
+/* Equal for calls that read alike, but for their place and times. */
+static inline uint64_t rt_call_likeness(const struct rt_call *call)
+{
+	return rt_map_mix((uint64_t)call->callee << 32 | call->exception,
+			  call->origin << 5 | call->end << 1 | call->untimed);
+}
 
 struct rt_timeline;
 

@@ -12,6 +12,7 @@ struct growing_tree {
 	pthread_mutex_t lock;
 	struct rt_call_paths *paths;
 	const struct rt_trace *names;
+	bool by_thread;
 };
 
 static struct rt_error *merge_part(void *answer, void *own)
@@ -22,13 +23,43 @@ static struct rt_error *merge_part(void *answer, void *own)
 	return part->slots ? rt_call_paths_move(tree->paths, part, tree->names) : NULL;
 }
 
+struct thread_paths {
+	struct rt_call_paths *paths;
+	uint32_t root;
+};
+
+RT_INLINE struct rt_error *enter_under_thread(void *context, struct rt_frame *frame,
+					      const struct rt_instant *now, enum rt_arrival arrival)
+{
+	const struct thread_paths *thread = context;
+	frame[-1].tag = frame[-1].tag ?: thread->root;
+	return rt_call_paths_enter(thread->paths, frame, now, arrival);
+}
+
+RT_INLINE struct rt_error *leave_under_thread(void *context, const struct rt_frame *frame,
+					      const struct rt_instant *now, enum rt_end end)
+{
+	return rt_call_paths_leave(((struct thread_paths *)context)->paths, frame, now, end);
+}
+
+static struct rt_error *walk_under_thread(struct rt_call_paths *paths, struct rt_walker *walker)
+{
+	static const struct rt_visitor visitor = {enter_under_thread, leave_under_thread};
+	struct thread_paths thread = {paths,
+				      rt_call_paths_extend(paths, 0, walker->piece->block->thread)};
+	return thread.root ? rt_sift(walker, &visitor, &thread) : rt_error_no_memory();
+}
+
 static struct rt_error *walk_block(void *answer, void *own, struct rt_walker *walker)
 {
 	static const struct rt_visitor visitor = {rt_call_paths_enter, rt_call_paths_leave};
 	struct rt_call_paths *part = own;
 	if (!part->slots)
 		RT_TRY(rt_call_paths_reset(part));
-	RT_TRY(rt_visit(walker, &visitor, part));
+	if (((struct growing_tree *)answer)->by_thread)
+		RT_TRY(walk_under_thread(part, walker));
+	else
+		RT_TRY(rt_visit(walker, &visitor, part));
 	return part->all.count > MAX_WORKER_PATHS ? merge_part(answer, part) : NULL;
 }
 
@@ -46,7 +77,7 @@ static void free_part(void *own)
  * Sums come first and clamps last: a child that the correction took below zero is shown as zero,
  * and its parent's self time bears the difference for as long as it can.
  */
-static struct rt_error *sum_totals(struct rt_tree *tree)
+struct rt_error *rt_tree_sum(struct rt_tree *tree)
 {
 	struct rt_call_path *nodes = tree->paths.all.items;
 	size_t count = tree->paths.all.count;
@@ -72,11 +103,12 @@ struct rt_error *rt_tree_build(struct rt_selection *selection, enum rt_tree_iden
 	static const struct rt_pass pass = {sizeof(struct rt_call_paths), reset_tree, walk_block,
 					    merge_part, free_part};
 	struct growing_tree growing = {PTHREAD_MUTEX_INITIALIZER, &tree->paths,
-				       identity == RT_TREE_BY_NAME ? selection->trace : NULL};
+				       identity == RT_TREE_BY_NAME ? selection->trace : NULL,
+				       identity == RT_TREE_BY_THREAD};
 	RT_TRY(rt_sifted_pass_run(selection, &pass, &growing));
 	free(RT_TAKE(tree->paths.slots));
-	RT_TRY(sum_totals(tree));
-	return rt_tree_link(tree, selection->trace);
+	RT_TRY(rt_tree_sum(tree));
+	return rt_tree_link(tree, identity == RT_TREE_BY_THREAD ? NULL : selection->trace);
 }
 
 struct ranking {

@@ -18,11 +18,16 @@ enum rt_tree_identity {
 	RT_TREE_BY_CALLEE,
 	/* All that has one name is one. */
 	RT_TREE_BY_NAME,
+	/* As by callee, under a root for each thread, whose `callee` is the thread. */
+	RT_TREE_BY_THREAD,
 };
 
 /* A node's total is its self time and its children's totals. Free `tree` even after a failure. */
 RT_MUST_CHECK struct rt_error *rt_tree_build(struct rt_selection *selection,
 					     enum rt_tree_identity identity, struct rt_tree *tree);
+
+/* Settles the self times of a tree whose paths are filled, and fills its totals. */
+RT_MUST_CHECK struct rt_error *rt_tree_sum(struct rt_tree *tree);
 
 /* Finishes a tree whose paths and totals are filled. `trace` is NULL if it is not of functions. */
 RT_MUST_CHECK struct rt_error *rt_tree_link(struct rt_tree *tree, const struct rt_trace *trace);

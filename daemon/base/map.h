@@ -44,4 +44,11 @@ static inline uint64_t *rt_map_at(struct rt_map *map, uint64_t key)
 	return __builtin_expect(!!value, 1) ? value : rt_map_add(map, key);
 }
 
+/* A key for `key` and then `more`. It is never 0. */
+static inline uint64_t rt_map_mix(uint64_t key, uint64_t more)
+{
+	key = ((key * 0xff51afd7ed558ccd) + more + 1) * 0x9e3779b97f4a7c15;
+	return (key ^ (key >> 32)) | 1ULL << 63;
+}
+
 void rt_map_free(struct rt_map *map);

@@ -67,13 +67,23 @@ struct rt_error *rt_parse_size(const char *text, uint64_t *bytes)
 			      "a size; give a number and a unit, such as 64K, 16M or 1.5G", bytes);
 }
 
+static const struct unit percent = {"%", RT_WHOLE_SHARE / 100.0};
+
+struct rt_error *rt_parse_growth(const char *text, double *fraction)
+{
+	uint64_t millionths = 0;
+	RT_TRY(parse_quantity(text, &percent, 1, "a percentage, such as 10%", &millionths));
+	*fraction = (double)millionths / RT_WHOLE_SHARE;
+	return NULL;
+}
+
 struct rt_error *rt_parse_share(const char *text, uint64_t *millionths)
 {
 	*millionths = 0;
 	if (strcasecmp(text, "off") == 0)
 		return NULL;
-	RT_TRY(parse_quantity(text, &(struct unit){"%", RT_WHOLE_SHARE / 100.0}, 1,
-			      "a share; give a percentage, such as 10%, or off", millionths));
+	RT_TRY(parse_quantity(text, &percent, 1, "a share; give a percentage, such as 10%, or off",
+			      millionths));
 	if (!*millionths || *millionths >= RT_WHOLE_SHARE)
 		return rt_error_new("it must be above 0%% and below 100%%, or off");
 	return NULL;

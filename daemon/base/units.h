@@ -22,6 +22,9 @@ enum {
 	RT_WHOLE_SHARE = 1000000
 };
 
+/* Any percentage, such as "150%", as a fraction. */
+RT_MUST_CHECK struct rt_error *rt_parse_growth(const char *text, double *fraction);
+
 /* Digits alone. */
 RT_MUST_CHECK struct rt_error *rt_parse_count(const char *text, uint64_t *count);
 

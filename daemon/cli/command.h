@@ -6,12 +6,13 @@
 
 #include "base/error.h"
 #include "cli/options.h"
+#include "cli/terminal.h"
 
 /* In the order of `ringtrace --help`. X(name) stands for `rt_<name>_command`. */
 /* clang-format off */
 #define RT_COMMANDS(X) \
 	X(record) X(attach) X(stop) X(ps) X(stacks) X(cflags) X(env) \
-	X(report) X(tree) X(replay) X(jit) X(info) X(export) \
+	X(report) X(tree) X(replay) X(slow) X(diff) X(jit) X(info) X(export) \
 	X(ls) X(fetch) X(rm) X(status) X(enrol)
 /* clang-format on */
 
@@ -28,6 +29,7 @@ struct rt_invocation {
 	size_t operand_count;
 	/* A command may set the exit status. Left at 0, an error gives `failure_status`. */
 	int status;
+	struct rt_screen screen;
 };
 
 struct rt_command {
@@ -44,6 +46,8 @@ struct rt_command {
 	size_t min_operands, max_operands;
 	/* The first operand ends the options, so that those after it belong to another program. */
 	bool stop_at_operand;
+	/* On a terminal, its output goes through the pager. */
+	bool is_paged;
 	/* If set, it replaces both RT_EXIT_FAILURE and RT_EXIT_USAGE. */
 	int failure_status;
 	/* Signals are as the process inherited them. The caller prints the error. */

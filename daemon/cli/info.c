@@ -209,5 +209,6 @@ const struct rt_command rt_info_command = {
 	.groups = RT_READING_GROUPS((const struct rt_option[]){{0}}),
 	.settings_size = sizeof(struct rt_reading_settings),
 	.max_operands = 1,
+	.is_paged = true,
 	.run = run,
 };

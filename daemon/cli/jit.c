@@ -96,5 +96,6 @@ const struct rt_command rt_jit_command = {
 						   {0}},
 	.settings_size = sizeof(struct settings),
 	.max_operands = 2,
+	.is_paged = true,
 	.run = run,
 };

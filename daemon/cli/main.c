@@ -25,6 +25,10 @@ static const struct rt_program program = {
 		   "\\fBrecord\\fR passes on the status of its command.\n"
 		   ".SH ENVIRONMENT\n.TP\n.B RINGTRACE_SOCKET\n"
 		   "The socket of ringtraced, in place of " RT_DEFAULT_SOCKET ".\n"
+		   ".TP\n.B PAGER\n"
+		   "Shows an answer on a terminal, in place of less. If it is empty, none does.\n"
+		   ".TP\n.B NO_COLOR\n"
+		   "If it is not empty, no answer has colour.\n"
 		   ".SH SEE ALSO\n.BR ringtraced (8)\n",
 };
 
@@ -79,8 +83,14 @@ static int run_with(const struct rt_command *command, int argc, char **argv, voi
 		return 0;
 	}
 
-	struct rt_invocation invocation = {settings, parsed.operands, parsed.operand_count, 0};
-	err = command->run(&invocation);
+	struct rt_invocation invocation = {settings, parsed.operands, parsed.operand_count,
+					   .screen = rt_screen_of_stdout()};
+	int paged_status = -1;
+	if (command->is_paged && invocation.screen.is_terminal)
+		err = rt_page(&paged_status);
+	if (!err && paged_status >= 0)
+		return paged_status;
+	err = err ?: command->run(&invocation);
 	if (!err)
 		return invocation.status;
 	rt_print_error(err);

@@ -1,16 +1,18 @@
 #include "cli/reading.h"
 
+#include <math.h>
 #include <stdio_ext.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/borrowed_trace.h"
 #include "cli/messages.h"
 #include "cli/muted.h"
 #include "cli/untimed.h"
 #include "serve/wire/names.h"
+#include "trace/format.h"
 #include "trace/listing.h"
 
 enum {
@@ -44,46 +46,69 @@ const struct rt_option rt_json_options[] = {
 	{0},
 };
 
-struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *path,
-			       rt_answer *answer)
+struct rt_error *rt_reading_open(struct rt_invocation *invocation, const char *path,
+				 struct rt_reading *reading)
 {
-	const struct rt_filter *filter =
-		&((struct rt_reading_settings *)invocation->settings)->filter;
+	struct rt_reading_settings *settings = invocation->settings;
+	const struct rt_filter *filter = &settings->filter;
+	settings->screen = invocation->screen;
 	if (filter->until_ns && filter->until_ns <= filter->from_ns) {
 		invocation->status = RT_EXIT_USAGE;
 		return rt_error_new("--until must be later than --from");
 	}
-	const char *host = ((struct rt_reading_settings *)invocation->settings)->host;
+	const char *host = settings->host;
 	if (host && !path) {
 		invocation->status = RT_EXIT_USAGE;
 		return rt_error_new(
 			"--host needs the ID of a trace; 'ringtrace ls --host %s' lists them",
 			host);
 	}
-	RT_CLEANUP(rt_return_trace) struct rt_borrowed_trace borrowed = {0};
 	if (host || (path && rt_is_trace_id(path) && access(path, F_OK) < 0)) {
-		RT_TRY(rt_borrow_trace(host, path, &borrowed));
-		path = borrowed.path;
+		RT_TRY(rt_borrow_trace(host, path, &reading->borrowed));
+		path = reading->borrowed.path;
 	}
 	RT_CLEANUP(rt_free) char *newest = NULL;
 	if (!path)
 		RT_TRY(rt_find_newest_trace(&newest));
-	RT_CLEANUP(rt_trace_close_at) struct rt_trace *trace = NULL;
-	RT_TRY(rt_trace_open(path ? path : newest, &trace));
+	return rt_trace_open(path ? path : newest, &reading->trace);
+}
 
-	RT_CLEANUP(rt_selection_free) struct rt_selection selection = {0};
-	RT_TRY(rt_select(trace, filter, &selection));
+struct rt_error *rt_reading_select(const struct rt_invocation *invocation,
+				   struct rt_reading *reading)
+{
+	const struct rt_reading_settings *settings = invocation->settings;
+	RT_TRY(rt_select(reading->trace, &settings->filter, &reading->selection));
+	reading->selection.progress = rt_progress_line_begin(&reading->progress, &settings->screen);
 	/* Only this thread prints, and the locks would double the time of a long answer. */
 	__fsetlocking(stdout, FSETLOCKING_BYCALLER);
-	return answer(&selection, invocation->settings);
+	return NULL;
+}
+
+void rt_reading_close(struct rt_reading *reading)
+{
+	rt_progress_line_end(&reading->progress);
+	rt_selection_free(&reading->selection);
+	rt_trace_close_at(&reading->trace);
+	rt_return_trace(&reading->borrowed);
+}
+
+struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *path,
+			       rt_answer *answer)
+{
+	RT_CLEANUP(rt_reading_close) struct rt_reading reading = {0};
+	RT_TRY(rt_reading_open(invocation, path, &reading));
+	RT_TRY(rt_reading_select(invocation, &reading));
+	return answer(&reading.selection, invocation->settings);
 }
 
 struct rt_trace_and_pattern rt_trace_and_pattern(const struct rt_invocation *invocation)
 {
 	const char *path = invocation->operands[0];
 	const char *pattern = path ? invocation->operands[1] : NULL;
+	struct stat file;
 	if (path && !pattern && !strchr(path, '/') && !rt_is_trace_id(path) &&
-	    access(path, F_OK) != 0)
+	    (stat(path, &file) != 0 || (S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR) &&
+					!strstr(path, RT_SEGMENT_SUFFIX))))
 		return (struct rt_trace_and_pattern){.pattern = path};
 	return (struct rt_trace_and_pattern){path, pattern};
 }
@@ -93,7 +118,7 @@ struct rt_error *rt_read_trace_for(struct rt_invocation *invocation,
 {
 	struct rt_error *err = rt_read_trace(invocation, operands.path, answer);
 	if (err && operands.pattern && !operands.path)
-		return rt_error_wrap(err, "'%s' does not exist, so it was taken for a function",
+		return rt_error_wrap(err, "'%s' is no trace, so it was taken for a function",
 				     operands.pattern);
 	return err;
 }
@@ -195,6 +220,12 @@ void rt_print_estimate(struct rt_estimate estimate)
 	rt_print_marked_time(estimate.below_error ? "~" : "", estimate.ns);
 }
 
+void rt_print_change(double ns)
+{
+	putchar(' ');
+	rt_print_marked_time(ns < 0 ? "-" : "+", (uint64_t)rint(fabs(ns)));
+}
+
 void rt_print_estimate_legend(void)
 {
 	puts("\n~ is smaller than the error of taking out the tracer's own cost.");
@@ -224,6 +255,20 @@ void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selec
 	rt_json_count(json, "lost_events", counts.lost);
 	rt_json_bool(json, "cut", rt_trace_is_cut(selection->trace));
 	rt_json_muted(json, selection);
+}
+
+void rt_json_place(struct rt_json *json, const struct rt_trace *trace, uint32_t process,
+		   uint32_t thread)
+{
+	const struct rt_trace_process *owner = process == RT_NONE
+						       ? &(struct rt_trace_process){0}
+						       : &trace->processes.items[process];
+	const struct rt_trace_thread *own =
+		thread == RT_NONE ? &(struct rt_trace_thread){0} : &trace->threads.items[thread];
+	rt_json_count(json, "pid", owner->pid);
+	rt_json_count(json, "tid", own->tid);
+	rt_json_count(json, "process", owner->id);
+	rt_json_count(json, "thread", own->id);
 }
 
 void rt_json_function(struct rt_json *json, const struct rt_trace *trace, uint32_t function)

@@ -5,6 +5,7 @@
 #include "analyze/selection.h"
 #include "analyze/words.h"
 #include "base/json_writer.h"
+#include "cli/borrowed_trace.h"
 #include "cli/command.h"
 #include "cli/stored.h"
 
@@ -13,6 +14,8 @@ struct rt_reading_settings {
 	struct rt_filter filter;
 	bool json;
 	const char *host;
+	/* The invocation's, once a trace has been opened. */
+	struct rt_screen screen;
 };
 
 extern const struct rt_option rt_filter_options[];
@@ -28,12 +31,24 @@ extern const struct rt_option rt_json_options[];
 			{"Filters", rt_filter_options, 0}, {0}                          \
 	}
 
+/* An open trace, and the part of it that the filters leave. Zero it, and always close it. */
+struct rt_reading {
+	struct rt_borrowed_trace borrowed;
+	struct rt_trace *trace;
+	struct rt_selection selection;
+	struct rt_progress_line progress;
+};
+
+/* `path` may be a stored trace's id, or NULL for the newest trace. */
+RT_MUST_CHECK struct rt_error *rt_reading_open(struct rt_invocation *invocation, const char *path,
+					       struct rt_reading *reading);
+RT_MUST_CHECK struct rt_error *rt_reading_select(const struct rt_invocation *invocation,
+						 struct rt_reading *reading);
+void rt_reading_close(struct rt_reading *reading);
+
 typedef struct rt_error *rt_answer(struct rt_selection *selection, const void *settings);
 
-/*
- * Opens the trace at `path`, or the newest if that is NULL, and has `answer` print from it. `path`
- * may be a stored trace's id.
- */
+/* All of those, for a command that has `answer` print from one trace. */
 RT_MUST_CHECK struct rt_error *rt_read_trace(struct rt_invocation *invocation, const char *path,
 					     rt_answer *answer);
 
@@ -42,7 +57,7 @@ struct rt_trace_and_pattern {
 	const char *path, *pattern;
 };
 
-/* A lone operand that is no path is a pattern. */
+/* A lone operand that is no path, or is a program, is a pattern. */
 struct rt_trace_and_pattern rt_trace_and_pattern(const struct rt_invocation *invocation);
 
 /* As rt_read_trace(). An error says so if an operand was taken for a pattern. */
@@ -65,6 +80,7 @@ void rt_warn_of_trace(const struct rt_trace *trace);
 enum {
 	/* Of columns of text, with the space before them. */
 	RT_TIME_WIDTH = 9,
+	RT_CHANGE_WIDTH = RT_TIME_WIDTH + 1,
 	RT_COUNT_WIDTH = 14,
 	/* Deeper levels of calls are numbered, so that the output stays linear in the depth. */
 	RT_MAX_INDENT = 40,
@@ -81,6 +97,9 @@ void rt_print_marked_time(const char *mark, uint64_t ns);
 /* Prints a time as such a cell, with '~' if it is below its error. */
 void rt_print_estimate(struct rt_estimate estimate);
 
+/* Prints a difference of times as a cell, with its sign. */
+void rt_print_change(double ns);
+
 /* Prints what '~' means. */
 void rt_print_estimate_legend(void);
 
@@ -89,6 +108,10 @@ void rt_print_function(const struct rt_trace *trace, uint32_t function);
 
 /* The fields "events", "lost_events", "cut" and "muted". */
 void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selection);
+
+/* The ids of a process and a thread, either of which may be RT_NONE, and is then 0. */
+void rt_json_place(struct rt_json *json, const struct rt_trace *trace, uint32_t process,
+		   uint32_t thread);
 
 /* The fields that identify a function. Those that are not known are "" or 0. */
 void rt_json_function(struct rt_json *json, const struct rt_trace *trace, uint32_t function);

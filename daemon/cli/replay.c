@@ -1,5 +1,5 @@
 #include "analyze/gaps.h"
-#include "analyze/timeline.h"
+#include "analyze/repeats.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/reading.h"
@@ -9,32 +9,26 @@ enum {
 	THREAD_WIDTH = 8,
 };
 
+struct settings {
+	struct rt_reading_settings reading;
+	bool all;
+};
+
 struct replay {
 	const struct rt_trace *trace;
 	struct rt_timeline *timeline;
+	/* NULL if repeats are not folded. */
+	struct rt_repeats *repeats;
+	struct rt_repeat unfolded;
 	/* In time order. */
 	rt_timed_gaps gaps;
 };
 
 static void replay_free(struct replay *replay)
 {
+	rt_repeats_close_at(&replay->repeats);
 	rt_timeline_close_at(&replay->timeline);
 	rt_vector_free(&replay->gaps);
-}
-
-/* Each id is 0 if there is none. */
-static void json_place(struct rt_json *json, const struct rt_trace *trace, uint32_t process,
-		       uint32_t thread)
-{
-	const struct rt_trace_process *owner = process == RT_NONE
-						       ? &(struct rt_trace_process){0}
-						       : &trace->processes.items[process];
-	const struct rt_trace_thread *own =
-		thread == RT_NONE ? &(struct rt_trace_thread){0} : &trace->threads.items[thread];
-	rt_json_count(json, "pid", owner->pid);
-	rt_json_count(json, "tid", own->tid);
-	rt_json_count(json, "process", owner->id);
-	rt_json_count(json, "thread", own->id);
 }
 
 /* The type of the exception that ended the call, or NULL. */
@@ -49,7 +43,7 @@ static void json_call(struct rt_json *json, const struct rt_trace *trace,
 		      const struct rt_call *call)
 {
 	rt_json_open(json, NULL, '{');
-	json_place(json, trace, trace->threads.items[call->thread].process, call->thread);
+	rt_json_place(json, trace, trace->threads.items[call->thread].process, call->thread);
 	rt_json_count(json, "depth", call->depth);
 	rt_json_string(json, "name", trace->functions.items[rt_callee_function(call->callee)].name);
 	if (call->untimed) {
@@ -85,7 +79,7 @@ static struct rt_error *print_json(struct replay *replay, const struct rt_select
 	rt_json_open(&json, "gaps", '[');
 	RT_VECTOR_EACH (timed, &replay->gaps) {
 		rt_json_open(&json, NULL, '{');
-		json_place(&json, replay->trace, timed->gap->process, timed->gap->thread);
+		rt_json_place(&json, replay->trace, timed->gap->process, timed->gap->thread);
 		rt_json_count(&json, "start_ns", timed->start_ns);
 		rt_json_count(&json, "duration_ns", timed->duration_ns);
 		rt_json_count(&json, "lost_events", timed->gap->lost_events);
@@ -140,8 +134,21 @@ static void introduce_thread(const struct rt_trace *trace, uint32_t thread)
 	printf(", pid %u\n", process->pid);
 }
 
-static void print_call(const struct rt_trace *trace, const struct rt_call *call)
+static void print_count(const struct rt_repeat *repeat)
 {
+	fputs(" x ", stdout);
+	fputs(rt_format_count(repeat->count).text, stdout);
+	if (repeat->in_turn)
+		fputs(" in turn", stdout);
+	if (repeat->call.untimed)
+		return;
+	fputs(", longest ", stdout);
+	fputs(rt_format_duration((double)repeat->longest_ns).text, stdout);
+}
+
+static void print_call(const struct rt_trace *trace, const struct rt_repeat *repeat)
+{
+	const struct rt_call *call = &repeat->call;
 	if (call->untimed)
 		print_no_times();
 	else
@@ -152,6 +159,8 @@ static void print_call(const struct rt_trace *trace, const struct rt_call *call)
 	else
 		printf("%*s[%u] ", 2 * RT_MAX_INDENT, "", call->depth + 1);
 	rt_print_function(trace, rt_callee_function(call->callee));
+	if (repeat->count > 1)
+		print_count(repeat);
 	if (rt_callee_inlined(call->callee))
 		fputs("  [inlined]", stdout);
 	fputs(rt_origin_names[call->origin].text, stdout);
@@ -163,6 +172,18 @@ static void print_call(const struct rt_trace *trace, const struct rt_call *call)
 	puts(exception ? "]" : rt_end_names[call->end].text);
 }
 
+static struct rt_error *next_line(struct replay *replay, const struct rt_repeat **repeat)
+{
+	if (replay->repeats)
+		return rt_repeats_next(replay->repeats, repeat);
+	const struct rt_call *call;
+	RT_TRY(rt_timeline_next(replay->timeline, &call));
+	if (call)
+		replay->unfolded = (struct rt_repeat){*call, .count = 1};
+	*repeat = call ? &replay->unfolded : NULL;
+	return NULL;
+}
+
 static struct rt_error *print_text(struct replay *replay)
 {
 	const struct rt_trace *trace = replay->trace;
@@ -172,8 +193,9 @@ static struct rt_error *print_text(struct replay *replay)
 	printf("%*s%*s%*s  function\n", START_WIDTH, "start (s)", RT_TIME_WIDTH, "took",
 	       THREAD_WIDTH, "thread");
 	for (size_t gap = 0; !ferror(stdout);) {
-		const struct rt_call *call;
-		RT_TRY(rt_timeline_next(replay->timeline, &call));
+		const struct rt_repeat *repeat;
+		RT_TRY(next_line(replay, &repeat));
+		const struct rt_call *call = repeat ? &repeat->call : NULL;
 		for (; gap < replay->gaps.count &&
 		       (!call || replay->gaps.items[gap].start_ns < call->start_ns);
 		     gap++)
@@ -183,20 +205,23 @@ static struct rt_error *print_text(struct replay *replay)
 		if (!introduced[call->thread])
 			introduce_thread(trace, call->thread);
 		introduced[call->thread] = true;
-		print_call(trace, call);
+		print_call(trace, repeat);
 	}
 	return NULL;
 }
 
 static struct rt_error *answer(struct rt_selection *selection, const void *own)
 {
-	const struct rt_reading_settings *settings = own;
+	const struct settings *settings = own;
 	RT_CLEANUP(replay_free) struct replay replay = {.trace = selection->trace};
 	RT_TRY(rt_timeline_open(selection, &replay.timeline));
 	RT_TRY(rt_gaps_list(selection, &replay.gaps));
 	rt_warn(selection);
-	if (settings->json)
+	if (settings->reading.json)
 		return print_json(&replay, selection);
+	if (!settings->all)
+		RT_TRY(rt_repeats_open(replay.timeline, replay.trace->threads.count,
+				       &replay.repeats));
 	return selection->pieces.count || replay.gaps.count ? print_text(&replay) : NULL;
 }
 
@@ -205,18 +230,25 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	return rt_read_trace(invocation, invocation->operands[0], answer);
 }
 
+static const struct rt_option options[] = {
+	{"all", 0, RT_OPTION_FLAG, offsetof(struct settings, all),
+	 .help = "print a line for each call, and fold no repeats"},
+	{0},
+};
+
 const struct rt_command rt_replay_command = {
 	.name = "replay",
 	.summary = "every call, in time order",
 	.operands = "[TRACE]",
 	.description =
-		"Prints a line for each call, in order of entry, with raw times: these include\n"
-		"the tracer's own cost.\n"
+		"Prints the calls in order of entry, with raw times: these include the tracer's\n"
+		"own cost. Calls that repeat are one line, with their count and total time.\n"
 		"With no TRACE, it reads the newest in the current directory.\n",
 	.examples = "ringtrace replay --longer-than 1ms\n"
 		    "ringtrace replay my-trace --tid 4242 --from 1.5s --until 1.51s\n",
-	.groups = RT_READING_GROUPS((const struct rt_option[]){{0}}),
-	.settings_size = sizeof(struct rt_reading_settings),
+	.groups = RT_READING_GROUPS(options),
+	.settings_size = sizeof(struct settings),
 	.max_operands = 1,
+	.is_paged = true,
 	.run = run,
 };

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
+#include "cli/report_programs.h"
 #include "cli/untimed.h"
 
 /* The orders of --sort after those of rt_measure. */
@@ -25,6 +26,8 @@ struct report {
 	const struct settings *settings;
 	const struct rt_trace *trace;
 	rt_profile rows;
+	/* Only by process. */
+	struct rt_programs programs;
 };
 
 static const struct {
@@ -45,6 +48,7 @@ static const struct {
 static void report_free(struct report *report)
 {
 	rt_profile_free(&report->rows);
+	rt_programs_free(&report->programs);
 }
 
 static const char *name_of(const struct report *report, const struct rt_profile_row *row)
@@ -161,6 +165,8 @@ static void print_json(const struct report *report, const struct rt_selection *s
 	for (size_t i = 0; i < shown_rows(report); i++)
 		json_row(&json, report, &report->rows.items[i]);
 	rt_json_close(&json, ']');
+	if (report->settings->grouping == RT_BY_PROCESS)
+		rt_json_program_times(&json, report->trace, &report->programs);
 	rt_json_close(&json, '}');
 }
 
@@ -245,10 +251,23 @@ static struct rt_error *answer(struct rt_selection *selection, const void *setti
 	RT_CLEANUP(report_free) struct report report = {settings, .trace = selection->trace};
 	RT_TRY(rt_profile_build(selection, report.settings->grouping, &report.rows));
 	RT_VECTOR_SORT(&report.rows, compare_rows, &report);
-	rt_warn(selection);
-	if (report.settings->reading.json)
+	if (report.settings->grouping == RT_BY_PROCESS)
+		RT_TRY(rt_programs_sum(selection, &report.programs));
+	bool has_programs = report.programs.processes.count > 1;
+	if (has_programs && !report.rows.count && !report.trace->gaps.count)
+		rt_warn_of_trace(report.trace);
+	else
+		rt_warn(selection);
+	if (report.settings->reading.json) {
 		print_json(&report, selection);
-	else if (report.rows.count)
+		return NULL;
+	}
+	if (has_programs)
+		RT_TRY(rt_print_program_times(report.trace, &report.programs,
+					      report.settings->top));
+	if (has_programs && report.rows.count)
+		putchar('\n');
+	if (report.rows.count)
 		print_text(&report);
 	return NULL;
 }
@@ -287,5 +306,6 @@ const struct rt_command rt_report_command = {
 	.groups = RT_READING_GROUPS(options),
 	.settings_size = sizeof(struct settings),
 	.max_operands = 1,
+	.is_paged = true,
 	.run = run,
 };

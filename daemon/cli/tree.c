@@ -1,16 +1,19 @@
-#include <string.h>
-
 #include "analyze/call_sites.h"
 #include "analyze/callers.h"
 #include "base/units.h"
 #include "cli/frames.h"
 #include "cli/muted.h"
-#include "cli/reading.h"
+#include "cli/outline.h"
 #include "cli/untimed.h"
+
+enum {
+	/* Of the screen: the heading, the notes below, and the prompt. */
+	OTHER_LINES = 6
+};
 
 struct settings {
 	struct rt_reading_settings reading;
-	bool callers;
+	bool callers, all;
 	/* With --callers, these apply to the inverted tree and not to the calls. */
 	const char *root_pattern;
 	uint64_t chain_depth;
@@ -86,66 +89,48 @@ static void print_json(const struct rt_tree *tree, const struct rt_tree *sites,
 	rt_json_close(&json, '}');
 }
 
-/* `continues[depth]` says whether the node at that depth has a sibling to come. */
-static void print_branch(const bool *continues, uint32_t depth)
+static struct rt_error *print_text(const struct rt_tree *tree, const struct rt_selection *selection,
+				   const struct settings *settings)
 {
-	char guides[RT_MAX_INDENT * sizeof("│ ")];
-	char *end = stpcpy(guides, "");
-	for (uint32_t level = 2; level < depth && level <= RT_MAX_INDENT; level++)
-		end = continues[level] ? stpcpy(end, "│ ") : stpcpy(end, "  ");
-	fwrite(guides, 1, (size_t)(end - guides), stdout);
-	if (depth > RT_MAX_INDENT)
-		printf("[%u] ", depth);
-	else if (depth > 1)
-		fputs(continues[depth] ? "├ " : "└ ", stdout);
-}
-
-static void print_text(const struct rt_tree *tree, const struct rt_selection *selection,
-		       bool callers)
-{
-	bool continues[RT_MAX_INDENT + 1] = {0};
-	bool marked = false;
+	RT_CLEANUP(rt_outline_free) struct rt_outline outline = {.tree = tree};
+	if (!settings->all && !settings->reading.filter.depth && !settings->chain_depth)
+		RT_TRY(rt_outline_fold(&outline, tree->totals.items,
+				       settings->reading.screen.lines - OTHER_LINES));
 	printf("%*s%*s%*s  %s\n", RT_TIME_WIDTH, "total", RT_TIME_WIDTH, "self", RT_COUNT_WIDTH,
-	       "calls", callers ? "function, and under it its callers" : "function");
-	for (struct rt_tree_tour tour = {0}; !ferror(stdout) && rt_tree_step(tree, &tour);) {
-		if (tour.leaving)
-			continue;
-		const struct rt_call_path *node = &tree->paths.all.items[tour.node];
-		struct rt_estimate total = rt_estimate_of(tree->totals.items[tour.node]);
-		struct rt_estimate self = rt_estimate_of(node->self);
-		marked |= !node->untimed_calls && (total.below_error || self.below_error);
-		rt_print_sum(total, node->untimed_calls);
-		rt_print_sum(self, node->untimed_calls);
-		rt_print_calls(node->calls, is_muted(selection, node));
-		rt_print_spaces(2);
-		if (tour.depth <= RT_MAX_INDENT)
-			continues[tour.depth] = tree->next_sibling[tour.node];
-		print_branch(continues, tour.depth);
-		rt_print_function(selection->trace, rt_callee_function(node->callee));
-		if (is_muted(selection, node))
-			fputs("  [muted]", stdout);
-		if (node->untimed_calls)
-			fputs("  [untimed]", stdout);
-		puts(rt_callee_inlined(node->callee) ? "  [inlined]" : "");
+	       "calls", settings->callers ? "function, and under it its callers" : "function");
+	bool marked = false;
+	size_t shown = 0;
+	while (rt_outline_next(&outline)) {
+		struct rt_outline_figures figures = rt_outline_figures(&outline, tree);
+		struct rt_estimate total = rt_estimate_of(figures.total);
+		struct rt_estimate self = rt_estimate_of(figures.self);
+		marked |= !figures.untimed_calls && (total.below_error || self.below_error);
+		shown += !outline.is_rest;
+		rt_print_sum(total, figures.untimed_calls);
+		rt_print_sum(self, figures.untimed_calls);
+		rt_print_calls(
+			figures.calls,
+			!outline.is_rest &&
+				is_muted(selection, &tree->paths.all.items[outline.at.node]));
+		rt_outline_print_function(&outline, selection);
 	}
 	if (marked)
 		rt_print_estimate_legend();
+	if (outline.shown)
+		printf("%s... folds %s smaller paths: give a function, --depth or --all to see "
+		       "them.\n",
+		       marked ? "" : "\n", rt_format_count(tree->paths.all.count - 1 - shown).text);
+	return NULL;
 }
 
 static void print_call_sites(const struct rt_tree *sites, const struct rt_trace *trace)
 {
-	bool continues[RT_MAX_INDENT + 1] = {0};
 	printf("\n%*s  function, and under it its call sites\n", RT_COUNT_WIDTH, "calls");
-	for (struct rt_tree_tour tour = {0}; !ferror(stdout) && rt_tree_step(sites, &tour);) {
-		if (tour.leaving)
-			continue;
-		const struct rt_call_path *node = &sites->paths.all.items[tour.node];
+	for (struct rt_outline outline = {.tree = sites}; rt_outline_next(&outline);) {
+		const struct rt_call_path *node = &sites->paths.all.items[outline.at.node];
 		rt_print_calls(node->calls, false);
-		rt_print_spaces(2);
-		if (tour.depth <= RT_MAX_INDENT)
-			continues[tour.depth] = sites->next_sibling[tour.node];
-		print_branch(continues, tour.depth);
-		if (tour.depth == 1)
+		rt_outline_print_branch(&outline);
+		if (outline.at.depth == 1)
 			rt_print_function(trace, node->callee);
 		else
 			rt_print_frame(&trace->frames.items[node->callee]);
@@ -177,7 +162,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	if (settings->reading.json)
 		print_json(&tree, &sites, selection);
 	else if (tree.first_child[0])
-		print_text(&tree, selection, settings->callers);
+		RT_TRY(print_text(&tree, selection, settings));
 	if (!settings->reading.json && sites.first_child && sites.first_child[0])
 		print_call_sites(&sites, selection->trace);
 	return NULL;
@@ -201,6 +186,8 @@ static struct rt_error *run(struct rt_invocation *invocation)
 static const struct rt_option options[] = {
 	{"callers", 0, RT_OPTION_FLAG, offsetof(struct settings, callers),
 	 .help = "invert the tree: show who called each function, and where under --stack"},
+	{"all", 0, RT_OPTION_FLAG, offsetof(struct settings, all),
+	 .help = "print every path, and not only the largest that fit a screen"},
 	{0},
 };
 
@@ -216,5 +203,6 @@ const struct rt_command rt_tree_command = {
 	.groups = RT_READING_GROUPS(options),
 	.settings_size = sizeof(struct settings),
 	.max_operands = 2,
+	.is_paged = true,
 	.run = run,
 };

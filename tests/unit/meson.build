@@ -10,10 +10,15 @@ unit_suites = {
   },
   'analyze': {
     'sources': files(
+      '../../daemon/cli/terminal.c',
       'analyze/agreement.c',
       'analyze/commands.c',
+      'analyze/diff.c',
       'analyze/figures.c',
+      'analyze/folding.c',
       'analyze/model.c',
+      'analyze/slow.c',
+      'analyze/terminal.c',
       'trace/script.c',
     ),
     'needs': declare_dependency(

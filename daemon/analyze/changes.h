@@ -1,0 +1,60 @@
+/* What changed between two runs of a program, and which of that is more than noise. */
+#pragma once
+
+#include "analyze/matching.h"
+
+/* One function in one run. */
+struct rt_run_figures {
+	/* RT_NONE if it was not called. */
+	uint32_t function;
+	uint64_t calls, untimed_calls, samples;
+	bool is_muted;
+	/* The error is that of the total's correction. */
+	double self_ns, total_ns, error_ns;
+	/* What its few longest calls took beyond the next. */
+	double outlier_ns;
+	double p10_ns, p50_ns;
+};
+
+enum rt_verdict {
+	RT_VERDICT_SLOWER,
+	RT_VERDICT_MORE_CALLS,
+	RT_VERDICT_FASTER,
+	RT_VERDICT_FEWER_CALLS,
+	RT_VERDICT_ADDED,
+	RT_VERDICT_REMOVED,
+	/* Within the threshold, or the noise. */
+	RT_VERDICT_SAME,
+};
+
+struct rt_change {
+	struct rt_run_figures runs[RT_SIDE_COUNT];
+	enum rt_verdict verdict;
+};
+
+/* All functions of one run. */
+struct rt_run_totals {
+	uint64_t calls;
+	double ns;
+	/* What recording adds to a call. */
+	double call_cost_ns;
+};
+
+/* A zeroed one can be filled or freed. */
+struct rt_changes {
+	struct rt_run_totals totals[RT_SIDE_COUNT];
+	/* Regressions first, and then by how far the self time has moved. */
+	RT_VECTOR(struct rt_change) functions;
+	size_t regressions;
+};
+
+/* A `threshold` of 0.1 lets a function grow by a tenth. Always free `changes`. */
+RT_MUST_CHECK struct rt_error *rt_changes_find(struct rt_selection *const selections[RT_SIDE_COUNT],
+					       double threshold, struct rt_changes *changes);
+
+void rt_changes_free(struct rt_changes *changes);
+
+static inline bool rt_is_regression(const struct rt_change *change)
+{
+	return change->verdict == RT_VERDICT_SLOWER || change->verdict == RT_VERDICT_MORE_CALLS;
+}

@@ -1,0 +1,28 @@
+/*
+ * Folds the repeats in a stream of calls. Calls in a row are one line if they are to the same
+ * function and fold to the same lines within; so are a few calls that come round in turn.
+ */
+#pragma once
+
+#include "analyze/timeline.h"
+
+struct rt_repeat {
+	/* The first of the calls, but with the duration of them all. */
+	struct rt_call call;
+	uint64_t count, longest_ns;
+	/* Its calls took turns with those of the lines beside it. */
+	bool in_turn;
+};
+
+struct rt_repeats;
+
+/* It borrows the timeline, and reads some thousands of lines ahead. The caller owns *out. */
+RT_MUST_CHECK struct rt_error *rt_repeats_open(struct rt_timeline *timeline, size_t thread_count,
+					       struct rt_repeats **out);
+
+/* In order of first entry, and then NULL. The line holds until the next is asked for. */
+RT_MUST_CHECK struct rt_error *rt_repeats_next(struct rt_repeats *repeats,
+					       const struct rt_repeat **repeat);
+
+void rt_repeats_close(struct rt_repeats *repeats);
+RT_DEFINE_CLEANUP(struct rt_repeats, rt_repeats_close)

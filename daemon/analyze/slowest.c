@@ -1,0 +1,231 @@
+#include "analyze/slowest.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#include "analyze/sieve.h"
+#include "base/order.h"
+
+/* What is known so far of one wanted function. */
+struct quarry {
+	struct rt_found_call typical;
+	/* How many of its frames are on the stack. */
+	uint32_t open;
+};
+
+struct findings {
+	const struct search *search;
+	const struct rt_walker *walker;
+	/* By the function's number. */
+	struct quarry *quarries;
+	/* Longest first. */
+	RT_VECTOR(struct rt_found_call) longest;
+	/* No shorter call belongs among them. */
+	double least_ns;
+};
+
+struct search {
+	size_t count;
+	/* For each function: its number from 1 if it is wanted, or 0. */
+	uint32_t *numbers;
+	RT_VECTOR(const struct rt_profile_row *) rows;
+	struct findings merged;
+};
+
+static void findings_free(void *own)
+{
+	struct findings *findings = own;
+	free(RT_TAKE(findings->quarries));
+	rt_vector_free(&findings->longest);
+}
+
+static struct rt_error *findings_begin(struct findings *findings, const struct search *search)
+{
+	findings_free(findings);
+	findings->search = search;
+	findings->least_ns = -INFINITY;
+	findings->quarries = calloc(search->rows.count, sizeof(*findings->quarries));
+	if (!findings->quarries)
+		return rt_error_no_memory();
+	return RT_VECTOR_RESERVE(&findings->longest, search->count + 1);
+}
+
+/* Breaks ties, so that the answer does not depend on which core took which block. */
+static int compare_places(const struct rt_found_call *a, const struct rt_found_call *b)
+{
+	return RT_COMPARE(a->piece, b->piece) ?: RT_COMPARE(a->end_events, b->end_events)
+					      ?: RT_COMPARE(b->depth, a->depth);
+}
+
+static void offer_as_long(struct findings *findings, const struct rt_found_call *call)
+{
+	struct rt_found_call *longest = findings->longest.items;
+	size_t count = findings->longest.count;
+	size_t at = RT_BISECT(
+		i, count,
+		(RT_COMPARE(call->ns, longest[i].ns) ?: compare_places(&longest[i], call)) < 0);
+	memmove(longest + at + 1, longest + at, (count - at) * sizeof(*longest));
+	longest[at] = *call;
+	findings->longest.count = MIN(count + 1, findings->search->count);
+	if (findings->longest.count == findings->search->count)
+		findings->least_ns = longest[findings->longest.count - 1].ns;
+}
+
+RT_INLINE double from_median(const struct search *search, uint32_t number, double ns)
+{
+	return fabs(ns - (double)search->rows.items[number]->measures[RT_MEASURE_P50].ns);
+}
+
+static void offer_as_typical(struct findings *findings, uint32_t number,
+			     const struct rt_found_call *call)
+{
+	struct rt_found_call *typical = &findings->quarries[number].typical;
+	double distance = from_median(findings->search, number, call->ns);
+	double least = from_median(findings->search, number, typical->ns);
+	if (call->depth &&
+	    (!typical->depth || (RT_COMPARE(distance, least) ?: compare_places(call, typical)) < 0))
+		*typical = *call;
+}
+
+RT_INLINE struct rt_error *note_enter(void *context, struct rt_frame *frame,
+				      const struct rt_instant *now, enum rt_arrival arrival)
+{
+	(void)now, (void)arrival;
+	struct findings *findings = context;
+	frame->tag = frame[-1].tag + 1;
+	uint32_t number = findings->search->numbers[rt_callee_function(frame->callee)];
+	if (number)
+		findings->quarries[number].open++;
+	return NULL;
+}
+
+RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *frame,
+				      const struct rt_instant *now, enum rt_end end)
+{
+	struct findings *findings = context;
+	uint32_t number = findings->search->numbers[rt_callee_function(frame->callee)];
+	if (!number)
+		return NULL;
+	struct quarry *quarry = &findings->quarries[number];
+	quarry->open--;
+	if (end == RT_END_CARRIED || end == RT_END_SUSPENDED || frame->untimed)
+		return NULL;
+
+	const struct rt_walker *walker = findings->walker;
+	double ns = (now->time - frame->start)[RT_NS];
+	if (RT_UNLIKELY(frame->origin == RT_FRAME_INHERITED))
+		ns = fmin(ns,
+			  (double)(now->ticks - frame->start_ticks) * walker->process->ns_per_tick);
+	bool is_long = !quarry->open && ns >= findings->least_ns;
+	bool is_typical = frame->origin == RT_FRAME_CALLED && end == RT_END_RETURNED &&
+			  (!quarry->typical.depth ||
+			   from_median(findings->search, number, ns) <
+				   from_median(findings->search, number, quarry->typical.ns));
+	if (!is_long && !is_typical)
+		return NULL;
+
+	struct rt_found_call call = {
+		.ns = ns,
+		.start_ticks = frame->start_ticks,
+		.end_ticks = now->ticks,
+		.piece = (uint32_t)(walker->piece - walker->selection->pieces.items),
+		.end_events = now->events,
+		.thread = walker->piece->block->thread,
+		.callee = frame->callee,
+		.depth = frame->tag,
+		.origin = frame->origin,
+		.end = end,
+	};
+	if (is_long)
+		offer_as_long(findings, &call);
+	if (is_typical)
+		quarry->typical = call;
+	return NULL;
+}
+
+static struct rt_error *search_block(void *answer, void *own, struct rt_walker *walker)
+{
+	static const struct rt_visitor visitor = {note_enter, judge_call};
+	struct findings *findings = own;
+	if (!findings->quarries)
+		RT_TRY(findings_begin(findings, answer));
+	findings->walker = walker;
+	return rt_visit(walker, &visitor, findings);
+}
+
+static struct rt_error *reset_search(void *answer)
+{
+	struct search *search = answer;
+	return findings_begin(&search->merged, search);
+}
+
+static struct rt_error *merge_findings(void *answer, void *own)
+{
+	struct search *search = answer;
+	const struct findings *findings = own;
+	RT_VECTOR_EACH (call, &findings->longest)
+		offer_as_long(&search->merged, call);
+	for (uint32_t i = 1; findings->quarries && i < search->rows.count; i++)
+		offer_as_typical(&search->merged, i, &findings->quarries[i].typical);
+	return NULL;
+}
+
+static void search_free(struct search *search)
+{
+	free(search->numbers);
+	rt_vector_free(&search->rows);
+	findings_free(&search->merged);
+}
+
+static struct rt_error *list_calls(const struct search *search, struct rt_slowest *slowest)
+{
+	RT_VECTOR_EACH (call, &search->merged.longest) {
+		uint32_t number = search->numbers[rt_callee_function(call->callee)];
+		struct rt_slow_call slow = {*call, search->merged.quarries[number].typical,
+					    search->rows.items[number]};
+		if (slowest->calls.count && slow.typical.depth && call->ns <= slow.typical.ns)
+			continue;
+		if (!compare_places(call, &slow.typical))
+			slow.typical = (struct rt_found_call){0};
+		RT_TRY(RT_VECTOR_PUSH(&slowest->calls, slow));
+	}
+	return NULL;
+}
+
+struct rt_error *rt_slowest_find(struct rt_selection *selection, const uint8_t *wanted,
+				 size_t count, struct rt_slowest *slowest)
+{
+	static const struct rt_pass pass = {sizeof(struct findings), reset_search, search_block,
+					    merge_findings, findings_free};
+	RT_TRY(rt_profile_build(selection, RT_BY_FUNCTION, &slowest->profile));
+	RT_CLEANUP(search_free) struct search search = {.count = count};
+	search.numbers = calloc(selection->trace->functions.count, sizeof(*search.numbers));
+	if (!search.numbers)
+		return rt_error_no_memory();
+	RT_TRY(RT_VECTOR_PUSH(&search.rows, NULL));
+	RT_VECTOR_EACH (row, &slowest->profile) {
+		if (!wanted[row->subject])
+			continue;
+		search.numbers[row->subject] = search.rows.count;
+		RT_TRY(RT_VECTOR_PUSH(&search.rows, row));
+	}
+	slowest->function_count = search.rows.count - 1;
+	RT_TRY(rt_sifted_pass_run(selection, &pass, &search));
+	return list_calls(&search, slowest);
+}
+
+void rt_slowest_free(struct rt_slowest *slowest)
+{
+	rt_profile_free(&slowest->profile);
+	rt_vector_free(&slowest->calls);
+}
+
+uint64_t rt_found_start_ns(const struct rt_trace *trace, const struct rt_found_call *call)
+{
+	return rt_trace_time(trace, rt_trace_process_of(trace, call->thread), call->start_ticks);
+}
+
+uint64_t rt_found_end_ns(const struct rt_trace *trace, const struct rt_found_call *call)
+{
+	return rt_trace_time(trace, rt_trace_process_of(trace, call->thread), call->end_ticks);
+}

@@ -1,0 +1,50 @@
+/* Finds the longest calls to some functions, and for each a call of the usual length. */
+#pragma once
+
+#include "analyze/profile.h"
+#include "analyze/walker.h"
+
+/* One call, with enough to find it again. */
+struct rt_found_call {
+	/* Corrected. Of a call that was not seen whole, the part that was. */
+	double ns;
+	uint64_t start_ticks, end_ticks;
+	/* Where it ended: a place in the selection's pieces, and the events of that so far. */
+	uint32_t piece, end_events;
+	uint32_t thread, callee;
+	/* 1 for the outermost; 0 if there is no such call. */
+	uint32_t depth;
+	enum rt_frame_origin origin;
+	enum rt_end end;
+};
+
+struct rt_slow_call {
+	struct rt_found_call call;
+	/* The other call to the same function that is nearest to their median, if there is one. */
+	struct rt_found_call typical;
+	/* Its function's, in the profile. */
+	const struct rt_profile_row *row;
+};
+
+/* A zeroed one can be searched into, or freed. */
+struct rt_slowest {
+	rt_profile profile;
+	/* Of the functions that were asked for, how many were called. */
+	size_t function_count;
+	/* Longest first. No call lies within another to the same function. */
+	RT_VECTOR(struct rt_slow_call) calls;
+};
+
+/*
+ * `wanted` has a byte for each function. It finds at most `count` calls, and after the first only
+ * those that are longer than their typical one. Free `slowest` even after a failure.
+ */
+RT_MUST_CHECK struct rt_error *rt_slowest_find(struct rt_selection *selection,
+					       const uint8_t *wanted, size_t count,
+					       struct rt_slowest *slowest);
+
+void rt_slowest_free(struct rt_slowest *slowest);
+
+/* Raw, since the start of the trace. */
+uint64_t rt_found_start_ns(const struct rt_trace *trace, const struct rt_found_call *call);
+uint64_t rt_found_end_ns(const struct rt_trace *trace, const struct rt_found_call *call);

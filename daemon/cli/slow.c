@@ -1,0 +1,107 @@
+#include "analyze/patterns.h"
+#include "cli/slow_answer.h"
+
+enum {
+	MOST_CALLS = 1000
+};
+
+struct settings {
+	struct rt_reading_settings reading;
+	uint64_t top;
+	const char *pattern;
+	/* --depth counts from the slow call. */
+	uint64_t depth;
+};
+
+static void answer_free(struct rt_slow_answer *answer)
+{
+	rt_contrast_free(&answer->contrast);
+	rt_meanwhile_free(&answer->meanwhile);
+}
+
+static struct rt_error *find(struct rt_selection *selection, const struct settings *settings,
+			     struct rt_slowest *slowest)
+{
+	RT_CLEANUP(rt_free) uint8_t *wanted = calloc(selection->trace->functions.count, 1);
+	if (!wanted)
+		return rt_error_no_memory();
+	RT_TRY(rt_mark_functions(selection->trace, settings->pattern, 1, wanted));
+	RT_TRY(rt_slowest_find(selection, wanted, settings->top, slowest));
+	rt_warn(selection);
+	if (slowest->calls.count)
+		return NULL;
+	return rt_error_new("no call to '%s' is in the part of the trace that was read; "
+			    "'ringtrace report', with the same filters, lists those that are",
+			    settings->pattern);
+}
+
+static struct rt_error *answer(struct rt_selection *selection, const void *own)
+{
+	const struct settings *settings = own;
+	RT_CLEANUP(rt_slowest_free) struct rt_slowest slowest = {0};
+	RT_TRY(find(selection, settings, &slowest));
+	struct rt_json json = {.out = stdout};
+	if (settings->reading.json) {
+		rt_json_open(&json, NULL, '{');
+		rt_json_event_counts(&json, selection);
+		rt_json_slow_functions(&json, selection, &slowest);
+		rt_json_open(&json, "slowest", '[');
+	}
+	RT_VECTOR_EACH (slow, &slowest.calls) {
+		RT_CLEANUP(answer_free)
+		struct rt_slow_answer one = {selection, &settings->reading.screen, &slowest,
+					     .slow = slow};
+		RT_TRY(rt_contrast_build(selection, slow, settings->depth, &one.contrast));
+		RT_TRY(rt_meanwhile_build(selection, &slow->call, &one.meanwhile));
+		RT_TRY(settings->reading.json ? rt_json_slow_call(&json, &one)
+					      : rt_print_slow_call(&one));
+	}
+	if (settings->reading.json) {
+		rt_json_close(&json, ']');
+		rt_json_close(&json, '}');
+	}
+	return NULL;
+}
+
+static struct rt_error *run(struct rt_invocation *invocation)
+{
+	struct settings *settings = invocation->settings;
+	struct rt_trace_and_pattern operands = rt_trace_and_pattern(invocation);
+	if (!operands.pattern || settings->top > MOST_CALLS) {
+		invocation->status = RT_EXIT_USAGE;
+		if (operands.pattern)
+			return rt_error_new("--top must be at most %d; 'ringtrace replay "
+					    "--longer-than' lists any number of calls",
+					    MOST_CALLS);
+		return rt_error_new(
+			"slow needs a function, as in 'ringtrace slow my-trace handle'; "
+			"'ringtrace report --sort max' lists those with long calls");
+	}
+	settings->pattern = operands.pattern;
+	settings->depth = settings->reading.filter.depth;
+	settings->reading.filter.depth = 0;
+	return rt_read_trace_for(invocation, operands, answer);
+}
+
+static const struct rt_option options[] = {
+	{"top", 0, RT_OPTION_COUNT, offsetof(struct settings, top), "N",
+	 "how many of the slowest calls to explain", "3"},
+	{0},
+};
+
+const struct rt_command rt_slow_command = {
+	.name = "slow",
+	.summary = "why a function's slowest calls were slow",
+	.operands = "[TRACE] GLOB",
+	.description =
+		"Prints the function's histogram and its slowest calls. Each stands beside a\n"
+		"typical call, with what explains the difference, and what other threads ran.\n"
+		"With no TRACE, it reads the newest in the current directory.\n",
+	.examples = "ringtrace slow handle_request\n"
+		    "ringtrace slow my-trace 'Shop.Cart.*' --top 10\n",
+	.groups = RT_READING_GROUPS(options),
+	.settings_size = sizeof(struct settings),
+	.max_operands = 2,
+	.is_paged = true,
+	.run = run,
+};
