@@ -6,6 +6,7 @@
 #include "base/whole_file.h"
 #include "cli/messages.h"
 #include "cli/reading.h"
+#include "export/background.h"
 
 struct settings {
 	struct rt_reading_settings reading;
@@ -23,7 +24,11 @@ struct request {
 static struct rt_error *write_export(FILE *out, void *context)
 {
 	const struct request *request = context;
-	return request->write(&request->job, out);
+	FILE *stream;
+	RT_TRY(rt_background_open(out, &stream));
+	struct rt_error *err = request->write(&request->job, stream);
+	fclose(stream);
+	return err;
 }
 
 static struct rt_error *answer(struct rt_selection *selection, const void *own)

@@ -56,7 +56,7 @@ RT_INLINE char *put_digits(char *at, uint64_t number, bool leads)
 	return at + sizeof(text) - zeros;
 }
 
-void rt_buffer_add_count(struct rt_buffer *buffer, uint64_t count)
+void rt_buffer_add_long_count(struct rt_buffer *buffer, uint64_t count)
 {
 	char *at = rt_buffer_room(buffer, RT_MOST_NUMBER_BYTES);
 	if (!at)

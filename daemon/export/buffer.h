@@ -60,12 +60,32 @@ RT_INLINE void rt_buffer_add_text(struct rt_buffer *buffer, const char *text)
 	rt_buffer_add(buffer, text, strlen(text));
 }
 
+/* The slow half of rt_buffer_add_count(). */
+void rt_buffer_add_long_count(struct rt_buffer *buffer, uint64_t count);
+
 /* In decimal. */
-void rt_buffer_add_count(struct rt_buffer *buffer, uint64_t count);
+RT_INLINE void rt_buffer_add_count(struct rt_buffer *buffer, uint64_t count)
+{
+	if (count >= 100) {
+		rt_buffer_add_long_count(buffer, count);
+		return;
+	}
+	char *at = rt_buffer_room(buffer, 2);
+	if (!at)
+		return;
+	/* No branch, as the length of a call is anyone's guess. */
+	*at = (char)('0' + ((unsigned)count / 10));
+	at += count >= 10;
+	*at = (char)('0' + ((unsigned)count % 10));
+	rt_buffer_keep(buffer, at + 1);
+}
 
 RT_INLINE void rt_buffer_add_signed(struct rt_buffer *buffer, int64_t number)
 {
-	if (number < 0)
-		rt_buffer_add_text(buffer, "-");
+	char *at = rt_buffer_room(buffer, 1);
+	if (!at)
+		return;
+	*at = '-';
+	rt_buffer_keep(buffer, at + (number < 0));
 	rt_buffer_add_count(buffer, number < 0 ? -(uint64_t)number : (uint64_t)number);
 }

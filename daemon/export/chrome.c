@@ -24,9 +24,10 @@ struct timeline {
 	/* For each process: what the file calls it, or 0 until it is needed. */
 	uint32_t *pids;
 	struct rt_map pids_in_use;
-	/* The start of the thread's events, up to their time. */
+	/* The start of the thread's events, up to the whole microseconds, which dozens share. */
 	char head[64];
-	size_t head_size;
+	size_t thread_size, head_size;
+	uint64_t microsecond;
 	bool has_events;
 };
 
@@ -102,21 +103,36 @@ static struct rt_error *begin_thread(void *context, uint32_t place)
 	uint32_t pid = timeline->pids[thread->process];
 	bool is_first = thread->tid == rt_trace_process_of(timeline->trace, place)->pid;
 	uint32_t tid = is_first ? pid : thread->tid;
-	timeline->head_size = (size_t)snprintf(timeline->head, sizeof(timeline->head),
-					       ",\n{\"pid\":%u,\"tid\":%u,\"ts\":", pid, tid);
+	timeline->microsecond = UINT64_MAX;
+	timeline->thread_size = (size_t)snprintf(timeline->head, sizeof(timeline->head),
+						 ",\n{\"pid\":%u,\"tid\":%u,\"ts\":", pid, tid);
 	return write_name(timeline, "thread", pid, tid, thread->name);
 }
 
-/* Times are in microseconds. */
+static void set_microsecond(struct timeline *timeline, uint64_t microsecond)
+{
+	char *end = stpcpy(timeline->head + timeline->thread_size,
+			   rt_format_fixed(microsecond, 0).text);
+	*end++ = '.';
+	timeline->head_size = (size_t)(end - timeline->head);
+	timeline->microsecond = microsecond;
+}
+
 RT_INLINE void add_head(struct timeline *timeline, uint64_t ns)
 {
-	struct rt_buffer *buffer = &timeline->buffer;
-	rt_buffer_add(buffer, timeline->head, timeline->head_size);
-	rt_buffer_add_count(buffer, ns / 1000);
+	if (ns / 1000 != timeline->microsecond)
+		set_microsecond(timeline, ns / 1000);
+	char *at = rt_buffer_room(&timeline->buffer, sizeof(timeline->head) + 3);
+	if (!at)
+		return;
+	/* A copy of constant size is a few instructions. */
+	memcpy(at, timeline->head, sizeof(timeline->head));
+	at += timeline->head_size;
 	unsigned rest = ns % 1000;
-	const char fraction[] = {'.', (char)('0' + (rest / 100)), (char)('0' + (rest / 10 % 10)),
-				 (char)('0' + (rest % 10))};
-	rt_buffer_add(buffer, fraction, sizeof(fraction));
+	*at++ = (char)('0' + (rest / 100));
+	*at++ = (char)('0' + (rest / 10 % 10));
+	*at++ = (char)('0' + (rest % 10));
+	rt_buffer_keep(&timeline->buffer, at);
 }
 
 static struct rt_error *begin_slice(void *context, const struct rt_slice *slice)

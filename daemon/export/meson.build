@@ -3,6 +3,7 @@ export_dep = declare_dependency(
   link_with: static_library(
     'export',
     files(
+      'background.c',
       'buffer.c',
       'chrome.c',
       'csv.c',
