@@ -5,6 +5,7 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/modules.h"
+#include "agent-native/parting.h"
 #include "agent-native/process.h"
 #include "agent-native/section.h"
 #include "agent-native/writer.h"
@@ -85,6 +86,7 @@ void rt_watch_forks(void)
 __attribute__((constructor)) static void begin(void)
 {
 	rt_agent.was_constructed = true;
+	rt_watch_exit();
 	/* An executable that was linked with -pg has a __gmon_start__ of its own. */
 	rt_start_with_module(getauxval(AT_ENTRY));
 	if (rt_phase() == RT_RECORDING)

@@ -22,7 +22,7 @@ writer_sources = files(
   'threads.c',
   'writer.c',
 )
-lifecycle_sources = files('lifecycle.c')
+lifecycle_sources = files('lifecycle.c', 'parting.c')
 
 # An agent runs inside other people's programs: always optimized, never sanitized, and bound at
 # load time, as the lazy binder needs more stack than a hook may take.

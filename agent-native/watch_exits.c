@@ -7,48 +7,18 @@
 #include <unistd.h>
 
 #include "agent-native/displaced.h"
+#include "agent-native/parting.h"
 #include "agent-native/process.h"
 #include "agent-native/remarks.h"
 #include "agent-native/section.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
-#include "agent-native/usage.h"
 #include "agent-native/watch_limits.h"
-#include "proto/clock.h"
 #include "proto/handshake.h"
-
-static void note(enum rt_parting how)
-{
-	if (rt_phase() != RT_RECORDING && rt_phase() != RT_COUNTING)
-		return;
-	int programs_errno = errno;
-	/* A child of vfork has our ring, and not our clock. */
-	if (rt_agent.process->pid == RT_SYSCALL(SYS_getpid)) {
-		rt_agent.ring.header->parted = rt_usage_now();
-		/* A confined program may have forbidden the clock. */
-		rt_agent.ring.header->parted_ticks =
-			rt_phase() == RT_RECORDING ? rt_ticks(rt_settings.cycle_counter) : 0;
-		rt_agent.ring.header->parting = how;
-	}
-	errno = programs_errno;
-}
-
-static void note_exit(int status, void *unused)
-{
-	(void)status;
-	(void)unused;
-	note(RT_PARTING_EXIT);
-}
-
-/* Unlike atexit, this belongs to no module, and so runs after the destructors of them all. */
-__attribute__((constructor)) static void watch_exit(void)
-{
-	on_exit(note_exit, NULL);
-}
 
 RT_EXPORT void _exit(int status)
 {
-	note(RT_PARTING_EXIT);
+	rt_note_parting(RT_PARTING_EXIT);
 	RT_NEXT(_exit)(status);
 	__builtin_unreachable();
 }
@@ -87,7 +57,7 @@ static void before_exec(char *const *environment)
 {
 	if (rt_local.vfork_parent_tid)
 		check_environment(environment);
-	note(RT_PARTING_EXEC);
+	rt_note_parting(RT_PARTING_EXEC);
 	rt_limits_set_aside_ring(false);
 }
 
@@ -95,7 +65,7 @@ static void after_failed_exec(void)
 {
 	int programs_errno = errno;
 	rt_limits_set_aside_ring(true);
-	note(RT_PARTING_NONE);
+	rt_note_parting(RT_PARTING_NONE);
 	errno = programs_errno;
 }
 

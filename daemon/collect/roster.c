@@ -174,10 +174,11 @@ static struct rt_error *admit_process(struct rt_roster *roster, const struct rt_
 		.id = origin.id,
 		.ring_id = greeting->ring_id,
 		.pid = origin.pid,
+		.is_attached = greeting->features & RT_FEATURE_ATTACHED,
 		.life = {.start_ns = greeting->began.monotonic_ns,
 			 .inherited_cpu_ns = replaced ? replaced->life.last.cpu_ns : 0},
 	};
-	if (greeting->features & RT_FEATURE_ATTACHED && !greeting->parent_ring_id)
+	if (entry->is_attached && !greeting->parent_ring_id)
 		entry->life.inherited_cpu_ns = greeting->began.cpu_ns;
 	RT_TRY(rt_roster_entry_watch(entry, roster->poll_fd));
 	RT_TRY(RT_VECTOR_RESERVE(&roster->entries, roster->entries.count + 1));
@@ -227,7 +228,8 @@ static void end_dead(struct rt_roster *roster, struct rt_roster_entry *entry)
 {
 	end(roster, entry, RT__END_CAUSE__END_EXITED, entry->death_ticks,
 	    (struct rt_usage){.monotonic_ns = entry->death_ns});
-	if (entry->life.cause == RT__END_CAUSE__END_EXEC)
+	/* An attach never follows an exec. */
+	if (entry->life.cause == RT__END_CAUSE__END_EXEC && !entry->is_attached)
 		notice(roster,
 		       rt_error_new(
 			       "what '%s' became by exec is not traced, as happens to a static "

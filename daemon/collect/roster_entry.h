@@ -9,6 +9,7 @@ struct rt_roster_entry {
 	struct rt_traced_process *process;
 	uint64_t id, ring_id;
 	pid_t pid;
+	bool is_attached;
 	/* -1 once it is known to be dead, or has ended. */
 	int pidfd;
 	struct rt_life life;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "instrument/procfs.h"
 #include "instrument/recorder_search.h"

@@ -1,0 +1,39 @@
+#include "agent-native/parting.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "agent-native/process.h"
+#include "agent-native/settings.h"
+#include "agent-native/state.h"
+#include "agent-native/usage.h"
+#include "proto/clock.h"
+
+void rt_note_parting(enum rt_parting how)
+{
+	if (rt_phase() != RT_RECORDING && rt_phase() != RT_COUNTING)
+		return;
+	int programs_errno = errno;
+	/* A child of vfork has our ring, and not our clock. */
+	if (rt_agent.process->pid == RT_SYSCALL(SYS_getpid)) {
+		rt_agent.ring.header->parted = rt_usage_now();
+		/* A confined program may have forbidden the clock. */
+		rt_agent.ring.header->parted_ticks =
+			rt_phase() == RT_RECORDING ? rt_ticks(rt_settings.cycle_counter) : 0;
+		rt_agent.ring.header->parting = how;
+	}
+	errno = programs_errno;
+}
+
+static void note_exit(int status, void *unused)
+{
+	(void)status;
+	(void)unused;
+	rt_note_parting(RT_PARTING_EXIT);
+}
+
+/* Unlike atexit, this belongs to no module, and so runs after the destructors of them all. */
+void rt_watch_exit(void)
+{
+	on_exit(note_exit, NULL);
+}

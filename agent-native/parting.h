@@ -1,0 +1,11 @@
+/* Tells the collector that the program ends of its own will, and leaves its CPU time in the ring.
+ */
+#pragma once
+
+#include "proto/ring.h"
+
+/* RT_PARTING_NONE takes it back. Leaves errno as it is. */
+void rt_note_parting(enum rt_parting how);
+
+/* Has exit() do so. */
+void rt_watch_exit(void);
