@@ -14,7 +14,9 @@
 
 enum {
 	RT_CURSOR_LAP_SHIFT = 32,
-	RT_CURSOR_ROOM_SHIFT = 40
+	RT_CURSOR_ROOM_SHIFT = 40,
+	/* The collector's core has had the ring's lines since we last did. */
+	RT_PREFETCHED_RECORDS = 32,
 };
 
 #define RT_CURSOR_STEP (sizeof(struct rt_record) - ((uint64_t)1 << RT_CURSOR_ROOM_SHIFT))
@@ -35,14 +37,14 @@ static inline uint64_t rt_note_word(enum rt_record_kind kind, uint64_t payload)
 	return payload << RT_PAYLOAD_SHIFT | (uint64_t)kind << RT_KIND_SHIFT;
 }
 
-__attribute__((cold)) void rt_note_late(uintptr_t offset, uintptr_t unused);
+void rt_note_late(uintptr_t offset, uintptr_t unused);
 
-/* False if the block is full. `keeps_registers` is a constant: see rt_call_keeping_registers(). */
-static inline __attribute__((always_inline)) bool
-rt_append_from(bool keeps_registers, struct rt_thread *thread, uint64_t ticks, uint64_t word)
+/* False if the block is full. arch/x86_64_hooks.inc has this too. */
+static inline __attribute__((always_inline)) bool rt_append(struct rt_thread *thread,
+							    uint64_t ticks, uint64_t word)
 {
 	uint64_t cursor = rt_fetch_add_local(&thread->cursor, RT_CURSOR_STEP);
-	if (RT_UNLIKELY(rt_cursor_room(cursor) <= 0))
+	if (RT_UNLIKELY((int64_t)(cursor + RT_CURSOR_STEP) < 0))
 		return false;
 	struct rt_record *record = (struct rt_record *)(rt_agent.ring.blocks + (uint32_t)cursor);
 	atomic_store_explicit(&record->ticks, ticks, memory_order_relaxed);
@@ -51,19 +53,11 @@ rt_append_from(bool keeps_registers, struct rt_thread *thread, uint64_t ticks, u
 	atomic_store_explicit(&record->word, word | (uint8_t)(cursor >> RT_CURSOR_LAP_SHIFT),
 			      memory_order_release);
 
+	__builtin_prefetch(record + RT_PREFETCHED_RECORDS, 1);
+
 	atomic_signal_fence(memory_order_seq_cst);
-	if (RT_LIKELY(atomic_load_explicit(&thread->cursor, memory_order_relaxed) ==
-		      cursor + RT_CURSOR_STEP))
-		return true;
-	if (keeps_registers)
-		rt_call_keeping_registers(rt_note_late, (uint32_t)cursor, 0);
-	else
+	if (RT_UNLIKELY(atomic_load_explicit(&thread->cursor, memory_order_relaxed) !=
+			cursor + RT_CURSOR_STEP))
 		rt_note_late((uint32_t)cursor, 0);
 	return true;
-}
-
-static inline __attribute__((always_inline)) bool rt_append(struct rt_thread *thread,
-							    uint64_t ticks, uint64_t word)
-{
-	return rt_append_from(false, thread, ticks, word);
 }

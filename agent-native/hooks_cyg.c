@@ -1,3 +1,4 @@
+/* For every processor but x86-64, which has arch/x86_64_cyg.S. */
 #include "agent-native/hooks_cyg.h"
 
 #include "agent-native/writer.h"

@@ -8,7 +8,6 @@ writer_sources = files(
   'dynamic_symbols.c',
   'gate.c',
   'greeting.c',
-  'hooks_cyg.c',
   'journal.c',
   'managed.c',
   'modules.c',
@@ -22,6 +21,8 @@ writer_sources = files(
   'threads.c',
   'writer.c',
 )
+cyg_hooks_in_c = files('hooks_cyg.c')
+cyg_hooks = host_machine.cpu_family() == 'x86_64' ? files('arch/x86_64_cyg.S') : cyg_hooks_in_c
 lifecycle_sources = files('lifecycle.c', 'parting.c')
 
 # An agent runs inside other people's programs: always optimized, never sanitized, and bound at
@@ -46,6 +47,7 @@ endif
 agent_native = shared_library(
   'ringtrace-agent',
   writer_sources,
+  cyg_hooks,
   lifecycle_sources,
   files(
     'attach.c',

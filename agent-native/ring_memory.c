@@ -129,6 +129,8 @@ static int create_named(const char *name)
 	rt_ring_lay_out(&ring, base);
 	rt_agent.ring = ring;
 	rt_agent.index_mask = ring.geometry.index_entries - 1;
+	rt_agent.place_mask = rt_agent.index_mask * 8;
+	rt_agent.blocks = ring.blocks;
 	return fd;
 }
 

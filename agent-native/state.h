@@ -64,6 +64,9 @@ struct rt_process {
 struct rt_agent {
 	/* NULL unless a hook may take the shortest path. Needs no relocation, so is read first. */
 	struct rt_ring_entry *_Atomic fast_index;
+	/* For the hooks in assembly: `index_mask` times 8, and the ring's blocks. */
+	uintptr_t place_mask;
+	char *blocks;
 	uintptr_t index_mask;
 	/* A child maps its own ring over its parent's, so these pointers never dangle. */
 	struct rt_ring ring;

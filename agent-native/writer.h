@@ -36,9 +36,8 @@ rt_try_record(enum rt_site_kind kind, enum rt_site_mode mode, uint32_t site_bits
 
 	/* The clock is read first, so a handler that cuts in is wholly before or after the event.
 	 */
-	return rt_append_from(kind == RT_SITE_PENTER || kind == RT_SITE_PEXIT, thread,
-			      mode == RT_MODE_UNTIMED ? 0 : rt_cycles(),
-			      rt_event_word(kind, site_bits - mode, stack));
+	return rt_append(thread, mode == RT_MODE_UNTIMED ? 0 : rt_cycles(),
+			 rt_event_word(kind, site_bits - mode, stack));
 }
 
 /*

@@ -1,14 +1,10 @@
 /*
  * What _penter and _pexit jump to (see link/ringtrace-hooks.h). They are called where the compiler
- * has arguments or results in registers, so they keep them all. In C that would save nine before
- * looking at the site, which is most of the cost of one that is off. So this is the lookup of
- * rt_try_record_hook() in two registers; hooks_penter.c checks the offsets, and does the rest.
+ * has arguments or results in registers, so they keep them all, and save each only when they come
+ * to need it. hooks_penter.c does all but the usual case.
  */
 
-#define INDEX rt_agent(%rip)
-#define INDEX_MASK rt_agent + 8(%rip)
-#define SITE_AND_MODE 8
-#define MODE_UNTIMED 3
+#include "agent-native/arch/x86_64_hooks.inc"
 
 .macro save registers:vararg
 .irp register, \registers
@@ -24,58 +20,78 @@
 .endr
 .endm
 
-.macro hook name, record, is_leave
-	.p2align 6
-	.globl \name
-	.type \name, @function
-\name:
-	.cfi_startproc
-	save rax, rdx
-	mov 16(%rsp), %rax
-	shr $3, %rax
-.if \is_leave
-	mov INDEX_MASK, %rdx
-	shr %rdx
-	lea 129(%rax, %rdx), %rax
+.macro hook name, kind, record
+	begin_hook \name
+	save rax, rdx, rcx
+	mov 24(%rsp), %rcx
+.if \kind == KIND_LEAVE
+	/* As in rt_site_first_entry(). */
+	mov PLACE_MASK, %rax
+	shr %rax
+	lea 1028(%rcx, %rax), %rax
+.else
+	mov %rcx, %rax
 .endif
-	mov INDEX, %rdx
-	test %rdx, %rdx
-	jz 1f
-	and INDEX_MASK, %rax
-	shl $4, %rax
-	add %rdx, %rax
-	mov 16(%rsp), %rdx
-	cmp (%rax), %rdx
-	jne 1f
-	mov SITE_AND_MODE(%rax), %eax
+	look_up %rcx, 3f
 	cmp $MODE_UNTIMED, %al
-	je 2f
-	test %al, %al
-	jz 2f
-	restore rdx, rax
+	jne 1f
+	save r8
+	lea 40(%rsp), %r8
+	make_word
+	append \kind, $0, 4f, 6f
+	restore r8, rcx, rdx, rax
 	ret
 
-	.cfi_adjust_cfa_offset 16
-1:	xor %eax, %eax
-2:	save rsi, rdi
-	mov %eax, %edi
-	lea 40(%rsp), %rsi
-	mov %rbp, %rdx
-	call \record
-	restore rdi, rsi, rdx, rax
+	.cfi_def_cfa_offset 32
+1:	cmp $MODE_OFF, %al
+	jb 2f
+	jne 3f
+	restore rcx, rdx, rax
 	ret
-	.cfi_endproc
-	.size \name, . - \name
+
+	.cfi_def_cfa_offset 32
+2:	save r8, rdi
+	lea 48(%rsp), %r8
+	make_word
+	read_clock %rdi
+	append \kind, %rdi, 5f, 7f
+	restore rdi, r8, rcx, rdx, rax
+	ret
+
+	.cfi_def_cfa_offset 32
+3:	save r8
+4:	save rdi
+5:	mov %rbp, %rdi
+	lea \record(%rip), %rax
+	jmp call_and_return
+
+	.cfi_def_cfa_offset 40
+6:	save rdi
+7:	lea -RECORD_BYTES(%rcx), %edi
+	lea rt_note_penter_late(%rip), %rax
+	jmp call_and_return
+	end_hook \name
 .endm
 
 	.text
-	.hidden rt_agent, rt_record_penter, rt_record_pexit
+	.hidden rt_record_penter, rt_record_pexit, rt_note_penter_late
 
 /* A weak reference takes nothing out of an archive, so a static link asks for this name. */
 	.globl rt_penter_anchor
 	.hidden rt_penter_anchor
 rt_penter_anchor:
-	hook __ringtrace_penter, rt_record_penter, 0
-	hook __ringtrace_pexit, rt_record_pexit, 1
+	hook __ringtrace_penter, KIND_ENTER, rt_record_penter
+	hook __ringtrace_pexit, KIND_LEAVE, rt_record_pexit
+
+/* Ends a hook that has saved five registers: calls %rax with %rdi and its caller's stack pointer. */
+call_and_return:
+	.cfi_startproc
+	.cfi_def_cfa_offset 48
+	save rsi
+	lea 56(%rsp), %rsi
+	call *%rax
+	restore rsi, rdi, r8, rcx, rdx, rax
+	ret
+	.cfi_endproc
 
 	.section .note.GNU-stack, "", @progbits

@@ -3,6 +3,7 @@ race_ring = executable(
   'race-ring',
   'ring.c',
   writer_sources,
+  cyg_hooks_in_c,
   objects: penter_objects,
   dependencies: collect_dep,
 )

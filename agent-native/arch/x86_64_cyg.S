@@ -1,0 +1,65 @@
+/* hooks_cyg.c, for x86-64. */
+
+#include "agent-native/arch/x86_64_hooks.inc"
+
+#define SITE_CYG_ENTER 1
+#define SITE_CYG_LEAVE 2
+
+/* To %r8. If a function jumped to its leave hook, its frame is gone: step back inside it. */
+.macro callers_stack kind
+	lea 8(%rsp), %r8
+.if \kind == KIND_LEAVE
+	cmp (%rsp), %rsi
+	cmove %rsp, %r8
+.endif
+.endm
+
+.macro hook name, kind, site_kind
+	begin_hook \name
+.if \kind == KIND_ENTER
+	mov (%rsp), %rax
+	mov %rdi, %rcx
+	shl $32, %rcx
+	xor %rax, %rcx
+	look_up %rcx, 3f
+.else
+	mov %rdi, %rax
+	look_up %rdi, 3f
+.endif
+	cmp $MODE_UNTIMED, %al
+	jne 1f
+	callers_stack \kind
+	make_word
+	append \kind, $0, 3f, 4f
+	ret
+
+1:	cmp $MODE_OFF, %al
+	jb 2f
+	jne 3f
+	ret
+
+2:	callers_stack \kind
+	make_word
+	read_clock %r9
+	append \kind, %r9, 3f, 4f
+	ret
+
+3:	callers_stack \kind
+	mov %r8, %rcx
+	mov %rbp, %r8
+	mov (%rsp), %rdx
+	mov %rdi, %rsi
+	mov $\site_kind, %edi
+	jmp rt_record_hook
+
+4:	lea -RECORD_BYTES(%rcx), %edi
+	jmp rt_note_late
+	end_hook \name
+.endm
+
+	.text
+	.hidden rt_record_hook, rt_note_late
+	hook __cyg_profile_func_enter, KIND_ENTER, SITE_CYG_ENTER
+	hook __cyg_profile_func_exit, KIND_LEAVE, SITE_CYG_LEAVE
+
+	.section .note.GNU-stack, "", @progbits
