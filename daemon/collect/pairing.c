@@ -23,54 +23,62 @@ static uint32_t site_number(uint64_t word)
 	return (uint32_t)word >> RT_SITE_SHIFT;
 }
 
+/* Under --fast: the places of a run's timed events, counted back from its end. */
+struct timed_places {
+	size_t count;
+	int16_t places[MOST_RUN];
+};
+
 /*
  * The hot loop: applies events for as long as each is an enter just below the innermost frame, or
  * that frame's leave. Both take the same path, as their order cannot be predicted. There must be
- * room for `count` ops and frames.
+ * room for `count` ops and frames. Whether `timed` is NULL is a constant.
  */
-static inline __attribute__((always_inline)) size_t pair_plain_events(
-	struct rt_track *track, bool is_fast, const struct rt_copied_record *record, size_t count)
+static inline __attribute__((always_inline)) size_t
+pair_plain_events(struct rt_track *track, const struct rt_copied_record *record, size_t count,
+		  struct timed_places *timed)
 {
 	const struct rt_site *sites = track->process->sites.sites;
 	struct rt_op_columns *columns = &track->block.columns;
-	const uint64_t long_pause =
-		is_fast ? MIN(track->tiny_watch.long_pause ?: UINT64_MAX, PLAIN_PAUSE_TICKS)
-			: PLAIN_PAUSE_TICKS;
 	uint32_t *ops_end = columns->ops + columns->count + count;
 	uint32_t *deltas_end = columns->deltas + columns->count + count;
-	uint64_t last = columns->ticks, untimed = columns->untimed;
+	uint64_t last = columns->ticks, long_pause = PLAIN_PAUSE_TICKS;
 	struct rt_frame *top = rt_track_top(track);
 	ptrdiff_t at = -(ptrdiff_t)count;
+	if (timed) {
+		long_pause = MIN(track->tiny_watch.long_pause ?: long_pause, long_pause);
+		memset(deltas_end + at, 0, count * sizeof(*deltas_end));
+	}
 	for (; at; at++, record++) {
 		uint32_t low = (uint32_t)record->word,
 			 stack_pointer = record->word >> RT_POSITION_SHIFT;
-		bool is_untimed = is_fast && !record->ticks;
-		uint64_t ticks = is_untimed ? last : record->ticks;
 		if (__builtin_expect(low & (NOTE_BITS | EXCESS_SITE_BITS), 0))
 			break;
 		const struct rt_site *site = &sites[site_number(low)];
 		uint32_t reach = atomic_load_explicit(&site->reach, memory_order_acquire);
+		uint32_t callee = site->callee;
 		if (__builtin_expect(top->position - stack_pointer - site->clearance >= reach ||
-					     (top->callee ^ site->callee) & site->match ||
-					     ticks - last >= long_pause,
+					     (top->callee ^ callee) & site->match,
 				     0))
 			break;
-		top[1].callee = site->callee;
+		uint32_t op = site->ops[timed != NULL];
+		uint64_t ticks = record->ticks;
+		if (!timed || __builtin_expect(ticks != 0, 0)) {
+			if (__builtin_expect(ticks - last >= long_pause, 0))
+				break;
+			if (timed)
+				timed->places[timed->count++] = (int16_t)at;
+			op = site->ops[0];
+			deltas_end[at] = (uint32_t)(ticks - last);
+			last = ticks;
+		}
+		top[1].callee = callee;
 		top[1].position = stack_pointer + site->rise;
 		top[1].events = at;
-		if (is_fast) {
-			untimed += is_untimed;
-			top[1].ticks = ticks;
-			top[1].untimed = untimed;
-		}
-		ops_end[at] = site->ops[is_untimed];
-		deltas_end[at] = (uint32_t)(ticks - last);
-		last = ticks;
+		ops_end[at] = op;
 		top = (struct rt_frame *)((char *)top + site->step);
 	}
 	track->depth = top - track->frames;
-	columns->ticks = last;
-	columns->untimed = untimed;
 	return count + at;
 }
 
@@ -78,14 +86,14 @@ static __attribute__((noinline)) size_t pair_timed_events(struct rt_track *track
 							  const struct rt_copied_record *records,
 							  size_t count)
 {
-	return pair_plain_events(track, false, records, count);
+	return pair_plain_events(track, records, count, NULL);
 }
 
-static __attribute__((noinline)) size_t pair_fast_events(struct rt_track *track,
-							 const struct rt_copied_record *records,
-							 size_t count)
+static __attribute__((noinline, nonnull)) size_t
+pair_fast_events(struct rt_track *track, const struct rt_copied_record *records, size_t count,
+		 struct timed_places *timed)
 {
-	return pair_plain_events(track, true, records, count);
+	return pair_plain_events(track, records, count, timed);
 }
 
 /* The position of an inlined copy may be known less well than its host's. */
@@ -97,32 +105,39 @@ static void share_hosts_position(struct rt_frame *frame)
 
 /*
  * Few frames outlive a run, so the hot loop leaves them unfinished: `events` is their record's
- * place, counted back from the `end` that it was given.
+ * place, counted back from the `end` that it was given. With no `timed`, all the events are.
  */
 static void complete_run(struct rt_track *track, const struct rt_copied_record *records,
-			 size_t count, size_t end)
+			 size_t count, size_t end, const struct timed_places *timed)
 {
 	struct rt_op_columns *columns = &track->block.columns;
 	struct rt_frame *frame = rt_track_top(track);
 	while ((int64_t)frame->events < 0)
 		frame--;
+	size_t timed_so_far = 0;
+	uint64_t ticks = columns->ticks;
 	while (++frame <= rt_track_top(track)) {
 		size_t index = end + frame->events;
+		while (timed && timed_so_far < timed->count &&
+		       end + timed->places[timed_so_far] <= index)
+			ticks = records[end + timed->places[timed_so_far++]].ticks;
+		frame->callee |= records[index].ticks ? 0 : RT_CALLEE_UNTIMED;
 		frame->stack_pointer = records[index].word >> RT_POSITION_SHIFT;
 		frame->origin = RT_FRAME_CALLED;
-		if (!track->process->is_fast) {
-			frame->ticks = records[index].ticks;
-			frame->untimed = 0;
-		} else if (!records[index].ticks) {
-			frame->callee |= RT_CALLEE_UNTIMED;
-		}
+		frame->ticks = records[index].ticks ?: ticks;
 		frame->events = columns->events + index + 1;
+		frame->untimed = timed ? columns->untimed + index + 1 - timed_so_far : 0;
 		frame->stalled = track->block.stalled;
 		frame->earlier_ticks = frame->earlier_events = frame->earlier_untimed = 0;
 		share_hosts_position(frame);
 	}
+	size_t timed_count = timed ? timed->count : count;
+	if (timed_count)
+		columns->ticks =
+			records[timed ? end + timed->places[timed_count - 1] : count - 1].ticks;
 	columns->count += count;
 	columns->events += count;
+	columns->untimed += count - timed_count;
 }
 
 uint64_t rt_checked_ticks(struct rt_track *track, uint64_t ticks)
@@ -296,6 +311,19 @@ static void note_pace(struct rt_track *track, const struct rt_copied_record *rec
 		track->fastest_pace = pace;
 }
 
+/* Gives the number of events that were plain. */
+static size_t pair_run(struct rt_track *track, const struct rt_copied_record *records, size_t count)
+{
+	struct timed_places places, *timed = track->process->is_fast ? &places : NULL;
+	places.count = 0;
+	size_t plain = timed ? pair_fast_events(track, records, count, timed)
+			     : pair_timed_events(track, records, count);
+	complete_run(track, records, plain, count, timed);
+	if (!timed || timed->count == plain)
+		note_pace(track, records, plain);
+	return plain;
+}
+
 /* The hot loop would put calls under such a frame. `*run` is 0 if one is innermost. */
 static struct rt_error *stop_short_of_leaveless(struct rt_track *track, size_t *run)
 {
@@ -318,13 +346,7 @@ struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_r
 		if (track->leaveless_depth)
 			RT_TRY(stop_short_of_leaveless(track, &run));
 		RT_TRY(rt_track_reserve(track, run, run));
-		uint64_t untimed_before = track->block.columns.untimed;
-		size_t plain = track->process->is_fast
-				       ? pair_fast_events(track, records + done, run)
-				       : pair_timed_events(track, records + done, run);
-		complete_run(track, records + done, plain, run);
-		if (track->block.columns.untimed == untimed_before)
-			note_pace(track, records + done, plain);
+		size_t plain = pair_run(track, records + done, run);
 		done += plain;
 		if ((plain < run || !run) && !(records[done].word & NOTE_BITS)) {
 			RT_TRY(pair_any_event(track, &records[done++]));

@@ -24,6 +24,8 @@ enum {
 
 struct rt_block_encoder {
 	ZSTD_CCtx *zstd;
+	/* Of the block that is being encoded. */
+	bool is_mostly_untimed;
 	rt_byte_column plain, long_deltas;
 	rt_byte_column compressed[COLUMN_COUNT];
 };
@@ -40,6 +42,8 @@ struct rt_error *rt_block_encoder_new(struct rt_block_encoder **out)
 	}
 	/* Negative levels would otherwise turn entropy coding off. */
 	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
+	/* Shorter matches cost more to find and to store than they save. */
+	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_minMatch, ZSTD_MINMATCH_MAX);
 	*out = encoder;
 	return NULL;
 }
@@ -54,7 +58,10 @@ void rt_block_encoder_free(struct rt_block_encoder *encoder)
 	free(encoder);
 }
 
-/* Calls repeat, so ops are matched. Times are noise around a few values: Huffman codes alone. */
+/*
+ * Calls repeat, so ops are matched. Times are noise around a few values: Huffman codes alone,
+ * unless most are the zeros of untimed events.
+ */
 static struct rt_error *compress(struct rt_block_encoder *encoder, int column, const void *bytes,
 				 size_t size, ProtobufCBinaryData *out)
 {
@@ -62,7 +69,7 @@ static struct rt_error *compress(struct rt_block_encoder *encoder, int column, c
 		return NULL;
 	rt_byte_column *buffer = &encoder->compressed[column];
 	RT_TRY(RT_VECTOR_RESERVE(buffer, ZSTD_compressBound(size)));
-	bool is_time = column == DELTAS || column == LONG_DELTAS;
+	bool is_time = (column == DELTAS && !encoder->is_mostly_untimed) || column == LONG_DELTAS;
 	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel,
 			       is_time ? LEVEL_WITHOUT_MATCHES : LEVEL_WITH_MATCHES);
 	size_t result = ZSTD_compress2(encoder->zstd, buffer->items, buffer->capacity, bytes, size);
@@ -136,6 +143,7 @@ struct rt_error *rt_block_encode(struct rt_block_encoder *encoder, struct rt_blo
 	events->stalled_ticks = builder->stalled - builder->stalled_before;
 	events->depth = builder->depth;
 
+	encoder->is_mostly_untimed = events->untimed_count > events->op_count / 4 * 3;
 	rt__columns__init(columns);
 	RT_TRY(compress_ops(encoder, from, columns));
 	RT_TRY(compress_deltas(encoder, builder, columns));
