@@ -92,6 +92,8 @@ static struct rt_error *run_once(struct rt_selection *selection, const struct rt
 struct rt_error *rt_pass_run(struct rt_selection *selection, const struct rt_pass *pass,
 			     void *answer)
 {
+	if (selection->trace->is_summary)
+		return rt_error_needs_events("this command");
 	for (;;) {
 		bool found_damage = false;
 		RT_TRY(run_once(selection, pass, answer, &found_damage));

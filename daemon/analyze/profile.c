@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analyze/sieve.h"
-#include "analyze/tallies.h"
+#include "analyze/summary_answers.h"
 
 struct totals {
 	const struct rt_trace *trace;
@@ -169,7 +169,12 @@ struct rt_error *rt_profile_build(struct rt_selection *selection, enum rt_groupi
 				.is_muted = calloc(counts[grouping], sizeof(bool))};
 	if (!totals.is_muted)
 		return rt_error_no_memory();
-	RT_TRY(rt_sifted_pass_run(selection, &pass, &totals));
+	if (trace->is_summary) {
+		RT_TRY(reset_totals(&totals));
+		RT_TRY(rt_summary_add_tallies(selection, grouping, &totals.tallies));
+	} else {
+		RT_TRY(rt_sifted_pass_run(selection, &pass, &totals));
+	}
 	mark_muted(selection, &totals);
 	for (uint32_t i = 1; i < totals.count; i++) {
 		if (!rt_tally_was_seen(&totals.tallies.sums.items[i]))

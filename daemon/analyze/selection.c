@@ -139,9 +139,21 @@ static struct rt_error *mark(struct rt_selection *selection, const char *pattern
 	return NULL;
 }
 
+struct rt_error *rt_error_needs_events(const char *what)
+{
+	return rt_error_new("%s needs single events, and this trace is a summary; record without "
+			    "--summary, as in 'ringtrace record -- ./app', or read it with report, "
+			    "tree, diff, view or 'export --to folded'",
+			    what);
+}
+
 static struct rt_error *check_filter(const struct rt_selection *selection)
 {
 	const struct rt_filter *filter = &selection->filter;
+	if (selection->trace->is_summary && (filter->from_ns || filter->until_ns))
+		return rt_error_needs_events(filter->from_ns ? "--from" : "--until");
+	if (selection->trace->is_summary && filter->longer_than_ns)
+		return rt_error_needs_events("--longer-than");
 	RT_VECTOR_EACH (pid, &filter->pids)
 		RT_TRY(check_id_in_either(selection, *pid, false));
 	RT_VECTOR_EACH (tid, &filter->tids)

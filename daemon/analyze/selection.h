@@ -61,7 +61,7 @@ struct rt_piece {
 	const struct rt_trace_block *run;
 	bool ends_run;
 	/* The block's events; once it has been walked, those in the time range. */
-	uint32_t events;
+	uint64_t events;
 	/* In `endings`: that of the innermost frame which the block leaves open, or RT_NONE. */
 	uint32_t open_ending;
 };
@@ -101,6 +101,9 @@ struct rt_event_counts {
 	uint64_t stored, lost;
 	uint64_t lost_by_cause[RT_LOSS_COUNT];
 };
+
+/* For a summary. `what` is the subject of "needs". */
+RT_NEW_ERROR struct rt_error *rt_error_needs_events(const char *what);
 
 /* Fails if the filter names what the trace does not hold. Free `selection` even then. */
 RT_MUST_CHECK struct rt_error *rt_select(struct rt_trace *trace, const struct rt_filter *filter,

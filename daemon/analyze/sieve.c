@@ -202,5 +202,5 @@ static struct rt_error *verify_block(void *answer, void *part, struct rt_walker 
 struct rt_error *rt_selection_verify(struct rt_selection *selection)
 {
 	static const struct rt_pass pass = {.walk = verify_block};
-	return rt_sifted_pass_run(selection, &pass, NULL);
+	return selection->trace->is_summary ? NULL : rt_sifted_pass_run(selection, &pass, NULL);
 }

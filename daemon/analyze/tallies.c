@@ -9,7 +9,7 @@ enum {
 	CACHE_GROWTH = 4,
 };
 
-static const struct rt_tally empty = {.min = INFINITY, .max = -INFINITY};
+const struct rt_tally rt_empty_tally = {.min = INFINITY, .max = -INFINITY};
 
 void rt_tally_add(struct rt_tally *sum, const struct rt_tally *more)
 {
@@ -28,7 +28,7 @@ static struct rt_error *grow_list(rt_tally_list *list, size_t count)
 {
 	RT_TRY(RT_VECTOR_RESERVE(list, count));
 	while (list->count < count)
-		list->items[list->count++] = empty;
+		list->items[list->count++] = rt_empty_tally;
 	return NULL;
 }
 

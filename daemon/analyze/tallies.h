@@ -21,6 +21,8 @@ struct rt_tally {
 	bool seen_without_call;
 };
 
+extern const struct rt_tally rt_empty_tally;
+
 typedef RT_VECTOR(struct rt_tally) rt_tally_list;
 
 /* Zeroed, it has no subjects. */

@@ -1,6 +1,7 @@
 #include "analyze/tree.h"
 
 #include "analyze/sieve.h"
+#include "analyze/summary_answers.h"
 #include "base/order.h"
 
 enum {
@@ -105,7 +106,12 @@ struct rt_error *rt_tree_build(struct rt_selection *selection, enum rt_tree_iden
 	struct growing_tree growing = {PTHREAD_MUTEX_INITIALIZER, &tree->paths,
 				       identity == RT_TREE_BY_NAME ? selection->trace : NULL,
 				       identity == RT_TREE_BY_THREAD};
-	RT_TRY(rt_sifted_pass_run(selection, &pass, &growing));
+	if (selection->trace->is_summary && !growing.by_thread) {
+		RT_TRY(reset_tree(&growing));
+		RT_TRY(rt_summary_add_paths(selection, growing.names, &tree->paths));
+	} else {
+		RT_TRY(rt_sifted_pass_run(selection, &pass, &growing));
+	}
 	free(RT_TAKE(tree->paths.slots));
 	RT_TRY(rt_tree_sum(tree));
 	return rt_tree_link(tree, identity == RT_TREE_BY_THREAD ? NULL : selection->trace);

@@ -2,22 +2,42 @@
 
 #include <sys/param.h>
 
+static void set_process(struct rt_walker *walker, const struct rt_trace_process *process)
+{
+	walker->process = process;
+	for (unsigned delta = 0; delta < RT_LONG_DELTA; delta++)
+		walker->steps[delta] = rt_correct(process, delta, 1, 0);
+	walker->untimed_step = rt_correct(process, 0, 1, 1);
+}
+
+static struct rt_error *set_piece(struct rt_walker *walker, struct rt_piece *piece)
+{
+	const struct rt_trace_block *block = piece->block;
+	walker->piece = piece;
+	walker->frames.count = 1 + MIN((size_t)block->depth + block->op_count, RT_MAX_DEPTH);
+	return RT_VECTOR_RESERVE(&walker->frames, walker->frames.count);
+}
+
 struct rt_error *rt_walker_load(struct rt_walker *walker, struct rt_piece *piece)
 {
 	const struct rt_trace *trace = walker->selection->trace;
-	const struct rt_trace_block *block = piece->block;
-	const struct rt_trace_process *process = rt_trace_process_of(trace, block->thread);
+	const struct rt_trace_process *process = rt_trace_process_of(trace, piece->block->thread);
+	if (process->is_summary)
+		return rt_error_needs_events("this command");
 	if (process != walker->process) {
-		walker->process = process;
+		set_process(walker, process);
 		walker->range = rt_selection_range(walker->selection, process);
-		for (unsigned delta = 0; delta < RT_LONG_DELTA; delta++)
-			walker->steps[delta] = rt_correct(process, delta, 1, 0);
-		walker->untimed_step = rt_correct(process, 0, 1, 1);
 	}
-	walker->piece = piece;
-	RT_TRY(rt_decode_block(&walker->decoder, trace, block));
-	walker->frames.count = 1 + MIN((size_t)block->depth + block->op_count, RT_MAX_DEPTH);
-	return RT_VECTOR_RESERVE(&walker->frames, walker->frames.count);
+	RT_TRY(rt_decode_block(&walker->decoder, trace, piece->block));
+	return set_piece(walker, piece);
+}
+
+struct rt_error *rt_walker_take(struct rt_walker *walker, const struct rt_trace_process *process,
+				struct rt_piece *piece, const Rt__Columns *columns)
+{
+	set_process(walker, process);
+	RT_TRY(rt_decode_columns(&walker->decoder, columns, piece->block));
+	return set_piece(walker, piece);
 }
 
 void rt_walker_free(struct rt_walker *walker)

@@ -69,6 +69,10 @@ struct rt_walker {
 
 /* Errors with the code RT_BYTES_DAMAGED, here and from a walk, are the block's fault. */
 RT_MUST_CHECK struct rt_error *rt_walker_load(struct rt_walker *walker, struct rt_piece *piece);
+/* Instead, for a block that is in no trace. It needs no selection, and cannot be sifted. */
+RT_MUST_CHECK struct rt_error *rt_walker_take(struct rt_walker *walker,
+					      const struct rt_trace_process *process,
+					      struct rt_piece *piece, const Rt__Columns *columns);
 void rt_walker_free(struct rt_walker *walker);
 
 /* The rest is the walk's own. */

@@ -1,14 +1,20 @@
+#include "cli/attach.h"
+
 #include <errno.h>
 
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "cli/recording.h"
 #include "instrument/attachment.h"
 #include "instrument/pattern_check.h"
 #include "instrument/unit.h"
 #include "serve/wire/daemon_recording.h"
 #include "trace/new_directory.h"
+
+/* The default of --ring-size. */
+enum {
+	USUAL_RING_BYTES = 32 << 20
+};
 
 struct settings {
 	struct rt_recording_settings recording;
@@ -101,33 +107,70 @@ static struct rt_error *require_dotnet(const rt_targets *targets)
 	return rt_error_new("--jit found no .NET runtime; leave it out for a native program");
 }
 
+/* A request, and what it borrows. */
+struct plan {
+	struct rt_attach_request request;
+	rt_targets targets;
+	char *command_text;
+	rt_texts command;
+};
+
+static void plan_free(struct plan *plan)
+{
+	rt_chooser_free_at(&plan->request.chooser);
+	rt_targets_free(&plan->targets);
+	free(plan->command_text);
+	rt_vector_free(&plan->command);
+}
+
+/* Once it has its targets. */
+static struct rt_error *complete_plan(struct plan *plan)
+{
+	RT_TRY(rt_check_patterns(plan->request.chooser, &plan->targets));
+	RT_TRY(rt_proc_command(plan->targets.items[0].pid, &plan->command_text, &plan->command));
+	plan->request.targets = &plan->targets;
+	plan->request.command = (char *const *)plan->command.items;
+	return NULL;
+}
+
+struct rt_error *rt_attach_unstored(pid_t pid, const struct rt_recording_settings *settings,
+				    void (*tell)(const char *text), void (*begun)(void))
+{
+	struct rt_recording_settings summing = {.choice = settings->choice,
+						.ring_bytes = USUAL_RING_BYTES};
+	summing.choice.summary = true;
+	RT_CLEANUP(plan_free) struct plan plan = {.request = {.tell = tell, .begun = begun}};
+	RT_TRY(rt_recording_prepare(&summing, &plan.request.chooser, &plan.request.agent));
+	RT_CLEANUP(rt_map_free) struct rt_map known_files = {0};
+	RT_TRY(add_target(&plan.targets, pid, &known_files));
+	RT_TRY(complete_plan(&plan));
+	return rt_attach_locally(plan.request, -1, RT_USUAL_SEGMENT_BYTES,
+				 &(struct rt_written_totals){0});
+}
+
 static struct rt_error *run(struct rt_invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
-	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = NULL;
-	struct rt_attach_request request = {.duration_ns = settings->duration_ns, .tell = rt_tell};
-	RT_TRY(rt_recording_prepare(&settings->recording, &chooser, &request.agent));
-	RT_CLEANUP(rt_targets_free) rt_targets targets = {0};
-	RT_TRY(find_targets(invocation, &targets));
+	RT_CLEANUP(plan_free)
+	struct plan plan = {.request = {.duration_ns = settings->duration_ns, .tell = rt_tell}};
+	struct rt_error *err = rt_recording_prepare(&settings->recording, &plan.request.chooser,
+						    &plan.request.agent);
+	if (err && rt_error_code(err) == EINVAL)
+		invocation->status = RT_EXIT_USAGE;
+	RT_TRY(err);
+	RT_TRY(find_targets(invocation, &plan.targets));
 	if (settings->recording.choice.jit)
-		RT_TRY(require_dotnet(&targets));
-	RT_TRY(rt_check_patterns(chooser, &targets));
-
-	RT_CLEANUP(rt_free) char *command_text = NULL;
-	RT_CLEANUP(rt_vector_free) rt_texts command = {0};
-	RT_TRY(rt_proc_command(targets.items[0].pid, &command_text, &command));
-	request.targets = &targets;
-	request.chooser = chooser;
-	request.command = (char *const *)command.items;
+		RT_TRY(require_dotnet(&plan.targets));
+	RT_TRY(complete_plan(&plan));
 	if (settings->daemon)
-		return hand_to_daemon(&settings->recording, &request);
+		return hand_to_daemon(&settings->recording, &plan.request);
 
 	RT_CLEANUP(rt_new_trace_close) struct rt_new_trace trace = {.directory = -1};
-	RT_TRY(rt_new_trace_create(&settings->recording, settings->unit ?: command.items[0],
+	RT_TRY(rt_new_trace_create(&settings->recording, settings->unit ?: plan.command.items[0],
 				   &trace));
 	struct rt_written_totals written;
-	struct rt_error *err = rt_attach_locally(request, trace.directory,
-						 settings->recording.segment_bytes ?: 1, &written);
+	err = rt_attach_locally(plan.request, trace.directory,
+				settings->recording.segment_bytes ?: 1, &written);
 	if (err)
 		rt_error_free(rt_trace_directory_remove(trace.path));
 	else

@@ -204,20 +204,29 @@ void rt_print_cell(const char *text, int width)
 	fputs(text, stdout);
 }
 
-void rt_print_marked_time(const char *mark, uint64_t ns)
+struct rt_figure rt_format_marked_time(const char *mark, uint64_t ns)
 {
-	struct rt_figure figure = rt_format_duration((double)ns);
-	char cell[sizeof(figure.text) + 2];
-	char *end = stpcpy(stpcpy(cell, mark), figure.text);
+	struct rt_figure cell;
+	char *end = stpcpy(stpcpy(cell.text, mark), rt_format_duration((double)ns).text);
 	/* "s" is padded, so that the digits line up with those of "ms". */
 	if (end[-2] == ' ')
 		stpcpy(end, " ");
-	rt_print_cell(cell, RT_TIME_WIDTH);
+	return cell;
+}
+
+struct rt_figure rt_format_estimate(struct rt_estimate estimate)
+{
+	return rt_format_marked_time(estimate.below_error ? "~" : "", estimate.ns);
+}
+
+void rt_print_marked_time(const char *mark, uint64_t ns)
+{
+	rt_print_cell(rt_format_marked_time(mark, ns).text, RT_TIME_WIDTH);
 }
 
 void rt_print_estimate(struct rt_estimate estimate)
 {
-	rt_print_marked_time(estimate.below_error ? "~" : "", estimate.ns);
+	rt_print_cell(rt_format_estimate(estimate).text, RT_TIME_WIDTH);
 }
 
 void rt_print_change(double ns)
@@ -231,21 +240,26 @@ void rt_print_estimate_legend(void)
 	puts("\n~ is smaller than the error of taking out the tracer's own cost.");
 }
 
-void rt_print_function(const struct rt_trace *trace, uint32_t function)
+void rt_write_function(FILE *out, const struct rt_trace *trace, uint32_t function)
 {
 	const struct rt_trace_function *named = &trace->functions.items[function];
-	rt_write_text(stdout,
+	rt_write_text(out,
 		      named->has_namesakes && *named->signature ? named->signature : named->name);
 	if (!named->has_namesakes)
 		return;
-	fputs("  (", stdout);
-	rt_write_text(stdout, trace->modules.items[named->module].name);
+	fputs("  (", out);
+	rt_write_text(out, trace->modules.items[named->module].name);
 	if (*named->file) {
-		fputs(", ", stdout);
-		rt_write_text(stdout, basename(named->file));
-		printf(":%u", named->line);
+		fputs(", ", out);
+		rt_write_text(out, basename(named->file));
+		fprintf(out, ":%u", named->line);
 	}
-	putchar(')');
+	fputc(')', out);
+}
+
+void rt_print_function(const struct rt_trace *trace, uint32_t function)
+{
+	rt_write_function(stdout, trace, function);
 }
 
 void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selection)

@@ -5,6 +5,7 @@
 #include "analyze/selection.h"
 #include "analyze/words.h"
 #include "base/json_writer.h"
+#include "base/units.h"
 #include "cli/borrowed_trace.h"
 #include "cli/command.h"
 #include "cli/stored.h"
@@ -100,11 +101,16 @@ void rt_print_estimate(struct rt_estimate estimate);
 /* Prints a difference of times as a cell, with its sign. */
 void rt_print_change(double ns);
 
+/* The text of those cells. `mark` is a character or none. */
+struct rt_figure rt_format_marked_time(const char *mark, uint64_t ns);
+struct rt_figure rt_format_estimate(struct rt_estimate estimate);
+
 /* Prints what '~' means. */
 void rt_print_estimate_legend(void);
 
 /* Prints the name, and what tells it from its namesakes. */
 void rt_print_function(const struct rt_trace *trace, uint32_t function);
+void rt_write_function(FILE *out, const struct rt_trace *trace, uint32_t function);
 
 /* The fields "events", "lost_events", "cut" and "muted". */
 void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selection);

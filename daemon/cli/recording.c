@@ -19,6 +19,8 @@ const struct rt_option rt_output_options[] = {
 	 "replace DIR if it is a trace", NULL},
 	{"fast", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, choice.fast), NULL,
 	 "record every call, but stop timing the functions that prove tiny", NULL},
+	{"summary", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, choice.summary), NULL,
+	 "keep counts, histograms and the call tree, and store no events", NULL},
 	{"jit", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, choice.jit), NULL,
 	 "record what .NET's JIT does, and calls only with --only or --module", NULL},
 	{0},

@@ -34,12 +34,15 @@ void rt_json_untimed_calls(struct rt_json *json, uint64_t untimed_calls)
 		rt_json_count(json, "untimed_calls", untimed_calls);
 }
 
-void rt_print_sum(struct rt_estimate sum, uint64_t untimed_calls)
+struct rt_figure rt_format_sum(struct rt_estimate sum, uint64_t untimed_calls)
 {
 	if (!untimed_calls)
-		rt_print_estimate(sum);
-	else if (sum.below_error || !sum.ns)
-		rt_print_cell("-", RT_TIME_WIDTH);
-	else
-		rt_print_marked_time(">", sum.ns);
+		return rt_format_estimate(sum);
+	return sum.below_error || !sum.ns ? (struct rt_figure){"-"}
+					  : rt_format_marked_time(">", sum.ns);
+}
+
+void rt_print_sum(struct rt_estimate sum, uint64_t untimed_calls)
+{
+	rt_print_cell(rt_format_sum(sum, untimed_calls).text, RT_TIME_WIDTH);
 }

@@ -4,6 +4,7 @@
 #include "analyze/corrected_time.h"
 #include "analyze/selection.h"
 #include "base/json_writer.h"
+#include "base/units.h"
 
 /* Says on stderr where their time is, if the selection has a process that was recorded so. */
 void rt_warn_of_untimed(const struct rt_selection *selection);
@@ -19,3 +20,4 @@ void rt_json_untimed_calls(struct rt_json *json, uint64_t untimed_calls);
 
 /* Such a sum as a column: with '>' if it is only a part, or '-' if that part says nothing. */
 void rt_print_sum(struct rt_estimate sum, uint64_t untimed_calls);
+struct rt_figure rt_format_sum(struct rt_estimate sum, uint64_t untimed_calls);

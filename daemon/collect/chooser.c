@@ -5,13 +5,14 @@
 
 #include "base/suggest.h"
 #include "base/units.h"
+#include "collect/modes.h"
 
 struct rt_chooser {
 	RT_VECTOR(char) text;
 	char *lines;
 	struct rt_choice choice;
 	double budget;
-	bool is_fast;
+	bool is_fast, is_summary;
 
 	pthread_mutex_t lock;
 	struct outcome {
@@ -49,6 +50,8 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 		return rt_error_no_memory();
 	chooser->budget = (double)options->budget / RT_WHOLE_SHARE;
 	chooser->is_fast = options->fast;
+	chooser->is_summary = options->summary;
+	RT_TRY(rt_check_modes(options));
 	RT_TRY(add_lines(chooser, RT_PATTERN_ONLY, &options->only));
 	RT_TRY(add_lines(chooser, RT_PATTERN_STACK, &options->stacks));
 	RT_TRY(add_lines(chooser, RT_PATTERN_SKIP, &options->skip));
@@ -168,6 +171,11 @@ bool rt_chooser_is_fast(const struct rt_chooser *chooser)
 bool rt_chooser_keeps_timed(const struct rt_chooser *chooser, const char *function)
 {
 	return rt_chooser_names(chooser, function) || rt_chooser_wants_stacks(chooser, function);
+}
+
+bool rt_chooser_is_summary(const struct rt_chooser *chooser)
+{
+	return chooser->is_summary;
 }
 
 bool rt_chooser_watches_jit(const struct rt_chooser *chooser)

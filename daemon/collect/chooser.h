@@ -13,7 +13,7 @@ struct rt_choice_options {
 	rt_texts only, skip, modules;
 	/* The share of a process's CPU time that tracing may take, as rt_parse_share() gives it. */
 	uint64_t budget;
-	bool jit, fast;
+	bool jit, fast, summary;
 	rt_texts stacks;
 };
 
@@ -37,6 +37,8 @@ bool rt_chooser_names(const struct rt_chooser *chooser, const char *function);
 /* Whether tiny functions are to stop reading the clock; and whether this one is not to. */
 bool rt_chooser_is_fast(const struct rt_chooser *chooser);
 bool rt_chooser_keeps_timed(const struct rt_chooser *chooser, const char *function);
+
+bool rt_chooser_is_summary(const struct rt_chooser *chooser);
 
 bool rt_chooser_watches_jit(const struct rt_chooser *chooser);
 

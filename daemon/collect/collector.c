@@ -146,8 +146,10 @@ void rt_collector_dispatch(struct rt_collector *collector)
 	take_greetings(collector);
 	rt_desk_dispatch(&collector->desk);
 	rt_roster_find_deaths(&collector->roster);
-	if (read(collector->heartbeat_fd, &count, sizeof(count)) > 0)
+	if (read(collector->heartbeat_fd, &count, sizeof(count)) > 0) {
 		rt_roster_beat(&collector->roster);
+		rt_watch_expire(&collector->recording.watch);
+	}
 
 	if (begin_round_if_wanted(collector)) {
 		if (host && host->begin_round)
@@ -275,6 +277,7 @@ void rt_collector_close(struct rt_collector *collector)
 	rt_close_fd(&collector->poll_fd);
 	rt_close_fd(&collector->wake_fd);
 	rt_close_fd(&collector->heartbeat_fd);
+	rt_watch_destroy(&collector->recording.watch);
 	rt_forks_destroy(&collector->recording.forks);
 	rt_module_files_destroy(&collector->recording.files);
 	rt_encoders_destroy(&collector->recording.encoders);

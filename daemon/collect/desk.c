@@ -31,6 +31,7 @@ static struct rt_error *answer_presence(const struct rt_interview *interview)
 
 static rt_inquiry_handler *const handlers[] = {
 	[RT__INQUIRY__KIND_PRESENCE] = answer_presence,
+	[RT__INQUIRY__KIND_BULLETINS] = rt_answer_bulletins,
 };
 
 /* Consumes `why`. False if the client is not to be reached. */

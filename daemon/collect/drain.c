@@ -117,7 +117,7 @@ struct rt_error *rt_drainer_round(struct rt_drainer *drainer, enum rt_drain exte
 	}
 }
 
-struct rt_error *rt_drainer_write(struct rt_drainer *drainer)
+struct rt_error *rt_drainer_write_blocks(struct rt_drainer *drainer)
 {
 	RT_VECTOR_EACH (slot, &drainer->slots) {
 		if (!slot->stream)
@@ -125,9 +125,16 @@ struct rt_error *rt_drainer_write(struct rt_drainer *drainer)
 		RT_TRY(rt_stream_check_name(slot->stream));
 		RT_TRY(rt_track_write(&slot->stream->track));
 	}
+	return NULL;
+}
+
+struct rt_error *rt_drainer_write(struct rt_drainer *drainer)
+{
+	RT_TRY(rt_drainer_write_blocks(drainer));
 	rt_tiny_sample(&drainer->process.tiny, &drainer->process.sites);
 	RT_TRY(rt_jit_journal_write(&drainer->jit, &drainer->process));
 	RT_TRY(rt_source_finder_start(&drainer->sources, &drainer->process.sites));
+	RT_TRY(rt_summarizer_write(&drainer->process.summarizer));
 	return rt_segment_writer_sync(drainer->process.writer);
 }
 
@@ -148,7 +155,7 @@ struct rt_error *rt_drainer_end(struct rt_drainer *drainer, uint64_t ticks)
 	gap.lost_events = drainer->process.ring.header->lost_without_thread;
 	gap.start_ticks = drainer->start_ticks;
 	gap.end_ticks = ticks;
-	return gap.lost_events ? rt_segment_writer_gap(drainer->process.writer, NULL, &gap) : NULL;
+	return gap.lost_events ? rt_process_write_gap(&drainer->process, NULL, &gap) : NULL;
 }
 
 void rt_drainer_destroy(struct rt_drainer *drainer)

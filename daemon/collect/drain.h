@@ -31,6 +31,9 @@ struct rt_drainer {
 RT_MUST_CHECK struct rt_error *rt_drainer_round(struct rt_drainer *drainer, enum rt_drain extent,
 						bool *progressed);
 
+/* Ends the block of each thread, however short. */
+RT_MUST_CHECK struct rt_error *rt_drainer_write_blocks(struct rt_drainer *drainer);
+
 /* Puts all that has been drained in the file, so that a quiet program's trace is not far behind. */
 RT_MUST_CHECK struct rt_error *rt_drainer_write(struct rt_drainer *drainer);
 

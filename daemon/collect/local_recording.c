@@ -1,11 +1,29 @@
 #include "collect/local_recording.h"
 
+#include <errno.h>
+#include <fcntl.h>
+
 #include "trace/new_directory.h"
+
+static int open_nowhere(void)
+{
+	int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
 
 static int create_segment(void *context, struct rt_segment_file *file)
 {
 	const struct rt_local_session *local = context;
+	if (local->directory < 0)
+		return open_nowhere();
 	return rt_trace_create_segment_file(local->directory, file->process_id, file->segment);
+}
+
+static void settle_segment(void *context, const struct rt_segment_file *file)
+{
+	const struct rt_local_session *local = context;
+	if (file->is_obsolete && local->directory >= 0)
+		rt_trace_remove_segment_file(local->directory, file->process_id, file->segment);
 }
 
 static void tell(void *context, const char *text)
@@ -28,12 +46,14 @@ struct rt_error *rt_local_session_open(struct rt_local_session *local, char *con
 		.ticket = local->door.ticket,
 		.uid = geteuid(),
 		.sink = {.create = create_segment,
+			 .settle = settle_segment,
 			 .context = local,
 			 .segment_bytes = local->segment_bytes},
 		.chooser = chooser,
 	};
-	return rt_session_open(&local->session, rt_trace_create_recording_file(local->directory),
-			       command, options);
+	int file = local->directory < 0 ? open_nowhere()
+					: rt_trace_create_recording_file(local->directory);
+	return rt_session_open(&local->session, file, command, options);
 }
 
 void rt_local_session_close(struct rt_local_session *local)

@@ -7,7 +7,7 @@ agents_from_bindir = run_command(
   check: true,
 ).stdout().strip()
 
-collect_needs = [inquiry_proto_dep, symbols_dep, trace_dep]
+collect_needs = [analyze_dep, inquiry_proto_dep, symbols_dep, trace_dep]
 collect_dep = declare_dependency(
   link_with: static_library(
     'collect',
@@ -37,6 +37,7 @@ collect_dep = declare_dependency(
       'lineage.c',
       'load.c',
       'local_recording.c',
+      'modes.c',
       'module_files.c',
       'muting.c',
       'outer_frames.c',
@@ -55,9 +56,11 @@ collect_dep = declare_dependency(
       'source_finder.c',
       'stack_table.c',
       'stream.c',
+      'summarizer.c',
       'tiny.c',
     'track.c',
       'verdict.c',
+      'watch.c',
       'witness.c',
     ),
     c_args: [

@@ -65,6 +65,7 @@ static void free_drainer(struct rt_traced_process *process)
 	rt_stack_table_destroy(&state->stacks);
 	rt_parking_destroy(&state->parking);
 	free(RT_TAKE(state->load.sites));
+	rt_summarizer_destroy(&state->summarizer);
 	rt_tiny_destroy(&state->tiny);
 	rt_site_table_destroy(&state->sites);
 	if (state->writer)
@@ -168,8 +169,10 @@ static struct rt_error *write_to_end(struct rt_traced_process *process)
 	RT_TRY(RT_TAKE(process->failure));
 	process->drainer.process.runs_on = process->end_cause == RT__END_CAUSE__END_STOPPED;
 	RT_TRY(rt_drainer_end(&process->drainer, process->end_ticks));
-	return rt_segment_writer_end(process->drainer.process.writer, process->end_cause,
-				     process->end_ticks, &process->totals);
+	RT_TRY(rt_segment_writer_end(process->drainer.process.writer, process->end_cause,
+				     process->end_ticks, &process->totals));
+	return rt_summarizer_end(&process->drainer.process.summarizer, process->end_cause,
+				 process->end_ticks, &process->totals);
 }
 
 static void finish(struct rt_traced_process *process)
@@ -194,6 +197,8 @@ static void begin(struct rt_traced_process *process)
 						      &state->writer);
 	if (!err)
 		err = rt_site_table_init(&state->sites, &state->ring, recording, state->writer);
+	if (!err)
+		rt_summarizer_init(&state->summarizer, &process->message, &state->sites);
 	if (!err)
 		err = rt_budget_begin(&process->budget, state, (pid_t)process->message.pid);
 
@@ -244,6 +249,7 @@ static struct rt_error *describe(struct rt_traced_process *process,
 	message->n_arguments = process->arguments.count;
 	message->start_ticks = process->greeting.start_ticks;
 	message->cycle_counter = process->drainer.process.cycle_counter;
+	message->is_summary = rt_chooser_is_summary(process->drainer.process.recording->chooser);
 	message->is_fast = process->drainer.process.is_fast;
 	return NULL;
 }

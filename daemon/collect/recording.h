@@ -5,6 +5,7 @@
 #include "collect/encoders.h"
 #include "collect/forks.h"
 #include "collect/module_files.h"
+#include "collect/watch.h"
 #include "trace/segment_writer.h"
 
 typedef RT_VECTOR(struct rt_traced_process *) rt_traced_processes;
@@ -26,6 +27,7 @@ struct rt_recording_state {
 	/* Those that have been opened and not yet closed: see rt_traced_processes_hold(). */
 	pthread_mutex_t processes_lock;
 	rt_traced_processes processes;
+	struct rt_watch watch;
 
 	/* These go to the collector, from any thread. */
 	void *collector;

@@ -66,6 +66,7 @@ struct rt_error *rt_stream_check_name(struct rt_stream *stream)
 	if (memcmp(thread->name, name, sizeof(thread->name) - 1) == 0)
 		return NULL;
 	memcpy(thread->name, name, sizeof(thread->name) - 1);
+	rt_summarizer_rename(&stream->track.process->summarizer, thread);
 	bool was_written = thread->described_in;
 	thread->described_in = 0;
 	return was_written ? rt_segment_writer_describe(stream->track.process->writer, thread)

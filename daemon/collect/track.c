@@ -126,6 +126,15 @@ static void account_for_memory(struct rt_track *track)
 	track->building_bytes = bytes;
 }
 
+struct rt_error *rt_process_write_gap(struct rt_process_state *process,
+				      struct rt_written_thread *thread, Rt__Gap *gap)
+{
+	rt_summarizer_gap(&process->summarizer, gap);
+	return rt_summarizer_is_kept(&process->summarizer)
+		       ? NULL
+		       : rt_segment_writer_gap(process->writer, thread, gap);
+}
+
 static struct rt_error *write_gap(struct rt_track *track, Rt__GapCause cause, uint64_t lost,
 				  uint64_t start_ticks, uint64_t end_ticks)
 {
@@ -134,7 +143,7 @@ static struct rt_error *write_gap(struct rt_track *track, Rt__GapCause cause, ui
 	gap.lost_events = lost;
 	gap.start_ticks = start_ticks;
 	gap.end_ticks = end_ticks;
-	return rt_segment_writer_gap(track->process->writer, &track->thread, &gap);
+	return rt_process_write_gap(track->process, &track->thread, &gap);
 }
 
 static struct rt_error *encode_block(struct rt_track *track)
@@ -151,8 +160,11 @@ static struct rt_error *encode_block(struct rt_track *track)
 	RT_TRY(rt_encoders_borrow(&process->recording->encoders, &encoder));
 	Rt__Events events;
 	Rt__Columns columns;
+	bool is_stored = !rt_summarizer_is_kept(&process->summarizer);
 	struct rt_error *err = rt_block_encode(encoder, &track->block, &events, &columns);
 	if (!err)
+		err = rt_summarizer_block(&process->summarizer, &track->thread, &events, &columns);
+	if (!err && is_stored)
 		err = rt_segment_writer_block(process->writer, &track->thread, &events, &columns);
 	rt_encoders_return(&process->recording->encoders, encoder);
 	return err;

@@ -6,6 +6,7 @@
 #include "collect/probe_cost.h"
 #include "collect/site_table.h"
 #include "collect/stack_table.h"
+#include "collect/summarizer.h"
 #include "collect/tiny.h"
 
 /* What all the threads of a process share. */
@@ -20,6 +21,7 @@ struct rt_process_state {
 	 */
 	bool runs_on;
 	struct rt_segment_writer *writer;
+	struct rt_summarizer summarizer;
 	struct rt_site_table sites;
 	struct rt_stack_table stacks;
 	struct rt_parking parking;
@@ -31,6 +33,10 @@ struct rt_process_state {
 	/* A _penter has found frames that never returned. */
 	_Atomic bool penter_has_unwound;
 };
+
+/* `thread` may be NULL. */
+RT_MUST_CHECK struct rt_error *rt_process_write_gap(struct rt_process_state *process,
+						    struct rt_written_thread *thread, Rt__Gap *gap);
 
 /* In positions. Empty if it is not known. */
 struct rt_stack_bounds {

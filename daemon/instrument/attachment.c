@@ -143,6 +143,10 @@ static void begin(struct attachment *attachment)
 	}
 	rt_guardian_begin(&attachment->guardian);
 	attachment->has_begun = true;
+	if (request->begun) {
+		request->begun();
+		return;
+	}
 	char text[128];
 	size_t count = request->targets->count - attachment->refused;
 	const char *open_end = attachment->elsewhere ? "until `ringtrace stop`" : "until Ctrl-C";

@@ -16,9 +16,14 @@ struct rt_attach_request {
 	uint64_t duration_ns;
 	/* Gets each thing that the user should know. */
 	void (*tell)(const char *text);
+	/* Unless NULL, it is called in place of telling that the recording has begun. */
+	void (*begun)(void);
 };
 
-/* `directory` is the trace's, and empty. An error means that no process was attached to. */
+/*
+ * `directory` is the trace's, and empty; or -1, to store nothing. An error means that no process
+ * was attached to.
+ */
 RT_MUST_CHECK struct rt_error *rt_attach_locally(struct rt_attach_request request, int directory,
 						 uint64_t segment_bytes,
 						 struct rt_written_totals *out);

@@ -54,6 +54,9 @@ RT_MUST_CHECK struct rt_error *rt_store_name(struct rt_store *store, struct rt_s
  */
 void rt_store_settle(struct rt_store *store, struct rt_stored_trace *trace, uint64_t grant);
 
+/* The same, but the file is deleted even if it has a name. */
+void rt_store_discard(struct rt_store *store, struct rt_stored_trace *trace, uint64_t grant);
+
 /* Settles all its grants. Its collector must be gone. `trace` is not to be used again. */
 void rt_store_end(struct rt_store *store, struct rt_stored_trace *trace);
 

@@ -9,21 +9,32 @@ static struct rt_error *decompress(struct rt_decoder *decoder, ProtobufCBinaryDa
 				   size_t min_size, size_t max_size, rt_column *column)
 {
 	/* zstd's values for "unknown" and "error" are above every limit. */
+	bool is_packed = stored.len && !decoder->takes_plain;
 	unsigned long long size =
-		stored.len ? ZSTD_getFrameContentSize(stored.data, stored.len) : 0;
+		is_packed ? ZSTD_getFrameContentSize(stored.data, stored.len) : stored.len;
 	if (size < min_size || size > max_size)
 		return rt_error_damaged();
 	RT_TRY(RT_VECTOR_RESERVE(column, size + sizeof(uint32_t)));
-	if (stored.len && ZSTD_decompressDCtx(decoder->zstd, column->items, size, stored.data,
-					      stored.len) != size)
+	if (is_packed && !decoder->zstd && !(decoder->zstd = ZSTD_createDCtx()))
+		return rt_error_no_memory();
+	if (!is_packed && size)
+		memcpy(column->items, stored.data, size);
+	if (is_packed && ZSTD_decompressDCtx(decoder->zstd, column->items, size, stored.data,
+					     stored.len) != size)
 		return rt_error_damaged();
 	column->count = size;
 	memset(column->items + size, 0, sizeof(uint32_t));
 	return NULL;
 }
 
-static struct rt_error *decompress_columns(struct rt_decoder *decoder, const Rt__Columns *columns,
-					   const struct rt_trace_block *block)
+struct rt_error *rt_decode_column(struct rt_decoder *decoder, ProtobufCBinaryData stored,
+				  rt_column *column)
+{
+	return decompress(decoder, stored, 0, RT_MAX_MESSAGE_BYTES, column);
+}
+
+struct rt_error *rt_decode_columns(struct rt_decoder *decoder, const Rt__Columns *columns,
+				   const struct rt_trace_block *block)
 {
 	size_t ops = block->op_count;
 	size_t width = columns->op_width;
@@ -45,10 +56,6 @@ static struct rt_error *decompress_columns(struct rt_decoder *decoder, const Rt_
 struct rt_error *rt_decode_block(struct rt_decoder *decoder, const struct rt_trace *trace,
 				 const struct rt_trace_block *block)
 {
-	if (!decoder->zstd)
-		decoder->zstd = ZSTD_createDCtx();
-	if (!decoder->zstd)
-		return rt_error_no_memory();
 	const char *path = trace->files.items[block->file].path;
 	if (decoder->reader.path != path)
 		RT_TRY(rt_frame_reader_open(&decoder->reader, path));
@@ -58,7 +65,7 @@ struct rt_error *rt_decode_block(struct rt_decoder *decoder, const struct rt_tra
 	RT_TRY(rt_read_frame_header(&decoder->reader, block->columns_offset, &header));
 	RT_TRY(rt_read_message(&decoder->reader, block->columns_offset, &header,
 			       &rt__columns__descriptor, &columns));
-	return decompress_columns(decoder, (const Rt__Columns *)columns, block);
+	return rt_decode_columns(decoder, (const Rt__Columns *)columns, block);
 }
 
 void rt_decoder_free(struct rt_decoder *decoder)

@@ -16,6 +16,8 @@ typedef RT_VECTOR(uint8_t) rt_column;
 struct rt_decoder {
 	struct rt_frame_reader reader;
 	ZSTD_DCtx *zstd;
+	/* Its columns come from rt_block_lay_out(), and are not compressed. */
+	bool takes_plain;
 
 	/* The last block. `ops` and `deltas` have as many entries as it says. */
 	uint32_t op_width;
@@ -26,6 +28,13 @@ struct rt_decoder {
 RT_MUST_CHECK struct rt_error *rt_decode_block(struct rt_decoder *decoder,
 					       const struct rt_trace *trace,
 					       const struct rt_trace_block *block);
+
+/* The same, for columns that are at hand; and for one of a summary. */
+RT_MUST_CHECK struct rt_error *rt_decode_columns(struct rt_decoder *decoder,
+						 const Rt__Columns *columns,
+						 const struct rt_trace_block *block);
+RT_MUST_CHECK struct rt_error *rt_decode_column(struct rt_decoder *decoder,
+						ProtobufCBinaryData stored, rt_column *column);
 
 void rt_decoder_free(struct rt_decoder *decoder);
 

@@ -208,6 +208,7 @@ struct rt_error *rt_define_process(struct rt_trace *trace, const Rt__Process *me
 		.start_ticks = message->start_ticks,
 		.cycle_counter = message->cycle_counter,
 		.is_fast = message->is_fast,
+		.is_summary = message->is_summary,
 		.ns_per_tick = 1,
 	};
 	RT_TRY(RT_VECTOR_PUSH(&out->modules, 0));
@@ -215,4 +216,25 @@ struct rt_error *rt_define_process(struct rt_trace *trace, const Rt__Process *me
 	RT_TRY(RT_VECTOR_PUSH(&out->labels, ""));
 	RT_TRY(rt_define_text(trace, message->executable, &out->executable));
 	return rt_define_texts(trace, message->arguments, message->n_arguments, &out->arguments);
+}
+
+/* Far above any real probe. It keeps infinities out of the sums. */
+static const double max_probe_ticks = 1e9;
+
+static bool is_probe_cost(double ticks)
+{
+	return ticks >= 0 && ticks <= max_probe_ticks;
+}
+
+struct rt_error *rt_define_probe_cost(struct rt_trace_process *process,
+				      const Rt__ProbeCost *message)
+{
+	if (!is_probe_cost(message->ticks) || !is_probe_cost(message->error_ticks) ||
+	    !is_probe_cost(message->untimed_ticks) || !is_probe_cost(message->untimed_error_ticks))
+		return rt_error_damaged();
+	process->probe_ticks = message->ticks;
+	process->probe_error_ticks = message->error_ticks;
+	process->untimed_probe_ticks = message->untimed_ticks;
+	process->untimed_probe_error_ticks = message->untimed_error_ticks;
+	return NULL;
 }

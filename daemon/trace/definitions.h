@@ -42,3 +42,6 @@ RT_MUST_CHECK struct rt_error *rt_define_muted(struct rt_loader *loader,
 /* The caller frees `out` with rt_trace_process_free(), even after a failure. */
 RT_MUST_CHECK struct rt_error *rt_define_process(struct rt_trace *trace, const Rt__Process *message,
 						 struct rt_trace_process *out);
+
+RT_MUST_CHECK struct rt_error *rt_define_probe_cost(struct rt_trace_process *process,
+						    const Rt__ProbeCost *message);

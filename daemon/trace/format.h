@@ -17,8 +17,10 @@ enum {
 	RT_TRACE_VERSION = 1,
 	/* Of a process that may have untimed events. */
 	RT_TRACE_FEATURE_UNTIMED = 1,
+	/* Of a process that has summaries in place of blocks. */
+	RT_TRACE_FEATURE_SUMMARY = 2,
 	/* The bits of `required_features` that this version understands. */
-	RT_TRACE_KNOWN_FEATURES = RT_TRACE_FEATURE_UNTIMED,
+	RT_TRACE_KNOWN_FEATURES = RT_TRACE_FEATURE_UNTIMED | RT_TRACE_FEATURE_SUMMARY,
 	RT_MAX_MESSAGE_BYTES = 256 << 20,
 	RT_MAX_BLOCK_OPS = 1 << 24,
 	RT_MAX_DEPTH = 1 << 21,

@@ -35,14 +35,25 @@ struct rt_error *rt_frames_append(struct rt_frames *frames, const struct rt_fram
 	return add_bytes(frames, more->bytes.items, more->bytes.count);
 }
 
+struct rt_error *rt_frames_add_file_header(struct rt_frames *frames, uint32_t required_features)
+{
+	struct rt_file_header header = {.version = RT_TRACE_VERSION,
+					.required_features = required_features};
+	memcpy(header.magic, RT_TRACE_MAGIC, sizeof(header.magic));
+	return add_bytes(frames, &header, sizeof(header));
+}
+
+uint32_t rt_required_features(const Rt__Process *process)
+{
+	return (process->is_fast ? RT_TRACE_FEATURE_UNTIMED : 0) |
+	       (process->is_summary ? RT_TRACE_FEATURE_SUMMARY : 0);
+}
+
 struct rt_error *rt_frame_writer_open(struct rt_frame_writer *writer, struct rt_output *output,
 				      int fd, uint32_t required_features)
 {
 	*writer = (struct rt_frame_writer){.output = output, .fd = fd, .failure = fd < 0 ? -fd : 0};
-	struct rt_file_header header = {.version = RT_TRACE_VERSION,
-					.required_features = required_features};
-	memcpy(header.magic, RT_TRACE_MAGIC, sizeof(header.magic));
-	return add_bytes(&writer->filling, &header, sizeof(header));
+	return rt_frames_add_file_header(&writer->filling, required_features);
 }
 
 uint64_t rt_frame_writer_size(const struct rt_frame_writer *writer)

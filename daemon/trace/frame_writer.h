@@ -39,6 +39,16 @@ RT_MUST_CHECK struct rt_error *rt_frames_add(struct rt_frames *frames, Rt__Messa
 					     const ProtobufCMessage *message);
 RT_MUST_CHECK struct rt_error *rt_frames_append(struct rt_frames *frames,
 						const struct rt_frames *more);
+RT_MUST_CHECK struct rt_error *rt_frames_add_file_header(struct rt_frames *frames,
+							 uint32_t required_features);
+
+static inline void rt_frames_free(struct rt_frames *frames)
+{
+	rt_vector_free(&frames->bytes);
+}
+
+/* Those of the process's segments. */
+uint32_t rt_required_features(const Rt__Process *process);
 
 /* Takes `fd`, an empty file; or a negative errno value, which counts as a failed write. */
 RT_MUST_CHECK struct rt_error *rt_frame_writer_open(struct rt_frame_writer *writer,

@@ -5,9 +5,7 @@
 
 #include "trace/definitions.h"
 #include "trace/row_loader.h"
-
-/* Far above any real probe. It keeps infinities out of the sums. */
-static const double max_probe_ticks = 1e9;
+#include "trace/summary_loader.h"
 
 static struct rt_trace_process *last_process(const struct rt_loader *loader)
 {
@@ -27,6 +25,7 @@ static struct rt_error *end_process(struct rt_loader *loader)
 		return NULL;
 	if (loader->goes_on)
 		RT_TRY(notice_of_process(loader, "goes on in a segment that is not here"));
+	RT_TRY(rt_loader_apply_summary(loader));
 	RT_TRY(rt_loader_join_row(loader));
 	struct rt_trace_process *process = last_process(loader);
 	struct rt_trace_clock first = process->first_clock;
@@ -51,6 +50,7 @@ static struct rt_error *begin_process(struct rt_loader *loader, const Rt__Proces
 	loader->began_late = message->segment > 0;
 	loader->write_failed = false;
 	loader->tally = (struct rt_loader_tally){0};
+	trace->is_summary |= message->is_summary;
 
 	RT_TRY(RT_VECTOR_PUSH(&trace->processes, (struct rt_trace_process){0}));
 	return rt_define_process(trace, message, last_process(loader));
@@ -157,7 +157,7 @@ static struct rt_error *on_thread(struct rt_loader *loader, const void *unpacked
 {
 	const Rt__Thread *message = unpacked;
 	struct rt_trace *trace = loader->trace;
-	if (!message->id)
+	if (!message->id || last_process(loader)->is_summary)
 		return rt_error_damaged();
 	struct rt_trace_thread thread = {
 		.process = trace->processes.count - 1, .id = message->id, .tid = message->tid};
@@ -187,54 +187,32 @@ static struct rt_error *on_clock(struct rt_loader *loader, const void *unpacked)
 	return NULL;
 }
 
-static bool is_probe_cost(double ticks)
-{
-	return ticks >= 0 && ticks <= max_probe_ticks;
-}
-
 static struct rt_error *on_probe_cost(struct rt_loader *loader, const void *unpacked)
 {
-	const Rt__ProbeCost *message = unpacked;
-	if (!is_probe_cost(message->ticks) || !is_probe_cost(message->error_ticks) ||
-	    !is_probe_cost(message->untimed_ticks) || !is_probe_cost(message->untimed_error_ticks))
-		return rt_error_damaged();
-	last_process(loader)->probe_ticks = message->ticks;
-	last_process(loader)->probe_error_ticks = message->error_ticks;
-	last_process(loader)->untimed_probe_ticks = message->untimed_ticks;
-	last_process(loader)->untimed_probe_error_ticks = message->untimed_error_ticks;
-	return NULL;
+	return rt_define_probe_cost(last_process(loader), unpacked);
 }
 
 static struct rt_error *on_events(struct rt_loader *loader, const void *unpacked)
 {
 	const Rt__Events *message = unpacked;
-	loader->block = (struct rt_trace_block){
-		.thread = find_thread(loader, message->thread),
-		.file = loader->trace->files.count - 1,
-		.start_ticks = message->start_ticks,
-		.end_ticks = message->end_ticks,
-		.events_before = message->events_before,
-		.stalled_before = message->stalled_before,
-		.stalled_ticks = message->stalled_ticks,
-		.op_count = message->op_count,
-		.event_count = message->event_count,
-		.untimed_count = message->untimed_count,
-		.depth = message->depth,
-	};
+	loader->block = rt_block_of(message);
+	loader->block.thread = find_thread(loader, message->thread);
+	loader->block.file = loader->trace->files.count - 1;
 	loader->awaits_columns = true;
-	bool sound = loader->block.thread != RT_NONE && message->op_count <= RT_MAX_BLOCK_OPS &&
+	bool sound = loader->block.thread != RT_NONE && !last_process(loader)->is_summary &&
+		     message->op_count <= RT_MAX_BLOCK_OPS &&
 		     message->event_count <= message->op_count &&
 		     message->untimed_count <= message->event_count &&
 		     message->depth <= RT_MAX_DEPTH && message->start_ticks <= message->end_ticks;
 	return sound ? NULL : rt_error_damaged();
 }
 
-static struct rt_error *on_gap(struct rt_loader *loader, const void *unpacked)
+struct rt_error *rt_loader_add_gap(struct rt_loader *loader, const Rt__Gap *message,
+				   bool has_process)
 {
-	const Rt__Gap *message = unpacked;
 	struct rt_trace_gap gap = {
-		.process = loader->has_process ? loader->trace->processes.count - 1 : RT_NONE,
-		.thread = loader->has_process ? find_thread(loader, message->thread) : RT_NONE,
+		.process = has_process ? loader->trace->processes.count - 1 : RT_NONE,
+		.thread = has_process ? find_thread(loader, message->thread) : RT_NONE,
 		.start_ticks = message->start_ticks,
 		.end_ticks = MAX(message->start_ticks, message->end_ticks),
 		.lost_events = message->lost_events,
@@ -243,6 +221,11 @@ static struct rt_error *on_gap(struct rt_loader *loader, const void *unpacked)
 	loader->tally.lost_events += gap.lost_events;
 	loader->write_failed |= gap.cause == RT_LOSS_WRITE_FAILED;
 	return RT_VECTOR_PUSH(&loader->trace->gaps, gap);
+}
+
+static struct rt_error *on_gap(struct rt_loader *loader, const void *unpacked)
+{
+	return rt_loader_add_gap(loader, unpacked, loader->has_process);
 }
 
 static struct rt_error *on_notice(struct rt_loader *loader, const void *unpacked)
@@ -289,7 +272,24 @@ static const struct message_kind {
 	[RT__MESSAGE_TYPE__MESSAGE_SKIPPED] = {&rt__skipped__descriptor, on_skipped, true},
 	[RT__MESSAGE_TYPE__MESSAGE_MUTED] = {&rt__muted__descriptor, on_muted, true},
 	[RT__MESSAGE_TYPE__MESSAGE_ROW] = {&rt__row__descriptor, on_row, false},
+	[RT__MESSAGE_TYPE__MESSAGE_SUMMARY] = {&rt__summary__descriptor, NULL, true},
 };
+
+static const struct message_kind *kind_of(uint64_t type)
+{
+	return &message_kinds[type < RT_COUNT(message_kinds) ? type : 0];
+}
+
+struct rt_error *rt_loader_define(struct rt_loader *loader, uint64_t type, const uint8_t *bytes,
+				  size_t size)
+{
+	const struct message_kind *kind = kind_of(type);
+	if (!kind->handle || !kind->needs_process)
+		return kind->descriptor ? rt_error_damaged() : NULL;
+	RT_CLEANUP(rt_message_free_at) ProtobufCMessage *message = NULL;
+	RT_TRY(rt_message_unpack(kind->descriptor, bytes, size, &message));
+	return kind->handle(loader, message);
+}
 
 /* Lists the block whose Columns are at `offset`, and accounts for events missing before it. */
 static struct rt_error *add_block(struct rt_loader *loader, uint64_t offset)
@@ -333,8 +333,7 @@ static struct rt_error *load_frame(struct rt_loader *loader, uint64_t offset,
 	if (is_columns)
 		return add_block(loader, offset);
 
-	const struct message_kind *kind =
-		&message_kinds[header->type < RT_COUNT(message_kinds) ? header->type : 0];
+	const struct message_kind *kind = kind_of(header->type);
 	RT_CLEANUP(rt_message_free_at) ProtobufCMessage *message = NULL;
 	RT_TRY(rt_read_message(&loader->reader, offset, header, kind->descriptor, &message));
 	if (kind->needs_process && !loader->has_process)
@@ -344,6 +343,8 @@ static struct rt_error *load_frame(struct rt_loader *loader, uint64_t offset,
 				      (struct rt_trace_jit_part){loader->trace->processes.count - 1,
 								 loader->trace->files.count - 1,
 								 offset});
+	if (header->type == RT__MESSAGE_TYPE__MESSAGE_SUMMARY)
+		return rt_loader_keep_summary(loader, &message);
 	if (kind->handle)
 		return kind->handle(loader, message);
 	if (header->flags & RT_FRAME_REQUIRED)
@@ -399,6 +400,7 @@ struct rt_error *rt_loader_begin(struct rt_loader *loader, struct rt_trace *trac
 void rt_loader_free(struct rt_loader *loader)
 {
 	rt_frame_reader_close(&loader->reader);
+	rt_decoder_free(&loader->decoder);
 	rt_intern_pool_free(&loader->module_keys);
 	rt_intern_pool_free(&loader->function_keys);
 	rt_intern_pool_free(&loader->frame_keys);

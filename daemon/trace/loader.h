@@ -1,8 +1,7 @@
 /* Fills a trace from the messages of its files. Only rt_trace_open() needs it. */
 #pragma once
 
-#include "trace/frame_reader.h"
-#include "trace/trace.h"
+#include "trace/decoder.h"
 
 struct rt_loader_thread {
 	/* What the thread's next block should give as `events_before`. */
@@ -25,6 +24,7 @@ struct rt_loader_tally {
 struct rt_loader {
 	struct rt_trace *trace;
 	struct rt_frame_reader reader;
+	struct rt_decoder decoder;
 	/* Numbered as the trace's modules, functions, and skipped and muted functions are. */
 	struct rt_intern_pool module_keys, function_keys, skipped_keys, muted_keys;
 	/* And as its frames are. */
@@ -55,6 +55,12 @@ RT_MUST_CHECK struct rt_error *rt_loader_begin(struct rt_loader *loader, struct 
 
 /* A process's segments must come together, and in order. */
 RT_MUST_CHECK struct rt_error *rt_loader_add_file(struct rt_loader *loader, const char *path);
+
+/* For what a Summary holds: one message of its `definitions`, and a gap. */
+RT_MUST_CHECK struct rt_error *rt_loader_define(struct rt_loader *loader, uint64_t type,
+						const uint8_t *bytes, size_t size);
+RT_MUST_CHECK struct rt_error *rt_loader_add_gap(struct rt_loader *loader, const Rt__Gap *message,
+						 bool has_process);
 
 /* After the last file. */
 RT_MUST_CHECK struct rt_error *rt_loader_end(struct rt_loader *loader);

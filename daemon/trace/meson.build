@@ -14,6 +14,7 @@ trace_reading = files(
   'listing.c',
   'loader.c',
   'row_loader.c',
+  'summary_loader.c',
   'trace.c',
 )
 trace_writing = files(
@@ -23,8 +24,10 @@ trace_writing = files(
   'frame_writer.c',
   'new_directory.c',
   'output.c',
+  'packed_column.c',
   'recording_writer.c',
   'segment_writer.c',
+  'summary_file.c',
 )
 trace_dep = declare_dependency(
   link_with: static_library(

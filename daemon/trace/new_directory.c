@@ -91,9 +91,24 @@ int rt_trace_create_recording_file(int directory)
 	return create_file(directory, RT_RECORDING_FILE);
 }
 
+struct segment_name {
+	char text[64];
+};
+
+static struct segment_name segment_name(uint64_t process_id, uint32_t segment)
+{
+	struct segment_name name;
+	snprintf(name.text, sizeof(name.text), "%" PRIu64 ".%" PRIu32 RT_SEGMENT_SUFFIX, process_id,
+		 segment);
+	return name;
+}
+
+void rt_trace_remove_segment_file(int directory, uint64_t process_id, uint32_t segment)
+{
+	unlinkat(directory, segment_name(process_id, segment).text, 0);
+}
+
 int rt_trace_create_segment_file(int directory, uint64_t process_id, uint32_t segment)
 {
-	char name[64];
-	snprintf(name, sizeof(name), "%" PRIu64 ".%" PRIu32 RT_SEGMENT_SUFFIX, process_id, segment);
-	return create_file(directory, name);
+	return create_file(directory, segment_name(process_id, segment).text);
 }

@@ -15,3 +15,6 @@ RT_MUST_CHECK struct rt_error *rt_trace_directory_remove(const char *path);
 /* These give a descriptor or a negative errno value. */
 int rt_trace_create_recording_file(int directory);
 int rt_trace_create_segment_file(int directory, uint64_t process_id, uint32_t segment);
+
+/* One that stays is superseded, and costs only room. */
+void rt_trace_remove_segment_file(int directory, uint64_t process_id, uint32_t segment);

@@ -5,7 +5,6 @@
 #include "base/cleanup.h"
 #include "proto/clock.h"
 #include "trace/clock_pair.h"
-#include "trace/format.h"
 
 enum {
 	FLUSH_BYTES = 128 << 10,
@@ -48,7 +47,8 @@ void rt_written_totals_add(struct rt_written_totals *sum, struct rt_written_tota
 static struct rt_error *add(struct rt_segment_writer *writer, Rt__MessageType type,
 			    const ProtobufCMessage *message)
 {
-	return rt_frames_add(&writer->file.filling, type, message);
+	return writer->process.is_summary ? NULL
+					  : rt_frames_add(&writer->file.filling, type, message);
 }
 
 static struct rt_error *add_clock(struct rt_segment_writer *writer, uint64_t least_interval_ns)
@@ -119,8 +119,8 @@ static struct rt_error *begin_segment(struct rt_segment_writer *writer,
 	writer->process.segment = granted->segment;
 	writer->begun_ns = rt_clock_ns(CLOCK_MONOTONIC);
 	writer->files_begun++;
-	uint32_t features = writer->process.is_fast ? RT_TRACE_FEATURE_UNTIMED : 0;
-	RT_TRY(rt_frame_writer_open(&writer->file, writer->sink->output, fd, features));
+	RT_TRY(rt_frame_writer_open(&writer->file, writer->sink->output, fd,
+				    rt_required_features(&writer->process)));
 	if (writer->process.id)
 		RT_TRY(add_preamble(writer));
 	writer->preamble_bytes = rt_frame_writer_size(&writer->file);
@@ -236,7 +236,12 @@ struct rt_error *rt_segment_writer_open(const struct rt_segment_sink *sink,
 		.first_clock = *first_clock,
 		.probe_cost = RT__PROBE_COST__INIT,
 		.file.fd = -1,
+		.granted.bytes = UINT64_MAX,
 	};
+	if (process->is_summary) {
+		*out = writer;
+		return NULL;
+	}
 	struct rt_segment_file first;
 	int fd = create_file(writer, 0, &first);
 	struct rt_error *err = begin_segment(writer, &first, fd);
@@ -256,15 +261,34 @@ struct rt_error *rt_segment_writer_define(struct rt_segment_writer *writer, Rt__
 	return add(writer, type, message);
 }
 
+struct rt_error *rt_segment_writer_read_definitions(struct rt_segment_writer *writer,
+						    rt_definitions_reader *read, void *context)
+{
+	RT_LOCK(&writer->lock);
+	return read(context, &writer->definitions);
+}
+
+Rt__ProbeCost rt_segment_writer_last_probe_cost(struct rt_segment_writer *writer)
+{
+	RT_LOCK(&writer->lock);
+	return writer->probe_cost;
+}
+
+Rt__Thread rt_written_thread_message(const struct rt_written_thread *thread)
+{
+	Rt__Thread message = RT__THREAD__INIT;
+	message.id = thread->id;
+	message.tid = thread->tid;
+	message.name = rt_text_field(thread->name);
+	return message;
+}
+
 static struct rt_error *describe(struct rt_segment_writer *writer, struct rt_written_thread *thread)
 {
 	if (thread->described_in == writer->files_begun)
 		return NULL;
 	thread->described_in = writer->files_begun;
-	Rt__Thread message = RT__THREAD__INIT;
-	message.id = thread->id;
-	message.tid = thread->tid;
-	message.name = rt_text_field(thread->name);
+	Rt__Thread message = rt_written_thread_message(thread);
 	return add(writer, RT__MESSAGE_TYPE__MESSAGE_THREAD, &message.base);
 }
 

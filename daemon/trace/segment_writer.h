@@ -1,7 +1,8 @@
 /*
  * Writes one process's run of segments, and repeats in each what it needs to open alone. Any
  * thread may call it. Errors are for want of memory: a failed write is only counted, as the
- * traced program must go on.
+ * traced program must go on. For a process that `is_summary` it makes no file, and only keeps the
+ * definitions and the probe cost: see summary_file.h.
  */
 #pragma once
 
@@ -17,6 +18,8 @@ struct rt_segment_file {
 	uint64_t least_bytes, bytes;
 	/* The sink's own. */
 	uint64_t grant;
+	/* As it is settled: nothing in it is needed any more, and it is to be deleted. */
+	bool is_obsolete;
 };
 
 /* The sums over all writers, so far. */
@@ -52,6 +55,9 @@ struct rt_written_thread {
 	uint32_t described_in;
 };
 
+/* It borrows the name. */
+Rt__Thread rt_written_thread_message(const struct rt_written_thread *thread);
+
 struct rt_written_totals {
 	uint64_t events, lost_events, bytes;
 	uint64_t compilations, lost_compilations;
@@ -74,6 +80,13 @@ RT_MUST_CHECK struct rt_error *rt_segment_writer_open(const struct rt_segment_si
 RT_MUST_CHECK struct rt_error *rt_segment_writer_define(struct rt_segment_writer *writer,
 							Rt__MessageType type,
 							const ProtobufCMessage *message);
+
+/* Calls `read` with all the definitions so far, while no more can come. */
+typedef struct rt_error *rt_definitions_reader(void *context, const struct rt_frames *definitions);
+RT_MUST_CHECK struct rt_error *rt_segment_writer_read_definitions(struct rt_segment_writer *writer,
+								  rt_definitions_reader *read,
+								  void *context);
+Rt__ProbeCost rt_segment_writer_last_probe_cost(struct rt_segment_writer *writer);
 
 RT_MUST_CHECK struct rt_error *rt_segment_writer_describe(struct rt_segment_writer *writer,
 							  struct rt_written_thread *thread);

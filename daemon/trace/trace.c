@@ -1,11 +1,17 @@
 #include "trace/trace.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
 #include "base/order.h"
 #include "trace/definitions.h"
 #include "trace/listing.h"
+
+enum {
+	MOST_OPENING_ATTEMPTS = 20
+};
 
 static int compare_blocks(const void *left, const void *right, void *context)
 {
@@ -58,10 +64,11 @@ static void measure(struct rt_trace *trace, uint64_t end_ns)
 	}
 }
 
-struct rt_error *rt_trace_open(const char *path, struct rt_trace **out)
+typedef struct rt_error *file_adder(struct rt_loader *loader, const void *context);
+
+static struct rt_error *load(const char *path, file_adder *add_files, const void *context,
+			     struct rt_trace **out)
 {
-	RT_CLEANUP(rt_paths_free) rt_paths files = {0};
-	RT_TRY(rt_list_trace_files(path, &files));
 	RT_CLEANUP(rt_trace_close_at) struct rt_trace *trace = calloc(1, sizeof(*trace));
 	if (!trace)
 		return rt_error_no_memory();
@@ -69,8 +76,7 @@ struct rt_error *rt_trace_open(const char *path, struct rt_trace **out)
 
 	RT_CLEANUP(rt_loader_free) struct rt_loader loader = {0};
 	RT_TRY(rt_loader_begin(&loader, trace));
-	RT_VECTOR_EACH (file, &files)
-		RT_TRY(rt_loader_add_file(&loader, *file));
+	RT_TRY(add_files(&loader, context));
 	RT_TRY(rt_loader_end(&loader));
 	if (!loader.recognized_files)
 		return rt_error_new("%s is not a trace; give a directory that 'ringtrace record' "
@@ -83,8 +89,50 @@ struct rt_error *rt_trace_open(const char *path, struct rt_trace **out)
 	return NULL;
 }
 
+static struct rt_error *add_listed(struct rt_loader *loader, const void *files)
+{
+	RT_VECTOR_EACH (file, (const rt_paths *)files)
+		RT_TRY(rt_loader_add_file(loader, *file));
+	return NULL;
+}
+
+/* A recording that runs deletes a summary's file once it has written the next. */
+struct rt_error *rt_trace_open(const char *path, struct rt_trace **out)
+{
+	for (int attempt = 1;; attempt++) {
+		RT_CLEANUP(rt_paths_free) rt_paths files = {0};
+		RT_TRY(rt_list_trace_files(path, &files));
+		struct rt_error *err = load(path, add_listed, &files, out);
+		if (!err || rt_error_code(err) != ENOENT || attempt == MOST_OPENING_ATTEMPTS)
+			return err;
+		rt_error_free(err);
+	}
+}
+
+/* Each passes through one file in memory, as nothing of a summary is read later. */
+static struct rt_error *add_segments(struct rt_loader *loader, const void *segments)
+{
+	RT_CLEANUP(rt_close_fd) int fd = memfd_create("summary", MFD_CLOEXEC);
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	RT_VECTOR_EACH (segment, (const rt_segments *)segments) {
+		if (fd < 0 || ftruncate(fd, 0) < 0 ||
+		    pwrite(fd, segment->data, segment->len, 0) != (ssize_t)segment->len)
+			return rt_error_system(errno, "cannot hold a summary in memory");
+		RT_TRY(rt_loader_add_file(loader, path));
+	}
+	return NULL;
+}
+
+struct rt_error *rt_trace_open_segments(const rt_segments *segments, struct rt_trace **out)
+{
+	return load("what the recording sent", add_segments, segments, out);
+}
+
 void rt_trace_process_free(struct rt_trace_process *process)
 {
+	if (process->summary)
+		rt_message_free(&RT_TAKE(process->summary)->base);
 	rt_vector_free(&process->arguments);
 	rt_vector_free(&process->modules);
 	rt_vector_free(&process->functions);
@@ -112,6 +160,21 @@ void rt_trace_close(struct rt_trace *trace)
 	rt_vector_free(&trace->jit_parts);
 	rt_intern_pool_free(&trace->strings);
 	free(trace);
+}
+
+struct rt_trace_block rt_block_of(const Rt__Events *events)
+{
+	return (struct rt_trace_block){
+		.start_ticks = events->start_ticks,
+		.end_ticks = events->end_ticks,
+		.events_before = events->events_before,
+		.stalled_before = events->stalled_before,
+		.stalled_ticks = events->stalled_ticks,
+		.op_count = events->op_count,
+		.event_count = events->event_count,
+		.untimed_count = events->untimed_count,
+		.depth = events->depth,
+	};
 }
 
 struct rt_error *rt_trace_give_up_block(struct rt_trace *trace, size_t block)

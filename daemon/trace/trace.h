@@ -15,6 +15,9 @@
 
 #define RT_NONE UINT32_MAX
 
+/* The last function of a process whose summary has a `path_limit`. */
+#define RT_BEYOND_LIMIT_NAME "[calls beyond the limit on paths]"
+
 enum rt_file_state {
 	RT_FILE_WHOLE,
 	RT_FILE_CUT,
@@ -85,6 +88,10 @@ struct rt_trace_process {
 	/* It was recorded with --fast; and what an event that read no clock cost. */
 	bool is_fast;
 	double untimed_probe_ticks, untimed_probe_error_ticks;
+	/* It was recorded with --summary; and its last one, if any was stored, less `definitions`.
+	 */
+	bool is_summary;
+	Rt__Summary *summary;
 };
 
 struct rt_trace_thread {
@@ -92,13 +99,14 @@ struct rt_trace_thread {
 	const char *name;
 };
 
-/* An Events message, and where its Columns are. */
+/* An Events message, and where its Columns are. A summary has one for each thread, with none. */
 struct rt_trace_block {
 	uint32_t thread, file;
 	uint64_t columns_offset;
 	uint64_t start_ticks, end_ticks;
 	uint64_t events_before, stalled_before, stalled_ticks;
-	uint32_t op_count, event_count, untimed_count, depth;
+	uint64_t event_count;
+	uint32_t op_count, untimed_count, depth;
 	/* Found unreadable, and counted as a gap. */
 	bool damaged;
 };
@@ -152,6 +160,8 @@ struct rt_trace {
 	uint64_t duration_ns;
 	/* Events from before the first segments that are left. They are not lost. */
 	uint64_t expired_events;
+	/* Its processes have summaries, and no events. */
+	bool is_summary;
 
 	RT_VECTOR(struct rt_trace_file) files;
 	RT_VECTOR(struct rt_trace_module) modules;
@@ -179,10 +189,19 @@ struct rt_trace {
  */
 RT_MUST_CHECK struct rt_error *rt_trace_open(const char *path, struct rt_trace **out);
 
+typedef RT_VECTOR(ProtobufCBinaryData) rt_segments;
+
+/* The same for the bytes of segments, in order, which must hold summaries. */
+RT_MUST_CHECK struct rt_error *rt_trace_open_segments(const rt_segments *segments,
+						      struct rt_trace **out);
+
 void rt_trace_close(struct rt_trace *trace);
 RT_DEFINE_CLEANUP(struct rt_trace, rt_trace_close)
 
 void rt_trace_process_free(struct rt_trace_process *process);
+
+/* All but the thread and the place of the columns. */
+struct rt_trace_block rt_block_of(const Rt__Events *events);
 
 /* Marks a block as damaged, and counts its events as lost. Not thread-safe. */
 RT_MUST_CHECK struct rt_error *rt_trace_give_up_block(struct rt_trace *trace, size_t block);

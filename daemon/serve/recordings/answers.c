@@ -112,7 +112,8 @@ static int act_on(struct rt_running *running, const Rt__Ask *ask, Rt__Order *ans
 						   ask->process_id, ask->segment));
 		return -1;
 	case RT__ASK__KIND__SETTLE:
-		rt_store_settle(service->store, running->trace, ask->grant);
+		(ask->is_obsolete ? rt_store_discard : rt_store_settle)(service->store,
+									running->trace, ask->grant);
 		return -1;
 	case RT__ASK__KIND__ROUND:
 		service->catch_up(service);

@@ -116,6 +116,15 @@ void rt_store_settle(struct rt_store *store, struct rt_stored_trace *trace, uint
 	unlinkat(store->directory, path.text, 0);
 }
 
+void rt_store_discard(struct rt_store *store, struct rt_stored_trace *trace, uint64_t grant)
+{
+	struct rt_grant *found = find_grant(trace, grant);
+	if (found && *found->name &&
+	    unlinkat(store->directory, rt_store_path(trace, found->name).text, 0) == 0)
+		*found->name = '\0';
+	rt_store_settle(store, trace, grant);
+}
+
 static int compare_segments(const void *left, const void *right, void *context)
 {
 	(void)context;

@@ -129,6 +129,7 @@ static struct rt_error *begin(char *const *command, const struct rt_choice_optio
 	request.is_attached = is_attached;
 	request.jit = choice->jit;
 	request.fast = choice->fast;
+	request.summary = choice->summary;
 	return call(RT_REQUEST(BEGIN, begin, &request), response);
 }
 

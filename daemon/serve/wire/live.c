@@ -57,6 +57,16 @@ struct rt_error *rt_live_next(const struct rt_live *live, Rt__Answer **answer)
 	return receive(live, member, answer);
 }
 
+struct rt_error *rt_live_has_process(const struct rt_live *live, pid_t pid, bool *out)
+{
+	Rt__PresenceInquiry presence = RT__PRESENCE_INQUIRY__INIT;
+	presence.pid = pid;
+	RT_CLEANUP(rt_wire_free) Rt__Answer *answer = NULL;
+	RT_TRY(rt_live_ask(live, RT_INQUIRY(PRESENCE, presence, &presence), &answer));
+	*out = answer->presence->is_recorded;
+	return NULL;
+}
+
 static struct rt_error *open_by_id(const char *id, struct rt_live *live)
 {
 	RT_CLEANUP(rt_client_close_at) struct rt_client *client = NULL;
@@ -74,11 +84,9 @@ static struct rt_error *open_if_it_records(const char *id, pid_t pid, struct rt_
 {
 	RT_CLEANUP(rt_live_close) struct rt_live live = {.fd = -1};
 	RT_TRY(open_by_id(id, &live));
-	Rt__PresenceInquiry presence = RT__PRESENCE_INQUIRY__INIT;
-	presence.pid = pid;
-	RT_CLEANUP(rt_wire_free) Rt__Answer *answer = NULL;
-	RT_TRY(rt_live_ask(&live, RT_INQUIRY(PRESENCE, presence, &presence), &answer));
-	if (answer->presence->is_recorded) {
+	bool is_recorded = false;
+	RT_TRY(rt_live_has_process(&live, pid, &is_recorded));
+	if (is_recorded) {
 		*out = live;
 		live.fd = -1;
 	}

@@ -1,6 +1,8 @@
 /* A client's line to a running recording: a local `record` or `attach`, or one of ringtraced's. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "collect/line.h"
 #include "serve/wire/framing.h"
 #include "serve/wire/names.h"
@@ -29,6 +31,9 @@ RT_MUST_CHECK struct rt_error *rt_live_ask(const struct rt_live *live, const Rt_
 
 /* While `(*answer)->more`: frees it, and gives the next. */
 RT_MUST_CHECK struct rt_error *rt_live_next(const struct rt_live *live, Rt__Answer **answer);
+
+RT_MUST_CHECK struct rt_error *rt_live_has_process(const struct rt_live *live, pid_t pid,
+						   bool *out);
 
 /* An inquiry of the kind `KIND`, whose `member` is `message`. */
 #define RT_INQUIRY(KIND, member, message)                                  \

@@ -224,6 +224,7 @@ static struct rt_error *open_session(struct child *child, struct rt_chooser **ch
 		.stacks = texts_of(begin->stacks, begin->n_stacks),
 		.jit = begin->jit,
 		.fast = begin->fast,
+		.summary = begin->summary,
 	};
 	RT_TRY(rt_chooser_new(&choice, chooser));
 	RT_CLEANUP(rt_free) char **command = (char **)calloc(begin->n_command + 1, sizeof(char *));

@@ -30,11 +30,12 @@ void rt_supply_open(struct rt_supply *supply, struct rt_link *link, const Rt__St
 }
 
 /* Without memory to say so, the grant is settled when the recording ends. */
-static void settle_grant(struct rt_supply *supply, uint64_t grant)
+static void settle_grant(struct rt_supply *supply, uint64_t grant, bool is_obsolete)
 {
 	Rt__Ask ask = RT__ASK__INIT;
 	ask.kind = RT__ASK__KIND__SETTLE;
 	ask.grant = grant;
+	ask.is_obsolete = is_obsolete;
 	rt_error_free(rt_link_post(supply->link, &ask));
 }
 
@@ -55,7 +56,7 @@ void rt_supply_keep(struct rt_supply *supply, struct rt_link_answer granted)
 	if (surplus.fd < 0)
 		return;
 	close(surplus.fd);
-	settle_grant(supply, surplus.grant);
+	settle_grant(supply, surplus.grant, false);
 }
 
 struct claim {
@@ -111,7 +112,7 @@ static int create(void *context, struct rt_segment_file *file)
 
 static void settle(void *context, const struct rt_segment_file *file)
 {
-	settle_grant(context, file->grant);
+	settle_grant(context, file->grant, file->is_obsolete);
 }
 
 struct rt_segment_sink rt_supply_sink(struct rt_supply *supply)

@@ -1,0 +1,181 @@
+#include "analyze/summing.h"
+
+#include "analyze/summary_codec.h"
+#include "trace/definitions.h"
+
+/* What one thread needs to add a block. There are as many as have ever added at once. */
+struct adder {
+	struct adder *next;
+	struct rt_walker walker;
+	struct rt_trace_process process;
+	struct rt_tallier tallier;
+	struct rt_call_paths paths;
+};
+
+struct rt_summing {
+	pthread_mutex_t lock;
+	struct adder *idle;
+	struct rt_summary recent, whole;
+};
+
+/* On the stack, so that its sums can stay in registers. */
+struct visit {
+	struct adder *adder;
+	uint64_t calls, inlined_calls, untimed_roots;
+	rt_time elapsed;
+};
+
+struct rt_error *rt_summing_new(struct rt_summing **out)
+{
+	*out = calloc(1, sizeof(**out));
+	return *out ? NULL : rt_error_no_memory();
+}
+
+void rt_summing_free(struct rt_summing *summing)
+{
+	for (struct adder *adder; (adder = summing->idle); free(adder)) {
+		summing->idle = adder->next;
+		rt_walker_free(&adder->walker);
+		rt_vector_free(&adder->process.functions);
+		rt_tallier_free(&adder->tallier);
+		rt_call_paths_free(&adder->paths);
+	}
+	rt_summary_free(&summing->recent);
+	rt_summary_free(&summing->whole);
+	free(summing);
+}
+
+RT_INLINE struct rt_error *enter(void *context, struct rt_frame *frame,
+				 const struct rt_instant *now, enum rt_arrival arrival)
+{
+	struct visit *visit = context;
+	visit->elapsed += now->elapsed;
+	if (arrival == RT_ARRIVAL_CALLED) {
+		visit->calls++;
+		visit->inlined_calls += rt_callee_inlined(frame->callee);
+	}
+	RT_TRY(rt_tally_enter_function(&visit->adder->tallier, frame, now, arrival));
+	return rt_call_paths_enter(&visit->adder->paths, frame, now, arrival);
+}
+
+RT_INLINE struct rt_error *leave(void *context, const struct rt_frame *frame,
+				 const struct rt_instant *now, enum rt_end end)
+{
+	struct visit *visit = context;
+	visit->elapsed += now->elapsed;
+	if (frame->untimed && rt_callee_function(frame[-1].callee) == RT_UNKNOWN_CALLERS)
+		visit->untimed_roots += rt_ends_call(end);
+	RT_TRY(rt_call_paths_leave(&visit->adder->paths, frame, now, end));
+	return rt_tally_leave_function(&visit->adder->tallier, frame, now, end);
+}
+
+static struct rt_error *ready_paths(struct rt_call_paths *paths)
+{
+	paths->limit = RT_SUMMARY_PATH_LIMIT;
+	return paths->slots ? NULL : rt_call_paths_reset(paths);
+}
+
+/* A function's place is its id, and any label will do. */
+static struct rt_error *adopt_process(struct adder *adder, const struct rt_fresh_block *block)
+{
+	__auto_type functions = adder->process.functions;
+	adder->process = block->process;
+	adder->process.functions = functions;
+	adder->process.labels.count = UINT32_MAX;
+	for (uint32_t id = functions.count; id <= block->last_function; id++)
+		RT_TRY(RT_VECTOR_PUSH(&adder->process.functions, id));
+	return NULL;
+}
+
+static struct rt_error *add_block(struct rt_summing *summing, struct adder *adder,
+				  const struct rt_fresh_block *fresh, Rt__ThreadSums *thread)
+{
+	static const struct rt_visitor visitor = {enter, leave};
+	/* The run began with an empty stack, before any time. */
+	static const struct rt_trace_block run;
+	const struct rt_trace_block block = rt_block_of(fresh->events);
+	struct rt_piece piece = {.block = &block, .run = &run};
+	RT_TRY(adopt_process(adder, fresh));
+	RT_TRY(ready_paths(&adder->paths));
+	RT_TRY(rt_tallier_prepare(&adder->tallier, &summing->recent.functions,
+				  adder->process.functions.count));
+	adder->walker.decoder.takes_plain = fresh->is_plain;
+	RT_TRY(rt_walker_take(&adder->walker, &adder->process, &piece, fresh->columns));
+
+	const rt_time *nobodys = &adder->tallier.own.items[0].self;
+	struct visit visit = {adder, .elapsed = *nobodys};
+	RT_TRY(rt_walk(&adder->walker, &visitor, &visit));
+	thread->calls += visit.calls - visit.inlined_calls;
+	thread->inlined_calls += visit.inlined_calls;
+	thread->untimed_calls += visit.untimed_roots;
+	thread->self_ns += (visit.elapsed - *nobodys)[RT_NS];
+	thread->error_ns += (visit.elapsed - *nobodys)[RT_ERROR_NS];
+	return NULL;
+}
+
+static struct adder *borrow_adder(struct rt_summing *summing)
+{
+	RT_LOCK(&summing->lock);
+	struct adder *adder = summing->idle;
+	if (!adder)
+		return calloc(1, sizeof(*adder));
+	summing->idle = adder->next;
+	return adder;
+}
+
+struct rt_error *rt_summing_add(struct rt_summing *summing, const struct rt_fresh_block *block,
+				Rt__ThreadSums *thread)
+{
+	struct adder *adder = borrow_adder(summing);
+	if (!adder)
+		return rt_error_no_memory();
+	struct rt_error *err = add_block(summing, adder, block, thread);
+	RT_LOCK(&summing->lock);
+	adder->next = summing->idle;
+	summing->idle = adder;
+	return err;
+}
+
+/* Leaves `from` zeroed. */
+static struct rt_error *move_paths(struct rt_call_paths *into, struct rt_call_paths *from)
+{
+	if (!into->slots) {
+		*into = *from;
+		*from = (struct rt_call_paths){0};
+	}
+	if (from->slots)
+		RT_TRY(rt_call_paths_move(into, from, NULL));
+	rt_call_paths_free(from);
+	return NULL;
+}
+
+static struct rt_error *gather_recent(struct rt_summing *summing)
+{
+	for (struct adder *adder = summing->idle; adder; adder = adder->next) {
+		RT_TRY(rt_tallier_flush(&adder->tallier));
+		RT_TRY(move_paths(&summing->recent.paths, &adder->paths));
+	}
+	return NULL;
+}
+
+struct rt_error *rt_summing_encode_recent(struct rt_summing *summing, Rt__Summary *out)
+{
+	RT_TRY(gather_recent(summing));
+	return rt_summary_encode(&summing->recent, out);
+}
+
+struct rt_error *rt_summing_turn(struct rt_summing *summing, bool keeps_whole)
+{
+	RT_TRY(gather_recent(summing));
+	if (keeps_whole) {
+		RT_TRY(rt_tallies_move(&summing->whole.functions, &summing->recent.functions));
+		RT_TRY(move_paths(&summing->whole.paths, &summing->recent.paths));
+	}
+	rt_summary_free(&summing->recent);
+	return NULL;
+}
+
+struct rt_error *rt_summing_encode_whole(const struct rt_summing *summing, Rt__Summary *out)
+{
+	return rt_summary_encode(&summing->whole, out);
+}
