@@ -19,7 +19,7 @@ void rt_json_open(struct rt_json *json, const char *key, char bracket)
 {
 	begin_value(json, key);
 	/* A line for each row, for the sake of head, grep and diff. */
-	if (!key && json->depth)
+	if (!key && json->depth && !json->is_one_line)
 		fputc('\n', json->out);
 	fputc(bracket, json->out);
 	json->depth++;

@@ -8,6 +8,8 @@
 /* Zero it and set `out`. */
 struct rt_json {
 	FILE *out;
+	/* For one of a stream of values. */
+	bool is_one_line;
 	size_t depth;
 	bool needs_comma;
 };

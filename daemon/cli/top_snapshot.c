@@ -77,7 +77,7 @@ struct rt_error *rt_top_print_json(struct rt_top_table *table,
 {
 	RT_CLEANUP(rt_vector_free) rt_top_rows rows = {0};
 	RT_TRY(rt_top_functions(table, snapshot->order, &rows));
-	struct rt_json json = {.out = stdout};
+	struct rt_json json = {.out = stdout, .is_one_line = true};
 	rt_json_open(&json, NULL, '{');
 	rt_json_count(&json, "unix_ms", rt_clock_ns(CLOCK_REALTIME) / 1000000);
 	rt_json_count(&json, "interval_ns", table->interval_ns);
