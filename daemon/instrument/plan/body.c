@@ -1,6 +1,11 @@
 #include "instrument/plan/body.h"
 
+#include "instrument/plan/flags.h"
 #include "instrument/plan/indirect_jumps.h"
+
+enum {
+	PREFIX_LOCK = 0xf0
+};
 
 static struct rt_error *add_steps(struct rt_body *body, const struct rt_part *part)
 {
@@ -45,9 +50,8 @@ static enum rt_skip_reason leave_by_jump(const struct rt_body *body, const struc
 	if (!rt_may_have_empty_frame(part, &step->instruction))
 		return target == part->end ? RT_SKIP_NONE : RT_SKIP_ODD_STACK;
 	step->is_exit = true;
-	return rt_part_reads_flags_at(callee, rt_part_instruction_at(callee, target))
-		       ? RT_SKIP_FLAGS
-		       : RT_SKIP_NONE;
+	return rt_flags_are_read_at(callee, rt_part_instruction_at(callee, target)) ? RT_SKIP_FLAGS
+										    : RT_SKIP_NONE;
 }
 
 static enum rt_skip_reason follow_jump(struct rt_body *body, const struct rt_part *part,
@@ -60,14 +64,31 @@ static enum rt_skip_reason follow_jump(struct rt_body *body, const struct rt_par
 	if (!holder || holder->head != body->head || (body->entry && target == body->head->start))
 		return leave_by_jump(body, part, step, target);
 	const struct rt_instruction *instruction = rt_part_instruction_at(holder, target);
-	if (instruction->address != target)
-		return RT_SKIP_DATA;
-	step->target = step_of(body, holder, instruction);
-	struct rt_step *reached = &body->steps.items[step->target];
+	struct rt_step *reached = &body->steps.items[step_of(body, holder, instruction)];
+	if (instruction->address != target) {
+		/* glibc jumps over the prefix while it has one thread. */
+		reached->is_movable = false;
+		return target == instruction->address + 1 &&
+				       *rt_instruction_bytes(holder, instruction) == PREFIX_LOCK
+			       ? RT_SKIP_NONE
+			       : RT_SKIP_DATA;
+	}
+	step->target = reached - body->steps.items;
 	step->next_source = reached->first_source;
 	reached->first_source = step - body->steps.items;
 	reached->staying_sources++;
 	return RT_SKIP_NONE;
+}
+
+static enum rt_skip_reason follow_return(const struct rt_body *body, const struct rt_part *part,
+					 struct rt_step *step)
+{
+	step->is_exit = true;
+	/* Under -fsplit-stack, __morestack goes on one byte after its return address. */
+	if (step != body->steps.items && step[-1].instruction.operation == RT_OP_CALL &&
+	    !step->is_last_of_part && !rt_is_padding(step[1].instruction.operation))
+		step[1].instruction.traits |= RT_PINNED;
+	return rt_may_have_empty_frame(part, &step->instruction) ? RT_SKIP_NONE : RT_SKIP_ODD_STACK;
 }
 
 static enum rt_skip_reason follow_transfers(struct rt_body *body)
@@ -75,13 +96,10 @@ static enum rt_skip_reason follow_transfers(struct rt_body *body)
 	const struct rt_part *part = body->head;
 	RT_VECTOR_EACH (step, &body->steps) {
 		enum rt_skip_reason reason = RT_SKIP_NONE;
-		if (rt_is_direct_jump(step->instruction.operation)) {
+		if (rt_is_direct_jump(step->instruction.operation))
 			reason = follow_jump(body, part, step);
-		} else if (step->instruction.operation == RT_OP_RETURN) {
-			step->is_exit = true;
-			if (!rt_may_have_empty_frame(part, &step->instruction))
-				reason = RT_SKIP_ODD_STACK;
-		}
+		else if (step->instruction.operation == RT_OP_RETURN)
+			reason = follow_return(body, part, step);
 		if (reason)
 			return reason;
 		if (step->is_last_of_part)
@@ -123,7 +141,7 @@ static enum rt_skip_reason prove(struct rt_body *body)
 	const struct rt_part *head = body->head;
 	if (!rt_may_have_empty_frame(head, head->instructions))
 		return RT_SKIP_NOT_CALLED;
-	if (rt_part_reads_flags_at(head, head->instructions))
+	if (rt_flags_are_read_at(head, head->instructions))
 		return RT_SKIP_FLAGS;
 	enum rt_skip_reason reason =
 		follow_transfers(body) ?: rt_indirect_jumps_follow(body) ?: find_dead_padding(body);

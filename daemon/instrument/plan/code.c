@@ -185,15 +185,3 @@ struct rt_part *rt_code_part_at(const struct rt_code *code, uint64_t address)
 		part++;
 	return part->start <= address ? part : NULL;
 }
-
-bool rt_part_reads_flags_at(const struct rt_part *part, const struct rt_instruction *instruction)
-{
-	for (; instruction < part->instructions + part->instruction_count; instruction++) {
-		if (instruction->traits & RT_READS_FLAGS)
-			return true;
-		if ((instruction->traits & RT_WRITES_FLAGS) || rt_is_call(instruction->operation) ||
-		    !rt_may_fall_through(instruction->operation))
-			break;
-	}
-	return false;
-}

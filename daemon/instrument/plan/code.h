@@ -35,6 +35,7 @@ struct rt_part {
 	/* A relocation gives an address inside it. */
 	bool has_stored_label;
 	bool has_indirect_jump;
+	bool uses_red_zone;
 	/* It catches exceptions from instructions other than calls. */
 	bool catches_faults;
 	/* A caller reads the flags that it leaves. */
@@ -94,10 +95,20 @@ static inline bool rt_may_have_empty_frame(const struct rt_part *part,
 	return !part->frame || (instruction->traits & RT_FRAME_IS_EMPTY);
 }
 
+static inline bool rt_part_begins_as_function(const struct rt_part *part)
+{
+	return !part->is_named_cold && rt_may_have_empty_frame(part, part->instructions);
+}
+
 static inline const uint8_t *rt_instruction_bytes(const struct rt_part *part,
 						  const struct rt_instruction *instruction)
 {
 	return part->bytes + (instruction->address - part->start);
+}
+
+static inline bool rt_has_long_displacement(const struct rt_instruction *instruction)
+{
+	return instruction->size - instruction->relative_at >= 4;
 }
 
 /* What its displacement points at. One that leads below address 0 gives a very large number. */
@@ -106,7 +117,7 @@ static inline uint64_t rt_instruction_target(const struct rt_part *part,
 {
 	const uint8_t *field = rt_instruction_bytes(part, instruction) + instruction->relative_at;
 	int32_t displacement = (*field ^ 0x80) - 0x80;
-	if (instruction->size - instruction->relative_at >= 4)
+	if (rt_has_long_displacement(instruction))
 		memcpy(&displacement, field, sizeof(displacement));
 	return (uint64_t)instruction->address + instruction->size + displacement;
 }
@@ -133,6 +144,3 @@ static inline bool rt_may_fall_through(enum rt_operation operation)
 	return operation != RT_OP_JUMP && operation != RT_OP_INDIRECT_JUMP &&
 	       operation != RT_OP_RETURN;
 }
-
-/* Whether the straight run of code from `instruction` reads flags that it has not set. */
-bool rt_part_reads_flags_at(const struct rt_part *part, const struct rt_instruction *instruction);

@@ -94,6 +94,9 @@ static void describe_memory(const ZydisDecodedInstruction *instruction,
 	bool is_relative = memory->base == ZYDIS_REGISTER_RIP || memory->base == ZYDIS_REGISTER_EIP;
 	if (is_relative)
 		form->relative_at = instruction->raw.disp.offset;
+	else if (memory->base == ZYDIS_REGISTER_RSP && memory->disp.has_displacement)
+		form->stack_sign_at =
+			instruction->raw.disp.offset + instruction->raw.disp.size / 8 - 1;
 	else if (instruction->raw.disp.size >= 32 && memory->disp.has_displacement)
 		form->absolute_at = instruction->raw.disp.offset;
 	form->is_lea = instruction->mnemonic == ZYDIS_MNEMONIC_LEA;
@@ -106,7 +109,8 @@ static bool sets_stack(const struct rt_decoded *decoded)
 {
 	return decoded->instruction.meta.category == ZYDIS_CATEGORY_DATAXFER &&
 	       decoded->operands->type == ZYDIS_OPERAND_TYPE_REGISTER &&
-	       decoded->operands->reg.value == ZYDIS_REGISTER_RSP;
+	       decoded->operands->reg.value == ZYDIS_REGISTER_RSP &&
+	       decoded->operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY;
 }
 
 static struct rt_form form_of(const struct rt_decoded *decoded)

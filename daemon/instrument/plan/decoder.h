@@ -10,7 +10,7 @@
 enum rt_operation {
 	/* Does the same at any address, once a displacement from %rip is mended. */
 	RT_OP_PLAIN,
-	/* The same, and gives %rsp a value from elsewhere. */
+	/* The same, and loads %rsp from memory. */
 	RT_OP_SETS_STACK,
 	RT_OP_NOP,
 	RT_OP_BRANCH,
@@ -58,9 +58,11 @@ struct rt_form {
 	uint8_t traits;
 	/* Where it has another displacement, and an immediate, of 32 bits or more; or 0. */
 	uint8_t absolute_at, immediate_at;
-	bool is_lea;
+	/* Where it has the last byte of a displacement from %rsp, or 0. */
+	uint8_t stack_sign_at;
+	bool is_lea : 1;
 	/* It loads from `table(,%index,8)`. */
-	bool indexes_words;
+	bool indexes_words : 1;
 };
 
 /* For one thread. Zeroed to begin with. */

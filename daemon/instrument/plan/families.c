@@ -16,11 +16,21 @@ void rt_family_join(struct rt_part *a, struct rt_part *b)
 	find_root(b)->head = root;
 }
 
-/* A cold part of a function that has no frame yet begins just as a function does. */
+/* In a jump table, the address of its start is that of a case. */
+static bool has_address_stored(const struct rt_part *part)
+{
+	return rt_part_begins_as_function(part) &&
+	       (part->instructions->traits & (RT_POINTED_AT | RT_IN_TABLE)) == RT_POINTED_AT;
+}
+
+/*
+ * The cold part of a function that has no frame yet begins just as a function does. GNU linkers put
+ * cold code first. One that is missed here is traced as a function that is tail-called.
+ */
 static bool is_cold_part_of_jumper(const struct rt_part *part)
 {
 	return part->jumper && !part->has_several_jumpers && !part->is_entered &&
-	       !part->has_stored_label && rt_could_be_split_from(part, part->jumper);
+	       part < part->jumper && rt_could_be_split_from(part, part->jumper);
 }
 
 static int claim_to_be_head(const struct rt_part *part)
@@ -29,7 +39,7 @@ static int claim_to_be_head(const struct rt_part *part)
 		return 0;
 	if (part->is_entered)
 		return 3;
-	return !part->is_named_cold && rt_may_have_empty_frame(part, part->instructions) ? 2 : 1;
+	return rt_part_begins_as_function(part) ? 2 : 1;
 }
 
 static bool is_better_head(const struct rt_part *a, const struct rt_part *b)
@@ -54,24 +64,15 @@ static void choose_heads(struct rt_code *code)
 	}
 }
 
-/* A function that ends in a tail call returns the flags that its callee leaves. */
-static void pass_on_flags(struct rt_code *code)
-{
-	RT_VECTOR_EACH (part, &code->parts) {
-		if (part->jumper && part->jumper->head->returns_flags)
-			part->returns_flags = true;
-	}
-}
-
 void rt_families_settle(struct rt_code *code)
 {
 	RT_VECTOR_EACH (part, &code->parts) {
+		part->is_entered |= has_address_stored(part);
 		if (is_cold_part_of_jumper(part))
 			rt_family_join(part->jumper, part);
 		code->throws_from_faults |= part->catches_faults;
 	}
 	choose_heads(code);
-	pass_on_flags(code);
 	RT_VECTOR_EACH (part, &code->parts) {
 		if (part->head == part)
 			continue;

@@ -32,6 +32,9 @@ static void decode_step(const struct rt_body *body, const struct rt_step *step,
 static enum origin origin_in_memory(const struct rt_body *body,
 				    const ZydisDecodedOperandMem *memory)
 {
+	/* Any value may have been spilled there. */
+	if (memory->base == ZYDIS_REGISTER_RSP)
+		return ORIGIN_UNKNOWN;
 	if (memory->base || memory->scale != 8)
 		return ORIGIN_LOADED;
 	struct rt_dwarf_bytes table = rt_binary_bytes(body->code->binary, memory->disp.value);
@@ -59,11 +62,12 @@ static enum origin origin_of_result(const struct rt_body *body, const struct rt_
 	const ZydisDecodedOperand *source = &decoded->operands[1];
 	switch (decoded->instruction.mnemonic) {
 	case ZYDIS_MNEMONIC_MOV:
-		return source->type == ZYDIS_OPERAND_TYPE_MEMORY
-			       ? origin_in_memory(body, &source->mem)
-			       : ORIGIN_UNKNOWN;
+		if (source->type != ZYDIS_OPERAND_TYPE_MEMORY)
+			return ORIGIN_UNKNOWN;
+		return source->size == 64 ? origin_in_memory(body, &source->mem)
+					  : ORIGIN_OTHER_ARITHMETIC;
 	case ZYDIS_MNEMONIC_POP:
-		return ORIGIN_LOADED;
+		return ORIGIN_UNKNOWN;
 	case ZYDIS_MNEMONIC_LEA:
 		return source->mem.base == ZYDIS_REGISTER_RIP ? ORIGIN_LOADED : ORIGIN_SUM;
 	case ZYDIS_MNEMONIC_ADD:

@@ -33,15 +33,13 @@ static uint64_t read_entry(const struct rt_reference *table, struct rt_dwarf_byt
 static bool could_be_entry(const struct rt_code *code, const struct rt_reference *table,
 			   uint64_t target)
 {
-	const struct rt_part *part = rt_code_part_at(code, target);
-	if (!part)
-		return target == table->from->end;
-	/* All such words are pinned already. They are read here only to find a function's parts. */
-	if (table->kind == RT_REF_WORD_TABLE && part != table->from && target != table->from->end &&
-	    !rt_could_be_split_from(part, table->from) &&
-	    !rt_could_be_split_from(table->from, part))
+	/* A case that cannot happen may lead to any empty label, even at the very end. */
+	if (target < code->binary->code_start || target > code->binary->code_end)
 		return false;
-	return rt_part_instruction_at(part, target)->address == target;
+	/* Addresses are pinned already. They are read here only to find a function's parts. */
+	const struct rt_part *part = rt_code_part_at(code, target), *from = table->from;
+	return table->kind != RT_REF_WORD_TABLE || !part || part == from || target == from->end ||
+	       rt_could_be_split_from(part, from) || rt_could_be_split_from(from, part);
 }
 
 static struct rt_error *apply_table(struct tables *tables, const struct rt_reference *table)

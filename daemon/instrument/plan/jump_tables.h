@@ -1,6 +1,6 @@
 /*
  * Finds where jump tables lead. Nothing proves a table's length, so each is read for as long as its
- * entries lead to instructions, up to the next address that code takes: too many does no harm.
+ * entries lead into code, up to the next address that code takes: too many does no harm.
  */
 #pragma once
 

@@ -60,7 +60,7 @@ static void take_sources(struct rt_body *body, const struct rt_step *step)
 	struct rt_step *steps = body->steps.items;
 	for (uint32_t at = step->first_source; at != RT_NO_STEP; at = steps[at].next_source) {
 		struct rt_step *source = &steps[at];
-		if (source->is_moved || source->instruction.size < RT_JUMP_SIZE) {
+		if (source->is_moved || !rt_has_long_displacement(&source->instruction)) {
 			move(body, source);
 			continue;
 		}

@@ -9,6 +9,7 @@ plan_dep = declare_dependency(
       'code.c',
       'decoder.c',
       'families.c',
+      'flags.c',
       'frame_walk.c',
       'indirect_jumps.c',
       'jump_tables.c',

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/parallel.h"
 #include "instrument/plan/families.h"
+#include "instrument/plan/flags.h"
 #include "instrument/plan/jump_tables.h"
 #include "instrument/plan/layout.h"
 #include "instrument/plan/stub.h"
@@ -134,7 +135,7 @@ static struct rt_error *apply_references(struct planner *planner)
 	}
 	RT_TRY(rt_jump_tables_apply(code, planner->sweeps.items, planner->sweeps.count));
 	rt_families_settle(code);
-	return NULL;
+	return rt_flags_follow_jumps(code);
 }
 
 static struct rt_error *plan_function(const struct rt_code *code, const struct rt_part *part,

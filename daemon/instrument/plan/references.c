@@ -2,30 +2,38 @@
 
 #include "instrument/plan/families.h"
 
-static bool begins_as_function(const struct rt_part *part)
-{
-	return !part->is_named_cold && rt_may_have_empty_frame(part, part->instructions);
-}
-
 static void note_jumper(struct rt_part *part, struct rt_part *from)
 {
 	part->has_several_jumpers |= part->jumper && part->jumper != from;
 	part->jumper = from;
 }
 
-/* A label of code that cannot be reached stands at the end of its part, where another may begin. */
-static bool is_empty_label(const struct rt_reference *reference)
+/* Whether a jump to `part` does what a call would, and hands over nothing that a hook spoils. */
+static bool is_like_call(const struct rt_reference *reference, const struct rt_part *part)
 {
-	return reference->target == reference->from->end;
+	return reference->kind != RT_REF_JUMP_IN_FRAME && reference->target == part->start &&
+	       rt_part_begins_as_function(part) &&
+	       !(reference->from->uses_red_zone && part->uses_red_zone);
+}
+
+/* A label of code that cannot be reached stands at the end of its part, where another may begin. */
+static bool is_empty_label(const struct rt_reference *reference, const struct rt_part *part)
+{
+	const struct rt_part *from = reference->from;
+	if (reference->target >= part->end)
+		return true;
+	if (reference->target != from->end)
+		return false;
+	bool may_be_own = !from->frame || part->frame == from->frame + 1;
+	return !may_be_own || (rt_part_begins_as_function(part) && !part->uses_red_zone);
 }
 
 static void apply_jump(const struct rt_reference *reference, struct rt_part *part,
 		       struct rt_instruction *instruction)
 {
-	bool is_tail_call = reference->kind == RT_REF_JUMP && reference->target == part->start;
-	if (is_tail_call && (part->is_unclaimed || begins_as_function(part)))
+	if (is_like_call(reference, part))
 		note_jumper(part, reference->from);
-	else if (is_empty_label(reference) || reference->target >= part->end)
+	else if (is_empty_label(reference, part))
 		instruction->traits |= RT_PINNED;
 	else if (!part->is_unclaimed)
 		rt_family_join(reference->from, part);
@@ -34,19 +42,14 @@ static void apply_jump(const struct rt_reference *reference, struct rt_part *par
 static void apply_table_entry(const struct rt_reference *reference, struct rt_part *part,
 			      struct rt_instruction *instruction)
 {
-	struct rt_part *from = reference->from;
-	bool is_inside = reference->target != part->start || !begins_as_function(part);
 	instruction->traits |= RT_PINNED;
-	if (part != from && is_empty_label(reference))
-		return;
-	if (part == from || is_inside || rt_could_be_split_from(part, from))
+	if (part == reference->from) {
 		instruction->traits |= RT_IN_TABLE;
-	if (part == from || part->is_unclaimed || reference->target >= part->end)
-		return;
-	if (is_inside)
-		rt_family_join(from, part);
-	else
-		note_jumper(part, from);
+	} else if (!is_empty_label(reference, part)) {
+		if (!is_like_call(reference, part) || rt_could_be_split_from(part, reference->from))
+			instruction->traits |= RT_IN_TABLE;
+		apply_jump(reference, part, instruction);
+	}
 }
 
 static void apply_at_start(const struct rt_reference *reference, struct rt_part *part)
@@ -55,7 +58,7 @@ static void apply_at_start(const struct rt_reference *reference, struct rt_part 
 	part->returns_flags |= reference->kind == RT_REF_CALL_FOR_FLAGS;
 	bool is_call = reference->kind == RT_REF_CALL || reference->kind == RT_REF_CALL_FOR_FLAGS;
 	if (is_call || reference->kind == RT_REF_SYMBOL ||
-	    (reference->kind == RT_REF_ADDRESS && begins_as_function(part)))
+	    (reference->kind == RT_REF_ADDRESS && rt_part_begins_as_function(part)))
 		part->is_entered = true;
 	else if (reference->kind == RT_REF_ADDRESS)
 		rt_part_forbid(part, RT_SKIP_ADDRESS_TAKEN);
@@ -126,7 +129,7 @@ void rt_reference_apply(const struct rt_code *code, struct rt_part *from, uint64
 		target == part->start ? part->instructions : rt_part_instruction_at(part, target);
 	if (instruction->address == target)
 		apply_to_instruction(&(struct rt_reference){from, target, kind}, part, instruction);
-	else if (kind == RT_REF_NUMBER || target >= part->end)
+	else if (kind == RT_REF_NUMBER || kind == RT_REF_TABLE_ENTRY || target >= part->end)
 		instruction->traits |= RT_FROZEN;
 	else
 		rt_part_forbid(part, RT_SKIP_DATA);

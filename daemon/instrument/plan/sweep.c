@@ -1,5 +1,6 @@
 #include "instrument/plan/sweep.h"
 
+#include "instrument/plan/flags.h"
 #include "instrument/plan/frame_walk.h"
 #include "instrument/plan/landing_pads.h"
 #include "symbols/unwinder.h"
@@ -62,13 +63,14 @@ static struct rt_error *decode_part(const struct sweeper *sweeper)
 	struct rt_part *part = sweeper->part;
 	struct rt_instruction *instruction = part->instructions;
 	for (uint32_t at = part->start; at < part->limit; instruction++) {
-		const struct rt_form form =
-			rt_decode(sweeper->decoder, part->bytes + (at - part->start),
-				  (at < part->end ? part->end : part->limit) - at);
+		const uint8_t *bytes = part->bytes + (at - part->start);
+		const struct rt_form form = rt_decode(
+			sweeper->decoder, bytes, (at < part->end ? part->end : part->limit) - at);
 		*instruction = (struct rt_instruction){at, form.size, form.operation,
 						       form.relative_at, form.traits};
 		if (form.relative_at | form.absolute_at | form.immediate_at)
 			RT_TRY(refer_by_operands(sweeper, form, instruction));
+		part->uses_red_zone |= form.stack_sign_at && bytes[form.stack_sign_at] > INT8_MAX;
 		at += form.size;
 	}
 	part->instruction_count = instruction - part->instructions;
@@ -108,8 +110,8 @@ static struct rt_error *refer_by_transfer(const struct sweeper *sweeper,
 	uint64_t target = rt_instruction_target(part, instruction);
 	if (instruction->operation == RT_OP_CALL)
 		return refer(sweeper, target,
-			     rt_part_reads_flags_at(part, instruction + 1) ? RT_REF_CALL_FOR_FLAGS
-									   : RT_REF_CALL);
+			     rt_flags_are_read_at(part, instruction + 1) ? RT_REF_CALL_FOR_FLAGS
+									 : RT_REF_CALL);
 	if (rt_part_holds(part, target))
 		return NULL;
 	return refer(sweeper, target,
