@@ -59,6 +59,21 @@ unit_suites = {
   },
 }
 
+# It runs the code that it patches.
+if host_machine.cpu_family() == 'x86_64'
+  unit_suites += {
+    'plan': {
+      'sources': files('plan/files.c', 'plan/fixture.c', 'plan/hazards.c', 'plan/programs.c'),
+      'needs': declare_dependency(
+        compile_args: '-DRT_PLAN_PROGRAMS="@0@"'.format(
+          meson.project_source_root() / 'tests/programs/plan',
+        ),
+        dependencies: [plan_dep, test_support_dep],
+      ),
+    },
+  }
+endif
+
 foreach name, suite : unit_suites
   test(
     'unit-' + name,
