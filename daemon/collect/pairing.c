@@ -18,6 +18,9 @@ enum {
 /* A longer pause than this is checked against the clock. */
 #define PLAIN_PAUSE_TICKS ((uint64_t)1 << 31)
 
+_Static_assert(offsetof(struct rt_frame, callee) == 0 && offsetof(struct rt_frame, position) == 4,
+	       "a frame begins with its key");
+
 static uint32_t site_number(uint64_t word)
 {
 	return (uint32_t)word >> RT_SITE_SHIFT;
@@ -38,7 +41,7 @@ static inline __attribute__((always_inline)) size_t
 pair_plain_events(struct rt_track *track, const struct rt_copied_record *record, size_t count,
 		  struct timed_places *timed)
 {
-	const struct rt_site *sites = track->process->sites.sites;
+	const struct rt_plain_site *sites = track->process->sites.plain_sites;
 	struct rt_op_columns *columns = &track->block.columns;
 	uint32_t *ops_end = columns->ops + columns->count + count;
 	uint32_t *deltas_end = columns->deltas + columns->count + count;
@@ -50,30 +53,29 @@ pair_plain_events(struct rt_track *track, const struct rt_copied_record *record,
 		memset(deltas_end + at, 0, count * sizeof(*deltas_end));
 	}
 	for (; at; at++, record++) {
-		uint32_t low = (uint32_t)record->word,
-			 stack_pointer = record->word >> RT_POSITION_SHIFT;
-		if (__builtin_expect(low & (NOTE_BITS | EXCESS_SITE_BITS), 0))
+		uint64_t word = record->word, position = word >> RT_POSITION_SHIFT << 32, key;
+		if (__builtin_expect((uint32_t)word & (NOTE_BITS | EXCESS_SITE_BITS), 0))
 			break;
-		const struct rt_site *site = &sites[site_number(low)];
-		uint32_t reach = atomic_load_explicit(&site->reach, memory_order_acquire);
-		uint32_t callee = site->callee;
-		if (__builtin_expect(top->position - stack_pointer - site->clearance >= reach ||
-					     (top->callee ^ callee) & site->match,
-				     0))
+		const struct rt_plain_site *site = &sites[site_number(word)];
+		uint64_t ignored = atomic_load_explicit(&site->ignored, memory_order_acquire);
+		uint64_t bias = atomic_load_explicit(&site->bias, memory_order_acquire);
+		memcpy(&key, top, sizeof(key));
+		if (__builtin_expect(~((key - position + bias) | ignored), 0))
 			break;
-		uint32_t op = site->ops[timed != NULL];
+		uint32_t op = site->op;
 		uint64_t ticks = record->ticks;
 		if (!timed || __builtin_expect(ticks != 0, 0)) {
 			if (__builtin_expect(ticks - last >= long_pause, 0))
 				break;
-			if (timed)
+			if (timed) {
 				timed->places[timed->count++] = (int16_t)at;
-			op = site->ops[0];
+				op = op < RT_OP_ENTER ? RT_OP_LEAVE : op - RT_CALLEE_UNTIMED;
+			}
 			deltas_end[at] = (uint32_t)(ticks - last);
 			last = ticks;
 		}
-		top[1].callee = callee;
-		top[1].position = stack_pointer + site->rise;
+		key = position + site->key;
+		memcpy(top + 1, &key, sizeof(key));
 		top[1].events = at;
 		ops_end[at] = op;
 		top = (struct rt_frame *)((char *)top + site->step);

@@ -68,23 +68,31 @@ void rt_ring_unmap(struct rt_ring *ring)
 	munmap(base, rt_ring_lay_out(ring, NULL));
 }
 
+/* Acquire: the time was stored before the word. */
+static uint64_t word_of(struct rt_record *record)
+{
+	return atomic_load_explicit(&record->word, memory_order_acquire);
+}
+
 size_t rt_ring_copy_records(const struct rt_ring *ring, uint32_t block, uint32_t first, size_t most,
 			    struct rt_copied_record *out)
 {
 	struct rt_record *records = rt_ring_block(ring, block) + first;
 	uint64_t lap = rt_ring_lap(&ring->links[block]);
 	size_t count = MIN(most, ring->geometry.block_bytes / sizeof(*records) - first);
-	for (size_t i = 0; i < count; i++) {
+	size_t present = 0;
+	/* A cache line at a time. */
+	for (struct rt_record *line = records; present + 4 <= count; present += 4, line += 4) {
 		/* The next batch arrives from the writer's core while this one is being paired. */
-		__builtin_prefetch(&records[i + most]);
-		/* Acquire: the time was stored before the word. */
-		uint64_t word = atomic_load_explicit(&records[i].word, memory_order_acquire);
-		if (!(word & lap))
-			return i;
-		out[i].word = word;
-		out[i].ticks = atomic_load_explicit(&records[i].ticks, memory_order_relaxed);
+		__builtin_prefetch(line + most);
+		if (!(lap & word_of(line) & word_of(line + 1) & word_of(line + 2) &
+		      word_of(line + 3)))
+			break;
 	}
-	return count;
+	while (present < count && lap & word_of(&records[present]))
+		present++;
+	memcpy(out, records, present * sizeof(*out));
+	return present;
 }
 
 /* Release: whoever takes the bit must find our work on what it stands for finished. */

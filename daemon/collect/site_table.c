@@ -7,7 +7,7 @@
 #include "base/cleanup.h"
 #include "collect/ring_reader.h"
 
-#define TABLE_BYTES (RT_MAX_SITES * sizeof(struct rt_site))
+#define TABLE_BYTES (RT_MAX_SITES * (sizeof(struct rt_site) + sizeof(struct rt_plain_site)))
 
 struct rt_error *rt_site_table_init(struct rt_site_table *table, const struct rt_ring *ring,
 				    struct rt_recording_state *recording,
@@ -21,6 +21,8 @@ struct rt_error *rt_site_table_init(struct rt_site_table *table, const struct rt
 	madvise(sites, TABLE_BYTES, MADV_NOHUGEPAGE);
 	*table = (struct rt_site_table){
 		.sites = sites,
+		.plain_sites = (struct rt_plain_site *)((struct rt_site *)sites + RT_MAX_SITES),
+		.is_fast = rt_chooser_is_fast(recording->chooser),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.ring = ring,
 		.functions = {.recording = recording, .writer = writer, .header = ring->header},
@@ -106,23 +108,32 @@ static struct rt_error *examine_hook(struct rt_site_table *table, const struct r
 
 static void make_enter(struct rt_site *site)
 {
-	site->ops[0] = RT_OP_ENTER + rt_stored_callee(site->callee);
-	site->ops[1] = site->ops[0] + RT_CALLEE_UNTIMED;
+	site->op = RT_OP_ENTER + rt_stored_callee(site->callee);
 	site->step = sizeof(struct rt_frame);
 }
 
 static void make_leave(struct rt_site *site)
 {
-	site->ops[0] = RT_OP_LEAVE;
-	site->ops[1] = RT_OP_UNTIMED_LEAVE;
+	site->op = RT_OP_LEAVE;
 	site->clearance = 1;
 	site->match = UINT32_MAX << RT_CALLEE_SHIFT;
 	site->step = -(int32_t)sizeof(struct rt_frame);
 }
 
 /* Release: other threads use the rest of the site, and its function's id, once they see this. */
-static void publish(struct rt_site *site, uint32_t reach)
+static void publish(struct rt_site_table *table, struct rt_site *site, uint32_t reach)
 {
+	struct rt_plain_site *plain = &table->plain_sites[site - table->sites];
+	uint32_t untimed_op = site->step > 0 ? site->op + RT_CALLEE_UNTIMED : RT_OP_UNTIMED_LEAVE;
+	plain->key = (uint64_t)site->rise << 32 | site->callee;
+	plain->op = table->is_fast ? untimed_op : site->op;
+	plain->step = site->step;
+	uint64_t checked = (uint64_t)(reach == UINT32_MAX ? 0 : -reach) << 32 | site->match;
+	uint64_t expected = (uint64_t)site->clearance << 32 | (site->callee & site->match);
+	/* With `bias` alone, only an event that is plain anyway passes. */
+	atomic_store_explicit(&plain->bias, site->step ? checked - expected : 0,
+			      memory_order_release);
+	atomic_store_explicit(&plain->ignored, site->step ? ~checked : 0, memory_order_release);
 	atomic_store_explicit(&site->reach, reach, memory_order_release);
 }
 
@@ -168,7 +179,7 @@ void rt_site_table_switch_off(struct rt_site_table *table, struct rt_site *site)
 	site->step = 0;
 	site->match = UINT32_MAX;
 	site->callee = UINT32_MAX;
-	publish(site, 1);
+	publish(table, site, 1);
 }
 
 /* A hook with no arguments is known only by where it returns to. */
@@ -193,7 +204,7 @@ static void place_by_return_address(struct rt_site_table *table, struct rt_site 
 	site->clearance = site->rise + enters;
 	site->match = enters ? 0 : RT_CALLEE_PLACED;
 	table->has_seen_pexit |= !enters;
-	publish(site, enters ? RT_NEAR : 1);
+	publish(table, site, enters ? RT_NEAR : 1);
 }
 
 static struct rt_error *resolve_native(struct rt_site_table *table,
@@ -223,7 +234,7 @@ static struct rt_error *resolve_native(struct rt_site_table *table,
 	} else {
 		make_leave(site);
 	}
-	publish(site, RT_NEAR);
+	publish(table, site, RT_NEAR);
 	return NULL;
 }
 
@@ -245,7 +256,7 @@ static struct rt_error *resolve_method(struct rt_site_table *table, uint32_t num
 		sites[i].callee = id << RT_CALLEE_SHIFT | RT_CALLEE_MANAGED;
 		sites[i].rise = 1;
 		(i ? make_leave : make_enter)(&sites[i]);
-		publish(&sites[i], UINT32_MAX);
+		publish(table, &sites[i], UINT32_MAX);
 	}
 	return NULL;
 }

@@ -5,10 +5,9 @@
 #include "collect/frame.h"
 #include "collect/functions.h"
 
-/* Made so that the hot loop needs no branch on what kind of site it is. */
 struct rt_site {
-	/* As in trace/ops.h. The second op is for an untimed event. */
-	uint32_t callee, ops[2];
+	/* As in trace/ops.h, for a timed event. */
+	uint32_t callee, op;
 	/*
 	 * From the hook's stack pointer to the frame's position: its canonical frame address, which
 	 * is what frames are compared by. An odd position is only a lower bound.
@@ -16,7 +15,10 @@ struct rt_site {
 	uint32_t rise;
 	/* From the stack pointer to the lowest position that the innermost frame may have. */
 	uint32_t clearance;
-	/* And how far above that it may be, for the event to be plain; 0 while unresolved. */
+	/*
+	 * And how far above that it may be, for the event to be plain: a power of two, or
+	 * UINT32_MAX for any way. 0 while it is unresolved.
+	 */
 	_Atomic uint32_t reach;
 	/* The bits of the innermost frame's callee that must equal ours. */
 	uint32_t match;
@@ -24,9 +26,26 @@ struct rt_site {
 	int32_t step;
 };
 
+/*
+ * A site as the hot loop wants it, with no branch on its kind and few loads. A key is a position
+ * above a callee, as a frame begins. An event is plain if the innermost frame's key, less the
+ * event's position, plus `bias`, has every bit set that is not `ignored`. Zeroed, it never is.
+ */
+struct rt_plain_site {
+	_Atomic uint64_t ignored, bias;
+	/* Of the frame that it enters, less the event's position. */
+	uint64_t key;
+	/* Under --fast, that of an untimed event. */
+	uint32_t op;
+	int32_t step;
+};
+
 struct rt_site_table {
-	/* RT_MAX_SITES of them. Read them without the lock, `reach` first. */
+	/* RT_MAX_SITES of each. Read them without the lock: `reach` first, or `ignored` and `bias`.
+	 */
 	struct rt_site *sites;
+	struct rt_plain_site *plain_sites;
+	bool is_fast;
 	/* Guards the rest. */
 	pthread_mutex_t lock;
 	const struct rt_ring *ring;

@@ -15,6 +15,8 @@ enum {
 	MOST_DEBT = 1 << 21,
 };
 
+static const float excuse_over_pause = 3, excuse_kept_at_sample = 0.9F;
+
 static struct rt_error *know_all_functions(struct rt_tiny *tiny, const struct rt_site_table *table)
 {
 	while (tiny->functions.count <= table->functions.functions.count)
@@ -131,27 +133,30 @@ struct rt_error *rt_tiny_learn(struct rt_track *track)
 	return NULL;
 }
 
-static size_t mark_suspect(struct rt_tiny *tiny, uint32_t id)
+static size_t mark_suspect(struct rt_tiny *tiny, float pause, uint32_t id)
 {
 	struct rt_tiny_function *function = &tiny->functions.items[id];
-	bool is_new = id != RT_UNKNOWN_CALLERS && !function->is_due;
-	function->is_due |= is_new;
-	return is_new;
+	if (id == RT_UNKNOWN_CALLERS || pause <= function->excuse)
+		return 0;
+	function->excuse = pause * excuse_over_pause;
+	function->is_due = true;
+	return 1;
 }
 
 /* The functions that were entered since the clock was last read, and the one that is innermost. */
-static size_t mark_suspects(struct rt_tiny *tiny, const struct rt_track *track)
+static size_t mark_suspects(struct rt_tiny *tiny, float pause, const struct rt_track *track)
 {
 	const struct rt_op_columns *columns = &track->block.columns;
-	size_t count =
-		track->depth ? mark_suspect(tiny, rt_frame_function(rt_track_top(track))) : 0;
+	size_t count = track->depth
+			       ? mark_suspect(tiny, pause, rt_frame_function(rt_track_top(track)))
+			       : 0;
 	size_t at = columns->count;
 	for (; at && rt_op_is_untimed(columns->ops[at - 1], 0); at--) {
 		if (columns->ops[at - 1] >= RT_OP_ENTER)
-			count += mark_suspect(tiny,
+			count += mark_suspect(tiny, pause,
 					      rt_callee_id(columns->ops[at - 1] - RT_OP_ENTER));
 	}
-	return count + (at ? 0 : mark_suspect(tiny, track->tiny_watch.left_open));
+	return count + (at ? 0 : mark_suspect(tiny, pause, track->tiny_watch.left_open));
 }
 
 struct rt_error *rt_tiny_suspect(struct rt_track *track, uint64_t pause)
@@ -163,7 +168,7 @@ struct rt_error *rt_tiny_suspect(struct rt_track *track, uint64_t pause)
 	struct rt_tiny *tiny = &process->tiny;
 	RT_LOCK(&process->sites.lock);
 	RT_TRY(know_all_functions(tiny, &process->sites));
-	size_t suspects = mark_suspects(tiny, track);
+	size_t suspects = mark_suspects(tiny, (float)pause, track);
 	double calls = (double)pause / (double)long_pause * LONG_PAUSE_PROBES / TINY_PROBES;
 	RT_VECTOR_EACH (function, &tiny->functions) {
 		if (function->is_due)
@@ -177,6 +182,7 @@ void rt_tiny_sample(struct rt_tiny *tiny, struct rt_site_table *table)
 {
 	RT_LOCK(&table->lock);
 	RT_VECTOR_EACH (function, &tiny->functions) {
+		function->excuse *= excuse_kept_at_sample;
 		if (function->is_untimed)
 			add_credit(function, -function->credit);
 	}

@@ -16,6 +16,8 @@ struct rt_site_table;
 struct rt_tiny_function {
 	/* Its timed calls, less the number of tiny ones that would have taken as long. */
 	float credit;
+	/* A pause of no more ticks than this does not have it timed again. */
+	float excuse;
 	bool is_untimed;
 	/* It has had no caller that could bear its time. */
 	bool was_outermost;
@@ -53,7 +55,8 @@ RT_MUST_CHECK struct rt_error *rt_tiny_learn(struct rt_track *track);
 
 /*
  * So many ticks have passed since the track's last op. After a long pause, the functions that could
- * have made it are timed again, for so long that this costs a small part of the pause.
+ * have made it are timed again, for so long that this costs a small part of the pause. Each is then
+ * excused from pauses of that order for a while, as a busy machine makes them all the time.
  */
 RT_MUST_CHECK struct rt_error *rt_tiny_suspect(struct rt_track *track, uint64_t pause);
 

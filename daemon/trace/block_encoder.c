@@ -22,6 +22,14 @@ enum {
 	LEVEL_WITHOUT_MATCHES = -1000
 };
 
+/* SSE2 is three times as slow at these loops. ThreadSanitizer cannot run the choice between them.
+ */
+#if defined __x86_64__ && !defined __SANITIZE_THREAD__
+#define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDEST_VECTORS
+#endif
+
 struct rt_block_encoder {
 	ZSTD_CCtx *zstd;
 	/* Of the block that is being encoded. */
@@ -80,7 +88,8 @@ static struct rt_error *compress(struct rt_block_encoder *encoder, int column, c
 }
 
 /* False if some op needs more than 16 bits. */
-static bool narrow(uint16_t *restrict narrowed, const uint32_t *restrict ops, size_t count)
+WIDEST_VECTORS static bool narrow(uint16_t *restrict narrowed, const uint32_t *restrict ops,
+				  size_t count)
 {
 	uint32_t all = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -100,7 +109,8 @@ static struct rt_error *compress_ops(struct rt_block_encoder *encoder,
 			from->count * columns->op_width, &columns->ops);
 }
 
-static void saturate(uint8_t *restrict bytes, const uint32_t *restrict deltas, size_t count)
+WIDEST_VECTORS static void saturate(uint8_t *restrict bytes, const uint32_t *restrict deltas,
+				    size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		bytes[i] = (uint8_t)MIN(deltas[i], RT_LONG_DELTA);
