@@ -38,6 +38,32 @@ static uint64_t time_of(const struct rt_trace *trace, uint32_t thread, uint64_t 
 	return rt_trace_time(trace, rt_trace_process_of(trace, thread), ticks);
 }
 
+struct rt_call rt_call_of(const struct rt_walker *walker, const struct rt_frame *frame,
+			  uint32_t depth, const struct rt_ending *ending)
+{
+	const struct rt_trace *trace = walker->selection->trace;
+	uint64_t start = rt_trace_time(trace, walker->process, frame->start_ticks);
+	uint64_t end = rt_trace_time(trace, walker->process, ending->ticks);
+	return (struct rt_call){
+		.thread = walker->piece->block->thread,
+		.callee = frame->callee,
+		.depth = depth,
+		.origin = frame->origin,
+		.end = ending->end,
+		.untimed = frame->untimed || ending->untimed,
+		.exception = ending->exception,
+		.start_ns = start,
+		.duration_ns = MAX(end, start) - start,
+	};
+}
+
+const char *rt_call_exception(const struct rt_trace *trace, const struct rt_call *call)
+{
+	if (call->end != RT_END_THROWN || !call->exception)
+		return NULL;
+	return rt_trace_process_of(trace, call->thread)->labels.items[call->exception];
+}
+
 static struct rt_error *gather_call(void *context, struct rt_frame *frame,
 				    const struct rt_instant *now, enum rt_arrival arrival)
 {
@@ -52,21 +78,8 @@ static struct rt_error *gather_call(void *context, struct rt_frame *frame,
 	if (number < timeline->first || number >= timeline->last)
 		return NULL;
 
-	const struct rt_trace *trace = walker->selection->trace;
-	uint64_t start = time_of(trace, block->thread, frame->start_ticks);
-	uint64_t end = time_of(trace, block->thread, walker->ending->ticks);
-	struct rt_call call = {
-		.thread = block->thread,
-		.callee = frame->callee,
-		.depth = frame[-1].tag,
-		.origin = frame->origin,
-		.end = walker->ending->end,
-		.untimed = frame->untimed || walker->ending->untimed,
-		.exception = walker->ending->exception,
-		.start_ns = start,
-		.duration_ns = MAX(end, start) - start,
-	};
-	return RT_VECTOR_PUSH(&timeline->gathered, call);
+	return RT_VECTOR_PUSH(&timeline->gathered,
+			      rt_call_of(walker, frame, frame[-1].tag, walker->ending));
 }
 
 static void release_calls(struct rt_timeline *timeline, struct cursor *cursor)

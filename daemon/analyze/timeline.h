@@ -21,6 +21,13 @@ struct rt_call {
 	uint64_t start_ns, duration_ns;
 };
 
+/* The call that a frame of the walker's block is. */
+struct rt_call rt_call_of(const struct rt_walker *walker, const struct rt_frame *frame,
+			  uint32_t depth, const struct rt_ending *ending);
+
+/* The type of the exception that ended the call, or NULL. */
+const char *rt_call_exception(const struct rt_trace *trace, const struct rt_call *call);
+
 /* Equal for calls that read alike, but for their place and times. */
 static inline uint64_t rt_call_likeness(const struct rt_call *call)
 {

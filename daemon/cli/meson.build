@@ -46,6 +46,8 @@ ringtrace_exe = executable(
     'top_table.c',
     'tree.c',
     'untimed.c',
+    'view.c',
+    'view_data.c',
   ),
   command_line_sources,
   dependencies: [
@@ -53,6 +55,7 @@ ringtrace_exe = executable(
     dependency('ncursesw'),
     export_dep,
     instrument_dep,
+    view_dep,
     wire_dep,
   ],
   install: true,

@@ -31,14 +31,6 @@ static void replay_free(struct replay *replay)
 	rt_vector_free(&replay->gaps);
 }
 
-/* The type of the exception that ended the call, or NULL. */
-static const char *exception_of(const struct rt_trace *trace, const struct rt_call *call)
-{
-	if (call->end != RT_END_THROWN || !call->exception)
-		return NULL;
-	return rt_trace_process_of(trace, call->thread)->labels.items[call->exception];
-}
-
 static void json_call(struct rt_json *json, const struct rt_trace *trace,
 		      const struct rt_call *call)
 {
@@ -57,8 +49,8 @@ static void json_call(struct rt_json *json, const struct rt_trace *trace,
 	rt_json_bool(json, "inlined", rt_callee_inlined(call->callee));
 	rt_json_string(json, "origin", rt_origin_names[call->origin].key);
 	rt_json_string(json, "end", rt_end_names[call->end].key);
-	if (exception_of(trace, call))
-		rt_json_string(json, "exception", exception_of(trace, call));
+	if (rt_call_exception(trace, call))
+		rt_json_string(json, "exception", rt_call_exception(trace, call));
 	rt_json_close(json, '}');
 }
 
@@ -164,7 +156,7 @@ static void print_call(const struct rt_trace *trace, const struct rt_repeat *rep
 	if (rt_callee_inlined(call->callee))
 		fputs("  [inlined]", stdout);
 	fputs(rt_origin_names[call->origin].text, stdout);
-	const char *exception = exception_of(trace, call);
+	const char *exception = rt_call_exception(trace, call);
 	if (exception) {
 		fputs("  [threw ", stdout);
 		rt_write_text(stdout, exception);
