@@ -153,7 +153,8 @@ static void print_text(const struct diff *diff)
 		enum rt_side named = naming_side(change);
 		rt_set_tone(screen, verdicts[change->verdict].tone);
 		print_figures(change->runs);
-		rt_print_function(diff->readings[named].trace, change->runs[named].function);
+		rt_write_short_function(stdout, diff->readings[named].trace,
+					change->runs[named].function);
 		fputs(verdicts[change->verdict].mark, stdout);
 		rt_set_tone(screen, RT_TONE_PLAIN);
 		putchar('\n');

@@ -150,7 +150,7 @@ static void print_process(const struct rt_selection *selection, const struct rt_
 		if (muted->process != place || !rt_selection_has_muted(selection, muted))
 			continue;
 		print_label("  Muted");
-		rt_print_function(trace, muted->function);
+		rt_write_function(stdout, trace, muted->function);
 		printf(", from %s\n",
 		       rt_format_duration((double)rt_muted_from_ns(trace, muted)).text);
 	}

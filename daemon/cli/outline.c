@@ -17,6 +17,7 @@ static bool is_first(const struct rt_tree *tree, uint32_t node)
 struct rt_error *rt_outline_fold(struct rt_outline *outline, const rt_time *weights, size_t lines)
 {
 	const struct rt_tree *tree = outline->tree;
+	outline->may_shorten = true;
 	if (tree->paths.all.count - 1 <= lines)
 		return NULL;
 	outline->shown = calloc(tree->paths.all.count, sizeof(*outline->shown));
@@ -116,7 +117,8 @@ void rt_outline_print_function(const struct rt_outline *outline,
 		return;
 	}
 	uint32_t callee = tree->paths.all.items[outline->at.node].callee;
-	rt_print_function(selection->trace, rt_callee_function(callee));
+	(outline->may_shorten ? rt_write_short_function : rt_write_function)(
+		stdout, selection->trace, rt_callee_function(callee));
 	if (selection->marks[rt_callee_function(callee)] & RT_MARK_MUTED)
 		fputs("  [muted]", stdout);
 	if (tree->paths.all.items[outline->at.node].untimed_calls)

@@ -9,6 +9,8 @@ struct rt_outline {
 	const struct rt_tree *tree;
 	/* For each node; NULL if all are. */
 	bool *shown;
+	/* Long names, once it has been asked to fold. */
+	bool may_shorten;
 
 	/* The current line. If `is_rest`, it stands for this node and its later siblings. */
 	struct rt_tree_tour at;

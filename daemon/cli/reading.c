@@ -6,8 +6,6 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
-#include "base/units.h"
 #include "cli/messages.h"
 #include "cli/muted.h"
 #include "cli/untimed.h"
@@ -219,9 +217,21 @@ struct rt_figure rt_format_estimate(struct rt_estimate estimate)
 	return rt_format_marked_time(estimate.below_error ? "~" : "", estimate.ns);
 }
 
+struct rt_figure rt_format_time_cell(const char *mark, uint64_t ns)
+{
+	struct rt_figure figure = rt_format_duration((double)ns), cell;
+	size_t length = strlen(figure.text);
+	/* "s" is padded, so that the digits line up with those of "ms". */
+	const char *pad = figure.text[length - 2] == ' ' ? " " : "";
+	int spaces = MAX(RT_TIME_WIDTH - (int)(strlen(mark) + length + strlen(pad)), 1);
+	stpcpy(stpcpy(stpcpy((char *)memset(cell.text, ' ', spaces) + spaces, mark), figure.text),
+	       pad);
+	return cell;
+}
+
 void rt_print_marked_time(const char *mark, uint64_t ns)
 {
-	rt_print_cell(rt_format_marked_time(mark, ns).text, RT_TIME_WIDTH);
+	fputs(rt_format_time_cell(mark, ns).text, stdout);
 }
 
 void rt_print_estimate(struct rt_estimate estimate)
@@ -238,28 +248,6 @@ void rt_print_change(double ns)
 void rt_print_estimate_legend(void)
 {
 	puts("\n~ is smaller than the error of taking out the tracer's own cost.");
-}
-
-void rt_write_function(FILE *out, const struct rt_trace *trace, uint32_t function)
-{
-	const struct rt_trace_function *named = &trace->functions.items[function];
-	rt_write_text(out,
-		      named->has_namesakes && *named->signature ? named->signature : named->name);
-	if (!named->has_namesakes)
-		return;
-	fputs("  (", out);
-	rt_write_text(out, trace->modules.items[named->module].name);
-	if (*named->file) {
-		fputs(", ", out);
-		rt_write_text(out, basename(named->file));
-		fprintf(out, ":%u", named->line);
-	}
-	fputc(')', out);
-}
-
-void rt_print_function(const struct rt_trace *trace, uint32_t function)
-{
-	rt_write_function(stdout, trace, function);
 }
 
 void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selection)

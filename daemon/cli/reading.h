@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "cli/borrowed_trace.h"
 #include "cli/command.h"
+#include "cli/function_names.h"
 #include "cli/stored.h"
 
 /* The first member of every reading command's settings. */
@@ -92,7 +93,8 @@ void rt_print_spaces(int count);
 /* Prints ASCII text at the right of a column, after one space at least. */
 void rt_print_cell(const char *text, int width);
 
-/* Prints a time as such a cell, after `mark`, which is a character or empty. */
+/* A time as such a cell, after `mark`, which is a character or empty. */
+struct rt_figure rt_format_time_cell(const char *mark, uint64_t ns);
 void rt_print_marked_time(const char *mark, uint64_t ns);
 
 /* Prints a time as such a cell, with '~' if it is below its error. */
@@ -107,10 +109,6 @@ struct rt_figure rt_format_estimate(struct rt_estimate estimate);
 
 /* Prints what '~' means. */
 void rt_print_estimate_legend(void);
-
-/* Prints the name, and what tells it from its namesakes. */
-void rt_print_function(const struct rt_trace *trace, uint32_t function);
-void rt_write_function(FILE *out, const struct rt_trace *trace, uint32_t function);
 
 /* The fields "events", "lost_events", "cut" and "muted". */
 void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selection);

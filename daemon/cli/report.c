@@ -176,7 +176,7 @@ static void print_subject(const struct report *report, const struct rt_profile_r
 	enum rt_grouping grouping = report->settings->grouping;
 	const char *name = name_of(report, row);
 	if (grouping == RT_BY_FUNCTION) {
-		rt_print_function(trace, row->subject);
+		rt_write_function(stdout, trace, row->subject);
 		if (row->inlined_calls && row->inlined_calls == row->calls)
 			fputs("  [inlined]", stdout);
 		else if (row->inlined_calls)

@@ -20,8 +20,8 @@ enum {
 static void print_name(const struct rt_slow_answer *answer, const struct rt_tree *tree,
 		       uint32_t node)
 {
-	rt_print_function(answer->selection->trace,
-			  rt_callee_function(tree->paths.all.items[node].callee));
+	rt_write_short_function(stdout, answer->selection->trace,
+				rt_callee_function(tree->paths.all.items[node].callee));
 }
 
 /* The last few functions on the way down to `node`, from the one after `above`. */
@@ -136,7 +136,7 @@ static void print_histogram(const struct rt_slow_answer *answer)
 	if (!row->samples)
 		return;
 	putchar('\n');
-	rt_print_function(answer->selection->trace, row->subject);
+	rt_write_short_function(stdout, answer->selection->trace, row->subject);
 	printf(": %s whole call%s; p50 %s, p99 %s, max %s\n", rt_format_count(row->samples).text,
 	       row->samples == 1 ? "" : "s",
 	       rt_format_duration((double)row->measures[RT_MEASURE_P50].ns).text,

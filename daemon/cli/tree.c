@@ -131,7 +131,7 @@ static void print_call_sites(const struct rt_tree *sites, const struct rt_trace 
 		rt_print_calls(node->calls, false);
 		rt_outline_print_branch(&outline);
 		if (outline.at.depth == 1)
-			rt_print_function(trace, node->callee);
+			rt_write_function(stdout, trace, node->callee);
 		else
 			rt_print_frame(&trace->frames.items[node->callee]);
 		putchar('\n');

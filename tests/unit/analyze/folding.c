@@ -133,3 +133,21 @@ Test(folding, no_tree_takes_more_than_a_screen)
 	}
 	cr_expect(most > 40 && most < 50, "%zu", most);
 }
+
+Test(folding, a_name_that_would_fill_a_line_loses_its_long_template_arguments)
+{
+	const char *map = "std::map<std::string, std::vector<int, std::allocator<int> > >";
+	const char *name = rt_test_format("lexer<%s, %s>::scan<char>::operator<", map, map);
+	RT_SCRIPT script = {.names = RT_ARGV(name, map)};
+	rt_script_begin(&script);
+	rt_script_call(&script, 1, 20);
+	rt_script_call(&script, 2, 10);
+	const char *path = rt_script_finish(&script);
+	const char *const *commands = RT_ARGV("tree", "replay");
+	for (const char *const *command = commands; *command; command++) {
+		RT_EXPECT_CONTAINS(RINGTRACE(*command, path),
+				   "  lexer<...>::scan<char>::operator<\n");
+		RT_EXPECT_CONTAINS(RINGTRACE(*command, path), rt_test_format("  %s\n", map));
+		RT_EXPECT_CONTAINS(RINGTRACE(*command, path, "--all"), name);
+	}
+}
