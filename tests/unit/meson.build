@@ -63,7 +63,13 @@ unit_suites = {
 if host_machine.cpu_family() == 'x86_64'
   unit_suites += {
     'plan': {
-      'sources': files('plan/files.c', 'plan/fixture.c', 'plan/hazards.c', 'plan/programs.c'),
+      'sources': files(
+        'plan/files.c',
+        'plan/fixture.c',
+        'plan/hazards.c',
+        'plan/programs.c',
+        'plan/random_code.c',
+      ),
       'needs': declare_dependency(
         compile_args: '-DRT_PLAN_PROGRAMS="@0@"'.format(
           meson.project_source_root() / 'tests/programs/plan',

@@ -162,8 +162,9 @@ const struct rt_section *rt_binary_section(const struct rt_binary *binary, uint6
 struct rt_dwarf_bytes rt_binary_bytes(const struct rt_binary *binary, uint64_t address)
 {
 	const struct rt_section *section = rt_binary_section(binary, address);
+	static const uint8_t nothing[1];
 	if (!section)
-		return (struct rt_dwarf_bytes){.is_broken = true};
+		return (struct rt_dwarf_bytes){.at = nothing, .end = nothing, .is_broken = true};
 	return (struct rt_dwarf_bytes){
 		.at = section->bytes + (address - section->start),
 		.end = section->bytes + (section->end - section->start),

@@ -162,3 +162,41 @@ const char *rt_test_strip(const char *path)
 	rt_test_output(RT_ARGV("strip", "-o", stripped, path));
 	return stripped;
 }
+
+void rt_test_expect_balance(const struct rt_test_patching *patching, uint64_t least_functions)
+{
+	struct rt_script *script = rt_test_counts(patching);
+	const struct rt_script_function *counts = rt_script_arrays(script).functions;
+	size_t called = 0;
+	for (size_t i = 0; i < script->function_count; i++) {
+		called += counts[i].enters > 0;
+		if (counts[i].strays || counts[i].unwound)
+			cr_expect_fail("%#" PRIx64 " has %" PRIu64
+				       " stray leaves, and lacks %" PRIu64,
+				       patching->plan.functions.items[i].address, counts[i].strays,
+				       counts[i].unwound);
+	}
+	cr_expect(called >= least_functions, "only %zu functions were called", called);
+}
+
+void rt_test_expect_same_output(const struct rt_test_patching *patching, const char *const *argv)
+{
+	RT_EXPECT_TEXT(rt_test_output(rt_test_patched(patching, argv)), rt_test_output(argv));
+}
+
+const char *rt_test_assemble(const char *code, const char *linking)
+{
+	const char *source = rt_test_path("hazard.s"), *program = rt_test_path("hazard");
+	rt_test_write_text(source, rt_test_format(".macro fn name\n.type \\name, @function\n"
+						  "\\name: .cfi_startproc\n.endm\n"
+						  ".macro end name\n.cfi_endproc\n"
+						  ".size \\name, . - \\name\n.endm\n"
+						  ".globl f\n.text\n.p2align 4\n%s\n"
+						  "fn last; ud2; end last\n"
+						  ".section .note.GNU-stack, \"\", @progbits\n",
+						  code));
+	const char *driver = rt_test_compile(
+		"driver.o", RT_ARGV("gcc", "-O1", "-c", RT_PLAN_PROGRAM("driver.c")), NULL);
+	rt_test_output(RT_ARGV("gcc", linking, driver, source, "-o", program));
+	return program;
+}

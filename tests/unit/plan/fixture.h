@@ -33,3 +33,12 @@ const char *rt_test_describe(const struct rt_test_patching *patching, const char
 			     const char *names);
 
 const char *rt_test_strip(const char *path);
+
+/* Each leave so far has matched an enter, and no call was passed over. */
+void rt_test_expect_balance(const struct rt_test_patching *patching, uint64_t least_functions);
+
+/* Runs `argv` with and without the plan. */
+void rt_test_expect_same_output(const struct rt_test_patching *patching, const char *const *argv);
+
+/* Links driver.c with assembly that defines f. `fn NAME` and `end NAME` bound a function. */
+const char *rt_test_assemble(const char *code, const char *linking);

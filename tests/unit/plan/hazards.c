@@ -3,8 +3,6 @@
  * for a name, and no padding unless they ask for it.
  */
 #include "fixture.h"
-#include "support/compile.h"
-#include "support/files.h"
 
 #define RETURNS_7 "mov $7, %eax; ret;"
 #define PUSH "push %rbx; .cfi_adjust_cfa_offset 8;"
@@ -17,23 +15,6 @@
 	     ".Ltable: .irp to, " #a "," #b "," #c "," #d "\n.long \\to - .Ltable\n.endr")
 #define ADDRESSES(list) DATA(".data.rel.ro", ".Ltable: .quad " list)
 #define COLD(code) ".section .text.unlikely; fn f.cold;" code "end f.cold; .text;"
-
-static const char *assemble(const char *code, const char *linking)
-{
-	const char *source = rt_test_path("hazard.s"), *program = rt_test_path("hazard");
-	rt_test_write_text(source, rt_test_format(".macro fn name\n.type \\name, @function\n"
-						  "\\name: .cfi_startproc\n.endm\n"
-						  ".macro end name\n.cfi_endproc\n"
-						  ".size \\name, . - \\name\n.endm\n"
-						  ".globl f\n.text\n.p2align 4\n%s\n"
-						  "fn last; ud2; end last\n"
-						  ".section .note.GNU-stack, \"\", @progbits\n",
-						  code));
-	const char *driver = rt_test_compile(
-		"driver.o", RT_ARGV("gcc", "-O1", "-c", RT_PLAN_PROGRAM("driver.c")), NULL);
-	rt_test_output(RT_ARGV("gcc", linking, driver, source, "-o", program));
-	return program;
-}
 
 static void expect_of(const char *program, const char *with_symbols, const char *expected)
 {
@@ -51,7 +32,7 @@ static void expect_of(const char *program, const char *with_symbols, const char 
 
 static void expect_linked(const char *linking, const char *code, const char *expected)
 {
-	const char *program = assemble(code, linking);
+	const char *program = rt_test_assemble(code, linking);
 	expect_of(program, program, expected);
 	expect_of(rt_test_strip(program), program, expected);
 }
@@ -63,7 +44,7 @@ static void expect(const char *code, const char *expected)
 
 static void expect_with_symbols(const char *code, const char *expected)
 {
-	const char *program = assemble(code, "-pie");
+	const char *program = rt_test_assemble(code, "-pie");
 	expect_of(program, program, expected);
 }
 

@@ -1,5 +1,4 @@
 /* Real programs, with every function patched, give the same results and leave as they enter. */
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -22,40 +21,21 @@ static struct rt_test_patching patch_most_of(const char *path, const char *libra
 	return patching;
 }
 
-static void expect_balance(const struct rt_test_patching *patching, uint64_t least_functions)
-{
-	struct rt_script *script = rt_test_counts(patching);
-	const struct rt_script_function *counts = rt_script_arrays(script).functions;
-	size_t called = 0;
-	for (size_t i = 0; i < script->function_count; i++) {
-		called += counts[i].enters > 0;
-		if (counts[i].strays || counts[i].unwound)
-			cr_expect_fail("%#" PRIx64 " has %" PRIu64
-				       " stray leaves, and lacks %" PRIu64,
-				       patching->plan.functions.items[i].address, counts[i].strays,
-				       counts[i].unwound);
-	}
-	cr_expect(called >= least_functions, "only %zu functions were called", called);
-}
-
-static void expect_same_output(const struct rt_test_patching *patching, const char *const *argv)
-{
-	RT_EXPECT_TEXT(rt_test_output(rt_test_patched(patching, argv)), rt_test_output(argv));
-}
-
 Test(programs, python)
 {
 	const struct rt_test_patching patching = patch_most_of(PYTHON, "");
-	expect_same_output(&patching, RT_ARGV(PYTHON, "-B", RT_PLAN_PROGRAM("workload.py")));
-	expect_balance(&patching, 1500);
+	rt_test_expect_same_output(&patching,
+				   RT_ARGV(PYTHON, "-B", RT_PLAN_PROGRAM("workload.py")));
+	rt_test_expect_balance(&patching, 1500);
 }
 
 Test(programs, the_c_library_under_python)
 {
 	const struct rt_test_patching patching =
 		patch_most_of("/lib/x86_64-linux-gnu/libc.so.6", "libc.so.6");
-	expect_same_output(&patching, RT_ARGV(PYTHON, "-B", RT_PLAN_PROGRAM("workload.py")));
-	expect_balance(&patching, 100);
+	rt_test_expect_same_output(&patching,
+				   RT_ARGV(PYTHON, "-B", RT_PLAN_PROGRAM("workload.py")));
+	rt_test_expect_balance(&patching, 100);
 }
 
 Test(programs, git)
@@ -73,11 +53,12 @@ Test(programs, git)
 		rt_test_output(rt_test_join(patched, RT_ARGV("add", ".")));
 		rt_test_output(rt_test_join(patched, RT_ARGV("commit", "-m", "Change")));
 	}
-	expect_same_output(&patching, rt_test_join(git, RT_ARGV("log", "-p", "--stat", "--graph")));
-	expect_same_output(&patching, rt_test_join(git, RT_ARGV("blame", "applier.c")));
-	expect_same_output(&patching, rt_test_join(git, RT_ARGV("grep", "-n", "in.")));
-	expect_same_output(&patching, rt_test_join(git, RT_ARGV("fsck", "--strict")));
-	expect_balance(&patching, 700);
+	rt_test_expect_same_output(&patching,
+				   rt_test_join(git, RT_ARGV("log", "-p", "--stat", "--graph")));
+	rt_test_expect_same_output(&patching, rt_test_join(git, RT_ARGV("blame", "applier.c")));
+	rt_test_expect_same_output(&patching, rt_test_join(git, RT_ARGV("grep", "-n", "in.")));
+	rt_test_expect_same_output(&patching, rt_test_join(git, RT_ARGV("fsck", "--strict")));
+	rt_test_expect_balance(&patching, 700);
 }
 
 Test(programs, cc1plus)
@@ -87,9 +68,9 @@ Test(programs, cc1plus)
 	const char *source = rt_test_path("throws.ii");
 	rt_test_output(RT_ARGV("g++", "-E", RT_PLAN_PROGRAM("throws.cpp"), "-o", source));
 	const struct rt_test_patching patching = patch_most_of(path, "");
-	expect_same_output(&patching, RT_ARGV(path, "-quiet", "-fpreprocessed", "-O2", "-g", source,
-					      "-o", "-"));
-	expect_balance(&patching, 5000);
+	rt_test_expect_same_output(&patching, RT_ARGV(path, "-quiet", "-fpreprocessed", "-O2", "-g",
+						      source, "-o", "-"));
+	rt_test_expect_balance(&patching, 5000);
 }
 
 /* Starts a server, sends it `request` once it has said `greeting`, and stops it. */
@@ -124,7 +105,7 @@ Test(programs, redis)
 	const char *answer = ask(server, "ready to accept", request);
 	RT_EXPECT_CONTAINS(answer, "1.25");
 	RT_EXPECT_TEXT(ask(rt_test_patched(&patching, server), "ready to accept", request), answer);
-	expect_balance(&patching, 500);
+	rt_test_expect_balance(&patching, 500);
 }
 
 Test(programs, nginx)
@@ -147,13 +128,13 @@ Test(programs, nginx)
 	const char *answer = ask(rt_test_patched(&patching, server), "event method", request);
 	RT_EXPECT_CONTAINS(answer, "HTTP/1.1 200 OK\r\n");
 	RT_EXPECT_TEXT(strstr(answer, "\r\n\r\n") ?: answer, "\r\n\r\nb/new/x y z");
-	expect_balance(&patching, 400);
+	rt_test_expect_balance(&patching, 400);
 }
 
 static void expect_calls(const char *program, const char *patched, const char *expected)
 {
 	const struct rt_test_patching patching = rt_test_patching(patched, "");
-	expect_same_output(&patching, RT_ARGV(patched));
+	rt_test_expect_same_output(&patching, RT_ARGV(patched));
 	RT_EXPECT_TEXT(rt_test_describe(&patching, program, "@(thrower|passer|catcher)"), expected);
 }
 
