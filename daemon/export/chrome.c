@@ -11,7 +11,7 @@
 #include "export/phrases.h"
 #include "export/remarks.h"
 
-static const struct rt_viewer viewer = {"Perfetto in a browser, as JSON", 2000000, 512};
+static const struct rt_viewer viewer = {"Perfetto in a browser, as JSON", 2000000, 255};
 
 /* Above any PID that Linux gives. */
 static const uint32_t first_alias = 1000000000;

@@ -5,7 +5,7 @@
 #include "export/perfetto_packets.h"
 #include "export/remarks.h"
 
-static const struct rt_viewer viewer = {"Perfetto in a browser", 5000000, 512};
+static const struct rt_viewer viewer = {"Perfetto in a browser", 4000000, 255};
 
 /* Interned ids. All are 0 until the callee's first slice. */
 struct callee_ids {

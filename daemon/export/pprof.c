@@ -7,7 +7,7 @@
 #include "export/protobuf.h"
 #include "export/remarks.h"
 
-static const struct rt_viewer viewer = {"pprof", .capacity = 50000000};
+static const struct rt_viewer viewer = {"pprof", .capacity = 40000000};
 
 enum {
 	PROFILE_SAMPLE_TYPE = 1,

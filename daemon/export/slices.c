@@ -125,6 +125,8 @@ struct rt_error *rt_slices_write(struct rt_selection *selection,
 		RT_TRY(rt_visit(&slicer.walker, &visitor, &slicer));
 		if (piece->ends_run)
 			RT_TRY(abandon_from(&slicer, 0));
+		rt_progress_show(selection->progress, (size_t)(piece - selection->pieces.items) + 1,
+				 selection->pieces.count, true);
 	}
 	return end_thread(&slicer);
 }

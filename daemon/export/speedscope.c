@@ -12,7 +12,7 @@
 #include "export/fit.h"
 #include "export/slices.h"
 
-static const struct rt_viewer viewer = {"speedscope", 1000000, 2000};
+static const struct rt_viewer viewer = {"speedscope", 1000000, 5000};
 
 struct profiles {
 	struct rt_buffer buffer;

@@ -40,6 +40,7 @@ foreach name, sources : e2e_suites
 endforeach
 
 subdir('aarch64')
+subdir('exports')
 subdir('service')
 subdir('dotnet')
 

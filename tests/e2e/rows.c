@@ -111,7 +111,7 @@ Test(rows, processes_without_hooks_get_no_file_and_many_are_summed_up)
 Test(rows, the_events_of_a_process_whose_segments_are_gone_have_expired)
 {
 	const char *trace = rt_record(NULL, RT_ARGV(rt_program("plain.c"))).trace;
-	rt_test_output(RT_ARGV("rm", rt_segments(trace)[0]));
+	rt_test_output(RT_ARGV("rm", rt_segment_paths(trace)[0]));
 	json_object *info = rt_ask("info", trace, NULL);
 	cr_expect_eq(rt_test_json_int(info, "expired_events"), 10);
 	cr_expect_eq(rt_test_json_int(info, "events") + rt_test_json_int(info, "lost_events"), 0);

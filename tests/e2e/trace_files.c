@@ -33,7 +33,7 @@ Test(trace_files, a_path_that_is_no_trace_is_refused)
 
 static void expect_header_to_be_too_new(uint32_t version, uint32_t required_features)
 {
-	const char *trace = record_calls(NULL, "3"), *segment = rt_segments(trace)[0];
+	const char *trace = record_calls(NULL, "3"), *segment = rt_segment_paths(trace)[0];
 	size_t size;
 	struct rt_file_header *header = (void *)rt_test_read_file(segment, &size);
 	header->version = version;
@@ -78,7 +78,7 @@ static int expect_cuts_to_open(const char *trace, const char *file)
 Test(trace_files, a_cut_segment_opens_up_to_its_last_whole_block)
 {
 	const char *trace = record_calls(NULL, "24");
-	cr_expect_geq(expect_cuts_to_open(trace, rt_segments(trace)[0]), 4);
+	cr_expect_geq(expect_cuts_to_open(trace, rt_segment_paths(trace)[0]), 4);
 }
 
 Test(trace_files, a_cut_recording_file_costs_no_events)
@@ -90,7 +90,7 @@ Test(trace_files, a_cut_recording_file_costs_no_events)
 Test(trace_files, a_report_says_that_its_trace_was_cut)
 {
 	const char *trace = record_calls(NULL, "24");
-	rt_test_output(RT_ARGV("truncate", "-s", "-1000", rt_segments(trace)[0]));
+	rt_test_output(RT_ARGV("truncate", "-s", "-1000", rt_segment_paths(trace)[0]));
 	struct rt_test_result result = rt_test_run(RT_ARGV(RT_RINGTRACE, "report", trace));
 	cr_expect_eq(result.status, 0);
 	RT_EXPECT_CONTAINS(result.out, "fibonacci");
@@ -101,7 +101,8 @@ Test(trace_files, each_segment_opens_alone_with_its_names_and_open_frames)
 {
 	const char *trace = record_calls(RT_ARGV("--segment-size", "64K"), "26");
 	long segments = 0, leaves = 0;
-	for (const char *const *segment = rt_segments(trace); *segment; segment++, segments++) {
+	for (const char *const *segment = rt_segment_paths(trace); *segment;
+	     segment++, segments++) {
 		json_object *tree = rt_ask("tree", *segment, NULL);
 		RT_JSON_EACH (root, tree, "roots")
 			RT_EXPECT_TEXT(rt_test_json_string(root, "name"), "counted");

@@ -100,7 +100,7 @@ void rt_expect_refusal(struct rt_test_result result, int status, const char *con
 		RT_EXPECT_CONTAINS(result.err, *words);
 }
 
-const char *const *rt_segments(const char *trace)
+const char *const *rt_segment_paths(const char *trace)
 {
 	glob_t found;
 	cr_assert(glob(rt_test_format("%s/[1-9]*" RT_SEGMENT_SUFFIX, trace), 0, NULL, &found) == 0,

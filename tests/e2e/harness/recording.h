@@ -41,4 +41,4 @@ void rt_expect_nothing_lost(const char *trace);
 void rt_expect_refusal(struct rt_test_result result, int status, const char *const *words);
 
 /* The paths of the trace's segment files that hold calls; NULL-terminated. */
-const char *const *rt_segments(const char *trace);
+const char *const *rt_segment_paths(const char *trace);
