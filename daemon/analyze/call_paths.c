@@ -39,7 +39,7 @@ static struct rt_error *rebuild_slots(struct rt_call_paths *paths, unsigned bits
 
 struct rt_error *rt_call_paths_reset(struct rt_call_paths *paths)
 {
-	paths->all.count = 0;
+	paths->all.count = paths->last_seen = 0;
 	/* No path has this parent, so a free slot matches none. */
 	RT_TRY(RT_VECTOR_PUSH(&paths->all, (struct rt_call_path){.parent = RT_NONE}));
 	return rebuild_slots(paths, FIRST_SLOT_BITS);
@@ -47,7 +47,7 @@ struct rt_error *rt_call_paths_reset(struct rt_call_paths *paths)
 
 static struct rt_error *add(struct rt_call_paths *paths, uint32_t *slot, struct rt_call_path path)
 {
-	if (paths->all.count == RT_NONE)
+	if (paths->all.count == RT_NONE / 2)
 		return rt_error_no_memory();
 	RT_TRY(RT_VECTOR_PUSH(&paths->all, path));
 	*slot = paths->all.count - 1;
@@ -75,6 +75,27 @@ uint32_t rt_call_paths_search(struct rt_call_paths *paths, uint32_t parent, uint
 		return paths->all.count - 1;
 	rt_error_free(err);
 	return 0;
+}
+
+uint32_t *rt_call_paths_depth_first(const struct rt_call_paths *paths)
+{
+	const struct rt_call_path *all = paths->all.items;
+	const size_t count = paths->all.count;
+	/* Until a path's turn, how many are within it; then the place of its next child. */
+	RT_CLEANUP(rt_free) uint32_t *next = calloc(count, sizeof(*next));
+	uint32_t *order = next ? calloc(count, sizeof(*order)) : NULL;
+	if (!order)
+		return NULL;
+	for (size_t i = count - 1; i > 0; i--)
+		next[all[i].parent] += next[i] + 1;
+	next[0] = 1;
+	for (size_t i = 1; i < count; i++) {
+		uint32_t place = next[all[i].parent];
+		next[all[i].parent] += next[i] + 1;
+		next[i] = place + 1;
+		order[place] = i;
+	}
+	return order;
 }
 
 struct rt_error *rt_call_paths_move(struct rt_call_paths *into, struct rt_call_paths *from,

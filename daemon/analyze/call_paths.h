@@ -9,6 +9,8 @@ struct rt_call_path {
 	/* With any that were untimed, `self` is only the part that was measured. */
 	uint64_t calls, untimed_calls;
 	uint32_t parent, callee;
+	/* Guesses: the path that was last entered right after this one was entered, and left. */
+	uint32_t followers[2];
 };
 
 #define RT_BEYOND_LIMIT UINT32_MAX
@@ -18,6 +20,8 @@ struct rt_call_paths {
 	/* A hash table of places in `all`, which holds the keys. 0 is a free slot. */
 	uint32_t *slots;
 	unsigned slot_bits;
+	/* The path that the visitor saw last, times 2, and 1 more if it was being left. */
+	uint32_t last_seen;
 	/*
 	 * Unless 0: once there are this many, a call on a new path, and all calls within it, go to
 	 * the path that is its parent and then RT_BEYOND_LIMIT.
@@ -57,9 +61,17 @@ RT_INLINE struct rt_error *rt_call_paths_enter(void *context, struct rt_frame *f
 	struct rt_call_paths *paths = context;
 	uint32_t parent = frame[-1].tag;
 	paths->all.items[parent].self += now->elapsed;
-	uint32_t path = rt_call_paths_extend(paths, parent, frame->callee);
-	if (RT_UNLIKELY(!path))
-		return rt_error_no_memory();
+	/* Programs repeat themselves, and a guess spares the hash table's cache miss. */
+	uint32_t last = paths->last_seen;
+	uint32_t path = paths->all.items[last / 2].followers[last % 2];
+	if (RT_UNLIKELY(paths->all.items[path].parent != parent ||
+			paths->all.items[path].callee != frame->callee)) {
+		path = rt_call_paths_extend(paths, parent, frame->callee);
+		if (RT_UNLIKELY(!path))
+			return rt_error_no_memory();
+		paths->all.items[last / 2].followers[last % 2] = path;
+	}
+	paths->last_seen = path * 2;
 	frame->tag = path;
 	paths->all.items[path].calls += arrival == RT_ARRIVAL_CALLED;
 	return NULL;
@@ -68,12 +80,18 @@ RT_INLINE struct rt_error *rt_call_paths_enter(void *context, struct rt_frame *f
 RT_INLINE struct rt_error *rt_call_paths_leave(void *context, const struct rt_frame *frame,
 					       const struct rt_instant *now, enum rt_end end)
 {
-	struct rt_call_path *path = &((struct rt_call_paths *)context)->all.items[frame->tag];
+	struct rt_call_paths *paths = context;
+	struct rt_call_path *path = &paths->all.items[frame->tag];
+	paths->last_seen = frame->tag * 2 + 1;
 	path->self += now->elapsed;
 	if (frame->untimed)
 		path->untimed_calls += rt_ends_call(end);
 	return NULL;
 }
+
+/* The places of all paths in depth-first order, which the caller frees. NULL means out of memory.
+ */
+uint32_t *rt_call_paths_depth_first(const struct rt_call_paths *paths);
 
 /*
  * Adds the calls and times of `from` to `into`, and empties `from`. If `names` is not NULL, all

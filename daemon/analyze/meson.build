@@ -21,6 +21,7 @@ analyze_dep = declare_dependency(
       'noise.c',
       'longest_calls.c',
       'pass.c',
+      'path_tallies.c',
       'patterns.c',
       'profile.c',
       'pruned_tree.c',

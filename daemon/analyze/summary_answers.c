@@ -1,11 +1,10 @@
 #include "analyze/summary_answers.h"
 
+#include "analyze/path_tallies.h"
 #include "analyze/summary_codec.h"
 
 /* What the filter does to the paths of one function. */
 struct sifted {
-	/* Of the paths that it leaves. Their self times hold `gained`. */
-	struct rt_tally left;
 	/* From callees that it leaves out. */
 	rt_time gained;
 	bool has_lost_paths;
@@ -26,7 +25,9 @@ struct reading {
 	RT_VECTOR(struct fate) fates;
 	/* By the process's function ids. */
 	RT_VECTOR(struct sifted) functions;
-	RT_VECTOR(rt_time) totals;
+	RT_VECTOR(uint32_t) subjects;
+	/* Of the paths that the filter leaves. Their self times hold what they `gained`. */
+	rt_tally_list left;
 	/* For each of the trace's functions: some of its calls are in no histogram. */
 	bool *lacks_samples;
 };
@@ -37,7 +38,8 @@ static void reading_free(struct reading *reading)
 	rt_summary_free(&reading->summary);
 	rt_vector_free(&reading->fates);
 	rt_vector_free(&reading->functions);
-	rt_vector_free(&reading->totals);
+	rt_vector_free(&reading->subjects);
+	rt_vector_free(&reading->left);
 	free(reading->lacks_samples);
 }
 
@@ -54,9 +56,8 @@ static struct rt_error *sift(struct reading *reading)
 	const size_t function_count = reading->process->functions.count;
 	RT_TRY(RT_VECTOR_RESERVE(&reading->fates, paths->all.count));
 	RT_TRY(RT_VECTOR_RESERVE(&reading->functions, function_count));
-	struct sifted *functions = reading->functions.items;
-	for (size_t id = 0; id < function_count; id++)
-		functions[id] = (struct sifted){.left = rt_empty_tally};
+	struct sifted *functions =
+		memset(reading->functions.items, 0, function_count * sizeof(*functions));
 	struct rt_call_path *all = paths->all.items;
 	struct fate *fates = reading->fates.items;
 	fates[0] = (struct fate){0};
@@ -148,39 +149,17 @@ static uint32_t subject_of(const struct reading *reading, enum rt_grouping group
 	return subjects[grouping];
 }
 
-/*
- * Sums the paths that are left by function. A function's `total` gets those paths in which it is
- * the outermost of its subject, so that the totals of a subject's functions add up to its own.
- */
 static struct rt_error *tally_paths(struct reading *reading, enum rt_grouping grouping,
-				    struct rt_tally *subjects)
+				    struct rt_tallies *out)
 {
-	const struct rt_call_path *all = reading->summary.paths.all.items;
-	const size_t count = reading->summary.paths.all.count;
-	RT_TRY(RT_VECTOR_RESERVE(&reading->totals, count));
-	rt_time *totals = memset(reading->totals.items, 0, count * sizeof(*totals));
-	for (size_t i = count - 1; i > 0; i--) {
-		totals[i] += all[i].self;
-		totals[all[i].parent] += totals[i];
+	reading->subjects.count = reading->left.count = 0;
+	for (uint32_t id = 0; id < reading->process->functions.count; id++) {
+		RT_TRY(RT_VECTOR_PUSH(&reading->subjects, subject_of(reading, grouping, id)));
+		RT_TRY(RT_VECTOR_PUSH(&reading->left, rt_empty_tally));
 	}
-	for (size_t i = 1; i < count; i++) {
-		uint32_t id = rt_callee_function(all[i].callee);
-		struct rt_tally *left = &reading->functions.items[id].left;
-		uint32_t subject = subject_of(reading, grouping, id);
-		uint32_t caller = rt_callee_function(all[all[i].parent].callee);
-		left->seen_without_call = true;
-		left->calls[rt_callee_inlined(all[i].callee)] += all[i].calls;
-		left->self += all[i].self;
-		if (grouping == RT_BY_FUNCTION || subject != subject_of(reading, grouping, caller))
-			left->untimed += all[i].untimed_calls;
-		if (!subjects[subject].open++)
-			left->total += totals[i];
-		uint32_t next_parent = i + 1 < count ? all[i + 1].parent : 0;
-		for (uint32_t at = i; at != next_parent; at = all[at].parent)
-			subjects[subject_of(reading, grouping, rt_callee_function(all[at].callee))]
-				.open--;
-	}
-	return NULL;
+	const struct rt_function_groups groups = {reading->subjects.items, out->sums.items};
+	return rt_tally_paths(&reading->summary.paths, grouping == RT_BY_FUNCTION ? NULL : &groups,
+			      reading->left.items);
 }
 
 /* The stored tally counts the calls beyond the limit too, so it is preferred. */
@@ -188,30 +167,31 @@ static bool leaves_every_call(const struct reading *reading, uint32_t id)
 {
 	const struct rt_filter *filter = &reading->selection->filter;
 	const struct sifted *sifted = &reading->functions.items[id];
+	const struct rt_tally *left = &reading->left.items[id];
 	const struct rt_tally *stored = &reading->summary.functions.sums.items[id];
 	if (!filter->depth && !filter->within)
 		return rt_selection_has_call(reading->selection,
 					     reading->process->functions.items[id],
 					     stored->calls[1] || sifted->has_lost_paths, 0);
-	return !sifted->has_lost_paths && sifted->left.seen_without_call &&
-	       sifted->left.calls[0] == stored->calls[0] &&
-	       sifted->left.calls[1] == stored->calls[1];
+	return !sifted->has_lost_paths && left->seen_without_call &&
+	       left->calls[0] == stored->calls[0] && left->calls[1] == stored->calls[1];
 }
 
 static struct rt_error *add_function(struct reading *reading, enum rt_grouping grouping,
 				     uint32_t id, struct rt_tallies *out)
 {
-	uint32_t subject = subject_of(reading, grouping, id);
+	uint32_t subject = reading->subjects.items[id];
 	const struct sifted *sifted = &reading->functions.items[id];
-	struct rt_tally tally = sifted->left;
+	const struct rt_tally *left = &reading->left.items[id];
+	struct rt_tally tally = *left;
 	bool is_whole = leaves_every_call(reading, id);
 	if (is_whole) {
 		tally = reading->summary.functions.sums.items[id];
 		tally.self += sifted->gained;
 	}
 	if (grouping != RT_BY_FUNCTION) {
-		tally.total = sifted->left.total;
-		tally.untimed = sifted->left.untimed;
+		tally.total = left->total;
+		tally.untimed = left->untimed;
 		tally.thrown = 0;
 	}
 	rt_tally_add(&out->sums.items[subject], &tally);
@@ -250,7 +230,7 @@ static struct rt_error *add_process(struct reading *reading, enum rt_grouping gr
 	if (grouping == RT_BY_THREAD && reading->process->thread_count > 1)
 		return rt_error_needs_events("--by thread with a filter on calls");
 	RT_TRY(read_process(reading));
-	RT_TRY(tally_paths(reading, grouping, out->sums.items));
+	RT_TRY(tally_paths(reading, grouping, out));
 	for (uint32_t id = 1; id < reading->process->functions.count; id++)
 		RT_TRY(add_function(reading, grouping, id, out));
 	return NULL;

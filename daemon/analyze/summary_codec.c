@@ -117,24 +117,20 @@ static struct rt_error *add_path(rt_byte_column *column, const struct rt_call_pa
 static struct rt_error *encode_paths(const struct rt_call_paths *paths, Rt__Summary *out)
 {
 	const struct rt_call_path *all = paths->all.items;
-	RT_CLEANUP(rt_free) struct {
-		uint32_t first_child, next_sibling;
-	} *links = calloc(paths->all.count + 1, sizeof(*links));
-	if (!links)
+	if (!all)
+		return NULL;
+	RT_CLEANUP(rt_free) uint32_t *order = rt_call_paths_depth_first(paths);
+	if (!order)
 		return rt_error_no_memory();
-	for (size_t i = paths->all.count; i-- > 1;) {
-		links[i].next_sibling = links[all[i].parent].first_child;
-		links[all[i].parent].first_child = i;
-		if (all[i].callee == RT_BEYOND_LIMIT)
-			out->path_limit = paths->limit;
-	}
 	RT_CLEANUP(rt_vector_free) rt_byte_column column = {0};
-	for (uint32_t at = links[0].first_child, ascent = 0; at;) {
-		RT_TRY(add_path(&column, &all[at], ascent));
-		uint32_t next = links[at].first_child;
-		for (ascent = 0; !next && at; ascent++, at = all[at].parent)
-			next = links[at].next_sibling;
-		at = next;
+	for (size_t i = 1; i < paths->all.count; i++) {
+		const struct rt_call_path *path = &all[order[i]];
+		uint32_t ascent = 0;
+		for (uint32_t at = order[i - 1]; at != path->parent; at = all[at].parent)
+			ascent++;
+		RT_TRY(add_path(&column, path, ascent));
+		if (path->callee == RT_BEYOND_LIMIT)
+			out->path_limit = paths->limit;
 	}
 	out->path_fields = PATH_FIELDS;
 	return rt_column_compress(&column, &out->paths);

@@ -1,7 +1,12 @@
 #include "analyze/summing.h"
 
+#include "analyze/path_tallies.h"
 #include "analyze/summary_codec.h"
-#include "trace/definitions.h"
+
+/* An adder hands its paths over beyond this. Only then does the limit apply to them. */
+enum {
+	MOST_ADDER_PATHS = 1 << 17
+};
 
 /* What one thread needs to add a block. There are as many as have ever added at once. */
 struct adder {
@@ -10,19 +15,16 @@ struct adder {
 	struct rt_trace_process process;
 	struct rt_tallier tallier;
 	struct rt_call_paths paths;
+	/* Of the block: real calls and inlined ones; and of those that no known function made. */
+	uint64_t calls[2], untimed_outermost;
+	rt_time outermost_time;
 };
 
 struct rt_summing {
+	/* Guards `idle`, and the recent paths. */
 	pthread_mutex_t lock;
 	struct adder *idle;
 	struct rt_summary recent, whole;
-};
-
-/* On the stack, so that its sums can stay in registers. */
-struct visit {
-	struct adder *adder;
-	uint64_t calls, inlined_calls, untimed_roots;
-	rt_time elapsed;
 };
 
 struct rt_error *rt_summing_new(struct rt_summing **out)
@@ -45,34 +47,60 @@ void rt_summing_free(struct rt_summing *summing)
 	free(summing);
 }
 
+RT_INLINE bool is_outermost(const struct rt_frame *frame)
+{
+	return RT_UNLIKELY(rt_callee_function(frame[-1].callee) == RT_UNKNOWN_CALLERS) &&
+	       rt_callee_function(frame->callee) != RT_UNKNOWN_CALLERS;
+}
+
+/* What the paths imply of the functions is left until they are handed over. */
 RT_INLINE struct rt_error *enter(void *context, struct rt_frame *frame,
 				 const struct rt_instant *now, enum rt_arrival arrival)
 {
-	struct visit *visit = context;
-	visit->elapsed += now->elapsed;
-	if (arrival == RT_ARRIVAL_CALLED) {
-		visit->calls++;
-		visit->inlined_calls += rt_callee_inlined(frame->callee);
-	}
-	RT_TRY(rt_tally_enter_function(&visit->adder->tallier, frame, now, arrival));
-	return rt_call_paths_enter(&visit->adder->paths, frame, now, arrival);
+	struct adder *adder = context;
+	if (arrival == RT_ARRIVAL_CALLED)
+		adder->calls[rt_callee_inlined(frame->callee)]++;
+	else if (is_outermost(frame))
+		adder->outermost_time -= now->time - frame->start;
+	return rt_call_paths_enter(&adder->paths, frame, now, arrival);
 }
 
 RT_INLINE struct rt_error *leave(void *context, const struct rt_frame *frame,
 				 const struct rt_instant *now, enum rt_end end)
 {
-	struct visit *visit = context;
-	visit->elapsed += now->elapsed;
-	if (frame->untimed && rt_callee_function(frame[-1].callee) == RT_UNKNOWN_CALLERS)
-		visit->untimed_roots += rt_ends_call(end);
-	RT_TRY(rt_call_paths_leave(&visit->adder->paths, frame, now, end));
-	return rt_tally_leave_function(&visit->adder->tallier, frame, now, end);
+	struct adder *adder = context;
+	if (is_outermost(frame)) {
+		adder->outermost_time += now->time - frame->start;
+		adder->untimed_outermost += frame->untimed && rt_ends_call(end);
+	}
+	RT_TRY(rt_call_paths_leave(&adder->paths, frame, now, end));
+	return rt_tally_sample(&adder->tallier, frame, now, end);
 }
 
-static struct rt_error *ready_paths(struct rt_call_paths *paths)
+/* Leaves `from` zeroed. */
+static struct rt_error *move_paths(struct rt_call_paths *into, struct rt_call_paths *from)
 {
-	paths->limit = RT_SUMMARY_PATH_LIMIT;
-	return paths->slots ? NULL : rt_call_paths_reset(paths);
+	if (!from->slots)
+		return NULL;
+	if (!into->slots && from->all.count <= RT_SUMMARY_PATH_LIMIT) {
+		*into = *from;
+		*from = (struct rt_call_paths){0};
+	} else if (!into->slots) {
+		RT_TRY(rt_call_paths_reset(into));
+	}
+	into->limit = RT_SUMMARY_PATH_LIMIT;
+	if (from->slots)
+		RT_TRY(rt_call_paths_move(into, from, NULL));
+	rt_call_paths_free(from);
+	return NULL;
+}
+
+static struct rt_error *hand_over_paths(struct rt_summing *summing, struct adder *adder)
+{
+	if (adder->paths.slots)
+		RT_TRY(rt_tally_paths(&adder->paths, NULL, adder->tallier.own.items));
+	RT_LOCK(&summing->lock);
+	return move_paths(&summing->recent.paths, &adder->paths);
 }
 
 /* A function's place is its id, and any label will do. */
@@ -96,21 +124,22 @@ static struct rt_error *add_block(struct rt_summing *summing, struct adder *adde
 	const struct rt_trace_block block = rt_block_of(fresh->events);
 	struct rt_piece piece = {.block = &block, .run = &run};
 	RT_TRY(adopt_process(adder, fresh));
-	RT_TRY(ready_paths(&adder->paths));
+	if (!adder->paths.slots)
+		RT_TRY(rt_call_paths_reset(&adder->paths));
 	RT_TRY(rt_tallier_prepare(&adder->tallier, &summing->recent.functions,
 				  adder->process.functions.count));
 	adder->walker.decoder.takes_plain = fresh->is_plain;
 	RT_TRY(rt_walker_take(&adder->walker, &adder->process, &piece, fresh->columns));
 
-	const rt_time *nobodys = &adder->tallier.own.items[0].self;
-	struct visit visit = {adder, .elapsed = *nobodys};
-	RT_TRY(rt_walk(&adder->walker, &visitor, &visit));
-	thread->calls += visit.calls - visit.inlined_calls;
-	thread->inlined_calls += visit.inlined_calls;
-	thread->untimed_calls += visit.untimed_roots;
-	thread->self_ns += (visit.elapsed - *nobodys)[RT_NS];
-	thread->error_ns += (visit.elapsed - *nobodys)[RT_ERROR_NS];
-	return NULL;
+	adder->calls[0] = adder->calls[1] = adder->untimed_outermost = 0;
+	adder->outermost_time = (rt_time){0};
+	RT_TRY(rt_walk(&adder->walker, &visitor, adder));
+	thread->calls += adder->calls[0];
+	thread->inlined_calls += adder->calls[1];
+	thread->untimed_calls += adder->untimed_outermost;
+	thread->self_ns += adder->outermost_time[RT_NS];
+	thread->error_ns += adder->outermost_time[RT_ERROR_NS];
+	return adder->paths.all.count > MOST_ADDER_PATHS ? hand_over_paths(summing, adder) : NULL;
 }
 
 static struct adder *borrow_adder(struct rt_summing *summing)
@@ -136,24 +165,11 @@ struct rt_error *rt_summing_add(struct rt_summing *summing, const struct rt_fres
 	return err;
 }
 
-/* Leaves `from` zeroed. */
-static struct rt_error *move_paths(struct rt_call_paths *into, struct rt_call_paths *from)
-{
-	if (!into->slots) {
-		*into = *from;
-		*from = (struct rt_call_paths){0};
-	}
-	if (from->slots)
-		RT_TRY(rt_call_paths_move(into, from, NULL));
-	rt_call_paths_free(from);
-	return NULL;
-}
-
 static struct rt_error *gather_recent(struct rt_summing *summing)
 {
 	for (struct adder *adder = summing->idle; adder; adder = adder->next) {
+		RT_TRY(hand_over_paths(summing, adder));
 		RT_TRY(rt_tallier_flush(&adder->tallier));
-		RT_TRY(move_paths(&summing->recent.paths, &adder->paths));
 	}
 	return NULL;
 }

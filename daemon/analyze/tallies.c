@@ -7,6 +7,8 @@ enum {
 	FIRST_CACHE_SLOTS = 1 << 8,
 	MOST_CACHE_SLOTS = 1 << 16,
 	CACHE_GROWTH = 4,
+	/* Odd, and far from a power of two, so that busy functions get different slots. */
+	CACHE_STRIDE = 40503,
 };
 
 const struct rt_tally rt_empty_tally = {.min = INFINITY, .max = -INFINITY};
@@ -86,8 +88,8 @@ static struct rt_error *replace_cache(struct rt_tallier *tallier, uint32_t slots
 	return NULL;
 }
 
-struct rt_error *rt_tallier_take_slot(struct rt_tallier *tallier, struct rt_bucket_count *slot,
-				      uint64_t key)
+static struct rt_error *take_slot(struct rt_tallier *tallier, struct rt_bucket_count *slot,
+				  uint64_t key)
 {
 	tallier->spilled[tallier->spilled_count++] = *slot;
 	*slot = (struct rt_bucket_count){key, 1};
@@ -102,6 +104,35 @@ struct rt_error *rt_tallier_take_slot(struct rt_tallier *tallier, struct rt_buck
 	return replace_cache(tallier, slots * CACHE_GROWTH);
 }
 
+static struct rt_bucket_count *slot_of(const struct rt_tallier *tallier, uint64_t key)
+{
+	return &tallier->cache[((key >> RT_BUCKET_BITS) * CACHE_STRIDE + key) &
+			       tallier->cache_mask];
+}
+
+struct rt_error *rt_tallier_count_samples(struct rt_tallier *tallier)
+{
+	uint64_t keys[RT_SAMPLE_BATCH];
+	const uint32_t count = tallier->sample_count;
+	tallier->sample_count = 0;
+	for (uint32_t i = 0; i < count; i++) {
+		struct rt_tally *tally = &tallier->own.items[tallier->sampled[i]];
+		rt_time length = tallier->lengths[i];
+		tally->min = MIN(tally->min, length[RT_NS]);
+		tally->max = MAX(tally->max, length[RT_NS]);
+		keys[i] = (uint64_t)tallier->sampled[i] << RT_BUCKET_BITS | rt_bucket_of(length);
+		__builtin_prefetch(slot_of(tallier, keys[i]), true);
+	}
+	for (uint32_t i = 0; i < count; i++) {
+		struct rt_bucket_count *slot = slot_of(tallier, keys[i]);
+		if (RT_UNLIKELY(slot->key != keys[i]))
+			RT_TRY(take_slot(tallier, slot, keys[i]));
+		else
+			slot->count++;
+	}
+	return NULL;
+}
+
 struct rt_error *rt_tallier_prepare(struct rt_tallier *tallier, struct rt_tallies *into,
 				    size_t count)
 {
@@ -111,13 +142,20 @@ struct rt_error *rt_tallier_prepare(struct rt_tallier *tallier, struct rt_tallie
 	return tallier->cache ? NULL : replace_cache(tallier, FIRST_CACHE_SLOTS);
 }
 
+static void share_sums(struct rt_tallier *tallier)
+{
+	RT_LOCK(&tallier->into->lock);
+	for (size_t i = 0; i < tallier->own.count; i++)
+		rt_tally_add(&tallier->into->sums.items[i], &tallier->own.items[i]);
+	tallier->own.count = 0;
+}
+
 struct rt_error *rt_tallier_flush(struct rt_tallier *tallier)
 {
 	if (!tallier->own.count)
 		return NULL;
-	for (size_t i = 0; i < tallier->own.count; i++)
-		rt_tally_add(&tallier->into->sums.items[i], &tallier->own.items[i]);
-	tallier->own.count = 0;
+	RT_TRY(rt_tallier_count_samples(tallier));
+	share_sums(tallier);
 	RT_TRY(share_counts(tallier->into, tallier->spilled, tallier->spilled_count));
 	tallier->spilled_count = 0;
 	return share_counts(tallier->into, tallier->cache, tallier->cache_mask + 1);

@@ -30,7 +30,7 @@ struct rt_tallies {
 	rt_tally_list sums;
 	/* In step with `sums`. */
 	RT_VECTOR(struct rt_histogram) histograms;
-	/* Guards the histograms while talliers run. */
+	/* Guards both while talliers run. */
 	pthread_mutex_t lock;
 };
 
@@ -57,8 +57,8 @@ struct rt_bucket_count {
 
 enum {
 	RT_SPILL_BATCH = 512,
-	/* Odd, and far from a power of two, so that busy functions get different slots. */
-	RT_CACHE_STRIDE = 40503,
+	/* Samples are counted in batches, so that their cache misses overlap. */
+	RT_SAMPLE_BATCH = 256,
 };
 
 /*
@@ -69,7 +69,9 @@ struct rt_tallier {
 	struct rt_tallies *into;
 	rt_tally_list own;
 	struct rt_bucket_count *cache;
-	uint32_t cache_mask, spilled_count;
+	uint32_t cache_mask, spilled_count, sample_count;
+	uint32_t sampled[RT_SAMPLE_BATCH];
+	rt_time lengths[RT_SAMPLE_BATCH];
 	struct rt_bucket_count spilled[RT_SPILL_BATCH];
 };
 
@@ -77,14 +79,13 @@ struct rt_tallier {
 RT_MUST_CHECK struct rt_error *rt_tallier_prepare(struct rt_tallier *tallier,
 						  struct rt_tallies *into, size_t count);
 
-/* Between blocks: hands over all that it has counted. */
+/* Between blocks: hands over all that it has counted. Other talliers may be running. */
 RT_MUST_CHECK struct rt_error *rt_tallier_flush(struct rt_tallier *tallier);
 
 void rt_tallier_free(struct rt_tallier *tallier);
 
-/* The slow half of rt_tally_leave_function(). */
-RT_MUST_CHECK struct rt_error *rt_tallier_take_slot(struct rt_tallier *tallier,
-						    struct rt_bucket_count *slot, uint64_t key);
+/* The slow half of rt_tally_sample(). */
+RT_MUST_CHECK struct rt_error *rt_tallier_count_samples(struct rt_tallier *tallier);
 
 /* `caller` is the subject of the frame before. */
 RT_INLINE void rt_tally_enter(struct rt_tallier *tallier, uint32_t caller, uint32_t subject,
@@ -122,32 +123,30 @@ RT_INLINE struct rt_error *rt_tally_enter_function(void *tallier, struct rt_fram
 	return NULL;
 }
 
+/* The part of leaving that the call's path does not imply: how it ended, and its length. */
+RT_INLINE struct rt_error *rt_tally_sample(struct rt_tallier *tallier, const struct rt_frame *frame,
+					   const struct rt_instant *now, enum rt_end end)
+{
+	uint32_t function = rt_callee_function(frame->callee);
+	if (RT_UNLIKELY(end == RT_END_THROWN))
+		tallier->own.items[function].thrown++;
+	if (frame->untimed ||
+	    RT_UNLIKELY((end != RT_END_RETURNED && end != RT_END_UNWOUND && end != RT_END_THROWN) ||
+			frame->origin == RT_FRAME_INHERITED))
+		return NULL;
+	uint32_t at = tallier->sample_count++;
+	tallier->sampled[at] = function;
+	tallier->lengths[at] = now->time - frame->start;
+	return RT_UNLIKELY(at + 1 == RT_SAMPLE_BATCH) ? rt_tallier_count_samples(tallier) : NULL;
+}
+
 RT_INLINE struct rt_error *rt_tally_leave_function(void *context, const struct rt_frame *frame,
 						   const struct rt_instant *now, enum rt_end end)
 {
 	struct rt_tallier *tallier = context;
-	uint32_t function = rt_callee_function(frame->callee);
-	struct rt_tally *tally = &tallier->own.items[function];
-	rt_time length = now->time - frame->start;
+	struct rt_tally *tally = &tallier->own.items[rt_callee_function(frame->callee)];
 	rt_tally_leave(tally, frame, now);
-	if (RT_UNLIKELY(end == RT_END_THROWN))
-		tally->thrown++;
-	if (frame->untimed) {
+	if (frame->untimed)
 		tally->untimed += rt_ends_call(end);
-		return NULL;
-	}
-	if (RT_UNLIKELY((end != RT_END_RETURNED && end != RT_END_UNWOUND && end != RT_END_THROWN) ||
-			frame->origin == RT_FRAME_INHERITED))
-		return NULL;
-
-	tally->min = MIN(tally->min, length[RT_NS]);
-	tally->max = MAX(tally->max, length[RT_NS]);
-	uint32_t bucket = rt_bucket_of(length);
-	uint64_t key = (uint64_t)function << RT_BUCKET_BITS | bucket;
-	struct rt_bucket_count *slot =
-		&tallier->cache[(function * RT_CACHE_STRIDE + bucket) & tallier->cache_mask];
-	if (RT_UNLIKELY(slot->key != key))
-		return rt_tallier_take_slot(tallier, slot, key);
-	slot->count++;
-	return NULL;
+	return rt_tally_sample(tallier, frame, now, end);
 }

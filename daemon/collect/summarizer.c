@@ -126,7 +126,8 @@ struct rt_error *rt_summarizer_block(struct rt_summarizer *summarizer,
 {
 	if (!is_needed(summarizer))
 		return NULL;
-	struct rt_fresh_block block = {events, columns, .is_plain = false};
+	struct rt_fresh_block block = {events, columns,
+				       .is_plain = rt_summarizer_is_kept(summarizer)};
 	RT_TRY(describe_process(summarizer, &block));
 	RT_TRY(need_summing(summarizer));
 	Rt__ThreadSums sums = RT__THREAD_SUMS__INIT;

@@ -161,7 +161,8 @@ static struct rt_error *encode_block(struct rt_track *track)
 	Rt__Events events;
 	Rt__Columns columns;
 	bool is_stored = !rt_summarizer_is_kept(&process->summarizer);
-	struct rt_error *err = rt_block_encode(encoder, &track->block, &events, &columns);
+	struct rt_error *err = (is_stored ? rt_block_encode : rt_block_lay_out)(
+		encoder, &track->block, &events, &columns);
 	if (!err)
 		err = rt_summarizer_block(&process->summarizer, &track->thread, &events, &columns);
 	if (!err && is_stored)

@@ -32,6 +32,7 @@ enum {
 
 struct rt_block_encoder {
 	ZSTD_CCtx *zstd;
+	bool leaves_plain;
 	/* Of the block that is being encoded. */
 	bool is_mostly_untimed;
 	rt_byte_column plain, long_deltas;
@@ -77,6 +78,10 @@ static struct rt_error *compress(struct rt_block_encoder *encoder, int column, c
 		return NULL;
 	rt_byte_column *buffer = &encoder->compressed[column];
 	RT_TRY(RT_VECTOR_RESERVE(buffer, ZSTD_compressBound(size)));
+	if (encoder->leaves_plain) {
+		*out = (ProtobufCBinaryData){size, memcpy(buffer->items, bytes, size)};
+		return NULL;
+	}
 	bool is_time = (column == DELTAS && !encoder->is_mostly_untimed) || column == LONG_DELTAS;
 	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel,
 			       is_time ? LEVEL_WITHOUT_MATCHES : LEVEL_WITH_MATCHES);
@@ -166,4 +171,14 @@ struct rt_error *rt_block_encode(struct rt_block_encoder *encoder, struct rt_blo
 
 	from->count = builder->huge_deltas.count = builder->details.count = 0;
 	return NULL;
+}
+
+struct rt_error *rt_block_lay_out(struct rt_block_encoder *encoder,
+				  struct rt_block_builder *builder, Rt__Events *events,
+				  Rt__Columns *columns)
+{
+	encoder->leaves_plain = true;
+	struct rt_error *err = rt_block_encode(encoder, builder, events, columns);
+	encoder->leaves_plain = false;
+	return err;
 }

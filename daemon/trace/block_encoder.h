@@ -17,3 +17,8 @@ void rt_block_encoder_free(struct rt_block_encoder *encoder);
 RT_MUST_CHECK struct rt_error *rt_block_encode(struct rt_block_encoder *encoder,
 					       struct rt_block_builder *builder, Rt__Events *events,
 					       Rt__Columns *columns);
+
+/* The same, but the columns are not compressed, and so are not to be stored. */
+RT_MUST_CHECK struct rt_error *rt_block_lay_out(struct rt_block_encoder *encoder,
+						struct rt_block_builder *builder,
+						Rt__Events *events, Rt__Columns *columns);
