@@ -10,6 +10,8 @@
 
 enum {
 	BLOCKS_BETWEEN_CALIBRATIONS = 512,
+	/* The first thread's notes may wait long for the collector, in a block that never fills. */
+	BLOCKS_BEFORE_OWN = 4,
 	RUNS = 4
 };
 
@@ -58,9 +60,11 @@ static void set_mode(enum rt_site_mode mode)
 
 void rt_calibrate_if_due(struct rt_thread *thread)
 {
-	if (thread->blocks_taken < BLOCKS_BETWEEN_CALIBRATIONS && rt_agent.process->calibrated)
+	uint32_t due = thread->has_calibrated ? BLOCKS_BETWEEN_CALIBRATIONS : BLOCKS_BEFORE_OWN;
+	if (thread->blocks_taken < due && rt_agent.process->calibrated)
 		return;
 	thread->blocks_taken = 0;
+	thread->has_calibrated = true;
 	rt_agent.process->calibrated = true;
 
 	struct rt_thread scratch = {0};

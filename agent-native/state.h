@@ -20,6 +20,7 @@ struct rt_thread {
 	int group_id, tid;
 	uint32_t block;
 	uint32_t blocks_taken;
+	bool has_calibrated;
 	/* Its cursor ends with the first page of its first block. */
 	bool is_on_first_page;
 	uint64_t lost_when_noted;

@@ -43,6 +43,7 @@ subdir('aarch64')
 subdir('exports')
 subdir('service')
 subdir('dotnet')
+subdir('fast')
 
 # Built here, as deep as ringtrace is, so that the client library finds the TLS module.
 foreach name, sources : service_suites

@@ -67,6 +67,16 @@ SCENARIO(returning)
 	PRINT_COUNT(handler);
 }
 
+/* For --fast, under which the hooks take another way once the functions have proved tiny. */
+SCENARIO(returning_when_hot)
+{
+	for (int i = 0; i < 40000; i++) {
+		leaf();
+		handler();
+	}
+	returning();
+}
+
 SCENARIO(jumping)
 {
 	leaf();
