@@ -22,7 +22,6 @@ static void add_row(struct rt_run_figures *sum, const struct rt_profile_row *row
 	sum->self_ns += (double)row->measures[RT_MEASURE_SELF].ns;
 	sum->total_ns += (double)row->measures[RT_MEASURE_TOTAL].ns;
 	sum->error_ns += row->measures[RT_MEASURE_TOTAL].error_ns;
-	sum->outlier_ns += rt_outlier_ns(row);
 }
 
 static struct rt_error *add_match(struct rt_changes *changes, const struct rt_match *match)
@@ -34,6 +33,12 @@ static struct rt_error *add_match(struct rt_changes *changes, const struct rt_ma
 			add_row(&change.runs[side], match->rows[side][i]);
 		changes->totals[side].calls += change.runs[side].calls;
 		changes->totals[side].ns += change.runs[side].self_ns;
+	}
+	uint64_t outliers = rt_outlier_count(&change);
+	for (enum rt_side side = RT_OLD; side < RT_SIDE_COUNT; side++) {
+		for (size_t i = 0; i < match->counts[side]; i++)
+			change.runs[side].outlier_ns +=
+				rt_outlier_ns(match->rows[side][i], outliers);
 	}
 	return RT_VECTOR_PUSH(&changes->functions, change);
 }

@@ -11,9 +11,9 @@ struct rt_run_figures {
 	bool is_muted;
 	/* The error is that of the total's correction. */
 	double self_ns, total_ns, error_ns;
-	/* What its few longest calls took beyond the next. */
-	double outlier_ns;
 	double p10_ns, p50_ns;
+	/* What its few longest calls took beyond the next, as a hiccup of the machine's would. */
+	double outlier_ns;
 };
 
 enum rt_verdict {

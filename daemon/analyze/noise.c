@@ -28,17 +28,25 @@ struct trial {
 	double threshold;
 	/* How much slower the machine itself was, at least 1. */
 	double drift;
+	/* The most that outliers added to any function. A long call hides as much within it. */
+	double hiccups_ns;
 };
 
-double rt_outlier_ns(const struct rt_profile_row *row)
+uint64_t rt_outlier_count(const struct rt_change *change)
+{
+	const struct rt_run_figures *old = &change->runs[RT_OLD], *new = &change->runs[RT_NEW];
+	return MIN(MIN(old->samples, new->samples) / 4,
+		   3 + (uint64_t)(fmax(old->total_ns, new->total_ns) / hiccup_ns));
+}
+
+double rt_outlier_ns(const struct rt_profile_row *row, uint64_t count)
 {
 	double total_ns = (double)row->measures[RT_MEASURE_TOTAL].ns;
-	uint64_t wanted = MIN(row->samples / 4, 3 + (uint64_t)(total_ns / hiccup_ns));
 	uint64_t taken = 0;
 	double sum = 0;
 	for (uint32_t i = row->histogram.count; i--;) {
 		struct rt_histogram_bar bar = rt_histogram_bar(&row->histogram, i);
-		if (taken + bar.calls > wanted)
+		if (taken + bar.calls > count)
 			return fmin(sum - ((double)taken * (double)bar.length.ns), total_ns);
 		taken += bar.calls;
 		sum += (double)bar.calls * (double)bar.length.ns;
@@ -60,13 +68,14 @@ static int compare_doubles(const void *left, const void *right, void *context)
 	return RT_COMPARE(*(const double *)left, *(const double *)right);
 }
 
-/* The machine was slower if many functions were, alike. */
-static struct rt_error *measure_drift(const struct rt_changes *changes, struct trial *trial)
+/* The machine was slower if many functions were, alike. Also finds the hiccups. */
+static struct rt_error *measure_machine(const struct rt_changes *changes, struct trial *trial)
 {
 	RT_CLEANUP(rt_vector_free) RT_VECTOR(double) ratios = {0};
 	RT_VECTOR_EACH (change, &changes->functions) {
 		const struct rt_run_figures *before = &change->runs[trial->before];
 		const struct rt_run_figures *after = &change->runs[trial->after];
+		trial->hiccups_ns = fmax(trial->hiccups_ns, after->outlier_ns - before->outlier_ns);
 		if (precision_ns(before) && precision_ns(after) &&
 		    before->p50_ns > precision_ns(before))
 			RT_TRY(RT_VECTOR_PUSH(&ratios, after->p50_ns / before->p50_ns));
@@ -93,13 +102,15 @@ static bool is_slower(const struct trial *trial, const struct rt_run_figures *be
 {
 	if (before->untimed_calls || after->untimed_calls)
 		return false;
-	double growth = after->total_ns - before->total_ns - after->error_ns - before->error_ns -
-			fmax(after->outlier_ns - before->outlier_ns, 0);
+	double was_ns = before->total_ns - before->outlier_ns;
+	double growth =
+		after->total_ns - after->outlier_ns - was_ns - after->error_ns - before->error_ns;
 	if (growth < fmax(least_ns, least_share * trial->totals[trial->before].ns) ||
-	    growth <= before->total_ns * trial->threshold)
+	    growth <= was_ns * trial->threshold)
 		return false;
 	return has_shifted(trial, before, after) ||
-	       growth > (before->total_ns * (trial->threshold + machine_spread)) + hiccup_ns;
+	       growth > (was_ns * (trial->threshold + machine_spread)) + hiccup_ns +
+				(2 * trial->hiccups_ns);
 }
 
 static double raw_ns(const struct rt_run_totals *totals)
@@ -149,8 +160,8 @@ struct rt_error *rt_judge_changes(struct rt_changes *changes, double threshold)
 {
 	struct trial forward = {RT_OLD, RT_NEW, changes->totals, .threshold = threshold};
 	struct trial backward = {RT_NEW, RT_OLD, changes->totals, .threshold = threshold};
-	RT_TRY(measure_drift(changes, &forward));
-	RT_TRY(measure_drift(changes, &backward));
+	RT_TRY(measure_machine(changes, &forward));
+	RT_TRY(measure_machine(changes, &backward));
 	RT_VECTOR_EACH (change, &changes->functions)
 		change->verdict = verdict_of(change, &forward, &backward);
 	return NULL;
