@@ -93,17 +93,14 @@ static enum rt_skip_reason follow_return(const struct rt_body *body, const struc
 
 static enum rt_skip_reason follow_transfers(struct rt_body *body)
 {
-	const struct rt_part *part = body->head;
 	RT_VECTOR_EACH (step, &body->steps) {
 		enum rt_skip_reason reason = RT_SKIP_NONE;
 		if (rt_is_direct_jump(step->instruction.operation))
-			reason = follow_jump(body, part, step);
+			reason = follow_jump(body, rt_step_part(body, step), step);
 		else if (step->instruction.operation == RT_OP_RETURN)
-			reason = follow_return(body, part, step);
+			reason = follow_return(body, rt_step_part(body, step), step);
 		if (reason)
 			return reason;
-		if (step->is_last_of_part)
-			part = part->next;
 	}
 	return RT_SKIP_NONE;
 }

@@ -63,7 +63,7 @@ static struct rt_error *find_bounds(struct rt_code *code, const struct rt_symbol
 
 struct division {
 	struct rt_code *code;
-	struct rt_decoder decoder;
+	struct rt_x86_decoder decoder;
 	const struct rt_section *section;
 	/* How far the section has been divided. */
 	uint32_t reached;
@@ -73,7 +73,7 @@ struct division {
 
 static void free_division(struct division *division)
 {
-	rt_decoder_free(&division->decoder);
+	rt_x86_decoder_free(&division->decoder);
 }
 
 static struct rt_part *last_part(const struct division *division)
@@ -93,8 +93,8 @@ static bool is_padding_until(struct division *division, uint32_t end)
 {
 	const struct rt_section *section = division->section;
 	for (uint32_t at = division->reached; at < end;) {
-		struct rt_form form = rt_decode(&division->decoder,
-						section->bytes + (at - section->start), end - at);
+		struct rt_form form = rt_x86_decode(
+			&division->decoder, section->bytes + (at - section->start), end - at);
 		if (!rt_is_padding(form.operation))
 			return false;
 		at += form.size;

@@ -7,13 +7,13 @@ enum {
 	MAX_NODES = 4096,
 };
 
-void rt_decoder_free(struct rt_decoder *decoder)
+void rt_x86_decoder_free(struct rt_x86_decoder *decoder)
 {
 	rt_vector_free(&decoder->nodes);
 	rt_vector_free(&decoder->forms);
 }
 
-bool rt_decode_fully(const uint8_t *bytes, size_t size, struct rt_decoded *out)
+bool rt_x86_decode_fully(const uint8_t *bytes, size_t size, struct rt_x86_decoded *out)
 {
 	ZydisDecoder zydis;
 	ZydisDecoderInit(&zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -105,7 +105,7 @@ static void describe_memory(const ZydisDecodedInstruction *instruction,
 		form->traits |= RT_MAY_FAULT;
 }
 
-static bool sets_stack(const struct rt_decoded *decoded)
+static bool sets_stack(const struct rt_x86_decoded *decoded)
 {
 	return decoded->instruction.meta.category == ZYDIS_CATEGORY_DATAXFER &&
 	       decoded->operands->type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -113,7 +113,7 @@ static bool sets_stack(const struct rt_decoded *decoded)
 	       decoded->operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY;
 }
 
-static struct rt_form form_of(const struct rt_decoded *decoded)
+static struct rt_form form_of(const struct rt_x86_decoded *decoded)
 {
 	const ZydisDecodedInstruction *instruction = &decoded->instruction;
 	struct rt_form form = {
@@ -145,24 +145,24 @@ static size_t deciding_size(const ZydisDecodedInstruction *instruction)
 }
 
 /* The trie only saves time, so it may be full, or find no memory. */
-static bool has_room(struct rt_decoder *decoder, size_t new_nodes)
+static bool has_room(struct rt_x86_decoder *decoder, size_t new_nodes)
 {
-	if (decoder->nodes.count + new_nodes > MAX_NODES || decoder->forms.count == RT_DECODER_LEAF)
+	if (decoder->nodes.count + new_nodes > MAX_NODES || decoder->forms.count == RT_X86_LEAF)
 		return false;
 	struct rt_error *err = RT_VECTOR_RESERVE(&decoder->nodes, MAX_NODES)
-				       ?: RT_VECTOR_RESERVE(&decoder->forms, RT_DECODER_LEAF);
+				       ?: RT_VECTOR_RESERVE(&decoder->forms, RT_X86_LEAF);
 	bool has_memory = !err;
 	rt_error_free(err);
 	return has_memory;
 }
 
-static uint16_t add_node(struct rt_decoder *decoder)
+static uint16_t add_node(struct rt_x86_decoder *decoder)
 {
-	decoder->nodes.items[decoder->nodes.count] = (struct rt_decoder_node){0};
+	decoder->nodes.items[decoder->nodes.count] = (struct rt_x86_decoder_node){0};
 	return decoder->nodes.count++;
 }
 
-static void remember(struct rt_decoder *decoder, const uint8_t *key, size_t size,
+static void remember(struct rt_x86_decoder *decoder, const uint8_t *key, size_t size,
 		     struct rt_form form)
 {
 	if (!has_room(decoder, size))
@@ -174,14 +174,14 @@ static void remember(struct rt_decoder *decoder, const uint8_t *key, size_t size
 			*next = add_node(decoder);
 		node = *next;
 	}
-	decoder->nodes.items[node].next[key[size - 1]] = RT_DECODER_LEAF + decoder->forms.count;
+	decoder->nodes.items[node].next[key[size - 1]] = RT_X86_LEAF + decoder->forms.count;
 	decoder->forms.items[decoder->forms.count++] = form;
 }
 
-struct rt_form rt_decode_anew(struct rt_decoder *decoder, const uint8_t *bytes, size_t size)
+struct rt_form rt_x86_decode_anew(struct rt_x86_decoder *decoder, const uint8_t *bytes, size_t size)
 {
-	struct rt_decoded decoded;
-	if (!rt_decode_fully(bytes, size, &decoded))
+	struct rt_x86_decoded decoded;
+	if (!rt_x86_decode_fully(bytes, size, &decoded))
 		return (struct rt_form){.size = 1, .operation = RT_OP_INVALID};
 	const struct rt_form form = form_of(&decoded);
 	/* 3DNow! has its opcode last. */

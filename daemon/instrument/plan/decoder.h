@@ -66,39 +66,40 @@ struct rt_form {
 };
 
 /* For one thread. Zeroed to begin with. */
-struct rt_decoder {
+struct rt_x86_decoder {
 	/* A trie of the bytes that decide a form, as Zydis takes ten times as long as a look-up. */
-	RT_VECTOR(struct rt_decoder_node { uint16_t next[256]; }) nodes;
+	RT_VECTOR(struct rt_x86_decoder_node { uint16_t next[256]; }) nodes;
 	RT_VECTOR(struct rt_form) forms;
 };
 
 enum {
 	/* In a node, marks the index of a form. */
-	RT_DECODER_LEAF = 0x8000
+	RT_X86_LEAF = 0x8000
 };
 
-void rt_decoder_free(struct rt_decoder *decoder);
+void rt_x86_decoder_free(struct rt_x86_decoder *decoder);
 
-struct rt_form rt_decode_anew(struct rt_decoder *decoder, const uint8_t *bytes, size_t size);
+struct rt_form rt_x86_decode_anew(struct rt_x86_decoder *decoder, const uint8_t *bytes,
+				  size_t size);
 
 /* Gives one byte of RT_OP_INVALID unless a whole instruction is there. `size` is not 0. */
-static inline struct rt_form rt_decode(struct rt_decoder *decoder, const uint8_t *bytes,
-				       size_t size)
+static inline struct rt_form rt_x86_decode(struct rt_x86_decoder *decoder, const uint8_t *bytes,
+					   size_t size)
 {
 	if (!decoder->nodes.count)
-		return rt_decode_anew(decoder, bytes, size);
+		return rt_x86_decode_anew(decoder, bytes, size);
 	unsigned next = decoder->nodes.items->next[bytes[0]];
-	for (size_t at = 1; next && next < RT_DECODER_LEAF && at < size; at++)
+	for (size_t at = 1; next && next < RT_X86_LEAF && at < size; at++)
 		next = decoder->nodes.items[next].next[bytes[at]];
-	if (next >= RT_DECODER_LEAF && decoder->forms.items[next - RT_DECODER_LEAF].size <= size)
-		return decoder->forms.items[next - RT_DECODER_LEAF];
-	return rt_decode_anew(decoder, bytes, size);
+	if (next >= RT_X86_LEAF && decoder->forms.items[next - RT_X86_LEAF].size <= size)
+		return decoder->forms.items[next - RT_X86_LEAF];
+	return rt_x86_decode_anew(decoder, bytes, size);
 }
 
-struct rt_decoded {
+struct rt_x86_decoded {
 	ZydisDecodedInstruction instruction;
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
 };
 
 /* With all its operands, hidden ones too. False if it is not an instruction. */
-bool rt_decode_fully(const uint8_t *bytes, size_t size, struct rt_decoded *out);
+bool rt_x86_decode_fully(const uint8_t *bytes, size_t size, struct rt_x86_decoded *out);

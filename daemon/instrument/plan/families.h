@@ -12,6 +12,11 @@ static inline bool rt_could_be_split_from(const struct rt_part *part, const stru
 	return parent->frame && part->frame == parent->frame + 1 && part != parent + 1;
 }
 
+static inline bool rt_could_be_kin(const struct rt_part *a, const struct rt_part *b)
+{
+	return rt_could_be_split_from(a, b) || rt_could_be_split_from(b, a);
+}
+
 /* Once all references are applied: gives each part its head, and each head its list. */
 void rt_families_settle(struct rt_code *code);
 

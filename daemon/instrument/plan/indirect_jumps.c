@@ -23,10 +23,10 @@ struct labels {
 };
 
 static void decode_step(const struct rt_body *body, const struct rt_step *step,
-			struct rt_decoded *out)
+			struct rt_x86_decoded *out)
 {
-	rt_decode_fully(rt_instruction_bytes(rt_step_part(body, step), &step->instruction),
-			step->instruction.size, out);
+	rt_x86_decode_fully(rt_instruction_bytes(rt_step_part(body, step), &step->instruction),
+			    step->instruction.size, out);
 }
 
 static enum origin origin_in_memory(const struct rt_body *body,
@@ -44,7 +44,7 @@ static enum origin origin_in_memory(const struct rt_body *body,
 									      : ORIGIN_LOADED;
 }
 
-static bool writes(const struct rt_decoded *decoded, ZydisRegister wanted)
+static bool writes(const struct rt_x86_decoded *decoded, ZydisRegister wanted)
 {
 	for (size_t i = 0; i < decoded->instruction.operand_count; i++) {
 		const ZydisDecodedOperand *operand = &decoded->operands[i];
@@ -57,7 +57,8 @@ static bool writes(const struct rt_decoded *decoded, ZydisRegister wanted)
 	return false;
 }
 
-static enum origin origin_of_result(const struct rt_body *body, const struct rt_decoded *decoded)
+static enum origin origin_of_result(const struct rt_body *body,
+				    const struct rt_x86_decoded *decoded)
 {
 	const ZydisDecodedOperand *source = &decoded->operands[1];
 	switch (decoded->instruction.mnemonic) {
@@ -80,7 +81,7 @@ static enum origin origin_of_result(const struct rt_body *body, const struct rt_
 	}
 }
 
-static bool copies_register(const struct rt_decoded *decoded)
+static bool copies_register(const struct rt_x86_decoded *decoded)
 {
 	return decoded->instruction.mnemonic == ZYDIS_MNEMONIC_MOV &&
 	       decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
@@ -94,7 +95,7 @@ static bool is_only_fallen_into(const struct rt_step *step)
 
 static enum origin find_origin(const struct rt_body *body, const struct rt_step *jump)
 {
-	struct rt_decoded decoded;
+	struct rt_x86_decoded decoded;
 	decode_step(body, jump, &decoded);
 	if (decoded.operands->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		return origin_in_memory(body, &decoded.operands->mem);
@@ -117,16 +118,13 @@ static enum origin find_origin(const struct rt_body *body, const struct rt_step 
 static struct labels find_labels(const struct rt_body *body)
 {
 	struct labels labels = {0};
-	const struct rt_part *part = body->head;
 	RT_VECTOR_EACH (step, &body->steps) {
 		uint8_t traits = step->instruction.traits & (RT_IN_TABLE | RT_POINTED_AT);
-		if (step == body->steps.items)
-			traits = 0;
+		if (!traits || step == body->steps.items)
+			continue;
 		labels.anywhere |= traits;
-		if (rt_may_have_empty_frame(part, &step->instruction))
+		if (rt_may_have_empty_frame(rt_step_part(body, step), &step->instruction))
 			labels.frameless |= traits;
-		if (step->is_last_of_part)
-			part = part->next;
 	}
 	return labels;
 }

@@ -39,7 +39,7 @@ static bool could_be_entry(const struct rt_code *code, const struct rt_reference
 	/* Addresses are pinned already. They are read here only to find a function's parts. */
 	const struct rt_part *part = rt_code_part_at(code, target), *from = table->from;
 	return table->kind != RT_REF_WORD_TABLE || !part || part == from || target == from->end ||
-	       rt_could_be_split_from(part, from) || rt_could_be_split_from(from, part);
+	       rt_could_be_kin(part, from);
 }
 
 static struct rt_error *apply_table(struct tables *tables, const struct rt_reference *table)

@@ -167,7 +167,10 @@ static uint32_t island_from(struct rt_body *body, const struct area *area, struc
 		return 0;
 	struct rt_step *last = first;
 	while (end_of(last) < island + RT_JUMP_SIZE) {
-		if (last++ == area->last || !last->is_movable || is_jumped_to(body, last) ||
+		if (last == area->last)
+			return 0;
+		last++;
+		if (!last->is_movable || is_jumped_to(body, last) ||
 		    (!may_move && !is_vacated(last)))
 			return 0;
 	}

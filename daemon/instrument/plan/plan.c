@@ -48,7 +48,7 @@ struct planner {
 	struct rt_plan *pieces;
 	struct worker {
 		/* Apart, so that no two share a cache line. */
-		_Alignas(64) struct rt_decoder decoder;
+		_Alignas(64) struct rt_x86_decoder decoder;
 		struct rt_body body;
 	} workers[RT_MAX_WORKERS];
 };
@@ -56,7 +56,7 @@ struct planner {
 static void free_planner(struct planner *planner)
 {
 	for (size_t i = 0; i < RT_MAX_WORKERS; i++) {
-		rt_decoder_free(&planner->workers[i].decoder);
+		rt_x86_decoder_free(&planner->workers[i].decoder);
 		rt_vector_free(&planner->workers[i].body.steps);
 	}
 	for (size_t i = 0; i < planner->sweeps.count; i++) {

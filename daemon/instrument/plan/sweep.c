@@ -8,7 +8,7 @@
 struct sweeper {
 	struct rt_sweep *sweep;
 	const struct rt_binary *binary;
-	struct rt_decoder *decoder;
+	struct rt_x86_decoder *decoder;
 	struct rt_part *part;
 };
 
@@ -64,7 +64,7 @@ static struct rt_error *decode_part(const struct sweeper *sweeper)
 	struct rt_instruction *instruction = part->instructions;
 	for (uint32_t at = part->start; at < part->limit; instruction++) {
 		const uint8_t *bytes = part->bytes + (at - part->start);
-		const struct rt_form form = rt_decode(
+		const struct rt_form form = rt_x86_decode(
 			sweeper->decoder, bytes, (at < part->end ? part->end : part->limit) - at);
 		*instruction = (struct rt_instruction){at, form.size, form.operation,
 						       form.relative_at, form.traits};
@@ -145,7 +145,7 @@ static struct rt_error *follow_transfers(const struct sweeper *sweeper)
 }
 
 struct rt_error *rt_sweep_run(struct rt_sweep *sweep, const struct rt_code *code,
-			      struct rt_decoder *decoder)
+			      struct rt_x86_decoder *decoder)
 {
 	struct rt_part *end = sweep->parts + sweep->part_count;
 	/* Room for the most that there can be, so that they never move. The rest is not touched. */

@@ -14,5 +14,5 @@ struct rt_sweep {
 };
 
 RT_MUST_CHECK struct rt_error *rt_sweep_run(struct rt_sweep *sweep, const struct rt_code *code,
-					    struct rt_decoder *decoder);
+					    struct rt_x86_decoder *decoder);
 void rt_sweep_free(struct rt_sweep *sweep);

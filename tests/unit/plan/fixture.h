@@ -5,7 +5,7 @@
 #include "instrument/plan/plan.h"
 #include "support/command.h"
 
-#define RT_PLAN_PROGRAM(name) RT_PLAN_PROGRAMS "/" name
+#define RT_PLAN_PROGRAM(name) (RT_PLAN_PROGRAMS "/" name)
 
 /* The error, if any, is the caller's. */
 struct rt_error *rt_test_try_plan(const char *path, struct rt_plan *out);
