@@ -2,7 +2,7 @@
  * The rest of arch/x86_64_penter.S, which has saved only the registers of the arguments. This file
  * is built without vector registers and without a red zone.
  */
-#include "agent-native/writer.h"
+#include "agent-native/values.h"
 
 _Static_assert(offsetof(struct rt_agent, fast_index) == 0 &&
 		       offsetof(struct rt_agent, place_mask) == 8 &&
@@ -21,8 +21,9 @@ RT_EXPORT const char __ringtrace_switch;
 /* Each saves the few registers that it uses. */
 #define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
 
-KEEPS_REGISTERS void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack);
-KEEPS_REGISTERS void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack);
+/* `site_bits` is 0 unless the site was found, in a mode that the assembly does not know. */
+KEEPS_REGISTERS void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
+KEEPS_REGISTERS void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
 KEEPS_REGISTERS void rt_note_penter_late(uintptr_t offset);
 
 static void enter_slowly(uintptr_t frame_pointer, uintptr_t stack)
@@ -35,16 +36,89 @@ static void leave_slowly(uintptr_t frame_pointer, uintptr_t stack)
 	rt_record_hook(RT_SITE_PEXIT, 0, ((const uintptr_t *)stack)[-1], stack, frame_pointer);
 }
 
-KEEPS_REGISTERS void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack)
+#define SAVE_VECTOR(number) \
+	__asm__ volatile("movq %%xmm" #number ", %0" : "=m"(out->vectors[number]))
+
+static inline __attribute__((always_inline)) void save_vectors(struct rt_float_registers *out)
 {
-	if (rt_phase() != RT_STOPPED)
-		rt_call_keeping_registers(enter_slowly, frame_pointer, stack);
+	SAVE_VECTOR(0);
+	SAVE_VECTOR(1);
+	SAVE_VECTOR(2);
+	SAVE_VECTOR(3);
+	SAVE_VECTOR(4);
+	SAVE_VECTOR(5);
+	SAVE_VECTOR(6);
+	SAVE_VECTOR(7);
 }
 
-KEEPS_REGISTERS void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack)
+/* Reading an empty register would raise an exception. It stands as a NaN. */
+static inline __attribute__((always_inline)) void save_x87_top(struct rt_float_registers *out)
 {
+	enum {
+		CLASS_BITS = 0x4500,
+		EMPTY = 0x4100
+	};
+	uint16_t status;
+	__asm__ volatile("fxam; fnstsw %0" : "=m"(status));
+	out->x87_top[0] = out->x87_top[1] = UINT64_MAX;
+	if ((status & CLASS_BITS) != EMPTY)
+		__asm__ volatile("fld %%st(0); fstpt %0" : "+m"(out->x87_top));
+}
+
+static inline __attribute__((always_inline)) uintptr_t saved_registers(uintptr_t stack)
+{
+	return stack - (sizeof(void *) * (1 + sizeof((uint8_t[])RT_PENTER_REGISTERS)));
+}
+
+static void record_values_slowly(uintptr_t kind, uintptr_t bases_address)
+{
+	const uintptr_t *bases = (const uintptr_t *)bases_address;
+	const uintptr_t stack = bases[RT_BASE_STACK], address = ((const uintptr_t *)stack)[-1];
+	const struct rt_hook hook = {.kind = kind,
+				     .address = address,
+				     .stack = stack,
+				     .frame_pointer = bases[RT_BASE_FRAME]};
+	rt_record_values(&hook, bases);
+	rt_record_hook(kind, 0, address, stack, hook.frame_pointer);
+}
+
+static inline __attribute__((always_inline)) void
+record(enum rt_site_kind kind, uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+{
+	struct rt_float_registers floats;
+	const uintptr_t bases[RT_LANE_BASES] = {stack, frame_pointer, saved_registers(stack),
+						(uintptr_t)&floats};
+	const uint32_t site = site_bits >> RT_SITE_SHIFT;
+	const struct rt_plan *plan = (uint8_t)site_bits == RT_MODE_VALUES ? rt_plan_of(site) : NULL;
+	if (RT_LIKELY(plan && !plan->texts && !plan->reads_x87 && rt_local.active)) {
+		if (plan->reads_vectors)
+			save_vectors(&floats);
+		rt_follow_plan(true, plan, site, bases);
+		struct rt_thread *thread = rt_local.active;
+		if (RT_LIKELY(thread &&
+			      rt_append_from(true, thread, rt_cycles(),
+					     rt_event_word(kind, site << RT_SITE_SHIFT, stack))))
+			return;
+	} else if (rt_may_take_values()) {
+		save_vectors(&floats);
+		if (kind == RT_SITE_PEXIT)
+			save_x87_top(&floats);
+		rt_call_keeping_registers(record_values_slowly, kind, (uintptr_t)bases);
+		return;
+	}
 	if (rt_phase() != RT_STOPPED)
-		rt_call_keeping_registers(leave_slowly, frame_pointer, stack);
+		rt_call_keeping_registers(kind == RT_SITE_PENTER ? enter_slowly : leave_slowly,
+					  frame_pointer, stack);
+}
+
+KEEPS_REGISTERS void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+{
+	record(RT_SITE_PENTER, frame_pointer, stack, site_bits);
+}
+
+KEEPS_REGISTERS void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+{
+	record(RT_SITE_PEXIT, frame_pointer, stack, site_bits);
 }
 
 KEEPS_REGISTERS void rt_note_penter_late(uintptr_t offset)

@@ -10,6 +10,7 @@
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
 #include "agent-native/journal.h"
+#include "agent-native/managed_sites.h"
 #include "agent-native/modules.h"
 #include "agent-native/process.h"
 #include "agent-native/remarks.h"
@@ -17,33 +18,13 @@
 #include "agent-native/threads.h"
 #include "agent-native/writer.h"
 
-/* False if the process is not being recorded. Else call end_defining(). */
-static bool begin_defining(struct rt_section *section)
-{
-	if (rt_phase() > RT_RECORDING)
-		return false;
-	rt_section_enter(section);
-	if (!rt_process_start()) {
-		rt_section_leave(section);
-		return false;
-	}
-	rt_process_lock();
-	return true;
-}
-
-static void end_defining(const struct rt_section *section)
-{
-	rt_process_unlock();
-	rt_section_leave(section);
-}
-
 bool rt_managed_begin(void)
 {
 	struct rt_section section;
-	if (!begin_defining(&section))
+	if (!rt_begin_defining(&section))
 		return false;
 	rt_agent.ring.header->dotnet = RT_DOTNET_PROFILED;
-	end_defining(&section);
+	rt_end_defining(&section);
 	return true;
 }
 
@@ -96,7 +77,7 @@ static void send_pdb_beside(const char *path, struct rt_file_identity *identity)
 uint32_t rt_managed_define_module(const struct rt_managed_module *assembly)
 {
 	struct rt_section section;
-	if (!begin_defining(&section))
+	if (!rt_begin_defining(&section))
 		return 0;
 	const char *path = assembly->path;
 	struct rt_ring_module module = {.is_applications = assembly->is_applications};
@@ -110,7 +91,7 @@ uint32_t rt_managed_define_module(const struct rt_managed_module *assembly)
 		send_image(assembly->image, assembly->image_size, &module.file);
 	}
 	uint32_t number = rt_module_define(module, path);
-	end_defining(&section);
+	rt_end_defining(&section);
 	return number;
 }
 
@@ -119,13 +100,13 @@ static uint32_t define_sites(uint32_t count, struct rt_ring_site first, const ch
 			     const char *signature)
 {
 	struct rt_section section;
-	if (!begin_defining(&section))
+	if (!rt_begin_defining(&section))
 		return RT_SITE_OVER_LIMIT;
 	first.names = rt_process_add_text(name, signature);
 	uint32_t number = first.names.size ? rt_sites_take(count) : RT_SITE_OVER_LIMIT;
 	for (uint32_t i = 0; number != RT_SITE_OVER_LIMIT && i < count; i++, first.kind++)
 		rt_agent.ring.sites[number + i] = first;
-	end_defining(&section);
+	rt_end_defining(&section);
 	return number;
 }
 
@@ -156,10 +137,10 @@ bool rt_managed_peek(uintptr_t address, void *out, size_t size)
 void rt_managed_remark(enum rt_remark_kind kind, const char *subject, const char *detail)
 {
 	struct rt_section section;
-	if (!begin_defining(&section))
+	if (!rt_begin_defining(&section))
 		return;
 	rt_remark(kind, subject, detail);
-	end_defining(&section);
+	rt_end_defining(&section);
 }
 
 /* Not after a gap, when some of the frames may have probes, and so get a leave. */
@@ -231,10 +212,10 @@ void rt_managed_journal(const struct iovec *parts, size_t count)
 		PAUSE_NS = 1000000
 	};
 	struct rt_section section;
-	for (int tries = 1; begin_defining(&section); tries++) {
+	for (int tries = 1; rt_begin_defining(&section); tries++) {
 		bool is_done =
 			rt_journal_add(parts, count, tries < MOST_TRIES && !rt_collector_is_gone());
-		end_defining(&section);
+		rt_end_defining(&section);
 		if (is_done)
 			return;
 		RT_SYSCALL(SYS_nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
@@ -244,39 +225,20 @@ void rt_managed_journal(const struct iovec *parts, size_t count)
 void rt_managed_journal_lose(void)
 {
 	struct rt_section section;
-	if (!begin_defining(&section))
+	if (!rt_begin_defining(&section))
 		return;
 	rt_agent.ring.header->journal.lost++;
-	end_defining(&section);
-}
-
-/* RT_MAX_SITES or more for a method of an earlier recording. */
-static inline uint32_t enter_site(uint32_t method)
-{
-	return method - atomic_load_explicit(&rt_agent.first_method, memory_order_relaxed);
-}
-
-static inline uint32_t leave_site(uint32_t method)
-{
-	uint32_t site = enter_site(method);
-	return site + (site != RT_SITE_OVER_LIMIT);
-}
-
-static inline enum rt_site_mode mode_of(uint32_t site)
-{
-	return site < RT_MAX_SITES
-		       ? atomic_load_explicit(&rt_agent.ring.sites[site].mode, memory_order_relaxed)
-		       : RT_MODE_OFF;
+	rt_end_defining(&section);
 }
 
 static inline bool is_wanted(uint32_t site)
 {
-	return mode_of(site) != RT_MODE_OFF;
+	return rt_mode_of_probe(site) != RT_MODE_OFF;
 }
 
 bool rt_managed_is_off(uint32_t method)
 {
-	return !is_wanted(enter_site(method));
+	return !is_wanted(rt_enter_site(method));
 }
 
 static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind kind,
@@ -286,7 +248,7 @@ static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind
 	if (RT_UNLIKELY(!thread ||
 			!atomic_load_explicit(&rt_agent.fast_index, memory_order_relaxed)))
 		return rt_phase() != RT_STOPPED;
-	enum rt_site_mode mode = mode_of(site);
+	enum rt_site_mode mode = rt_mode_of_probe(site);
 	if (RT_UNLIKELY(mode == RT_MODE_OFF))
 		return 0;
 	if (kind == RT_SITE_CLR_ENTER && RT_UNLIKELY(doubts_caller()))
@@ -299,12 +261,12 @@ static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind
 
 int rt_managed_enter(uint32_t method)
 {
-	return probe_quickly(RT_SITE_CLR_ENTER, enter_site(method));
+	return probe_quickly(RT_SITE_CLR_ENTER, rt_enter_site(method));
 }
 
 int rt_managed_leave(uint32_t method)
 {
-	return probe_quickly(RT_SITE_CLR_LEAVE, leave_site(method));
+	return probe_quickly(RT_SITE_CLR_LEAVE, rt_leave_site(method));
 }
 
 static void probe_slowly(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
@@ -315,12 +277,12 @@ static void probe_slowly(enum rt_site_kind kind, uint32_t site, uintptr_t stack)
 
 void rt_managed_enter_slowly(uint32_t method)
 {
-	probe_slowly(RT_SITE_CLR_ENTER, enter_site(method), probed_frame());
+	probe_slowly(RT_SITE_CLR_ENTER, rt_enter_site(method), probed_frame());
 }
 
 void rt_managed_want_stacks(uint32_t method)
 {
-	uint32_t site = enter_site(method), timed = RT_MODE_TIMED;
+	uint32_t site = rt_enter_site(method), timed = RT_MODE_TIMED;
 	if (site != RT_SITE_OVER_LIMIT && site < RT_MAX_SITES)
 		atomic_compare_exchange_strong(&rt_agent.ring.sites[site].mode, &timed,
 					       RT_MODE_STACKED);
@@ -328,7 +290,7 @@ void rt_managed_want_stacks(uint32_t method)
 
 uint64_t rt_managed_begin_stack(uint32_t method)
 {
-	uint32_t site = enter_site(method);
+	uint32_t site = rt_enter_site(method);
 	bool wants = rt_phase() == RT_RECORDING && site < RT_MAX_SITES &&
 		     rt_agent.ring.sites[site].mode == RT_MODE_STACKED;
 	return wants ? rt_ticks(rt_settings.cycle_counter) : 0;
@@ -347,19 +309,19 @@ uint32_t rt_managed_define_place(uint32_t module, uint32_t token, uint32_t il_of
 
 void rt_managed_enter_with_stack(uint32_t method, const struct rt_managed_stack *stack)
 {
-	uint32_t site = enter_site(method);
+	uint32_t site = rt_enter_site(method);
 	if (rt_phase() != RT_STOPPED && is_wanted(site))
 		rt_record_stacked_probe(site, stack);
 }
 
 void rt_managed_leave_slowly(uint32_t method)
 {
-	probe_slowly(RT_SITE_CLR_LEAVE, leave_site(method), (uintptr_t)__builtin_dwarf_cfa());
+	probe_slowly(RT_SITE_CLR_LEAVE, rt_leave_site(method), (uintptr_t)__builtin_dwarf_cfa());
 }
 
 void rt_managed_leave_by_exception(uint32_t method, uint32_t exception)
 {
-	uint32_t site = leave_site(method);
+	uint32_t site = rt_leave_site(method);
 	if (rt_phase() == RT_RECORDING && is_wanted(site))
 		rt_record_note(RT_NOTE_THROWN_LEAVE, (uint64_t)exception << RT_SITE_BITS | site);
 }

@@ -10,8 +10,11 @@ writer_sources = files(
   'greeting.c',
   'journal.c',
   'managed.c',
+  'managed_values.c',
   'modules.c',
   'own_stack.c',
+  'peeking.c',
+  'plans.c',
   'process.c',
   'remarks.c',
   'ring_memory.c',
@@ -19,6 +22,7 @@ writer_sources = files(
   'settings.c',
   'sites.c',
   'threads.c',
+  'values.c',
   'writer.c',
 )
 cyg_hooks_in_c = files('hooks_cyg.c')

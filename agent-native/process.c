@@ -9,6 +9,7 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
+#include "agent-native/peeking.h"
 #include "agent-native/remarks.h"
 #include "agent-native/ring_memory.h"
 #include "agent-native/settings.h"
@@ -91,12 +92,15 @@ struct rt_ring_text rt_process_add_text(const char *first, const char *second)
 	return text;
 }
 
-/* The smallest ring has room for both. */
+/* The smallest ring has room for all. */
 static void describe_program(void)
 {
 	struct rt_ring *ring = &rt_agent.ring;
-	ring->header->executable = claim_text(
-		RT_SYSCALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", ring->text, PATH_MAX));
+	if (rt_settings.takes_values)
+		claim_text(rt_plan_area_bytes(ring));
+	ring->header->executable =
+		claim_text(RT_SYSCALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe",
+				      ring->text + rt_agent.process->text_used, PATH_MAX));
 	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return;
@@ -111,11 +115,14 @@ static bool hand_over_ring(struct rt_process *process)
 	/* A child of fork still has its parent's ring. */
 	if (rt_agent.ring_id && rt_agent.ring.header)
 		rt_agent.ring.header->forked_children++;
+	if (!rt_agent.ring_id && rt_settings.takes_values)
+		rt_peeking_begin();
 	process->pid = (int)RT_SYSCALL(SYS_getpid);
 	struct rt_greeting greeting = {
 		.type = RT_GREETING_PROCESS,
 		.features = (rt_settings.cycle_counter ? RT_FEATURE_CYCLE_COUNTER : 0) |
 			    (rt_settings.is_attached ? RT_FEATURE_ATTACHED : 0) |
+			    (rt_settings.takes_values ? RT_FEATURE_PLANS : 0) |
 			    (rt_settings.waits ? RT_FEATURE_WAITS : 0),
 		.pid = process->pid,
 		.parent_pid = (uint32_t)RT_SYSCALL(SYS_getppid),

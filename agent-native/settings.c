@@ -15,6 +15,7 @@ static const struct {
 	{"ticket=", &rt_settings.ticket},	 {"uid=", &rt_settings.collector_uid},
 	{"ring=", &rt_settings.ring_bytes},	 {"wait=", &rt_settings.waits},
 	{"cycles=", &rt_settings.cycle_counter}, {"stacks=", &rt_settings.takes_stacks},
+	{"values=", &rt_settings.takes_values},	 {"vetted=", &rt_settings.vetted_filters},
 };
 
 static void read_setting(const char *text)

@@ -10,6 +10,7 @@ struct rt_settings {
 	struct sockaddr_un address;
 	socklen_t address_length;
 	uint64_t ticket, collector_uid, ring_bytes, waits, cycle_counter, takes_stacks;
+	uint64_t takes_values, vetted_filters;
 	bool is_attached;
 };
 

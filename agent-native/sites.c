@@ -2,6 +2,7 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/modules.h"
+#include "agent-native/plans.h"
 #include "agent-native/settings.h"
 #include "proto/futex.h"
 
@@ -24,10 +25,13 @@ static void enter_in_index(const struct rt_hook *hook, struct rt_ring_entry *ent
 	ring->sites[number].entry = (uint32_t)(entry - ring->index);
 	bool is_stacked = rt_settings.takes_stacks && rt_site_enters(hook->kind) &&
 			  rt_local.activity != RT_CALIBRATING;
+	bool may_have_values = rt_plan_is_possible(number);
+	enum rt_site_mode mode = may_have_values ? RT_MODE_VALUES : RT_MODE_TIMED;
 	atomic_store_explicit(&entry->site_and_mode,
-			      number << RT_SITE_SHIFT |
-				      (is_stacked ? RT_MODE_STACKED : RT_MODE_TIMED),
+			      number << RT_SITE_SHIFT | (is_stacked ? RT_MODE_STACKED : mode),
 			      memory_order_relaxed);
+	if (may_have_values)
+		rt_plan_ask(number);
 	/* Release: a hook that finds the key uses the site. */
 	atomic_store_explicit(&entry->key, rt_site_key(hook->kind, hook->function, hook->address),
 			      memory_order_release);

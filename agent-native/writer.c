@@ -136,10 +136,11 @@ static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word, boo
 
 /*
  * Records the event of `hook`, or if that is NULL the note `word`, and all the time since `began`
- * as a stall. That is 0 if the clock has not been read.
+ * as a stall. That is 0 if the clock has not been read. `lanes`, unless NULL, go in place of the
+ * time.
  */
-static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *hook, uint64_t word,
-							  uint64_t began)
+static __attribute__((noinline, cold)) bool write_slowly(const struct rt_hook *hook, uint64_t word,
+							 uint64_t began, const uint64_t *lanes)
 {
 	if (rt_local.activity != RT_IN_PROGRAM) {
 		/* Not the program's call: our own, to a function that it has replaced and hooked.
@@ -160,13 +161,24 @@ static __attribute__((noinline, cold)) bool record_slowly(const struct rt_hook *
 		rt_section_leave(&section);
 		if (!thread)
 			return false;
-		uint64_t ticks = now();
+		uint64_t ticks = now(), own_ticks = is_untimed ? 0 : ticks;
 		if (rt_append(thread, ticks,
 			      rt_note_word(RT_NOTE_STALL, began ? ticks - began : 0)) &&
-		    rt_append(thread, is_untimed ? 0 : ticks, word))
+		    rt_append(thread, lanes ? *lanes : own_ticks, word))
 			return true;
 	}
 	return false;
+}
+
+static inline bool record_slowly(const struct rt_hook *hook, uint64_t word, uint64_t began)
+{
+	return write_slowly(hook, word, began, NULL);
+}
+
+void rt_record_lanes(uintptr_t lanes, uintptr_t word)
+{
+	if (rt_phase() == RT_RECORDING)
+		write_slowly(NULL, word, 0, &lanes);
 }
 
 static inline void record_at_site(const struct rt_hook *hook, uint32_t site_bits)

@@ -16,6 +16,9 @@ void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t addres
 void rt_record_probe(enum rt_site_kind kind, uint32_t site, uintptr_t stack);
 void rt_record_stacked_probe(uint32_t site, const struct rt_managed_stack *stack);
 
+/* Adds a note of values that has found no room. See rt_value_word(). */
+void rt_record_lanes(uintptr_t lanes, uintptr_t word);
+
 /* Adds a note to this thread's stream, if the process has hooks. False if it was not recorded. */
 bool rt_record_note(enum rt_record_kind kind, uint64_t payload);
 
@@ -62,5 +65,5 @@ rt_try_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address
 		return rt_try_record(kind, RT_MODE_TIMED, site_bits, stack);
 	if (RT_LIKELY((uint8_t)site_bits == RT_MODE_UNTIMED))
 		return rt_try_record(kind, RT_MODE_UNTIMED, site_bits, stack);
-	return true;
+	return (uint8_t)site_bits == RT_MODE_OFF;
 }

@@ -18,6 +18,8 @@ enum rt_pattern_kind {
 	RT_PATTERN_JIT = 'j',
 	/* The stack is stored at each entry. It is recorded even if no --only gives it. */
 	RT_PATTERN_STACK = 's',
+	/* The same for its arguments and its result. */
+	RT_PATTERN_ARGS = 'a',
 };
 
 enum {
@@ -64,6 +66,8 @@ static inline const char *rt_pattern_option(enum rt_pattern_kind kind)
 {
 	if (kind == RT_PATTERN_STACK)
 		return "stack";
+	if (kind == RT_PATTERN_ARGS)
+		return "args";
 	return kind == RT_PATTERN_ONLY ? "only" : "skip";
 }
 

@@ -23,6 +23,8 @@
  *   ring    bytes that may wait for the collector
  *   wait    1: wait on a full ring while the collector lives; 0: wait 10 ms, then drop
  *   cycles  1: time is the cycle counter; 0: CLOCK_MONOTONIC
+ *   values  1: some functions' arguments are wanted
+ *   vetted  if the process has this many seccomp filters, they allow process_vm_readv
  */
 #define RT_SETTINGS_VARIABLE "RINGTRACE_SETTINGS"
 /* Written over its first letter by an agent whose successors must not even try. */
@@ -52,7 +54,10 @@ enum {
 	RT_FEATURE_ATTACHED = 2,
 	/* Its writers wait on a full ring, so a smaller one loses nothing. */
 	RT_FEATURE_WAITS = 1 << 4,
-	RT_KNOWN_FEATURES = RT_FEATURE_WAITS | RT_FEATURE_CYCLE_COUNTER | RT_FEATURE_ATTACHED,
+	/* Its text area begins with the plans of proto/values.h. */
+	RT_FEATURE_PLANS = 1 << 8,
+	RT_KNOWN_FEATURES = RT_FEATURE_PLANS | RT_FEATURE_WAITS | RT_FEATURE_CYCLE_COUNTER |
+			    RT_FEATURE_ATTACHED,
 };
 
 enum rt_greeting_type {

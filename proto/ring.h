@@ -114,6 +114,10 @@ enum rt_record_kind {
 	/* As RT_NOTE_PROBE_COST, in RT_MODE_UNTIMED. Only an agent that sends it knows that mode.
 	 */
 	RT_NOTE_UNTIMED_COST = 28,
+
+	/* The first of a run of notes with an event's values, and the rest: see proto/values.h. */
+	RT_NOTE_VALUES = 35,
+	RT_NOTE_MORE_VALUES = 36,
 };
 
 enum {
@@ -321,6 +325,8 @@ enum rt_site_kind {
 	RT_SITE_PEXIT = 7,
 	/* A place in a method, with no probe. Above the token is its IL offset. */
 	RT_SITE_CLR_PLACE = 8,
+	/* One call of a classic leave hook. It has a plan for the result, and no events. */
+	RT_SITE_CYG_RESULT = 12,
 };
 
 /* The site of an event that found the table full. */
@@ -380,6 +386,8 @@ enum rt_site_mode {
 	RT_MODE_STACKED,
 	/* Recorded without reading the clock. */
 	RT_MODE_UNTIMED,
+	/* Timed, and a native site may have a plan: see proto/values.h. */
+	RT_MODE_VALUES = 5,
 };
 
 /*

@@ -50,7 +50,7 @@
 	mov (%rsp), %rdx
 	mov %rdi, %rsi
 	mov $\site_kind, %edi
-	jmp rt_record_hook
+	jmp copy_registers_and_record
 
 4:	lea -RECORD_BYTES(%rcx), %edi
 	jmp rt_note_late
@@ -58,8 +58,22 @@
 .endm
 
 	.text
-	.hidden rt_record_hook, rt_note_late
+	.hidden rt_record_classic_hook, rt_note_late
 	hook __cyg_profile_func_enter, KIND_ENTER, SITE_CYG_ENTER
 	hook __cyg_profile_func_exit, KIND_LEAVE, SITE_CYG_LEAVE
+
+/* Adds a sixth argument: a copy of RT_CLASSIC_REGISTERS, just below the hook's return address. */
+copy_registers_and_record:
+	.cfi_startproc
+.irp register, rbx, rbp, r12, r13, r14, r15
+	push %\register
+	.cfi_adjust_cfa_offset 8
+.endr
+	mov %rsp, %r9
+	call rt_record_classic_hook
+	add $48, %rsp
+	.cfi_def_cfa_offset 8
+	ret
+	.cfi_endproc
 
 	.section .note.GNU-stack, "", @progbits

@@ -45,7 +45,7 @@
 	.cfi_def_cfa_offset 32
 1:	cmp $MODE_OFF, %al
 	jb 2f
-	jne 3f
+	jne 8f
 	restore rcx, rdx, rax
 	ret
 
@@ -61,7 +61,8 @@
 	.cfi_def_cfa_offset 32
 3:	save r8
 4:	save rdi
-5:	mov %rbp, %rdi
+5:	xor %edx, %edx
+9:	mov %rbp, %rdi
 	lea \record(%rip), %rax
 	jmp call_and_return
 
@@ -70,6 +71,11 @@
 7:	lea -RECORD_BYTES(%rcx), %edi
 	lea rt_note_penter_late(%rip), %rax
 	jmp call_and_return
+
+	.cfi_def_cfa_offset 32
+8:	save r8, rdi
+	mov %eax, %edx
+	jmp 9b
 	end_hook \name
 .endm
 
@@ -83,14 +89,17 @@ rt_penter_anchor:
 	hook __ringtrace_penter, KIND_ENTER, rt_record_penter
 	hook __ringtrace_pexit, KIND_LEAVE, rt_record_pexit
 
-/* Ends a hook that has saved five registers: calls %rax with %rdi and its caller's stack pointer. */
+/*
+ * Ends a hook that has saved five registers: calls %rax with %rdi, its caller's stack pointer and
+ * %rdx. The saved registers are then those of RT_PENTER_REGISTERS.
+ */
 call_and_return:
 	.cfi_startproc
 	.cfi_def_cfa_offset 48
-	save rsi
-	lea 56(%rsp), %rsi
+	save rsi, r9
+	lea 64(%rsp), %rsi
 	call *%rax
-	restore rsi, rdi, r8, rcx, rdx, rax
+	restore r9, rsi, rdi, r8, rcx, rdx, rax
 	ret
 	.cfi_endproc
 

@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "symbols/clones.h"
+#include "symbols/code.h"
 #include "symbols/debug_file.h"
 #include "symbols/demangle.h"
 #include "symbols/hook_calls.h"
@@ -198,6 +199,19 @@ static struct rt_error *need_sources(struct rt_image *image)
 	return image->sources ? NULL
 			      : rt_sources_open(file_that(image, rt_elf_file_has_dwarf),
 						image->opener, &image->sources);
+}
+
+struct rt_error *rt_image_code_at(struct rt_image *image, uint64_t address, struct rt_code *out)
+{
+	RT_TRY(need_symbols(image));
+	RT_TRY(need_sources(image));
+	const struct rt_span *symbol = rt_symbol_table_find(&image->symbols, address);
+	*out = (struct rt_code){.file = &image->file};
+	if (symbol) {
+		out->symbol = image->symbols.entries.items[symbol->value].name;
+		out->start = symbol->start;
+	}
+	return rt_sources_function(image->sources, address, &out->function, &out->has_function);
 }
 
 struct frame_search {

@@ -260,6 +260,16 @@ struct rt_error *rt_sources_find(struct rt_sources *sources, uint64_t function_a
 	return NULL;
 }
 
+struct rt_error *rt_sources_function(struct rt_sources *sources, uint64_t address, Dwarf_Die *out,
+				     bool *is_found)
+{
+	struct holders holders;
+	RT_TRY(find_holders(sources, address, &holders));
+	*out = holders.function;
+	*is_found = holders.has_function;
+	return NULL;
+}
+
 static bool find_inner_scope(Dwarf_Die *scope, uint64_t address, Dwarf_Die *out)
 {
 	Dwarf_Off reached = 0;

@@ -1,6 +1,7 @@
 /* Where functions are defined, from DWARF. A unit is parsed when an address first falls in it. */
 #pragma once
 
+#include <elfutils/libdw.h>
 #include <limits.h>
 
 #include "symbols/debug_opener.h"
@@ -24,6 +25,10 @@ void rt_sources_close(struct rt_sources *sources);
 /* Fails only for memory. */
 RT_MUST_CHECK struct rt_error *
 rt_sources_find(struct rt_sources *sources, uint64_t function_address, struct rt_source_line *out);
+
+/* The function, not an inlined copy, whose code holds `address`. Fails only for memory. */
+RT_MUST_CHECK struct rt_error *rt_sources_function(struct rt_sources *sources, uint64_t address,
+						   Dwarf_Die *out, bool *is_found);
 
 struct rt_source_frame {
 	/* Of a function that was inlined: its linkage name, else its plain one. Else NULL. */

@@ -109,14 +109,34 @@ static struct rt_error *on_functions(struct rt_loader *loader, const void *unpac
 	return NULL;
 }
 
+/* NULL if the process has not defined it. */
+static struct rt_trace_function *function_by_id(struct rt_loader *loader, uint32_t id)
+{
+	const struct rt_trace_process *process = last_process(loader);
+	return id && id < process->functions.count
+		       ? &loader->trace->functions.items[process->functions.items[id]]
+		       : NULL;
+}
+
+static struct rt_error *on_signature(struct rt_loader *loader, const void *unpacked)
+{
+	const Rt__Signature *message = unpacked;
+	struct rt_trace *trace = loader->trace;
+	struct rt_trace_function *function = function_by_id(loader, message->function);
+	if (!function || function->typed)
+		return function ? NULL : rt_error_damaged();
+	RT_TRY(RT_VECTOR_PUSH(&trace->signatures, (struct rt_signature){0}));
+	RT_TRY(rt_signature_read(message, &trace->signatures.items[trace->signatures.count - 1]));
+	function->typed = trace->signatures.count;
+	return NULL;
+}
+
 static struct rt_error *on_source(struct rt_loader *loader, const void *unpacked)
 {
 	const Rt__Source *message = unpacked;
-	const struct rt_trace_process *process = last_process(loader);
-	if (!message->function || message->function >= process->functions.count)
+	struct rt_trace_function *function = function_by_id(loader, message->function);
+	if (!function)
 		return rt_error_damaged();
-	struct rt_trace_function *function =
-		&loader->trace->functions.items[process->functions.items[message->function]];
 	function->line = message->line;
 	return rt_define_text(loader->trace, message->file, &function->file);
 }
@@ -269,6 +289,7 @@ static const struct message_kind {
 	[RT__MESSAGE_TYPE__MESSAGE_FRAME] = {&rt__frame__descriptor, on_frame, true},
 	[RT__MESSAGE_TYPE__MESSAGE_STACK] = {&rt__stack__descriptor, on_stack, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SOURCE] = {&rt__source__descriptor, on_source, true},
+	[RT__MESSAGE_TYPE__MESSAGE_SIGNATURE] = {&rt__signature__descriptor, on_signature, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SKIPPED] = {&rt__skipped__descriptor, on_skipped, true},
 	[RT__MESSAGE_TYPE__MESSAGE_MUTED] = {&rt__muted__descriptor, on_muted, true},
 	[RT__MESSAGE_TYPE__MESSAGE_ROW] = {&rt__row__descriptor, on_row, false},

@@ -14,6 +14,7 @@ trace_reading = files(
   'listing.c',
   'loader.c',
   'row_loader.c',
+  'signature.c',
   'summary_loader.c',
   'trace.c',
 )

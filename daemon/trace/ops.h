@@ -58,6 +58,11 @@ enum rt_op {
 	RT_OP_STACK = 7,
 	/* Untimed event: the innermost call returned. It has no details, nor a count of them. */
 	RT_OP_UNTIMED_LEAVE = 8,
+	/*
+	 * The arguments of the thread's latest event, or its result if that was a return. Details:
+	 * the function, a bit for each value that is known, and the lanes of proto/values.h.
+	 */
+	RT_OP_VALUES = 10,
 	/* Event: from here up, a call to the callee `op - RT_OP_ENTER`. */
 	RT_OP_ENTER = 16,
 };

@@ -158,6 +158,9 @@ void rt_trace_close(struct rt_trace *trace)
 	rt_vector_free(&trace->skipped);
 	rt_vector_free(&trace->muted);
 	rt_vector_free(&trace->jit_parts);
+	RT_VECTOR_EACH (signature, &trace->signatures)
+		rt_signature_free(signature);
+	rt_vector_free(&trace->signatures);
 	rt_intern_pool_free(&trace->strings);
 	free(trace);
 }

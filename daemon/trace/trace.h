@@ -12,6 +12,7 @@
 #include "base/stack_frame.h"
 #include "proto/trace.pb-c.h"
 #include "trace/intern.h"
+#include "trace/signature.h"
 
 #define RT_NONE UINT32_MAX
 
@@ -46,6 +47,8 @@ struct rt_trace_function {
 	/* The first function with this name, and whether there are several. */
 	uint32_t first_namesake;
 	bool has_namesakes;
+	/* Under --args: one more than its place among the trace's signatures. Else 0. */
+	uint32_t typed;
 };
 
 struct rt_trace_clock {
@@ -180,6 +183,7 @@ struct rt_trace {
 	RT_VECTOR(struct rt_trace_jit_part) jit_parts;
 	/* Where callers stood, under --stack. No two are alike. */
 	rt_stack_frames frames;
+	RT_VECTOR(struct rt_signature) signatures;
 	struct rt_intern_pool strings;
 };
 

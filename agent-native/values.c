@@ -1,0 +1,121 @@
+#include "agent-native/values.h"
+
+#include "agent-native/peeking.h"
+#include "agent-native/process.h"
+#include "agent-native/section.h"
+#include "agent-native/settings.h"
+
+static uint64_t now(void)
+{
+	return rt_ticks(rt_settings.cycle_counter);
+}
+
+static void note_stall(uint64_t began)
+{
+	rt_record_note(RT_NOTE_STALL, now() - began);
+}
+
+void rt_put_text(uint32_t site, uint32_t head, const void *bytes)
+{
+	/* Volatile, or this would become a call of memcpy, which may be the program's. */
+	const volatile uint8_t *text = bytes;
+	const uint32_t size = head / RT_TEXT_STATES;
+	uint32_t lanes[RT_NOTE_LANES] = {head};
+	for (uint32_t at = 0, lane = 1;; lane = 0) {
+		for (; lane < RT_NOTE_LANES; lane++) {
+			lanes[lane] = 0;
+			for (uint32_t i = 0; i < RT_LANE_BYTES && at < size; i++)
+				lanes[lane] |= (uint32_t)text[at++] << (8 * i);
+		}
+		rt_put_lanes(false, lanes[0] | (uint64_t)lanes[1] << 32,
+			     rt_value_word(false, site, lanes[2]));
+		if (at == size)
+			return;
+	}
+}
+
+static __attribute__((noinline)) void put_texts(const struct rt_plan *plan, uint32_t site,
+						const uintptr_t bases[static RT_LANE_BASES])
+{
+	const uint64_t began = now();
+	char text[RT_MAX_TEXT_UNITS + 1];
+	for (uint32_t i = 0; i < plan->texts; i++) {
+		uintptr_t address = rt_read_two_lanes(&plan->lanes[plan->text_lanes[i]], bases);
+		rt_put_text(site, rt_peek_text(address, text), text);
+	}
+	note_stall(began);
+}
+
+static __attribute__((noinline, cold)) uint32_t define_and_await(const struct rt_hook *hook)
+{
+	/* The first event of all comes before we know which clock to read. */
+	uint64_t began = rt_phase() == RT_RECORDING ? now() : 0;
+	uint32_t site_bits = RT_MODE_OFF;
+	struct rt_section section;
+	rt_section_enter(&section);
+	if (rt_process_start() && rt_settings.takes_values) {
+		began = began ?: now();
+		rt_process_lock();
+		site_bits = rt_site_define(hook);
+		rt_process_unlock();
+		rt_plan_await(site_bits >> RT_SITE_SHIFT);
+	}
+	rt_section_leave(&section);
+	if (began)
+		note_stall(began);
+	return site_bits;
+}
+
+/* Gives RT_SITE_OVER_LIMIT, which has no plan, for a site that is off. */
+static uint32_t answered_site(const struct rt_hook *hook)
+{
+	const struct rt_ring_entry *entry = rt_phase() == RT_RECORDING ? rt_site_find(hook) : NULL;
+	const struct rt_plan_desk *desk = rt_plan_desk(&rt_agent.ring);
+	uint32_t site_bits =
+		entry ? atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed) : 0;
+	if (!entry || (rt_plan_word(site_bits >> RT_SITE_SHIFT) == RT_PLAN_ASKED &&
+		       desk->given_up != desk->answered + 1))
+		site_bits = define_and_await(hook);
+	return (uint8_t)site_bits == RT_MODE_OFF ? RT_SITE_OVER_LIMIT : site_bits >> RT_SITE_SHIFT;
+}
+
+void rt_record_values(const struct rt_hook *hook, const uintptr_t bases[static RT_LANE_BASES])
+{
+	if ((rt_phase() == RT_UNSTARTED && !rt_libc_is_ready()) ||
+	    rt_local.activity != RT_IN_PROGRAM)
+		return;
+	uint32_t site = answered_site(hook);
+	/* A classic leave has one site for the whole function, whose plan knows nothing. */
+	if (site && hook->kind == RT_SITE_CYG_LEAVE && bases[RT_BASE_REGISTERS] && rt_plan_of(site))
+		site = answered_site(&(struct rt_hook){.kind = RT_SITE_CYG_RESULT,
+						       .function = hook->function,
+						       .address = hook->return_address});
+	const struct rt_plan *plan = site ? rt_plan_of(site) : NULL;
+	if (!plan)
+		return;
+	rt_follow_plan(false, plan, site, bases);
+	if (plan->texts)
+		put_texts(plan, site, bases);
+}
+
+RT_REALIGNS_STACK void rt_record_classic_hook(enum rt_site_kind kind, uintptr_t function,
+					      uintptr_t address, uintptr_t stack,
+					      uintptr_t frame_pointer, const uint64_t *registers)
+{
+	const struct rt_hook hook = {
+		.kind = kind,
+		.function = function,
+		.address = kind == RT_SITE_CYG_LEAVE ? 0 : address,
+		.stack = stack,
+		.frame_pointer = frame_pointer,
+		.return_address = address,
+	};
+	/* Unless the function has jumped to its leave hook, and so is gone. */
+	bool has_frame =
+		(uintptr_t)(registers + sizeof((uint8_t[])RT_CLASSIC_REGISTERS) + 1) == stack;
+	if (rt_may_take_values())
+		rt_record_values(
+			&hook, (const uintptr_t[RT_LANE_BASES]){
+				       stack, frame_pointer, has_frame ? (uintptr_t)registers : 0});
+	rt_record_hook(kind, function, address, stack, frame_pointer);
+}

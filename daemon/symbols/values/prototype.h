@@ -1,0 +1,26 @@
+/* A function's parameters and result, and where one body of its code has them. From DWARF. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "symbols/values/place.h"
+#include "trace/signature.h"
+
+/* False if the debug information names the function, but was made without types. */
+bool rt_prototype_is_known(Dwarf_Die *function);
+
+/* Whether both are copies of one function. */
+bool rt_prototype_is_shared(Dwarf_Die *one, Dwarf_Die *other);
+
+/* The caller frees `out`, which starts zeroed, even after a failure. */
+RT_MUST_CHECK struct rt_error *rt_prototype_describe(Dwarf_Die *function, struct rt_signature *out);
+
+/* In the order of the signature. A place that is not certain is RT_NOWHERE. */
+struct rt_prototype_places {
+	/* At the entry, and at a return. */
+	struct rt_value_places arguments[RT_MAX_VALUES], result;
+};
+
+/* `symbol` is that of the code at `entry`, with any suffix that marks a clone. */
+void rt_prototype_locate(Dwarf_Die *function, uint64_t entry, const char *symbol,
+			 struct rt_prototype_places *out);
