@@ -53,6 +53,8 @@ static double call_cost_ns(const struct rt_trace *trace)
 
 static double self_change(const struct rt_change *change)
 {
+	if (change->runs[RT_OLD].untimed_calls || change->runs[RT_NEW].untimed_calls)
+		return 0;
 	return fabs(change->runs[RT_NEW].self_ns - change->runs[RT_OLD].self_ns);
 }
 

@@ -155,9 +155,14 @@ static struct rt_cause cause_at(const struct rt_contrast *contrast, uint32_t nod
 				 slow->calls,
 				 typical->calls,
 				 node,
-				 node};
-	if (cause.kind == RT_CAUSE_OWN_TIME)
+				 .hottest = node};
+	if (cause.kind == RT_CAUSE_OWN_TIME) {
+		const struct rt_tree *tree = &contrast->slow;
+		for (uint32_t child = tree->first_child[node]; child;
+		     child = tree->next_sibling[child])
+			cause.has_untimed_callees |= tree->paths.all.items[child].untimed_calls > 0;
 		return cause;
+	}
 	cause.extra_ns = contrast->extra.items[node][RT_NS];
 	for (uint32_t child; (child = contrast->slow.first_child[cause.hottest]) &&
 			     2 * contrast->extra.items[child][RT_NS] > cause.extra_ns;)
@@ -190,6 +195,7 @@ static struct rt_error *merge_causes(struct rt_contrast *contrast)
 		}
 		struct rt_cause *sum = &contrast->causes.items[*first - 1];
 		sum->extra_ns += cause->extra_ns;
+		sum->has_untimed_callees |= cause->has_untimed_callees;
 		sum->calls += cause->calls;
 		sum->typical_calls += cause->typical_calls;
 	}

@@ -19,6 +19,8 @@ struct rt_cause {
 	uint64_t calls, typical_calls;
 	/* Its path with the largest part, and the deepest one under it that holds half of that. */
 	uint32_t node, hottest;
+	/* For RT_CAUSE_OWN_TIME: the time may as well be that of untimed calls that it made. */
+	bool has_untimed_callees;
 };
 
 enum {

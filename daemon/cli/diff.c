@@ -113,7 +113,10 @@ static struct rt_figure format_growth(double old, double new)
 static void print_figures(const struct rt_run_figures runs[static RT_SIDE_COUNT])
 {
 	const struct rt_run_figures *old = &runs[RT_OLD], *new = &runs[RT_NEW];
-	rt_print_change(new->self_ns - old->self_ns);
+	if (old->untimed_calls || new->untimed_calls)
+		rt_print_cell("-", RT_CHANGE_WIDTH);
+	else
+		rt_print_change(new->self_ns - old->self_ns);
 	for (const struct rt_run_figures *run = old; run <= new; run++) {
 		if (run->function == RT_NONE)
 			rt_print_cell("-", RT_TIME_WIDTH);

@@ -37,6 +37,7 @@ void rt_json_slow_functions(struct rt_json *json, const struct rt_selection *sel
 		rt_json_open(json, NULL, '{');
 		rt_json_function(json, selection->trace, slow->row->subject);
 		rt_json_calls(json, slow->row->calls, slow->row->is_muted);
+		rt_json_untimed_calls(json, slow->row->untimed_calls);
 		json_measure(json, "p50_ns", slow->row, RT_MEASURE_P50);
 		json_measure(json, "p99_ns", slow->row, RT_MEASURE_P99);
 		json_measure(json, "max_ns", slow->row, RT_MEASURE_MAX);
@@ -94,6 +95,8 @@ static struct rt_error *json_causes(struct rt_json *json, const struct rt_trace 
 		rt_json_open(json, NULL, '{');
 		rt_json_string(json, "name", name_at(trace, &contrast->slow, cause->node));
 		rt_json_string(json, "kind", kinds[cause->kind]);
+		if (cause->has_untimed_callees)
+			rt_json_bool(json, "or_untimed_callees", true);
 		rt_json_count(json, "extra_ns", (uint64_t)cause->extra_ns);
 		rt_json_count(json, "calls", cause->calls);
 		rt_json_count(json, "typical_calls", cause->typical_calls);

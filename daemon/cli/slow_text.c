@@ -46,7 +46,7 @@ static void print_cause(const struct rt_slow_answer *answer, const struct rt_cau
 	print_name(answer, tree, cause->node);
 	rt_set_tone(answer->screen, RT_TONE_PLAIN);
 	if (cause->kind == RT_CAUSE_OWN_TIME)
-		fputs(" itself", stdout);
+		fputs(cause->has_untimed_callees ? " or its untimed callees" : " itself", stdout);
 	else if (cause->kind == RT_CAUSE_NEW_CALL)
 		fputs(", which a typical call does not reach", stdout);
 	else
@@ -74,7 +74,7 @@ static const char *at_least(const struct rt_found_call *call)
 static void print_verdict(const struct rt_slow_answer *answer)
 {
 	const struct rt_contrast *contrast = &answer->contrast;
-	fputs("The slowest call to ", stdout);
+	printf("The slowest %scall to ", answer->slow->row->untimed_calls ? "timed " : "");
 	print_name(answer, &contrast->slow, RT_CONTRAST_ROOT);
 	printf(" took %s%s", at_least(&answer->slow->call),
 	       rt_format_duration(total_of(&contrast->slow)).text);
@@ -137,6 +137,8 @@ static void print_histogram(const struct rt_slow_answer *answer)
 		return;
 	putchar('\n');
 	rt_write_short_function(stdout, answer->selection->trace, row->subject);
+	if (row->untimed_calls)
+		fputs(", sampled", stdout);
 	printf(": %s whole call%s; p50 %s, p99 %s, max %s\n", rt_format_count(row->samples).text,
 	       row->samples == 1 ? "" : "s",
 	       rt_format_duration((double)row->measures[RT_MEASURE_P50].ns).text,

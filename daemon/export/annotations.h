@@ -4,8 +4,10 @@
 #include "analyze/words.h"
 #include "export/slices.h"
 
-/* On every slice. The sum over a function's outermost slices is its total in `report`. */
+/* On every timed slice. The sum over a function's outermost slices is its total in `report`. */
 #define RT_CORRECTED_KEY "corrected_ns"
+/* On every other, as 1. */
+#define RT_UNTIMED_KEY "untimed"
 
 /* A slice's category is its runtime, and also this if it is an inlined copy. */
 #define RT_INLINED_CATEGORY "inlined"

@@ -161,8 +161,12 @@ static struct rt_error *end_slice(void *context, const struct rt_slice *slice)
 	struct timeline *timeline = context;
 	struct rt_buffer *buffer = &timeline->buffer;
 	add_head(timeline, slice->stop.raw_ns);
-	rt_buffer_add_text(buffer, ",\"ph\":\"E\",\"args\":{\"" RT_CORRECTED_KEY "\":");
-	rt_buffer_add_signed(buffer, rt_slice_corrected_ns(slice));
+	if (slice->untimed) {
+		rt_buffer_add_text(buffer, ",\"ph\":\"E\",\"args\":{\"" RT_UNTIMED_KEY "\":1");
+	} else {
+		rt_buffer_add_text(buffer, ",\"ph\":\"E\",\"args\":{\"" RT_CORRECTED_KEY "\":");
+		rt_buffer_add_signed(buffer, rt_slice_corrected_ns(slice));
+	}
 	if (RT_UNLIKELY(rt_has_annotations(slice)))
 		RT_TRY(annotate(buffer, slice));
 	rt_buffer_add_text(buffer, "}}");

@@ -45,14 +45,14 @@ static void write_function_row(FILE *out, const struct rt_trace *trace,
 	write_function(out, trace, rt_callee(row->subject, false));
 	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", row->calls, row->inlined_calls);
 	for (int i = 0; i < RT_MEASURE_COUNT; i++) {
-		if (i < RT_MEASURE_MIN || row->samples)
+		if (i < RT_MEASURE_MIN ? !row->untimed_calls : row->samples > 0)
 			fprintf(out, "%" PRIu64, row->measures[i].ns);
 		fputc(',', out);
 	}
 	fprintf(out, "%d,", row->is_muted);
 	write_cell(out, function->signature);
 	write_cell(out, function->file);
-	fprintf(out, "%u\r\n", function->line);
+	fprintf(out, "%u,%" PRIu64 "\r\n", function->line, row->untimed_calls);
 }
 
 static struct rt_error *write_functions(const struct rt_export *job, FILE *out)
@@ -63,7 +63,7 @@ static struct rt_error *write_functions(const struct rt_export *job, FILE *out)
 	RT_VECTOR_SORT(&profile, compare_rows, job);
 	fputs("name,module,runtime,calls,inlined_calls,self_ns,total_ns,min_ns,p50_ns,p99_ns,max_"
 	      "ns,"
-	      "muted,signature,file,line\r\n",
+	      "muted,signature,file,line,untimed_calls\r\n",
 	      out);
 	RT_VECTOR_EACH (row, &profile)
 		write_function_row(out, job->selection->trace, row);
@@ -111,7 +111,8 @@ static struct rt_error *write_call_row(void *context, const struct rt_slice *sli
 		rt_slice_corrected_ns(slice) - slice->callees_ns,
 	};
 	for (size_t i = 0; i < RT_COUNT(numbers); i++) {
-		rt_buffer_add_signed(buffer, numbers[i]);
+		if (i == 0 || !slice->untimed)
+			rt_buffer_add_signed(buffer, numbers[i]);
 		rt_buffer_add_text(buffer, ",");
 	}
 	if (RT_UNLIKELY(slice->exception)) {

@@ -20,7 +20,7 @@ struct timeline {
 	/* For each process, or 0 until it is needed. */
 	uint64_t *process_tracks;
 	uint64_t thread_track;
-	uint64_t corrected_key, annotation_keys[RT_ANNOTATION_COUNT];
+	uint64_t corrected_key, untimed_key, annotation_keys[RT_ANNOTATION_COUNT];
 };
 
 static void timeline_free(struct timeline *timeline)
@@ -108,7 +108,11 @@ static struct rt_error *end_slice(void *context, const struct rt_slice *slice)
 	struct rt_perfetto *perfetto = &timeline->perfetto;
 	rt_perfetto_open_event(perfetto, RT_PERFETTO_END, timeline->thread_track,
 			       slice->stop.raw_ns);
-	rt_perfetto_annotate(perfetto, timeline->corrected_key, rt_slice_corrected_ns(slice));
+	if (slice->untimed)
+		rt_perfetto_annotate(perfetto, timeline->untimed_key, 1);
+	else
+		rt_perfetto_annotate(perfetto, timeline->corrected_key,
+				     rt_slice_corrected_ns(slice));
 	if (RT_UNLIKELY(rt_has_annotations(slice)))
 		annotate(timeline, slice);
 	return rt_perfetto_close_event(perfetto);
@@ -141,6 +145,8 @@ static struct rt_error *start(struct timeline *timeline)
 	rt_perfetto_start(perfetto);
 	timeline->corrected_key =
 		rt_perfetto_intern(perfetto, RT_PERFETTO_ANNOTATION_NAMES, RT_CORRECTED_KEY);
+	timeline->untimed_key =
+		rt_perfetto_intern(perfetto, RT_PERFETTO_ANNOTATION_NAMES, RT_UNTIMED_KEY);
 	for (int i = 0; i < RT_ANNOTATION_COUNT; i++)
 		timeline->annotation_keys[i] = rt_perfetto_intern(
 			perfetto, RT_PERFETTO_ANNOTATION_NAMES, rt_annotation_keys[i]);

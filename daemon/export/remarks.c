@@ -39,6 +39,19 @@ struct rt_error *rt_remarks_list(const struct rt_selection *selection, rt_remark
 			   rt_loss_names[gap->cause].text));
 	}
 
+	for (uint32_t place = 0; place < trace->processes.count; place++) {
+		const struct rt_trace_process *process = &trace->processes.items[place];
+		struct rt_remark remark = {place,
+					   rt_trace_time(trace, process, process->start_ticks),
+					   .category = "fast"};
+		if (process->is_fast && process->thread_count &&
+		    rt_selection_has_process(selection, place))
+			RT_TRY(add(remarks, remark,
+				   "pid %u was recorded with --fast: the time of an untimed call "
+				   "counts as its caller's",
+				   process->pid));
+	}
+
 	RT_VECTOR_EACH (muted, &trace->muted) {
 		if (!rt_selection_has_muted(selection, muted))
 			continue;

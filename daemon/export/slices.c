@@ -22,11 +22,16 @@ static void slicer_free(struct slicer *slicer)
 	rt_vector_free(&slicer->open);
 }
 
-RT_INLINE void advance(struct slicer *slicer, const struct rt_instant *now)
+RT_INLINE void advance(struct slicer *slicer, const struct rt_frame *frame,
+		       const struct rt_instant *now)
 {
 	const struct rt_walker *walker = &slicer->walker;
-	uint64_t raw_ns = rt_trace_time(walker->selection->trace, walker->process, now->ticks);
-	slicer->now.raw_ns = MAX(slicer->now.raw_ns, raw_ns);
+	size_t depth = slicer->open.count;
+	if (!frame->untimed || !depth || !slicer->open.items[depth - 1].untimed) {
+		uint64_t raw_ns =
+			rt_trace_time(walker->selection->trace, walker->process, now->ticks);
+		slicer->now.raw_ns = MAX(slicer->now.raw_ns, raw_ns);
+	}
 	/* The clock is rounded, and not each length, so that no error adds up in a caller. */
 	slicer->corrected_ns += now->elapsed[RT_NS];
 	slicer->now.corrected_ns = (int64_t)MAX(MIN(slicer->corrected_ns, 0x1p60), -0x1p60);
@@ -85,7 +90,7 @@ RT_INLINE struct rt_error *enter(void *context, struct rt_frame *frame,
 	uint32_t thread = slicer->walker.piece->block->thread;
 	if (RT_UNLIKELY(thread != slicer->thread))
 		RT_TRY(change_thread(slicer, thread));
-	advance(slicer, now);
+	advance(slicer, frame, now);
 
 	RT_TRY(RT_VECTOR_RESERVE(&slicer->open, (size_t)depth + 1));
 	struct rt_slice *slice = &slicer->open.items[slicer->open.count++];
@@ -94,6 +99,7 @@ RT_INLINE struct rt_error *enter(void *context, struct rt_frame *frame,
 	slice->depth = depth;
 	slice->origin = arrival == RT_ARRIVAL_CARRIED ? RT_FRAME_INHERITED : frame->origin;
 	slice->start = slicer->now;
+	slice->untimed = frame->untimed;
 	slice->callees_ns = 0;
 	return slicer->writer->begin ? slicer->writer->begin(slicer->context, slice) : NULL;
 }
@@ -102,10 +108,11 @@ RT_INLINE struct rt_error *leave(void *context, const struct rt_frame *frame,
 				 const struct rt_instant *now, enum rt_end end)
 {
 	struct slicer *slicer = context;
-	advance(slicer, now);
+	advance(slicer, frame, now);
 	if (end == RT_END_CARRIED)
 		return NULL;
 	RT_TRY(abandon_from(slicer, frame->tag));
+	slicer->open.items[slicer->open.count - 1].untimed = frame->untimed;
 	bool has_type = end == RT_END_THROWN && now->exception;
 	return end_slice(slicer, end,
 			 has_type ? slicer->walker.process->labels.items[now->exception] : NULL);

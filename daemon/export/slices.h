@@ -23,6 +23,11 @@ struct rt_slice {
 	/* Only RT_FRAME_CALLED counts as a call. */
 	enum rt_frame_origin origin;
 	struct rt_slice_time start;
+	/*
+	 * As in rt_frame, so it may be set only at the end. Raw time stands still in a slice that
+	 * begins so, but for its timed callees.
+	 */
+	bool untimed;
 
 	/* The rest is known at its end. */
 	struct rt_slice_time stop;

@@ -32,6 +32,7 @@ struct profiles {
 		int64_t offset;
 		/* Slices whose beginning or end was not seen. */
 		uint64_t partial;
+		uint64_t untimed;
 		bool has_events;
 	} thread;
 };
@@ -106,6 +107,7 @@ static struct rt_error *end_slice(void *context, const struct rt_slice *slice)
 	struct profiles *profiles = context;
 	profiles->thread.partial += slice->origin == RT_FRAME_INHERITED ||
 				    slice->end == RT_END_UNFINISHED || slice->end == RT_END_GAP;
+	profiles->thread.untimed += slice->untimed;
 	advance(profiles, slice->stop);
 	return add_event(profiles,
 			 ",\n{\"type\":\"C\",\"frame\":", rt_callee_function(slice->callee));
@@ -118,15 +120,19 @@ static struct rt_error *write_profile_name(struct profiles *profiles, uint32_t p
 	const struct rt_trace_process *process = rt_trace_process_of(profiles->trace, place);
 	char partial[64] = "";
 	char lost[64] = "";
+	char untimed[64] = "";
 	if (profiles->thread.partial)
 		snprintf(partial, sizeof(partial), "; calls seen in part: %s",
 			 rt_format_count(profiles->thread.partial).text);
 	if (profiles->lost_events[place])
 		snprintf(lost, sizeof(lost), "; events lost: %s",
 			 rt_format_count(profiles->lost_events[place]).text);
+	if (profiles->thread.untimed)
+		snprintf(untimed, sizeof(untimed), "; untimed calls: %s",
+			 rt_format_count(profiles->thread.untimed).text);
 	char *name;
-	if (asprintf(&name, "%s %u, %s %u%s%s", rt_process_name(process), process->pid,
-		     thread->name, thread->tid, partial, lost) < 0)
+	if (asprintf(&name, "%s %u, %s %u%s%s%s", rt_process_name(process), process->pid,
+		     thread->name, thread->tid, partial, lost, untimed) < 0)
 		return rt_error_no_memory();
 	rt_json_string(&profiles->json, "name", name);
 	free(name);

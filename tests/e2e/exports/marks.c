@@ -159,14 +159,15 @@ Test(marks, pprof_knows_inlined_copies_runtimes_and_losses)
 Test(marks, tables_have_every_column)
 {
 	const char *const *export = RT_ARGV(RT_RINGTRACE, "export", sample(), "--to=csv");
-	RT_EXPECT_TEXT(rt_test_output(rt_test_join(export, RT_ARGV("--weight=calls"))),
-		       "name,module,runtime,calls,inlined_calls,self_ns,total_ns,min_ns,p50_ns,p99_"
-		       "ns,max_ns,"
-		       "muted,signature,file,line\r\n"
-		       "\"tiny\",\"app\",native,2,2,0,0,0,0,0,0,1,\"\",\"src/app.c\",3\r\n"
-		       "\"Shop.Add\",\"Shop.dll\",clr,1,0,298,298,298,298,298,298,0,\"\",\"\",0\r\n"
-		       "\"main\",\"app\",native,1,0,146,486,,,,,0,\"\",\"src/app.c\",1\r\n"
-		       "\"parse\",\"app\",native,1,0,46,46,42,42,42,42,0,\"\",\"src/app.c\",2\r\n");
+	RT_EXPECT_TEXT(
+		rt_test_output(rt_test_join(export, RT_ARGV("--weight=calls"))),
+		"name,module,runtime,calls,inlined_calls,self_ns,total_ns,min_ns,p50_ns,p99_"
+		"ns,max_ns,"
+		"muted,signature,file,line,untimed_calls\r\n"
+		"\"tiny\",\"app\",native,2,2,0,0,0,0,0,0,1,\"\",\"src/app.c\",3,0\r\n"
+		"\"Shop.Add\",\"Shop.dll\",clr,1,0,298,298,298,298,298,298,0,\"\",\"\",0,0\r\n"
+		"\"main\",\"app\",native,1,0,146,486,,,,,0,\"\",\"src/app.c\",1,0\r\n"
+		"\"parse\",\"app\",native,1,0,46,46,42,42,42,42,0,\"\",\"src/app.c\",2,0\r\n");
 	RT_EXPECT_TEXT(
 		rt_test_output(rt_test_join(export, RT_ARGV("--rows=calls", "--from=1us"))),
 		"name,module,runtime,inlined,process,pid,thread,tid,depth,start_ns,duration_ns,"
