@@ -11,6 +11,7 @@
 #include "agent-native/ring_memory.h"
 #include "agent-native/section.h"
 #include "agent-native/settings.h"
+#include "agent-native/stubs.h"
 #include "agent-native/threads.h"
 #include "proto/clock.h"
 
@@ -124,4 +125,30 @@ int rt_agent_detach(uint64_t ticket)
 		error = come_to_rest() ? undo() : EAGAIN;
 	end_change(&section);
 	return error;
+}
+
+static int place_stubs(const struct rt_patch_offer *offer, bool are_filled_in)
+{
+	struct rt_section section;
+	if (!begin_change(&section))
+		return EAGAIN;
+	rt_process_lock();
+	errno = ECONNRESET;
+	struct rt_stub_place *place = rt_phase() == RT_RECORDING ? rt_stubs_place(offer) : NULL;
+	int error = place ? 0 : errno;
+	if (place && are_filled_in)
+		rt_stubs_publish(place, false);
+	rt_process_unlock();
+	end_change(&section);
+	return error;
+}
+
+int rt_agent_map_stubs(uint64_t module_start, uint64_t module_end, uint64_t size)
+{
+	return place_stubs(&(struct rt_patch_offer){module_start, module_end, size}, false);
+}
+
+int rt_agent_use_stubs(uint64_t module_start, uint64_t module_end, uint64_t size)
+{
+	return place_stubs(&(struct rt_patch_offer){module_start, module_end, size}, true);
 }

@@ -21,5 +21,14 @@ __attribute__((visibility("default"))) int rt_agent_attach(const char *socket_na
  */
 __attribute__((visibility("default"))) int rt_agent_detach(uint64_t ticket);
 
+/*
+ * For a guardian that patches a module: see proto/stubs.h. The first maps an area, and the second
+ * tells the collector of it once it is filled in.
+ */
+__attribute__((visibility("default"))) int rt_agent_map_stubs(uint64_t module_start,
+							      uint64_t module_end, uint64_t size);
+__attribute__((visibility("default"))) int rt_agent_use_stubs(uint64_t module_start,
+							      uint64_t module_end, uint64_t size);
+
 /* Whether a recording runs and has its collector. Any thread may ask, at any point. */
 __attribute__((visibility("default"))) bool rt_agent_is_recording(void);

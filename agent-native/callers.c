@@ -9,6 +9,7 @@
 #include "agent-native/modules.h"
 #include "agent-native/own_stack.h"
 #include "agent-native/process.h"
+#include "agent-native/stubs.h"
 #include "proto/clock.h"
 
 enum {
@@ -53,8 +54,10 @@ static size_t readable_bytes(const struct rt_thread *thread, uintptr_t stack)
 
 static bool send_stack(struct rt_thread *thread, const struct rt_hook *hook, size_t most_bytes)
 {
-	bool sent = send_note(thread, hook->return_address, RT_NOTE_STACK_WORD,
-			      module_of(hook->return_address) << 32) &&
+	rt_process_lock();
+	const uintptr_t code = rt_stubs_origin(hook->return_address);
+	rt_process_unlock();
+	bool sent = send_note(thread, code, RT_NOTE_STACK_WORD, module_of(code) << 32) &&
 		    send_note(thread, hook->frame_pointer, RT_NOTE_STACK_WORD, 0) &&
 		    send_note(thread, hook->stack, RT_NOTE_STACK_WORD, 0);
 	const size_t readable = readable_bytes(thread, hook->stack);

@@ -32,14 +32,37 @@ static enum rt_dotnet outlook_for_profiler(void)
 }
 
 /* By what each exports for debuggers. A single-file program has the runtime linked in. */
+static enum rt_dotnet runtime_in(const struct link_map *module)
+{
+	if (rt_exported(module, "DotNetRuntimeDebugHeader"))
+		return RT_DOTNET_NATIVE_AOT;
+	return rt_exported(module, "DotNetRuntimeInfo") || rt_exported(module, "coreclr_initialize")
+		       ? outlook_for_profiler()
+		       : RT_DOTNET_ABSENT;
+}
+
 void rt_dotnet_look_at(const struct link_map *module)
 {
 	struct rt_ring_header *header = rt_agent.ring.header;
-	if (header->dotnet != RT_DOTNET_ABSENT)
-		return;
-	if (rt_exported(module, "DotNetRuntimeDebugHeader"))
-		header->dotnet = RT_DOTNET_NATIVE_AOT;
-	else if (rt_exported(module, "DotNetRuntimeInfo") ||
-		 rt_exported(module, "coreclr_initialize"))
-		header->dotnet = outlook_for_profiler();
+	enum rt_dotnet found = header->dotnet ? RT_DOTNET_ABSENT : runtime_in(module);
+	if (found)
+		header->dotnet = found;
+}
+
+/* `dotnet` and an application's own host export nothing. They are small, and name their callee. */
+bool rt_dotnet_is_host(const struct dl_phdr_info *executable, const struct link_map *module)
+{
+	enum {
+		MOST_HOST_BYTES = 512 << 10
+	};
+	static const char callee[] = "hostfxr_main";
+	for (int i = 0; i < executable->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &executable->dlpi_phdr[i];
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
+		    segment->p_filesz < MOST_HOST_BYTES &&
+		    memmem((void *)(executable->dlpi_addr + segment->p_vaddr), segment->p_filesz,
+			   callee, sizeof(callee) - 1))
+			return true;
+	}
+	return runtime_in(module) != RT_DOTNET_ABSENT;
 }

@@ -14,13 +14,13 @@ static bool peer_is_trusted(int connection)
 		peer.uid == RT_SYSCALL(SYS_geteuid));
 }
 
-static bool send_with_descriptor(int connection, struct rt_greeting *greeting, int fd)
+bool rt_greeting_say(int connection, const void *bytes, size_t size, int fd)
 {
 	union {
 		struct cmsghdr header;
 		char bytes[CMSG_SPACE(sizeof(int))];
 	} control = {.bytes = {0}};
-	struct iovec body = {greeting, sizeof(*greeting)};
+	struct iovec body = {(void *)bytes, size};
 	struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1};
 	if (fd >= 0) {
 		control.header.cmsg_len = CMSG_LEN(sizeof(int));
@@ -30,7 +30,7 @@ static bool send_with_descriptor(int connection, struct rt_greeting *greeting, i
 		message.msg_control = &control;
 		message.msg_controllen = sizeof(control);
 	}
-	return RT_SYSCALL(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == sizeof(*greeting);
+	return RT_SYSCALL(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == (long)size;
 }
 
 /* Thousands of processes at once can fill the collector's queue. A service never waits for it. */
@@ -51,7 +51,7 @@ static bool connect_to_collector(int connection)
 	}
 }
 
-bool rt_greeting_send(struct rt_greeting *greeting, int fd)
+int rt_greeting_begin(struct rt_greeting *greeting, int fd)
 {
 	greeting->magic = RT_HANDSHAKE_MAGIC;
 	greeting->version = RT_RING_VERSION;
@@ -60,9 +60,18 @@ bool rt_greeting_send(struct rt_greeting *greeting, int fd)
 	int connection =
 		(int)RT_SYSCALL(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (connection < 0)
-		return false;
-	bool sent = connect_to_collector(connection) && peer_is_trusted(connection) &&
-		    send_with_descriptor(connection, greeting, fd);
+		return -1;
+	if (connect_to_collector(connection) && peer_is_trusted(connection) &&
+	    rt_greeting_say(connection, greeting, sizeof(*greeting), fd))
+		return connection;
 	RT_SYSCALL(SYS_close, connection);
-	return sent;
+	return -1;
+}
+
+bool rt_greeting_send(struct rt_greeting *greeting, int fd)
+{
+	int connection = rt_greeting_begin(greeting, fd);
+	if (connection >= 0)
+		RT_SYSCALL(SYS_close, connection);
+	return connection >= 0;
 }

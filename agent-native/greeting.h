@@ -5,3 +5,7 @@
 
 /* Fills in the common fields and sends the greeting, with `fd` unless that is negative. */
 bool rt_greeting_send(struct rt_greeting *greeting, int fd);
+
+/* The same, but it gives the connection, which does not block, for the caller to close; or -1. */
+int rt_greeting_begin(struct rt_greeting *greeting, int fd);
+bool rt_greeting_say(int connection, const void *bytes, size_t size, int fd);

@@ -6,6 +6,7 @@
 #include "agent-native/gate.h"
 #include "agent-native/modules.h"
 #include "agent-native/parting.h"
+#include "agent-native/patching.h"
 #include "agent-native/process.h"
 #include "agent-native/section.h"
 #include "agent-native/writer.h"
@@ -15,14 +16,18 @@ void rt_start_with_module(uintptr_t address)
 {
 	if (rt_phase() > RT_RECORDING || !rt_libc_is_ready() || rt_local.activity != RT_IN_PROGRAM)
 		return;
+	uint64_t held_up = 0;
 	struct rt_section section;
 	rt_section_enter(&section);
 	if (rt_process_start() && address) {
 		rt_process_lock();
 		rt_module_loaded(address);
 		rt_process_unlock();
+		held_up = rt_patching_module_loaded ? rt_patching_module_loaded(address) : 0;
 	}
 	rt_section_leave(&section);
+	if (held_up && rt_local.active)
+		rt_record_note(RT_NOTE_STALL, held_up);
 }
 
 RT_EXPORT __attribute__((weak)) void __gmon_start__(void);

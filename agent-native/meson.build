@@ -21,6 +21,7 @@ writer_sources = files(
   'section.c',
   'settings.c',
   'sites.c',
+  'stubs.c',
   'threads.c',
   'values.c',
   'writer.c',
@@ -37,7 +38,10 @@ agent_link_args = ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic', '-fno-sani
 
 # Only gcc for x86-64 has hooks without arguments.
 penter_objects = []
+patching_sources = []
 if host_machine.cpu_family() == 'x86_64'
+  # Stubs call those hooks too.
+  patching_sources = files('patching.c')
   penter_objects = static_library(
     'penter',
     files('hooks_penter.c', 'arch/x86_64_penter.S', 'arch/x86_64_registers.S'),
@@ -53,6 +57,7 @@ agent_native = shared_library(
   writer_sources,
   cyg_hooks,
   lifecycle_sources,
+  patching_sources,
   files(
     'attach.c',
     'confinement.c',

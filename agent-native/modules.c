@@ -47,7 +47,7 @@ static uint64_t hash_of(const char *name)
 	return hash;
 }
 
-static const char *path_of(const struct dl_find_object *object)
+const char *rt_module_path(const struct dl_find_object *object)
 {
 	const char *name = object->dlfo_link_map->l_name;
 	return *name ? name : (const char *)getauxval(AT_EXECFN) ?: "";
@@ -79,11 +79,16 @@ static int open_file(const struct dl_find_object *object, struct rt_file_identit
 {
 	int fd = *object->dlfo_link_map->l_name ? -1 : open_if_mapped("/proc/self/exe", object);
 	if (fd < 0)
-		fd = open_if_mapped(path_of(object), object);
+		fd = open_if_mapped(rt_module_path(object), object);
 	struct stat status;
 	if (fd >= 0 && RT_SYSCALL(SYS_fstat, fd, &status) == 0)
 		*identity = rt_file_identity_of(&status);
 	return fd;
+}
+
+int rt_module_open(const struct dl_find_object *object)
+{
+	return open_file(object, &(struct rt_file_identity){0});
 }
 
 static struct module describe(const struct dl_find_object *object)
@@ -107,11 +112,10 @@ static struct module *find(const struct module *wanted, const struct rt_file_ide
 	return NULL;
 }
 
-static void unload_overlapping(const struct module *arrived)
+void rt_modules_unloaded(uintptr_t start, uintptr_t end)
 {
 	for (struct module *module = loaded; module < loaded + loaded_count; module++) {
-		if (module->is_unloaded || module->start >= arrived->end ||
-		    arrived->start >= module->end)
+		if (module->is_unloaded || module->start >= end || start >= module->end)
 			continue;
 		module->is_unloaded = true;
 		if (module->ring_id == rt_agent.ring_id)
@@ -141,7 +145,7 @@ static struct module *admit(const struct dl_find_object *object)
 	int fd = open_file(object, &arrived.file);
 	struct module *module = find(&arrived, &arrived.file);
 	if (!module || module->is_unloaded)
-		unload_overlapping(&arrived);
+		rt_modules_unloaded(arrived.start, arrived.end);
 	if (fd >= 0 && (!module || module->ring_id != rt_agent.ring_id))
 		rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd);
 	if (fd >= 0)
@@ -166,7 +170,7 @@ uint16_t rt_module_define(struct rt_ring_module module, const char *path)
 /* A service's child may be in another recording than its parent: it may be another user by now. */
 static void send_again(const struct dl_find_object *object)
 {
-	int fd = open_file(object, &(struct rt_file_identity){0});
+	int fd = rt_module_open(object);
 	if (fd < 0)
 		return;
 	rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd);
@@ -183,7 +187,8 @@ static uint16_t number_in_ring(struct module *module, const struct dl_find_objec
 		const struct rt_ring_module defined = {.file = module->file,
 						       .bias = object->dlfo_link_map->l_addr};
 		module->sites = (struct rt_site_range){
-			.module = rt_module_define(defined, path_of(object)), .first = next_site};
+			.module = rt_module_define(defined, rt_module_path(object)),
+			.first = next_site};
 		module->ring_id = rt_agent.ring_id;
 	}
 	module->sites.last = next_site;
@@ -206,6 +211,18 @@ void rt_modules_forget(void)
 	loaded_count = 0;
 }
 
+bool rt_module_has_hooks(const struct link_map *module)
+{
+	return rt_imports(module, enter_hooks);
+}
+
+void rt_module_admit(uintptr_t address)
+{
+	struct dl_find_object object;
+	if (_dl_find_object((void *)address, &object) == 0)
+		admit(&object);
+}
+
 void rt_module_loaded(uintptr_t address)
 {
 	struct dl_find_object object;
@@ -214,7 +231,7 @@ void rt_module_loaded(uintptr_t address)
 	rt_dotnet_look_at(object.dlfo_link_map);
 	if (rt_imports(object.dlfo_link_map, mcount_hooks))
 		rt_agent.ring.header->has_mcount = 1;
-	if (!rt_imports(object.dlfo_link_map, enter_hooks))
+	if (!rt_module_has_hooks(object.dlfo_link_map))
 		return;
 	atomic_store_explicit(&rt_agent.ring.header->has_hooks, 1, memory_order_relaxed);
 	admit(&object);

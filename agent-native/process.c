@@ -14,6 +14,7 @@
 #include "agent-native/ring_memory.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
+#include "agent-native/stubs.h"
 #include "agent-native/threads.h"
 #include "agent-native/usage.h"
 #include "proto/clock.h"
@@ -177,7 +178,10 @@ static struct rt_process *this_process(void)
 
 static bool start(struct rt_process *process)
 {
+	const bool is_forked = rt_agent.ring_id;
 	bool records = rt_settings_read() && hand_over_ring(process);
+	if (records && is_forked)
+		rt_stubs_inherit();
 	rt_agent.fast_index = records && rt_settings.cycle_counter && !rt_settings.takes_stacks
 				      ? rt_agent.ring.index
 				      : NULL;

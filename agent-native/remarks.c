@@ -3,13 +3,18 @@
 #include "agent-native/process.h"
 #include "agent-native/state.h"
 
-void rt_remark(enum rt_remark_kind kind, const char *subject, const char *detail)
+void rt_remark_text(enum rt_remark_kind kind, struct rt_ring_text text)
 {
 	struct rt_ring *ring = &rt_agent.ring;
 	uint32_t count = ring->header->remark_count;
 	if (count >= ring->geometry.sites)
 		return;
-	ring->remarks[count] = (struct rt_ring_remark){kind, rt_process_add_text(subject, detail)};
+	ring->remarks[count] = (struct rt_ring_remark){kind, text};
 	/* Release: the collector reads the remark once it sees the count. */
 	atomic_store_explicit(&ring->header->remark_count, count + 1, memory_order_release);
+}
+
+void rt_remark(enum rt_remark_kind kind, const char *subject, const char *detail)
+{
+	rt_remark_text(kind, rt_process_add_text(subject, detail));
 }

@@ -5,3 +5,6 @@
 
 /* Within a section, under the lock. `detail` may be NULL. */
 void rt_remark(enum rt_remark_kind kind, const char *subject, const char *detail);
+
+/* The same, for what is in the ring already. */
+void rt_remark_text(enum rt_remark_kind kind, struct rt_ring_text text);

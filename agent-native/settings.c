@@ -16,6 +16,7 @@ static const struct {
 	{"ring=", &rt_settings.ring_bytes},	 {"wait=", &rt_settings.waits},
 	{"cycles=", &rt_settings.cycle_counter}, {"stacks=", &rt_settings.takes_stacks},
 	{"values=", &rt_settings.takes_values},	 {"vetted=", &rt_settings.vetted_filters},
+	{"patches=", &rt_settings.patches},	 {"launcher=", &rt_settings.launcher},
 };
 
 static void read_setting(const char *text)

@@ -4,6 +4,7 @@
 #include "agent-native/modules.h"
 #include "agent-native/plans.h"
 #include "agent-native/settings.h"
+#include "agent-native/stubs.h"
 #include "proto/futex.h"
 
 uint32_t rt_sites_take(uint32_t count)
@@ -46,7 +47,11 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 	struct rt_ring *ring = &rt_agent.ring;
 	/* First, as finding a new module can forget sites. */
 	uint16_t function_module = hook->function ? rt_module_number(hook->function) : 0;
-	uint16_t address_module = hook->address ? rt_module_number(hook->address) : 0;
+	uintptr_t address = rt_stubs_origin(hook->address);
+	/* Not calibration's own: this very function may have called a patched one. */
+	if (address != hook->address && rt_local.activity == RT_CALIBRATING)
+		return RT_SITE_OVER_LIMIT << RT_SITE_SHIFT;
+	uint16_t address_module = address ? rt_module_number(address) : 0;
 
 	bool found;
 	struct rt_ring_entry *entry = rt_site_probe(hook, &found);
@@ -59,8 +64,8 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 	uintptr_t distance = hook->frame_pointer - hook->stack;
 	ring->sites[number] = (struct rt_ring_site){
 		.kind = hook->kind,
-		.function = hook->function,
-		.address = hook->address,
+		.function = address == hook->address ? hook->function : hook->address,
+		.address = address,
 		.function_module = function_module,
 		.address_module = address_module,
 		.frame_pointer_distance = distance <= INT32_MAX ? (int32_t)distance : -1,

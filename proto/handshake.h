@@ -1,6 +1,7 @@
 /*
  * How an agent reaches the collector. It connects to a SOCK_STREAM Unix socket without
- * blocking, sends one message with at most one descriptor, and closes both. Nothing comes back.
+ * blocking, sends one message with at most one descriptor, and closes both. Nothing comes back, but
+ * to an agent that was told to patch.
  */
 #pragma once
 
@@ -25,6 +26,8 @@
  *   cycles  1: time is the cycle counter; 0: CLOCK_MONOTONIC
  *   values  1: some functions' arguments are wanted
  *   vetted  if the process has this many seccomp filters, they allow process_vm_readv
+ *   patches 1: ask the collector, for each module, whether to patch it
+ *   launcher  a PID. Its child asks so for its executable, unless it has hooks or is .NET
  */
 #define RT_SETTINGS_VARIABLE "RINGTRACE_SETTINGS"
 /* Written over its first letter by an agent whose successors must not even try. */
@@ -67,6 +70,8 @@ enum rt_greeting_type {
 	RT_GREETING_MODULE = 2,
 	/* From `record --daemon`. The descriptor is a socket: see proto/control.proto. */
 	RT_GREETING_LAUNCHER = 3,
+	/* The descriptor is a module's file, and this one gets an answer: see proto/stubs.h. */
+	RT_GREETING_PATCH = 4,
 };
 
 /* The fields up to `ticket` stay where they are in every version. */

@@ -319,7 +319,9 @@ enum rt_site_kind {
 	RT_SITE_CLR_LEAVE = 4,
 	/* Only the name of a type. */
 	RT_SITE_EXCEPTION = 5,
-	/* These have only an `address`. Their position is that of their function's return address.
+	/*
+	 * These have only an `address`. Their position is that of their function's return address.
+	 * In a stub, `function` is the hook's return address, and `address` is in the function.
 	 */
 	RT_SITE_PENTER = 6,
 	RT_SITE_PEXIT = 7,
@@ -368,6 +370,11 @@ enum rt_remark_kind {
 	 */
 	RT_REMARK_FUNCTION_SEEN = 3,
 	RT_REMARK_MODULE_SEEN = 4,
+	/* Not text, but an rt_stub_table: see proto/stubs.h. */
+	RT_REMARK_PATCHED = 9,
+	/* The subject is the path of a module that was to be patched; the detail is why it is not.
+	 */
+	RT_REMARK_NOT_PATCHED = 10,
 };
 
 struct rt_ring_remark {

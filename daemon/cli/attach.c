@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "instrument/attachment.h"
+#include "instrument/patch/choice.h"
 #include "instrument/pattern_check.h"
 #include "instrument/unit.h"
 #include "serve/wire/daemon_recording.h"
@@ -44,7 +45,36 @@ static struct rt_error *add_target(rt_targets *targets, pid_t pid, struct rt_map
 	return NULL;
 }
 
-/* A unit may hold helpers that offer nothing. */
+static bool is_helper(const struct rt_target *target, bool unit_has_offers)
+{
+	for (const struct rt_mapping *code = NULL;
+	     (code = rt_mappings_next_module(&target->mappings, code));) {
+		if (rt_target_is_executable(target, code))
+			return !target->offers && (unit_has_offers || rt_is_launcher(code->path));
+	}
+	return false;
+}
+
+/* Its shells are not patched, nor is anything beside a process that has hooks or .NET. */
+static void leave_out_helpers(rt_targets *targets)
+{
+	bool has_offers = false;
+	RT_VECTOR_EACH (target, targets)
+		has_offers |= target->offers != 0;
+	size_t kept = 0;
+	RT_VECTOR_EACH (target, targets) {
+		if (!is_helper(target, has_offers)) {
+			targets->items[kept++] = *target;
+			continue;
+		}
+		rt_print_note("cannot attach to process %d: it has no hooks and no .NET, and is "
+			      "taken for a helper; give its PID to have it patched",
+			      target->pid);
+		rt_target_free(target);
+	}
+	targets->count = kept;
+}
+
 static struct rt_error *add_unit(rt_targets *targets, const char *unit, struct rt_map *known_files)
 {
 	RT_CLEANUP(rt_vector_free) rt_numbers processes = {0};
@@ -56,6 +86,7 @@ static struct rt_error *add_unit(rt_targets *targets, const char *unit, struct r
 		else
 			rt_error_free(err);
 	}
+	leave_out_helpers(targets);
 	return targets->count ? NULL : rt_error_new("no process of '%s' can be attached to", unit);
 }
 
@@ -124,9 +155,13 @@ static void plan_free(struct plan *plan)
 }
 
 /* Once it has its targets. */
-static struct rt_error *complete_plan(struct plan *plan)
+static struct rt_error *complete_plan(struct plan *plan,
+				      const struct rt_recording_settings *settings)
 {
-	RT_TRY(rt_check_patterns(plan->request.chooser, &plan->targets));
+	struct rt_attach_request *request = &plan->request;
+	request->patches_by_default = rt_patches_by_default(settings);
+	RT_TRY(rt_check_patterns(request->chooser, request->patches_by_default, request->tell,
+				 &plan->targets));
 	RT_TRY(rt_proc_command(plan->targets.items[0].pid, &plan->command_text, &plan->command));
 	plan->request.targets = &plan->targets;
 	plan->request.command = (char *const *)plan->command.items;
@@ -143,7 +178,7 @@ struct rt_error *rt_attach_unstored(pid_t pid, const struct rt_recording_setting
 	RT_TRY(rt_recording_prepare(&summing, &plan.request.chooser, &plan.request.agent));
 	RT_CLEANUP(rt_map_free) struct rt_map known_files = {0};
 	RT_TRY(add_target(&plan.targets, pid, &known_files));
-	RT_TRY(complete_plan(&plan));
+	RT_TRY(complete_plan(&plan, settings));
 	return rt_attach_locally(plan.request, -1, RT_USUAL_SEGMENT_BYTES,
 				 &(struct rt_written_totals){0});
 }
@@ -161,7 +196,7 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	RT_TRY(find_targets(invocation, &plan.targets));
 	if (settings->recording.choice.jit)
 		RT_TRY(require_dotnet(&plan.targets));
-	RT_TRY(complete_plan(&plan));
+	RT_TRY(complete_plan(&plan, &settings->recording));
 	if (settings->daemon)
 		return hand_to_daemon(&settings->recording, &plan.request);
 
@@ -184,7 +219,8 @@ const struct rt_command rt_attach_command = {
 	.operands = "(PID | --unit NAME)",
 	.description =
 		"Records the process, and the children that it forks, until --for has passed,\n"
-		"Ctrl-C is pressed or it ends. It needs the rights that a debugger would.\n",
+		"Ctrl-C is pressed or it ends. It needs the rights that a debugger would.\n"
+		"A program with no hooks and no .NET is patched in memory meanwhile.\n",
 	.examples = "ringtrace attach 4242 --for 10s\n"
 		    "ringtrace attach --unit shop --only 'cart_*'\n",
 	.groups = (const struct rt_option_group[]){{"Options", options, 0},

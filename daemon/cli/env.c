@@ -6,16 +6,22 @@
 #include "cli/command.h"
 #include "cli/recording.h"
 #include "proto/handshake.h"
+#include "proto/stubs.h"
 #include "serve/wire/client.h"
 
 struct settings {
 	uint64_t ring_bytes;
 	bool json;
+	struct rt_choice_options choice;
 };
 
 static const struct rt_option options[] = {
 	{"ring-size", 0, RT_OPTION_SIZE, offsetof(struct settings, ring_bytes), "SIZE",
 	 "how far each process may run ahead of the collector", "32M"},
+	{"module", 0, RT_OPTION_TEXTS, offsetof(struct settings, choice.modules), "GLOB",
+	 "patch these modules, or add these assemblies; may repeat", NULL},
+	{"patch", 0, RT_OPTION_TEXTS, offsetof(struct settings, choice.patches), "GLOB",
+	 "patch and record these native functions; may repeat", NULL},
 	{"json", 0, RT_OPTION_FLAG, offsetof(struct settings, json), NULL, "print one JSON object",
 	 NULL},
 	{0},
@@ -79,9 +85,18 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = NULL;
 	struct rt_agent_settings agent;
 	RT_TRY(rt_recording_prepare(
-		&(struct rt_recording_settings){.ring_bytes = settings->ring_bytes}, &chooser,
-		&agent));
+		&(struct rt_recording_settings){.ring_bytes = settings->ring_bytes,
+						.choice = settings->choice},
+		&chooser, &agent));
 	agent.socket_name = socket_name;
+	/* Without its last newline, one pattern needs no quotes. */
+	char choice[RT_MOST_SERVICE_CHOICE_BYTES];
+	int length = (int)strlen(agent.choice);
+	if (snprintf(choice, sizeof(choice), "%.*s", length - (length > 0), agent.choice) >=
+	    (int)sizeof(choice))
+		return rt_error_new("the patterns pass the limit of %zu bytes; join some with '*'",
+				    sizeof(choice));
+	agent.choice = choice;
 	struct stat socket_file;
 	agent.collector_uid = stat(socket_name, &socket_file) ? geteuid() : socket_file.st_uid;
 	/* What is set here is not the service's. */

@@ -159,7 +159,8 @@ const struct rt_command rt_ps_command = {
 	.operands = "[PID...]",
 	.description =
 		"Lists the processes that have hooks or .NET, or those that are given, and what\n"
-		"stands in the way of attaching to each. It disturbs none of them.\n",
+		"stands in the way of attaching to each. It disturbs none of them. A process\n"
+		"that offers neither is patched when it is attached to.\n",
 	.examples = "ringtrace ps\nringtrace ps 4242 --json\n",
 	.groups = (const struct rt_option_group[]){{"Options", options, 0}, {0}},
 	.settings_size = sizeof(struct settings),

@@ -7,6 +7,8 @@
 #include "cli/messages.h"
 #include "cli/recording.h"
 #include "collect/local_recording.h"
+#include "instrument/guardian.h"
+#include "instrument/patch/service.h"
 #include "serve/wire/daemon_recording.h"
 #include "trace/new_directory.h"
 
@@ -56,6 +58,26 @@ static int end_like(int wait_status)
 	return EXIT_SIGNAL + number;
 }
 
+static struct rt_error *record_and_patch(const struct rt_recording_settings *settings,
+					 struct rt_run_request request, int directory,
+					 struct rt_launch *launch, struct rt_outcome *out)
+{
+	RT_CLEANUP(rt_patch_service_free) struct rt_patch_service service = {0};
+	struct rt_patcher patcher = rt_patch_service_patcher(&service);
+	RT_CLEANUP(rt_guardian_close) struct rt_guardian guardian = {.fd = -1, .shared_fd = -1};
+	request.agent.launcher = rt_patches_by_default(settings) ? getpid() : 0;
+	launch->admits_guardian = settings->choice.budget != 0;
+	if (launch->admits_guardian) {
+		RT_TRY(rt_guardian_start(
+			&(struct rt_guardian_plan){&(rt_targets){0}, &request.agent, .line = -1},
+			&guardian));
+		patcher.unpatch_muted = rt_guardian_unpatch_muted;
+		patcher.guardian = &guardian;
+	}
+	return rt_record_locally(request, directory, settings->segment_bytes ?: 1, patcher, launch,
+				 out);
+}
+
 static struct rt_error *record_here(const struct rt_recording_settings *settings,
 				    const struct rt_run_request *request, struct rt_launch *launch,
 				    bool *choice_failed)
@@ -66,8 +88,8 @@ static struct rt_error *record_here(const struct rt_recording_settings *settings
 	RT_CLEANUP(rt_new_trace_close) struct rt_new_trace trace = {.directory = -1};
 	RT_TRY(rt_new_trace_create(settings, request->command[0], &trace));
 	struct rt_outcome outcome;
-	struct rt_error *err = rt_record_locally(*request, trace.directory,
-						 settings->segment_bytes ?: 1, launch, &outcome);
+	struct rt_error *err =
+		record_and_patch(settings, *request, trace.directory, launch, &outcome);
 	if (err) {
 		rt_error_free(rt_trace_directory_remove(trace.path));
 		return launch->exec_error
@@ -129,11 +151,13 @@ const struct rt_command rt_record_command = {
 	.operands = "-- COMMAND [ARGUMENT...]",
 	.description =
 		"Records every call of every hooked function, and of every method of a .NET\n"
-		"application, in COMMAND and its children.\n"
+		"application, in COMMAND and its children. If COMMAND has neither, its own\n"
+		"functions are patched in memory, unless it is a shell, make or the like.\n"
 		"Its input, output, signals and exit status are left as they are; 125 to 127\n"
 		"mean that it could not be started.\n",
 	.examples = "gcc -O2 -g $(ringtrace cflags) app.c -o app\n"
 		    "ringtrace record -- ./app input.txt\n"
+		    "ringtrace record --patch malloc -- git status    # no hooks needed\n"
 		    "ringtrace record --daemon -- make -j8\n",
 	.groups = (const struct rt_option_group[]){{"Options", rt_output_options, 0},
 						   {NULL, storing, 0},

@@ -9,7 +9,7 @@
 /* The first member of such a command's settings. */
 struct rt_recording_settings {
 	const char *output;
-	bool force;
+	bool force, no_auto_patch;
 	struct rt_choice_options choice;
 	uint64_t ring_bytes, segment_bytes;
 	enum {
@@ -41,6 +41,11 @@ extern const struct rt_option rt_output_options[], rt_choosing_options[], rt_tun
 RT_MUST_CHECK struct rt_error *rt_recording_prepare(const struct rt_recording_settings *settings,
 						    struct rt_chooser **chooser,
 						    struct rt_agent_settings *agent);
+
+static inline bool rt_patches_by_default(const struct rt_recording_settings *settings)
+{
+	return !settings->no_auto_patch && !settings->choice.jit;
+}
 
 /* Set `directory` to -1. */
 struct rt_new_trace {

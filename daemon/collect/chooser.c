@@ -38,10 +38,22 @@ static struct rt_error *add_lines(struct rt_chooser *chooser, enum rt_pattern_ki
 	return NULL;
 }
 
+static struct rt_error *parse_text(struct rt_chooser *chooser)
+{
+	RT_TRY(RT_VECTOR_PUSH(&chooser->text, '\0'));
+	chooser->lines = strdup(chooser->text.items);
+	if (!chooser->lines)
+		return rt_error_no_memory();
+	rt_choice_parse(chooser->lines, &chooser->choice);
+	for (size_t i = 0; i < chooser->choice.count; i++)
+		chooser->outcomes[i].near.typed = chooser->choice.patterns[i].glob;
+	return NULL;
+}
+
 struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct rt_chooser **out)
 {
 	if (options->only.count + options->skip.count + options->modules.count +
-		    options->stacks.count >
+		    options->stacks.count + options->patches.count >
 	    RT_MAX_PATTERNS)
 		return rt_error_new("there are more than %d patterns; join some with '*'",
 				    RT_MAX_PATTERNS);
@@ -54,17 +66,24 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 	RT_TRY(rt_check_modes(options));
 	RT_TRY(add_lines(chooser, RT_PATTERN_ONLY, &options->only));
 	RT_TRY(add_lines(chooser, RT_PATTERN_STACK, &options->stacks));
+	RT_TRY(add_lines(chooser, RT_PATTERN_PATCH, &options->patches));
 	RT_TRY(add_lines(chooser, RT_PATTERN_SKIP, &options->skip));
 	RT_TRY(add_lines(chooser, RT_PATTERN_MODULE, &options->modules));
 	if (options->jit)
 		RT_TRY(RT_VECTOR_PUSH(&chooser->text, (char)RT_PATTERN_JIT));
-	RT_TRY(RT_VECTOR_PUSH(&chooser->text, '\0'));
-	chooser->lines = strdup(chooser->text.items);
-	if (!chooser->lines)
+	RT_TRY(parse_text(chooser));
+	*out = RT_TAKE(chooser);
+	return NULL;
+}
+
+struct rt_error *rt_chooser_read(const char *text, struct rt_chooser **out)
+{
+	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = calloc(1, sizeof(*chooser));
+	if (!chooser)
 		return rt_error_no_memory();
-	rt_choice_parse(chooser->lines, &chooser->choice);
-	for (size_t i = 0; i < chooser->choice.count; i++)
-		chooser->outcomes[i].near.typed = chooser->choice.patterns[i].glob;
+	for (; *text; text++)
+		RT_TRY(RT_VECTOR_PUSH(&chooser->text, *text));
+	RT_TRY(parse_text(chooser));
 	*out = RT_TAKE(chooser);
 	return NULL;
 }
@@ -108,35 +127,93 @@ bool rt_chooser_wants(struct rt_chooser *chooser, const char *function)
 	bool has_only = false, is_among_only = false, is_skipped = false;
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind == RT_PATTERN_MODULE)
+		if (pattern->kind == RT_PATTERN_MODULE || pattern->kind == RT_PATTERN_PATCH)
 			continue;
 		bool matches = rt_pattern_matches_function(pattern->glob, function);
 		note_outcome(chooser, i, matches, function);
 		has_only |= pattern->kind == RT_PATTERN_ONLY;
 		*(pattern->kind == RT_PATTERN_SKIP ? &is_skipped : &is_among_only) |= matches;
 	}
-	return (is_among_only || !has_only) && !is_skipped &&
-	       !rt_choice_forbids_probes(&chooser->choice);
+	bool is_usual = (is_among_only || !has_only) && !rt_choice_forbids_probes(&chooser->choice);
+	return (is_usual || rt_chooser_adds(chooser, function)) && !is_skipped;
 }
 
-bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
+bool rt_chooser_gives_module(struct rt_chooser *chooser, const char *path, const char *mark)
 {
 	char name[NAME_MAX + 1];
 	snprintf(name, sizeof(name), "%s", basename(path));
 	char *suffix = strrchr(name, '.');
 	if (suffix && strcmp(suffix, ".dll") == 0)
 		*suffix = '\0';
-	bool has_modules = false, is_among_them = false;
+	bool is_among_them = false;
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind != RT_PATTERN_MODULE)
+		if (pattern->kind != RT_PATTERN_MODULE || !strstr(pattern->glob, mark))
 			continue;
 		bool matches = rt_pattern_matches_module(pattern->glob, path);
 		note_outcome(chooser, i, matches, name);
-		has_modules = true;
 		is_among_them |= matches;
 	}
-	return is_among_them || !has_modules;
+	return is_among_them;
+}
+
+bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
+{
+	return rt_chooser_gives_module(chooser, path, "") ||
+	       !rt_chooser_has(chooser, RT_PATTERN_MODULE);
+}
+
+bool rt_chooser_has(const struct rt_chooser *chooser, enum rt_pattern_kind kind)
+{
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		if (chooser->choice.patterns[i].kind == kind)
+			return true;
+	}
+	return false;
+}
+
+bool rt_chooser_filters_functions(const struct rt_chooser *chooser)
+{
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		if (chooser->choice.patterns[i].kind != RT_PATTERN_MODULE)
+			return true;
+	}
+	return false;
+}
+
+bool rt_chooser_may_patch(const struct rt_chooser *chooser)
+{
+	return rt_chooser_has(chooser, RT_PATTERN_MODULE) ||
+	       rt_chooser_has(chooser, RT_PATTERN_PATCH);
+}
+
+bool rt_chooser_adds(struct rt_chooser *chooser, const char *function)
+{
+	bool is_added = false;
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
+		if (pattern->kind != RT_PATTERN_PATCH)
+			continue;
+		bool matches = rt_pattern_matches_function(pattern->glob, function);
+		note_outcome(chooser, i, matches, function);
+		is_added |= matches;
+	}
+	return is_added;
+}
+
+bool rt_chooser_adds_unnamed(const struct rt_chooser *chooser, const char *path)
+{
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
+		const char *offset = strstr(pattern->glob, "+0x");
+		char module[NAME_MAX + 1];
+		snprintf(module, sizeof(module), "%.*s",
+			 offset ? (int)(offset - pattern->glob) : NAME_MAX, pattern->glob);
+		if (pattern->kind == RT_PATTERN_PATCH && (offset || strpbrk(module, "*")) &&
+		    rt_glob_matches(module, basename(path)))
+			return true;
+	}
+	return false;
 }
 
 bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function)
@@ -156,7 +233,8 @@ bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
 	rt_strip_type_arguments(function, bare);
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if ((pattern->kind == RT_PATTERN_ONLY || pattern->kind == RT_PATTERN_STACK) &&
+		if ((pattern->kind == RT_PATTERN_ONLY || pattern->kind == RT_PATTERN_STACK ||
+		     pattern->kind == RT_PATTERN_PATCH) &&
 		    (strcmp(pattern->glob, function) == 0 || strcmp(pattern->glob, bare) == 0))
 			return true;
 	}
@@ -202,6 +280,12 @@ struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, siz
 			rt_error_new("--module '%s' matches no module that was loaded",
 				     pattern->glob),
 			"give the name of its file");
+	if (pattern->kind == RT_PATTERN_PATCH)
+		return rt_suggestions_advise(
+			near,
+			rt_error_new("--patch '%s' matches no function in a module that was loaded",
+				     pattern->glob),
+			"a name includes its namespace and class");
 	return rt_suggestions_advise(
 		near,
 		rt_error_new("--%s '%s' matches no function that ran",

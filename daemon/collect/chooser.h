@@ -7,6 +7,9 @@
 #include "base/vector.h"
 #include "proto/choice.h"
 
+/* It is patched, in whatever module it is, and recorded even if no --only gives it. */
+#define RT_PATTERN_PATCH ((enum rt_pattern_kind)'p')
+
 struct rt_chooser;
 
 struct rt_choice_options {
@@ -14,11 +17,13 @@ struct rt_choice_options {
 	/* The share of a process's CPU time that tracing may take, as rt_parse_share() gives it. */
 	uint64_t budget;
 	bool jit, fast, summary;
-	rt_texts stacks;
+	rt_texts stacks, patches;
 };
 
 RT_MUST_CHECK struct rt_error *rt_chooser_new(const struct rt_choice_options *options,
 					      struct rt_chooser **out);
+/* From the text of RT_CHOICE_VARIABLE. */
+RT_MUST_CHECK struct rt_error *rt_chooser_read(const char *text, struct rt_chooser **out);
 void rt_chooser_free(struct rt_chooser *chooser);
 RT_DEFINE_CLEANUP(struct rt_chooser, rt_chooser_free)
 
@@ -29,9 +34,22 @@ bool rt_chooser_wants(struct rt_chooser *chooser, const char *function);
 /* False if there are module patterns, and none of them matches. */
 bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path);
 
+bool rt_chooser_has(const struct rt_chooser *chooser, enum rt_pattern_kind kind);
+/* Whether rt_chooser_wants() has any use for a name. */
+bool rt_chooser_filters_functions(const struct rt_chooser *chooser);
+
+/* Whether there is a --module or a --patch. */
+bool rt_chooser_may_patch(const struct rt_chooser *chooser);
+/* Whether a --module that holds the text `mark` matches. */
+bool rt_chooser_gives_module(struct rt_chooser *chooser, const char *path, const char *mark);
+/* Whether a --patch gives the function; and whether one gives a "module+0xoffset". */
+bool rt_chooser_adds(struct rt_chooser *chooser, const char *function);
+bool rt_chooser_adds_unnamed(const struct rt_chooser *chooser, const char *path);
+
 bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function);
 
-/* Whether an --only or a --stack gives this very name, and not just a wildcard that covers it. */
+/* Whether an --only, --stack or --patch gives this very name, and not just a wildcard that covers
+ * it. */
 bool rt_chooser_names(const struct rt_chooser *chooser, const char *function);
 
 /* Whether tiny functions are to stop reading the clock; and whether this one is not to. */

@@ -23,6 +23,7 @@ struct rt_collector {
 	struct rt_recording_state recording;
 	struct rt_intake intake;
 	struct rt_roster roster;
+	rt_patch_requests patch_requests;
 	struct rt_desk desk;
 	int poll_fd, wake_fd, heartbeat_fd;
 	bool intake_failed, is_finishing;
@@ -73,6 +74,15 @@ static void catch_up(void *argument)
 		pthread_cond_wait(&collector->round_ended, &collector->lock);
 }
 
+static void take_patch_request(struct rt_collector *collector, struct rt_arrival *arrival)
+{
+	struct rt_error *err =
+		rt_patch_requests_take(&collector->patch_requests, &collector->recording, arrival);
+	if (err)
+		notice(collector, rt_error_wrap(err, "a module of process %d is not patched",
+						arrival->peer.pid));
+}
+
 static struct rt_error *admit_arrivals(struct rt_collector *collector)
 {
 	const struct rt_collector_host *host = collector->options.host;
@@ -84,11 +94,14 @@ static struct rt_error *admit_arrivals(struct rt_collector *collector)
 			return NULL;
 		bool is_ours = arrival.greeting.ticket == collector->options.ticket &&
 			       !collector->is_finishing;
-		if (is_ours && arrival.greeting.type != RT_GREETING_LAUNCHER)
+		if (is_ours && arrival.greeting.type == RT_GREETING_PATCH)
+			take_patch_request(collector, &arrival);
+		else if (is_ours && arrival.greeting.type != RT_GREETING_LAUNCHER)
 			rt_roster_admit(&collector->roster, &arrival);
 		else if (is_ours && host && arrival.fd >= 0)
 			host->take_launcher(host->context, rt_take_fd(&arrival.fd));
 		rt_close_fd(&arrival.fd);
+		rt_close_fd(&arrival.connection);
 	}
 }
 
@@ -145,6 +158,7 @@ void rt_collector_dispatch(struct rt_collector *collector)
 		host->dispatch(host->context);
 	take_greetings(collector);
 	rt_desk_dispatch(&collector->desk);
+	rt_patch_requests_tidy(&collector->patch_requests);
 	rt_roster_find_deaths(&collector->roster);
 	if (read(collector->heartbeat_fd, &count, sizeof(count)) > 0) {
 		rt_roster_beat(&collector->roster);
@@ -199,6 +213,7 @@ struct rt_error *rt_collector_open(const struct rt_collector_options *options,
 		.recording = {.sink = options->sink,
 			      .first_clock = {rt_clock_pair(false), rt_clock_pair(true)},
 			      .chooser = options->chooser,
+			      .patcher = options->patcher,
 			      .collector = collector,
 			      .notice = notice,
 			      .catch_up = catch_up,
@@ -263,7 +278,8 @@ void rt_collector_finish(struct rt_collector *collector)
 			wait_and_dispatch(collector);
 		collector->is_finishing = true;
 	}
-	while (!rt_roster_finish(&collector->roster) || !rt_desk_finish(&collector->desk))
+	while (!rt_patch_requests_finish(&collector->patch_requests) ||
+	       !rt_roster_finish(&collector->roster) || !rt_desk_finish(&collector->desk))
 		wait_and_dispatch(collector);
 }
 

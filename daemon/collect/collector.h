@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "collect/chooser.h"
+#include "collect/patch_requests.h"
 #include "symbols/debug_opener.h"
 #include "trace/segment_writer.h"
 
@@ -38,6 +39,7 @@ struct rt_collector_options {
 	struct rt_segment_sink sink;
 	/* It must outlive the collector. */
 	struct rt_chooser *chooser;
+	struct rt_patcher patcher;
 	/* Gets each thing that the user should know, one at a time, on any thread. */
 	void (*notice)(void *context, const char *text);
 	void *context;

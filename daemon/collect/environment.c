@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "collect/chooser.h"
 #include "collect/installed.h"
 #include "proto/choice.h"
 #include "proto/handshake.h"
@@ -79,16 +80,26 @@ static struct rt_error *fill_profiler_slot(struct rt_environment *out)
 						  : NULL;
 }
 
+static bool has_line(const char *choice, enum rt_pattern_kind kind)
+{
+	return *choice == (char)kind || strstr(choice, (char[]){'\n', (char)kind, 0});
+}
+
 struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *settings)
 {
 	const char *choice = settings->choice ?: "";
-	bool takes_stacks =
-		*choice == RT_PATTERN_STACK || strstr(choice, (char[]){'\n', RT_PATTERN_STACK, 0});
+	bool takes_stacks = has_line(choice, RT_PATTERN_STACK);
 	struct rt_settings_text made;
 	snprintf(made.text, sizeof(made.text),
 		 "ticket=%" PRIu64 ",uid=%" PRIu32 ",ring=%" PRIu64 ",wait=%d,cycles=%d,stacks=%d",
 		 settings->ticket, settings->collector_uid, settings->ring_bytes, settings->waits,
 		 settings->cycle_counter, takes_stacks);
+	char *end = strchr(made.text, '\0');
+	if (has_line(choice, RT_PATTERN_MODULE) || has_line(choice, RT_PATTERN_PATCH))
+		end = stpcpy(end, ",patches=1");
+	if (settings->launcher)
+		snprintf(end, made.text + sizeof(made.text) - end, ",launcher=%d",
+			 settings->launcher);
 	return made;
 }
 

@@ -13,6 +13,8 @@ struct rt_agent_settings {
 	uint64_t ticket, ring_bytes;
 	uint32_t collector_uid;
 	bool waits, cycle_counter;
+	/* The process whose child is patched by default, or 0. */
+	int launcher;
 	/* See RT_CHOICE_VARIABLE. */
 	const char *choice;
 };

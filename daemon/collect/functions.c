@@ -137,19 +137,25 @@ static struct rt_error *define_native(struct rt_functions *table, struct rt_modu
 				&(struct rt_symbol){.name = name, .signature = "", .file = ""}, id);
 }
 
-struct rt_error *rt_functions_native(struct rt_functions *table, struct rt_module_file *file,
-				     uint64_t address, uint32_t *id)
+static uint64_t key_of(uint32_t module, uint64_t address)
+{
+	return ((uint64_t)module << ADDRESS_BITS | (address & ((1ULL << ADDRESS_BITS) - 1))) ?: 1;
+}
+
+static struct rt_error *find_native(struct rt_functions *table, struct rt_module_file *file,
+				    uint64_t address, bool is_patched, uint32_t *id)
 {
 	uint64_t module = 0;
 	if (file)
 		RT_TRY(module_id(table, file, &module));
 	*id = 0;
-	if (module & MODULE_NOT_CHOSEN)
+	if (module & MODULE_NOT_CHOSEN && !is_patched)
 		return NULL;
-	const struct rt_known_function function = {
-		.module = (uint32_t)module, .address = address & ((1ULL << ADDRESS_BITS) - 1)};
-	uint64_t key = (uint64_t)function.module << ADDRESS_BITS | function.address;
-	uint64_t *known = rt_map_at(&table->function_ids, key ?: 1);
+	const struct rt_known_function function = {.module = (uint32_t)module,
+						   .address =
+							   address & ((1ULL << ADDRESS_BITS) - 1),
+						   .is_patched = is_patched};
+	uint64_t *known = rt_map_at(&table->function_ids, key_of(function.module, address));
 	if (!known)
 		return rt_error_no_memory();
 	if (*known)
@@ -160,6 +166,28 @@ struct rt_error *rt_functions_native(struct rt_functions *table, struct rt_modul
 	if (*id && table->functions.items[*id - 1].is_muted)
 		*id = 0;
 	return NULL;
+}
+
+struct rt_error *rt_functions_native(struct rt_functions *table, struct rt_module_file *file,
+				     uint64_t address, uint32_t *id)
+{
+	return find_native(table, file, address, false, id);
+}
+
+struct rt_error *rt_functions_patched(struct rt_functions *table, struct rt_module_file *file,
+				      uint64_t address, uint32_t *id)
+{
+	return find_native(table, file, address, true, id);
+}
+
+bool rt_functions_is_muted(const struct rt_functions *table, const struct rt_module_file *file,
+			   uint64_t address)
+{
+	const uint64_t *module = rt_map_find(&table->module_ids, (uintptr_t)file);
+	const uint64_t *id =
+		module ? rt_map_find(&table->function_ids, key_of((uint32_t)*module, address))
+		       : NULL;
+	return id && *id && table->functions.items[*id - 1].is_muted;
 }
 
 void rt_functions_locate(const struct rt_functions *table, uint32_t id,

@@ -10,6 +10,7 @@ struct rt_known_function {
 	/* By the user, so it is never muted. */
 	bool is_named;
 	bool is_muted;
+	bool is_patched;
 	bool has_stacks;
 	/* Even under --fast, and however tiny it is. */
 	bool stays_timed;
@@ -35,6 +36,15 @@ struct rt_functions {
 RT_MUST_CHECK struct rt_error *rt_functions_native(struct rt_functions *table,
 						   struct rt_module_file *file, uint64_t address,
 						   uint32_t *id);
+
+/* The same for a function that is patched, which no --module leaves out. */
+RT_MUST_CHECK struct rt_error *rt_functions_patched(struct rt_functions *table,
+						    struct rt_module_file *file, uint64_t address,
+						    uint32_t *id);
+
+/* Defines nothing. */
+bool rt_functions_is_muted(const struct rt_functions *table, const struct rt_module_file *file,
+			   uint64_t address);
 
 /* Gives a new id each time, as does the next: the caller knows an assembly and a method by number.
  */

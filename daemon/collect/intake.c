@@ -1,6 +1,7 @@
 #include "collect/intake.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/epoll.h>
@@ -95,13 +96,16 @@ enum reception {
 
 static enum reception receive(const struct rt_silent_caller *caller, struct rt_arrival *out)
 {
-	*out = (struct rt_arrival){.peer = caller->peer};
+	*out = (struct rt_arrival){.peer = caller->peer, .connection = -1};
 	if (rt_receive_with_fd(caller->fd, &out->greeting, sizeof(out->greeting), &out->fd) < 0)
 		return errno == EAGAIN ? NOT_YET : NO_GREETING;
-	if (out->greeting.magic == RT_HANDSHAKE_MAGIC)
-		return GREETING;
-	rt_close_fd(&out->fd);
-	return NO_GREETING;
+	if (out->greeting.magic != RT_HANDSHAKE_MAGIC) {
+		rt_close_fd(&out->fd);
+		return NO_GREETING;
+	}
+	if (out->greeting.type == RT_GREETING_PATCH)
+		out->connection = fcntl(caller->fd, F_DUPFD_CLOEXEC, 0);
+	return GREETING;
 }
 
 static void hang_up(struct rt_intake *intake, size_t at)

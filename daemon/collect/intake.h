@@ -10,6 +10,8 @@ struct rt_arrival {
 	struct ucred peer;
 	/* The caller closes it. -1 if none came. */
 	int fd;
+	/* The same, for an RT_GREETING_PATCH to be answered on; else -1. */
+	int connection;
 };
 
 /* The error says why the process that greets cannot be traced. */

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -58,6 +59,9 @@ static __attribute__((noreturn)) void become(const struct rt_launch *launch, cha
 	setrlimit(RLIMIT_NOFILE, &launch->open_files);
 	sigaction(SIGCHLD, &launch->child_action, NULL);
 	sigprocmask(SIG_SETMASK, &launch->signal_mask, NULL);
+	/* Under Yama only we could, as its parent. This extends that to our descendants. */
+	if (launch->admits_guardian)
+		prctl(PR_SET_PTRACER, (long)getppid());
 	execvp(command[0], command);
 	int code = errno;
 	_exit(write(report_fd, &code, sizeof(code)) > 0 ? 127 : 126);

@@ -21,6 +21,8 @@ struct rt_launch {
 	int exec_error;
 
 	struct rt_witness witness;
+	/* Set it before the start, for a child of ours to be able to trace the command. */
+	bool admits_guardian;
 
 	/* As inherited. */
 	sigset_t signal_mask;

@@ -25,6 +25,16 @@ static struct rt_error *transfer(int fd, short event, void *bytes, size_t size)
 	return NULL;
 }
 
+struct rt_error *rt_line_write(int fd, const void *bytes, size_t size)
+{
+	return transfer(fd, POLLOUT, (void *)bytes, size);
+}
+
+struct rt_error *rt_line_read(int fd, void *bytes, size_t size)
+{
+	return transfer(fd, POLLIN, bytes, size);
+}
+
 struct rt_error *rt_line_send(int fd, const ProtobufCMessage *message)
 {
 	struct rt_frames frame = {0};

@@ -11,6 +11,10 @@ enum {
 	RT_LINE_PATIENCE_MS = 10000
 };
 
+/* Bare bytes, all of them. */
+RT_MUST_CHECK struct rt_error *rt_line_write(int fd, const void *bytes, size_t size);
+RT_MUST_CHECK struct rt_error *rt_line_read(int fd, void *bytes, size_t size);
+
 RT_MUST_CHECK struct rt_error *rt_line_send(int fd, const ProtobufCMessage *message);
 
 /*

@@ -50,6 +50,7 @@ struct rt_error *rt_local_session_open(struct rt_local_session *local, char *con
 			 .context = local,
 			 .segment_bytes = local->segment_bytes},
 		.chooser = chooser,
+		.patcher = local->patcher,
 	};
 	int file = local->directory < 0 ? open_nowhere()
 					: rt_trace_create_recording_file(local->directory);
@@ -75,11 +76,12 @@ static bool status(void *collector, struct rt_collector_status *out)
 }
 
 struct rt_error *rt_record_locally(struct rt_run_request request, int directory,
-				   uint64_t segment_bytes, struct rt_launch *launch,
-				   struct rt_outcome *out)
+				   uint64_t segment_bytes, struct rt_patcher patcher,
+				   struct rt_launch *launch, struct rt_outcome *out)
 {
 	RT_CLEANUP(rt_local_session_close)
 	struct rt_local_session local = RT_LOCAL_SESSION(directory, segment_bytes, request.tell);
+	local.patcher = patcher;
 	RT_TRY(rt_door_open(&local.door));
 	RT_TRY(rt_local_session_open(&local, request.command, request.chooser, &request.agent));
 	struct rt_collector *collector = local.session.collector;

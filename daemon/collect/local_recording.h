@@ -11,6 +11,8 @@ struct rt_local_session {
 	void (*tell)(const char *text);
 	struct rt_door door;
 	struct rt_session session;
+	/* Set it before the session is opened. */
+	struct rt_patcher patcher;
 };
 
 #define RT_LOCAL_SESSION(directory, segment_bytes, tell) \
@@ -25,5 +27,5 @@ void rt_local_session_close(struct rt_local_session *local);
 
 /* As rt_run_recorded(). `directory` is the trace's, and empty. */
 RT_MUST_CHECK struct rt_error *rt_record_locally(struct rt_run_request request, int directory,
-						 uint64_t segment_bytes, struct rt_launch *launch,
-						 struct rt_outcome *out);
+						 uint64_t segment_bytes, struct rt_patcher patcher,
+						 struct rt_launch *launch, struct rt_outcome *out);

@@ -43,6 +43,8 @@ collect_dep = declare_dependency(
       'outer_frames.c',
       'pairing.c',
       'parking.c',
+      'patch_requests.c',
+      'patched.c',
       'probe_cost.c',
       'process.c',
       'recorded_run.c',

@@ -3,18 +3,22 @@
 #include "collect/leaveless.h"
 #include "proto/clock.h"
 
+struct rt_error *rt_mute_function(struct rt_functions *functions, uint32_t id, uint64_t ticks)
+{
+	functions->functions.items[id - 1].is_muted = true;
+	Rt__Muted muted = RT__MUTED__INIT;
+	muted.function = id;
+	muted.ticks = ticks;
+	return rt_segment_writer_define(functions->writer, RT__MESSAGE_TYPE__MESSAGE_MUTED,
+					&muted.base);
+}
+
 static struct rt_error *switch_off(struct rt_site_table *table, const rt_numbers *functions,
 				   uint64_t ticks)
 {
 	struct rt_known_function *known = table->functions.functions.items;
-	RT_VECTOR_EACH (id, functions) {
-		known[*id - 1].is_muted = true;
-		Rt__Muted muted = RT__MUTED__INIT;
-		muted.function = (uint32_t)*id;
-		muted.ticks = ticks;
-		RT_TRY(rt_segment_writer_define(table->functions.writer,
-						RT__MESSAGE_TYPE__MESSAGE_MUTED, &muted.base));
-	}
+	RT_VECTOR_EACH (id, functions)
+		RT_TRY(rt_mute_function(&table->functions, (uint32_t)*id, ticks));
 	for (struct rt_site *site = table->sites; site < table->sites + table->end; site++) {
 		if (site->step && known[rt_callee_id(site->callee) - 1].is_muted)
 			rt_site_table_switch_off(table, site);
@@ -34,6 +38,7 @@ struct rt_error *rt_mute(struct rt_drainer *drainer, const rt_numbers *functions
 
 	RT_LOCK(&process->sites.lock);
 	RT_TRY(switch_off(&process->sites, functions, ticks));
+	RT_TRY(rt_patched_give_up_muted(&process->sites, process->pid));
 	struct rt_parked_stack *parked;
 	TAILQ_FOREACH(parked, &process->parking.oldest_first, by_age)
 	rt_leaveless_mark(&process->sites.functions, parked->frames, parked->depth);

@@ -5,3 +5,7 @@
 
 /* Between rounds. Their calls up to now are kept, and the trace says when that was. */
 RT_MUST_CHECK struct rt_error *rt_mute(struct rt_drainer *drainer, const rt_numbers *functions);
+
+/* For one that has had no event. */
+RT_MUST_CHECK struct rt_error *rt_mute_function(struct rt_functions *functions, uint32_t id,
+						uint64_t ticks);

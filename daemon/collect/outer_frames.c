@@ -102,8 +102,14 @@ static struct rt_error *examine(const struct unwinding *unwinding, struct examin
 	uint32_t id = 0;
 	if (function.address)
 		RT_TRY(rt_functions_native(&sites->functions, place.file, function.address, &id));
+	uint64_t patched = 0;
+	if (!function.address)
+		RT_TRY(rt_patched_function_at(sites, place.file, place.address, &patched));
+	if (patched)
+		RT_TRY(rt_functions_patched(&sites->functions, place.file, patched, &id));
 	if (id)
-		out->callee = id << RT_CALLEE_SHIFT | (function.has_penter ? RT_CALLEE_PLACED : 0);
+		out->callee = id << RT_CALLEE_SHIFT |
+			      (function.has_penter || patched ? RT_CALLEE_PLACED : 0);
 	return NULL;
 }
 

@@ -268,6 +268,7 @@ struct rt_error *rt_traced_process_open(struct rt_recording_state *recording,
 	struct rt_process_state *state = &process->drainer.process;
 	state->recording = recording;
 	state->ring_id = greeting->ring_id;
+	state->pid = origin->pid;
 	state->cycle_counter = greeting->features & RT_FEATURE_CYCLE_COUNTER;
 	state->is_attached = greeting->features & RT_FEATURE_ATTACHED;
 	state->is_fast = rt_chooser_is_fast(recording->chooser);

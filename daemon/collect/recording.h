@@ -5,6 +5,7 @@
 #include "collect/encoders.h"
 #include "collect/forks.h"
 #include "collect/module_files.h"
+#include "collect/patch_requests.h"
 #include "collect/watch.h"
 #include "trace/segment_writer.h"
 
@@ -18,6 +19,7 @@ struct rt_recording_state {
 	struct rt_module_files files;
 	struct rt_forks forks;
 	struct rt_chooser *chooser;
+	struct rt_patcher patcher;
 	/* Processes that ran the CLR agent, and those with .NET that said why they did not. */
 	_Atomic uint64_t profiled, unprofiled;
 	/* Held by blocks under construction. Past a budget, they are written short. */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "collect/ring_reader.h"
+#include "proto/clock.h"
 
 static struct rt_error *act_on(struct rt_process_state *process, uint32_t kind, const char *subject,
 			       const char *detail)
@@ -18,6 +19,11 @@ static struct rt_error *act_on(struct rt_process_state *process, uint32_t kind, 
 		return NULL;
 	case RT_REMARK_FUNCTION_SEEN:
 		rt_chooser_wants(recording->chooser, subject);
+		return NULL;
+	case RT_REMARK_NOT_PATCHED:
+		recording->unprofiled++;
+		recording->notice(recording->collector,
+				  rt_error_new("'%s' is not patched: %s", subject, detail));
 		return NULL;
 	case RT_REMARK_SKIPPED:
 		break;
@@ -40,6 +46,11 @@ struct rt_error *rt_remarks_read(struct rt_process_state *process, uint32_t *rea
 	for (; *read < MIN(count, ring->geometry.sites); ++*read) {
 		struct rt_ring_remark remark =
 			*(volatile struct rt_ring_remark *)&ring->remarks[*read];
+		if (remark.kind == RT_REMARK_PATCHED) {
+			RT_TRY(rt_patched_add(&process->sites, remark.text,
+					      rt_ticks(process->cycle_counter)));
+			continue;
+		}
 		const char *detail;
 		RT_CLEANUP(rt_free) char *subject = rt_ring_copy_texts(ring, &remark.text, &detail);
 		RT_TRY(subject ? act_on(process, remark.kind, subject, detail)
@@ -85,10 +96,11 @@ void rt_remarks_judge_hooks(struct rt_process_state *process)
 {
 	struct rt_recording_state *recording = process->recording;
 	const char *fault = NULL;
-	if (process->ring.header->has_mcount)
+	if (process->ring.header->has_mcount && !process->sites.patched.count)
 		fault = "code that was compiled with -pg is not traced, as that has no hook for a "
 			"return";
-	else if (process->penter_has_unwound && !process->sites.has_seen_pexit)
+	else if (process->penter_has_unwound && !process->sites.has_seen_pexit &&
+		 !process->sites.patched.count)
 		fault = "the times are not true, as the program calls _penter and has no hook for "
 			"a return";
 	if (!fault)

@@ -39,6 +39,7 @@ void rt_site_table_destroy(struct rt_site_table *table)
 		rt_module_file_release((struct rt_module_file *)table->files.entries[i].value);
 	rt_map_free(&table->files);
 	rt_map_free(&table->labels);
+	rt_patched_free(&table->patched);
 	rt_assemblies_destroy(&table->assemblies);
 	rt_functions_destroy(&table->functions);
 }
@@ -213,7 +214,10 @@ static struct rt_error *resolve_native(struct rt_site_table *table,
 	struct rt_place function;
 	RT_TRY(locate_function(table, defined, &function));
 	uint32_t id;
-	RT_TRY(rt_functions_native(&table->functions, function.file, function.address, &id));
+	bool is_in_stub = defined->function &&
+			  (defined->kind == RT_SITE_PENTER || defined->kind == RT_SITE_PEXIT);
+	RT_TRY((is_in_stub ? rt_functions_patched : rt_functions_native)(
+		&table->functions, function.file, function.address, &id));
 	if (!id) {
 		rt_site_table_switch_off(table, site);
 		return NULL;

@@ -4,6 +4,7 @@
 #include "collect/assemblies.h"
 #include "collect/frame.h"
 #include "collect/functions.h"
+#include "collect/patched.h"
 
 struct rt_site {
 	/* As in trace/ops.h, for a timed event. */
@@ -55,6 +56,7 @@ struct rt_site_table {
 	/* From a module's number in the ring to its held rt_module_file. */
 	struct rt_map files;
 	struct rt_assemblies assemblies;
+	rt_patched_modules patched;
 	/* Events of unchosen sites that threads have counted as lost, and no gap has yet left out.
 	 */
 	uint64_t unchosen_drops;

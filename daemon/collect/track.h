@@ -14,6 +14,7 @@ struct rt_process_state {
 	struct rt_recording_state *recording;
 	struct rt_ring ring;
 	uint64_t ring_id;
+	pid_t pid;
 	bool cycle_counter;
 	/* Each thread tells its outer frames: see RT_NOTE_CALLERS. */
 	bool is_attached;

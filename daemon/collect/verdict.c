@@ -34,9 +34,10 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 			"no calls were recorded: no chosen .NET method ran; by default only the "
 			"application's own assemblies are chosen, and --module adds others");
 	if (!status->ended_with_hooks)
-		return rt_error_new(
-			"no calls were recorded: the program has no hooks; compile it with "
-			"$(ringtrace cflags), or with -finstrument-functions");
+		return rt_error_new("no calls were recorded: the program has no hooks, and was not "
+				    "patched, as happens with --daemon, a shell, make and the "
+				    "like; name what to patch with --module, or compile it with "
+				    "$(ringtrace cflags), or with -finstrument-functions");
 	return rt_error_new(
 		"no calls were recorded: the program has hooks, but none of the chosen "
 		"functions that have them ran; choose others, or compile more of it with "

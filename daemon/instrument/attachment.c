@@ -12,6 +12,7 @@
 #include "instrument/dotnet.h"
 #include "instrument/guardian.h"
 #include "instrument/namespaces.h"
+#include "instrument/patch/service.h"
 #include "proto/clock.h"
 
 /*
@@ -28,6 +29,7 @@ struct attachment {
 	int signals;
 	/* Used unless the collector is `elsewhere`. */
 	struct rt_local_session local;
+	struct rt_patch_service patching;
 	const struct rt_recorder *elsewhere;
 	bool has_begun;
 
@@ -42,8 +44,10 @@ struct attachment {
 
 static void close_attachment(struct attachment *attachment)
 {
-	rt_guardian_close(&attachment->guardian);
+	rt_guardian_end(&attachment->guardian);
 	rt_local_session_close(&attachment->local);
+	rt_guardian_close(&attachment->guardian);
+	rt_patch_service_free(&attachment->patching);
 	rt_close_fd(&attachment->signals);
 }
 
@@ -67,6 +71,9 @@ static struct rt_error *open_session(struct attachment *attachment)
 	struct rt_attach_request *request = &attachment->request;
 	RT_TRY(rt_in_network_of(request->targets->items[0].pid, open_door,
 				&attachment->local.door));
+	attachment->local.patcher = rt_patch_service_patcher(&attachment->patching);
+	attachment->local.patcher.unpatch_muted = rt_guardian_unpatch_muted;
+	attachment->local.patcher.guardian = &attachment->guardian;
 	return rt_local_session_open(&attachment->local, request->command, request->chooser,
 				     &request->agent);
 }
@@ -135,13 +142,13 @@ static void await_profilers(const rt_targets *targets)
 
 static void begin(struct attachment *attachment)
 {
-	const struct rt_attach_request *request = &attachment->request;
 	attach_profilers(attachment);
-	if (attachment->failure) {
-		rt_guardian_end(&attachment->guardian);
-		return;
-	}
-	rt_guardian_begin(&attachment->guardian);
+	(attachment->failure ? rt_guardian_end : rt_guardian_begin)(&attachment->guardian);
+}
+
+static void announce(struct attachment *attachment)
+{
+	const struct rt_attach_request *request = &attachment->request;
 	attachment->has_begun = true;
 	if (request->begun) {
 		request->begun();
@@ -166,6 +173,9 @@ static void hear_guardian(struct attachment *attachment)
 		break;
 	case RT_GUARDIAN_READY:
 		begin(attachment);
+		break;
+	case RT_GUARDIAN_BEGUN:
+		announce(attachment);
 		break;
 	case RT_GUARDIAN_ENDING:
 		attachment->ending_at_ns = rt_clock_ns(CLOCK_MONOTONIC);
@@ -216,15 +226,16 @@ struct rt_error *rt_attach_locally(struct rt_attach_request request, int directo
 		.request = request,
 		.signals = -1,
 		.local = RT_LOCAL_SESSION(directory, segment_bytes, request.tell),
-		.guardian.fd = -1,
+		.guardian = {.fd = -1, .shared_fd = -1},
 	};
 	struct rlimit files;
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 	RT_TRY(take_signals(&attachment));
 	RT_TRY(open_session(&attachment));
-	const struct rt_guardian_plan plan = {request.targets, &attachment.request.agent,
-					      request.duration_ns, -1};
+	const struct rt_guardian_plan plan = {request.targets,	   &attachment.request.agent,
+					      request.duration_ns, -1,
+					      request.chooser,	   request.patches_by_default};
 	RT_TRY(rt_guardian_start(&plan, &attachment.guardian));
 	follow_guardian(&attachment);
 	RT_TRY(attachment.failure);
@@ -244,8 +255,9 @@ struct rt_error *rt_attach_elsewhere(struct rt_attach_request request,
 					    target->pid);
 	}
 	struct attachment attachment = {.request = request, .elsewhere = recorder};
-	const struct rt_guardian_plan plan = {request.targets, &request.agent, request.duration_ns,
-					      recorder->fd};
+	const struct rt_guardian_plan plan = {request.targets,	   &request.agent,
+					      request.duration_ns, recorder->fd,
+					      request.chooser,	   request.patches_by_default};
 	RT_TRY(rt_guardian_start(&plan, &attachment.guardian));
 	while (attachment.guardian.fd >= 0 && !attachment.has_begun)
 		hear_guardian(&attachment);

@@ -18,6 +18,8 @@ struct rt_attach_request {
 	void (*tell)(const char *text);
 	/* Unless NULL, it is called in place of telling that the recording has begun. */
 	void (*begun)(void);
+	/* The executable of a target that has no hooks and no .NET. */
+	bool patches_by_default;
 };
 
 /*

@@ -31,6 +31,7 @@ static const struct rt_system_call calls_to_attach[] = {
 	{SYS_openat, {AT_FDCWD, 0, O_RDONLY | O_CLOEXEC}},
 	{SYS_openat, {AT_FDCWD, 0, O_RDONLY | O_CLOEXEC | O_NONBLOCK}},
 	{SYS_pread64, {0}},
+	{SYS_pwrite64, {0}},
 	{SYS_read, {0}},
 	{SYS_restart_syscall, {0}},
 	{SYS_rt_sigprocmask, {SIG_BLOCK, 1, 1, sizeof(uint64_t)}},

@@ -14,6 +14,8 @@
 #include "base/cleanup.h"
 #include "instrument/injection.h"
 #include "instrument/namespaces.h"
+#include "instrument/patch/applying.h"
+#include "instrument/patch/undoing.h"
 #include "proto/clock.h"
 #include "proto/handshake.h"
 
@@ -32,11 +34,13 @@ struct ward {
 	/* Without ptrace's rights, this tells when the program has gone: it then reads as empty. */
 	int maps;
 	bool is_entered;
+	const struct rt_target *target;
 };
 
 struct watch {
 	const struct rt_guardian_plan *plan;
 	RT_VECTOR(struct ward) wards;
+	struct rt_applier applier;
 };
 
 /* Consumes `what`, which may be NULL. */
@@ -48,29 +52,83 @@ static void tell(enum rt_guardian_news news, pid_t pid, struct rt_error *what)
 	send(CHANNEL, &message, sizeof(message), MSG_NOSIGNAL);
 }
 
+/* Consumes `what`, which may be NULL. The end of a process is no news. */
+static void tell_notice(struct rt_error *what)
+{
+	if (what && rt_error_code(what) != ESRCH)
+		tell(RT_GUARDIAN_NOTICE, 0, what);
+	else
+		rt_error_free(what);
+}
+
 static bool is_gone(const struct ward *ward)
 {
 	char byte;
 	return pread(ward->maps, &byte, 1, 0) <= 0;
 }
 
-static struct rt_error *enter(struct ward *ward, struct rt_agent_settings settings, pid_t pid)
+/* Again afterwards, for a library that the agent was patching meanwhile. */
+static struct rt_error *detach(struct rt_address_space *space, uint64_t ticket)
+{
+	RT_TRY(rt_unpatch_all(space));
+	RT_TRY(rt_inject_detach(space, ticket));
+	return rt_unpatch_all(space);
+}
+
+static struct rt_error *enter(struct watch *watch, struct ward *ward, pid_t pid)
 {
 	RT_TRY(rt_address_space_open(pid, &ward->space));
+	RT_TRY(rt_applier_plan(&watch->applier, ward->target));
+	struct rt_agent_settings settings = *watch->plan->agent;
 	settings.collector_uid = rt_uid_within(pid, settings.collector_uid);
+	/* What a recording that was killed has left. */
+	RT_TRY(rt_unpatch_all(&ward->space));
 	RT_TRY(rt_inject_attach(&ward->space, &settings));
-	ward->is_entered = true;
-	return NULL;
+	struct rt_error *err = rt_applier_patch(&watch->applier, ward->target, &ward->space);
+	if (err)
+		rt_error_free(detach(&ward->space, settings.ticket));
+	ward->is_entered = !err;
+	return err;
+}
+
+/* Once the profiler has brought the agent in. */
+static void patch_profiled(struct watch *watch)
+{
+	RT_VECTOR_EACH (ward, &watch->wards) {
+		const pid_t pid = ward->target->pid;
+		if (ward->is_entered || !rt_chooser_may_patch(watch->plan->chooser))
+			continue;
+		/* A --module may give assemblies alone, which takes no debugger's rights. */
+		struct rt_error *err = rt_address_space_open(pid, &ward->space);
+		if (err && !rt_chooser_has(watch->plan->chooser, RT_PATTERN_PATCH)) {
+			rt_error_free(err);
+			continue;
+		}
+		if (!err)
+			err = rt_unpatch_all(&ward->space)
+				      ?: rt_applier_patch(&watch->applier, ward->target,
+							  &ward->space);
+		tell_notice(
+			err ? rt_error_wrap(err, "the native code of process %d is not traced", pid)
+			    : NULL);
+	}
+}
+
+/* If this fails, the function's hooks stay, and record nothing. */
+static void unpatch_muted(pid_t pid)
+{
+	RT_CLEANUP(rt_address_space_close) struct rt_address_space space = {.memory = -1};
+	rt_error_free(rt_address_space_open(pid, &space) ?: rt_unpatch_muted(&space));
 }
 
 static struct rt_error *take_ward(struct watch *watch, const struct rt_target *target)
 {
 	RT_TRY(RT_VECTOR_RESERVE(&watch->wards, watch->wards.count + 1));
 	struct ward ward = {.space.memory = -1,
-			    .maps = rt_proc_open(target->pid, "maps", O_RDONLY)};
-	struct rt_error *err = !rt_target_admits_profiler(target)
-				       ? enter(&ward, *watch->plan->agent, target->pid)
-				       : NULL;
+			    .maps = rt_proc_open(target->pid, "maps", O_RDONLY),
+			    .target = target};
+	struct rt_error *err =
+		!rt_target_admits_profiler(target) ? enter(watch, &ward, target->pid) : NULL;
 	if (!err) {
 		watch->wards.items[watch->wards.count++] = ward;
 		return NULL;
@@ -90,10 +148,19 @@ static bool has_living_ward(const struct watch *watch)
 		if (!is_gone(ward))
 			return true;
 	}
-	return false;
+	return !watch->plan->targets->count;
 }
 
-static void wait_for_end(const struct watch *watch, int signals)
+/* Another process's collector cannot tell us of what it mutes. */
+static void look_for_muted(struct watch *watch)
+{
+	RT_VECTOR_EACH (ward, &watch->wards) {
+		if (ward->space.memory >= 0)
+			rt_error_free(rt_unpatch_muted(&ward->space));
+	}
+}
+
+static void wait_for_end(struct watch *watch, int signals)
 {
 	uint64_t deadline = UINT64_MAX;
 	int channel = CHANNEL, line = watch->plan->line < 0 ? -1 : LINE;
@@ -102,12 +169,22 @@ static void wait_for_end(const struct watch *watch, int signals)
 		struct pollfd sources[] = {{.fd = signals, .events = POLLIN},
 					   {.fd = line, .events = POLLRDHUP},
 					   {.fd = channel, .events = POLLIN}};
+		if (line >= 0)
+			look_for_muted(watch);
 		if (poll(sources, RT_COUNT(sources),
 			 (int)MIN((deadline - now) / NS_PER_MS + 1, RECHECK_MS)) <= 0)
 			continue;
-		char begin;
-		if (sources[0].revents || sources[1].revents || recv(CHANNEL, &begin, 1, 0) <= 0)
+		/* 0 is for the beginning. */
+		pid_t muted;
+		if (sources[0].revents || sources[1].revents ||
+		    recv(CHANNEL, &muted, sizeof(muted), 0) <= 0)
 			return;
+		if (muted) {
+			unpatch_muted(muted);
+			continue;
+		}
+		patch_profiled(watch);
+		tell(RT_GUARDIAN_BEGUN, 0, NULL);
 		channel = line < 0 ? channel : -1;
 		now = rt_clock_ns(CLOCK_MONOTONIC);
 		if (watch->plan->duration_ns)
@@ -117,7 +194,7 @@ static void wait_for_end(const struct watch *watch, int signals)
 
 static void leave(struct rt_address_space *space, uint64_t ticket)
 {
-	struct rt_error *err = rt_inject_detach(space, ticket);
+	struct rt_error *err = detach(space, ticket);
 	if (err && !rt_address_space_is_gone(space) && rt_error_code(err) != ESRCH)
 		tell(RT_GUARDIAN_NOTICE, 0,
 		     rt_error_wrap(err,
@@ -174,6 +251,8 @@ static void leave_all(struct watch *watch)
 	const uint64_t ticket = watch->plan->agent->ticket;
 	struct rt_map seen = {0};
 	RT_VECTOR_EACH (ward, &watch->wards) {
+		if (!ward->is_entered && ward->space.memory >= 0)
+			tell_notice(rt_unpatch_all(&ward->space));
 		if (!ward->is_entered)
 			continue;
 		leave(&ward->space, ticket);
@@ -219,7 +298,8 @@ static bool was_told_to_end(void)
 static __attribute__((noreturn)) void guard(const struct rt_guardian_plan *plan, int channel)
 {
 	int signals = stand_apart(channel, plan->line);
-	struct watch watch = {.plan = plan};
+	struct watch watch = {.plan = plan,
+			      .applier = {plan->chooser, plan->patches_by_default, tell_notice}};
 	RT_VECTOR_EACH (target, plan->targets) {
 		struct rt_error *err = was_told_to_end() ? NULL : take_ward(&watch, target);
 		if (err)
@@ -238,6 +318,7 @@ struct rt_error *rt_guardian_start(const struct rt_guardian_plan *plan, struct r
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return rt_error_system(errno, "cannot start the guardian");
 	out->fd = ends[0];
+	out->shared_fd = fcntl(ends[0], F_DUPFD_CLOEXEC, 0);
 	RT_CLEANUP(rt_close_fd) int far_end = ends[1];
 	out->pid = fork();
 	if (out->pid == 0)
@@ -261,7 +342,14 @@ void rt_guardian_receive(struct rt_guardian *guardian, struct rt_guardian_messag
 
 void rt_guardian_begin(const struct rt_guardian *guardian)
 {
-	send(guardian->fd, "", 1, MSG_NOSIGNAL);
+	send(guardian->fd, &(pid_t){0}, sizeof(pid_t), MSG_NOSIGNAL);
+}
+
+void rt_guardian_unpatch_muted(void *guardian, pid_t pid)
+{
+	if (pid)
+		send(((struct rt_guardian *)guardian)->shared_fd, &pid, sizeof(pid),
+		     MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 void rt_guardian_end(const struct rt_guardian *guardian)
@@ -271,5 +359,6 @@ void rt_guardian_end(const struct rt_guardian *guardian)
 
 void rt_guardian_close(struct rt_guardian *guardian)
 {
+	rt_close_fd(&guardian->shared_fd);
 	rt_close_fd(&guardian->fd);
 }

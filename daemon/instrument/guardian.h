@@ -4,11 +4,15 @@
  */
 #pragma once
 
+#include "collect/chooser.h"
 #include "collect/environment.h"
 #include "instrument/target.h"
 
 struct rt_guardian_plan {
-	/* It only watches those that admit the profiler, and enters the rest. */
+	/*
+	 * It watches those that admit the profiler, and enters the rest. With none, it is there
+	 * only for rt_guardian_unpatch_muted().
+	 */
 	const rt_targets *targets;
 	const struct rt_agent_settings *agent;
 	/* From rt_guardian_begin(); 0 for no limit. */
@@ -18,6 +22,8 @@ struct rt_guardian_plan {
 	 * then outlives us, and detaches when that hangs up. It keeps the socket open until it has.
 	 */
 	int line;
+	struct rt_chooser *chooser;
+	bool patches_by_default;
 };
 
 enum rt_guardian_news {
@@ -25,9 +31,11 @@ enum rt_guardian_news {
 	RT_GUARDIAN_REFUSED,
 	/* It has tried each of them. */
 	RT_GUARDIAN_READY,
+	/* Answers rt_guardian_begin(), once all is patched. */
+	RT_GUARDIAN_BEGUN,
 	/* The time is up, all the targets have gone, or it was told to end. It now detaches. */
 	RT_GUARDIAN_ENDING,
-	/* The text says what could not be put back. */
+	/* The text says what could not be patched, or put back. */
 	RT_GUARDIAN_NOTICE,
 	RT_GUARDIAN_GONE,
 };
@@ -39,11 +47,13 @@ struct rt_guardian_message {
 	char text[1024];
 };
 
-/* Zero it, and set `fd` to -1. */
+/* Zero it, and set both descriptors to -1. */
 struct rt_guardian {
 	pid_t pid;
 	/* Readable when there is a message. */
 	int fd;
+	/* The same socket, which stays open for other threads until the guardian is closed. */
+	int shared_fd;
 };
 
 /* Call it before any thread starts. */
@@ -55,6 +65,9 @@ void rt_guardian_receive(struct rt_guardian *guardian, struct rt_guardian_messag
 
 /* Starts the clock. */
 void rt_guardian_begin(const struct rt_guardian *guardian);
+
+/* Fits rt_patcher. It does not wait. */
+void rt_guardian_unpatch_muted(void *guardian, pid_t pid);
 
 /* Has it detach, as our death would. */
 void rt_guardian_end(const struct rt_guardian *guardian);

@@ -193,8 +193,15 @@ struct rt_error *rt_inject_attach(struct rt_address_space *space,
 struct rt_error *rt_inject_detach(struct rt_address_space *space, uint64_t ticket)
 {
 	RT_TRY(rt_mappings_read(space->pid, &space->mappings));
+	return rt_inject_call(space, "rt_agent_detach", (uint64_t[3]){ticket});
+}
+
+struct rt_error *rt_inject_call(const struct rt_address_space *space, const char *function,
+				const uint64_t numbers[static 3])
+{
 	RT_CLEANUP(rt_tracee_free_at) struct rt_tracee *tracee = NULL;
 	RT_TRY(rt_tracee_new(space, &tracee));
 	return call_agent(tracee, space,
-			  &(struct agent_call){.function = "rt_agent_detach", .numbers = {ticket}});
+			  &(struct agent_call){.function = function,
+					       .numbers = {numbers[0], numbers[1], numbers[2]}});
 }

@@ -1,5 +1,6 @@
 /* For a processor on which ringtrace cannot make another process's thread call a function. */
 #include "instrument/injection.h"
+#include "instrument/patch/halt.h"
 #include "instrument/snapshot.h"
 
 static struct rt_error *refusal(void)
@@ -17,6 +18,19 @@ struct rt_error *rt_inject_attach(struct rt_address_space *space,
 struct rt_error *rt_inject_detach(struct rt_address_space *space, uint64_t ticket)
 {
 	(void)space, (void)ticket;
+	return refusal();
+}
+
+struct rt_error *rt_inject_call(const struct rt_address_space *space, const char *function,
+				const uint64_t numbers[static 3])
+{
+	(void)space, (void)function, (void)numbers;
+	return refusal();
+}
+
+struct rt_error *rt_halt(const struct rt_address_space *space, const struct rt_halt_job *job)
+{
+	(void)space, (void)job;
 	return refusal();
 }
 

@@ -1,16 +1,19 @@
 #include "instrument/pattern_check.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/suggest.h"
 #include "instrument/dotnet.h"
+#include "instrument/patch/applying.h"
 #include "symbols/image.h"
 
-/* Each hooked file once. The names belong to the images, the targets and `copies`. */
+/* Each file once. The names belong to the images, the targets and `copies`. */
 struct catalogue {
 	RT_VECTOR(struct rt_image *) images;
 	struct rt_map seen_files;
-	rt_texts functions, modules;
+	/* `others` are the functions that only a --patch can give. */
+	rt_texts functions, others, modules;
 	RT_VECTOR(char *) copies;
 };
 
@@ -24,11 +27,12 @@ static void free_catalogue(struct catalogue *catalogue)
 	rt_vector_free(&catalogue->images);
 	rt_map_free(&catalogue->seen_files);
 	rt_vector_free(&catalogue->functions);
+	rt_vector_free(&catalogue->others);
 	rt_vector_free(&catalogue->modules);
 }
 
 static struct rt_error *add_module(struct catalogue *catalogue, const struct rt_target *target,
-				   const struct rt_mapping *code)
+				   const struct rt_mapping *code, rt_texts *functions)
 {
 	RT_CLEANUP(rt_close_fd) int fd = rt_target_open_file(target, code);
 	struct stat file;
@@ -38,15 +42,33 @@ static struct rt_error *add_module(struct catalogue *catalogue, const struct rt_
 	if (!was_seen || (*was_seen)++)
 		return was_seen ? NULL : rt_error_no_memory();
 	RT_TRY(RT_VECTOR_PUSH(&catalogue->modules, code->path));
+	if (!functions)
+		return NULL;
 	RT_TRY(RT_VECTOR_PUSH(&catalogue->images, NULL));
 	struct rt_image **image = &catalogue->images.items[catalogue->images.count - 1];
-	RT_TRY(rt_image_open(fd, code->path, &rt_debug_opener_direct, image));
+	rt_error_free(rt_image_open(fd, code->path, &rt_debug_opener_direct, image));
+	if (!*image)
+		return NULL;
 	RT_CLEANUP(rt_vector_free) rt_numbers addresses = {0};
 	RT_TRY(rt_image_list_functions(*image, &addresses));
 	RT_VECTOR_EACH (address, &addresses) {
 		struct rt_symbol symbol;
 		RT_TRY(rt_image_symbol(*image, *address, &symbol));
-		RT_TRY(RT_VECTOR_PUSH(&catalogue->functions, symbol.name));
+		RT_TRY(RT_VECTOR_PUSH(functions, symbol.name));
+	}
+	return NULL;
+}
+
+static struct rt_error *add_native(struct catalogue *catalogue, const struct rt_target *target,
+				   struct rt_chooser *chooser, bool patches_by_default)
+{
+	rt_texts *others = rt_chooser_has(chooser, RT_PATTERN_PATCH) ? &catalogue->others : NULL;
+	for (const struct rt_mapping *code = NULL;
+	     (code = rt_mappings_next_module(&target->mappings, code));) {
+		bool is_recorded = rt_target_has_hooks_in(target, code) ||
+				   rt_patch_takes_whole(chooser, target, code, patches_by_default);
+		RT_TRY(add_module(catalogue, target, code,
+				  is_recorded ? &catalogue->functions : others));
 	}
 	return NULL;
 }
@@ -91,23 +113,45 @@ static struct rt_error *check(const struct catalogue *catalogue, const struct rt
 			return NULL;
 	}
 	struct rt_suggestions near = {.typed = pattern->glob};
+	for (size_t i = 0; !is_module && i < catalogue->others.count; i++) {
+		if (rt_pattern_matches_function(pattern->glob, catalogue->others.items[i]))
+			return NULL;
+		rt_suggestions_consider(&near, catalogue->others.items[i]);
+	}
 	RT_VECTOR_EACH (name, names)
 		rt_suggestions_consider(&near, is_module ? basename(*name) : *name);
 	if (is_module)
-		return rt_suggestions_advise(&near,
-					     rt_error_new("--module '%s' matches no loaded "
-							  "assembly, or module that has hooks",
-							  pattern->glob),
-					     "give the name of its file");
+		return rt_suggestions_advise(
+			&near,
+			rt_error_new("--module '%s' matches no loaded assembly or module",
+				     pattern->glob),
+			"give the name of its file, with \".so\" if it is yet to be loaded");
 	return rt_suggestions_advise(
 		&near,
 		rt_error_new("--%s '%s' matches no function in the chosen assemblies, or the "
-			     "modules that have hooks",
+			     "modules that have hooks or can be patched",
 			     rt_pattern_option(pattern->kind), pattern->glob),
 		"a name includes its namespace and class");
 }
 
-struct rt_error *rt_check_patterns(const struct rt_chooser *chooser, const rt_targets *targets)
+static bool awaits_library(const struct catalogue *catalogue, const struct rt_pattern *pattern,
+			   void (*tell)(const char *text))
+{
+	if (pattern->kind != RT_PATTERN_MODULE || !strstr(pattern->glob, ".so"))
+		return false;
+	struct rt_error *err = check(catalogue, pattern);
+	char text[PATH_MAX];
+	snprintf(text, sizeof(text),
+		 "--module '%s' matches no library yet; one that is loaded later will be recorded",
+		 pattern->glob);
+	if (err)
+		tell(text);
+	rt_error_free(err);
+	return err != NULL;
+}
+
+struct rt_error *rt_check_patterns(struct rt_chooser *chooser, bool patches_by_default,
+				   void (*tell)(const char *text), const rt_targets *targets)
 {
 	RT_CLEANUP(rt_free) char *lines = strdup(rt_chooser_text(chooser));
 	if (!lines)
@@ -125,10 +169,12 @@ struct rt_error *rt_check_patterns(const struct rt_chooser *chooser, const rt_ta
 				: NULL;
 		if (err)
 			return rt_error_wrap(err, "cannot attach to process %d", target->pid);
-		RT_VECTOR_EACH (code, &target->hooked)
-			RT_TRY(add_module(&catalogue, target, *code));
+		RT_TRY(add_native(&catalogue, target, chooser, patches_by_default));
 	}
+	bool is_open = false;
 	for (size_t i = 0; i < choice.count; i++)
+		is_open |= awaits_library(&catalogue, &choice.patterns[i], tell);
+	for (size_t i = 0; !is_open && i < choice.count; i++)
 		RT_TRY(check(&catalogue, &choice.patterns[i]));
 	return NULL;
 }

@@ -97,6 +97,13 @@ struct rt_error *rt_proc_status(pid_t id, struct rt_proc_status *out)
 	return NULL;
 }
 
+bool rt_proc_has_ended(pid_t id)
+{
+	struct rt_proc_status status = {.state = 'Z'};
+	rt_error_free(rt_proc_status(id, &status));
+	return status.state == 'Z' || status.state == 'X';
+}
+
 bool rt_proc_shares_namespace(pid_t pid, const char *kind)
 {
 	char ours[64], theirs[64];
@@ -160,6 +167,17 @@ const struct rt_mapping *rt_mappings_find(const struct rt_mappings *mappings, co
 	RT_VECTOR_EACH (mapping, &mappings->list) {
 		if (mapping->base && fnmatch(glob, basename(mapping->path), 0) == 0)
 			return mapping;
+	}
+	return NULL;
+}
+
+const struct rt_mapping *rt_mappings_next_module(const struct rt_mappings *mappings,
+						 const struct rt_mapping *code)
+{
+	for (size_t i = code ? code - mappings->list.items : 0; i < mappings->list.count; i++) {
+		const struct rt_mapping *next = &mappings->list.items[i];
+		if (next->is_code && next->base && (!code || next->base != code->base))
+			return next;
 	}
 	return NULL;
 }

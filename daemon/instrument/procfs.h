@@ -30,6 +30,9 @@ struct rt_proc_status {
 /* `id` may be a thread's. */
 RT_MUST_CHECK struct rt_error *rt_proc_status(pid_t id, struct rt_proc_status *out);
 
+/* Of a thread, which may be waiting to be reaped. */
+bool rt_proc_has_ended(pid_t id);
+
 /* Whether the process has our namespace of this kind, such as "net". */
 bool rt_proc_shares_namespace(pid_t pid, const char *kind);
 
@@ -54,6 +57,10 @@ void rt_mappings_free(struct rt_mappings *mappings);
 
 /* The first whose file's name matches, or NULL. A memfd's name begins with "memfd:". */
 const struct rt_mapping *rt_mappings_find(const struct rt_mappings *mappings, const char *glob);
+
+/* The first code of the module after that of `code`, or of the first module; NULL at the end. */
+const struct rt_mapping *rt_mappings_next_module(const struct rt_mappings *mappings,
+						 const struct rt_mapping *code);
 
 /* Appends its arguments, and then NULL. They point into *text, which the caller frees. */
 RT_MUST_CHECK struct rt_error *rt_proc_command(pid_t pid, char **text, rt_texts *out);

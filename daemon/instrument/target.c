@@ -32,6 +32,25 @@ static const struct {
 	{"DotNetRuntimeInfo", true, RT_OFFERS_DOTNET},
 };
 
+bool rt_target_has_hooks_in(const struct rt_target *target, const struct rt_mapping *module)
+{
+	RT_VECTOR_EACH (hooked, &target->hooked) {
+		if ((*hooked)->base == module->base)
+			return true;
+	}
+	return false;
+}
+
+bool rt_target_is_executable(const struct rt_target *target, const struct rt_mapping *mapping)
+{
+	char name[32], executable[PATH_MAX] = "";
+	snprintf(name, sizeof(name), "/proc/%d/exe", target->pid);
+	size_t length = strlen(mapping->path);
+	return readlink(name, executable, sizeof(executable) - 1) > 0 &&
+	       strncmp(executable, mapping->path, length) == 0 &&
+	       (!executable[length] || strcmp(executable + length, " (deleted)") == 0);
+}
+
 int rt_target_open_file(const struct rt_target *target, const struct rt_mapping *mapping)
 {
 	const int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY;
@@ -42,12 +61,7 @@ int rt_target_open_file(const struct rt_target *target, const struct rt_mapping 
 	int fd = rt_proc_open(target->pid, name, flags);
 	if (fd >= 0)
 		return fd;
-	char executable[PATH_MAX] = "";
-	snprintf(name, sizeof(name), "/proc/%d/exe", target->pid);
-	size_t length = strlen(mapping->path);
-	if (readlink(name, executable, sizeof(executable) - 1) > 0 &&
-	    strncmp(executable, mapping->path, length) == 0 &&
-	    (!executable[length] || strcmp(executable + length, " (deleted)") == 0))
+	if (rt_target_is_executable(target, mapping))
 		return rt_proc_open(target->pid, "exe", flags);
 	snprintf(name, sizeof(name), "root%s", mapping->path);
 	return rt_proc_open(target->pid, name, flags);
@@ -137,13 +151,9 @@ struct rt_error *rt_target_read(pid_t pid, struct rt_map *known_files, struct rt
 	}
 	if (err)
 		return explain_denial(err, out);
-	uintptr_t last_base = 0;
-	RT_VECTOR_EACH (mapping, &out->mappings.list) {
-		if (!mapping->is_code || !mapping->base || mapping->base == last_base)
-			continue;
-		last_base = mapping->base;
-		RT_TRY(look_at_module(out, mapping, known_files));
-	}
+	for (const struct rt_mapping *code = NULL;
+	     (code = rt_mappings_next_module(&out->mappings, code));)
+		RT_TRY(look_at_module(out, code, known_files));
 	if (out->offers & RT_OFFERS_DOTNET)
 		out->dotnet_obstacle = rt_dotnet_obstacle(pid);
 	return NULL;
@@ -183,9 +193,6 @@ static struct rt_error *obstacle_in_program(const struct rt_target *target)
 				    target->rival->path);
 	if (target->dotnet_obstacle && !(target->offers & RT_OFFERS_HOOKS))
 		return rt_error_new("%s", target->dotnet_obstacle);
-	if (!target->offers)
-		return rt_error_new("it has no hooks and no .NET; compile it with $(ringtrace "
-				    "cflags), or with -finstrument-functions");
 	return NULL;
 }
 

@@ -44,6 +44,9 @@ static inline bool rt_target_admits_profiler(const struct rt_target *target)
 /* Why it cannot be attached to, or NULL. An error's code is EBUSY if it is being recorded. */
 RT_MUST_CHECK struct rt_error *rt_target_obstacle(const struct rt_target *target);
 
+bool rt_target_has_hooks_in(const struct rt_target *target, const struct rt_mapping *module);
+bool rt_target_is_executable(const struct rt_target *target, const struct rt_mapping *mapping);
+
 /* The file behind one of its mappings, or -1. */
 int rt_target_open_file(const struct rt_target *target, const struct rt_mapping *mapping);
 

@@ -57,3 +57,6 @@ RT_MUST_CHECK struct rt_error *rt_tracee_system_call(struct rt_tracee *tracee, l
 
 /* Lets the thread go on as it was. A system call that the stop broke into starts again. */
 void rt_tracee_release(struct rt_tracee *tracee);
+
+/* A stopped thread stands still whenever we wait for a processor. Only root can prevent that. */
+void rt_hurry(bool is_urgent);

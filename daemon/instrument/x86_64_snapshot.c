@@ -87,13 +87,6 @@ static size_t serve_stopped(const struct pause *pause)
 	return awaited;
 }
 
-static bool is_zombie(pid_t tid)
-{
-	struct rt_proc_status status = {.state = 'Z'};
-	rt_error_free(rt_proc_status(tid, &status));
-	return status.state == 'Z';
-}
-
 /* All are interrupted before any goes on, so that the copies show one moment. */
 static void *run_pause(void *argument)
 {
@@ -102,7 +95,7 @@ static void *run_pause(void *argument)
 		if (ptrace(PTRACE_SEIZE, thread->tid, 0, 0) == 0)
 			thread->problem = has_not_stopped;
 		else
-			thread->problem = is_zombie(thread->tid) ? has_ended : is_denied;
+			thread->problem = rt_proc_has_ended(thread->tid) ? has_ended : is_denied;
 		pause->seized += thread->problem == has_not_stopped;
 	}
 	RT_VECTOR_EACH (thread, pause->threads) {

@@ -136,8 +136,7 @@ static int next_stop(struct rt_tracee *tracee)
 	return WSTOPSIG(status) | (status >> 16 ? EVENT_STOP : 0);
 }
 
-/* The thread stands still whenever we wait for a processor. Only root can prevent that. */
-static void hurry(bool is_urgent)
+void rt_hurry(bool is_urgent)
 {
 	sched_setscheduler(0, is_urgent ? SCHED_FIFO : SCHED_OTHER,
 			   &(struct sched_param){is_urgent});
@@ -151,7 +150,7 @@ struct rt_error *rt_tracee_stop(struct rt_tracee *tracee, pid_t thread, struct r
 		return rt_error_coded(errno == EPERM ? EPERM : EAGAIN,
 				      "ptrace is denied: a debugger has attached, or a security "
 				      "policy forbids it");
-	hurry(true);
+	rt_hurry(true);
 	request(tracee, PTRACE_INTERRUPT, 0, NULL);
 	int stop = next_stop(tracee);
 	struct user_regs_struct *registers = &tracee->saved.registers;
@@ -164,7 +163,7 @@ struct rt_error *rt_tracee_stop(struct rt_tracee *tracee, pid_t thread, struct r
 	    !request(tracee, PTRACE_GETSIGMASK, sizeof(uint64_t), &tracee->saved.blocked_signals)) {
 		request(tracee, PTRACE_DETACH, 0,
 			(void *)(uintptr_t)(stop & EVENT_STOP ? 0 : stop));
-		hurry(false);
+		rt_hurry(false);
 		return is_gone ? rt_address_space_gone()
 			       : rt_error_coded(EAGAIN,
 						"it is stopped, or takes one signal after another");
@@ -412,5 +411,5 @@ void rt_tracee_release(struct rt_tracee *tracee)
 	/* If it was killed meanwhile, its parent hears of that only after we have. */
 	if (!request(tracee, PTRACE_DETACH, 0, NULL))
 		next_stop(tracee);
-	hurry(false);
+	rt_hurry(false);
 }

@@ -145,7 +145,7 @@ static struct rt_error *route(struct rt_recordings *table, const struct rt_calle
 	struct rt_running *running = NULL;
 	if (greeting->type == RT_GREETING_PROCESS)
 		RT_TRY(find_or_start(table, *caller, greeting, &running));
-	else if (greeting->type == RT_GREETING_MODULE)
+	else if (greeting->type == RT_GREETING_MODULE || greeting->type == RT_GREETING_PATCH)
 		running = find_by_member(table, caller, caller->pid, true);
 	if (!running)
 		return NULL;

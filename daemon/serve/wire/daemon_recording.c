@@ -125,6 +125,8 @@ static struct rt_error *begin(char *const *command, const struct rt_choice_optio
 	request.n_modules = choice->modules.count;
 	request.stacks = (char **)choice->stacks.items;
 	request.n_stacks = choice->stacks.count;
+	request.patches = (char **)choice->patches.items;
+	request.n_patches = choice->patches.count;
 	request.budget = choice->budget;
 	request.is_attached = is_attached;
 	request.jit = choice->jit;

@@ -11,6 +11,7 @@
 #include <sys/timerfd.h>
 
 #include "base/units.h"
+#include "instrument/patch/service.h"
 #include "proto/clock.h"
 #include "serve/log.h"
 #include "serve/recordings/collector/confinement.h"
@@ -36,6 +37,7 @@ struct child {
 	struct rt_supply supply;
 	struct rt_launcher launcher;
 	struct rt_session session;
+	struct rt_patch_service patching;
 
 	uint64_t grace_ns, agents, idle_ticks, processes_at_tick;
 	bool must_stop, has_given_up, has_told_of_absence;
@@ -222,6 +224,7 @@ static struct rt_error *open_session(struct child *child, struct rt_chooser **ch
 		.modules = texts_of(begin->modules, begin->n_modules),
 		.budget = begin->budget,
 		.stacks = texts_of(begin->stacks, begin->n_stacks),
+		.patches = texts_of(begin->patches, begin->n_patches),
 		.jit = begin->jit,
 		.fast = begin->fast,
 		.summary = begin->summary,
@@ -242,6 +245,7 @@ static struct rt_error *open_session(struct child *child, struct rt_chooser **ch
 		.host = &child->host,
 		.sink = rt_supply_sink(&child->supply),
 		.chooser = *chooser,
+		.patcher = rt_patch_service_patcher(&child->patching),
 	};
 	return rt_session_open(&child->session, RT_CHILD_RECORDING_FILE_FD, command, options);
 }
@@ -293,6 +297,7 @@ static void close_child(struct child *child)
 		rt_link_give_up(&child->link);
 	child->has_given_up = true;
 	rt_session_close(&child->session);
+	rt_patch_service_free(&child->patching);
 	rt_link_close(&child->link);
 }
 

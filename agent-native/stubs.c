@@ -1,0 +1,158 @@
+#include "agent-native/stubs.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "agent-native/gate.h"
+#include "agent-native/modules.h"
+#include "agent-native/process.h"
+#include "agent-native/remarks.h"
+#include "agent-native/state.h"
+
+enum {
+	PAGE_BYTES = 4096,
+	SEARCH_STEP = 1 << 20,
+	/* Below this, a null pointer with an offset is to go on faulting. */
+	LEAST_ADDRESS = 2 << 20,
+	REACH = INT32_MAX - SEARCH_STEP,
+};
+
+RT_EXPORT struct rt_stub_list rt_agent_stubs;
+
+#define EACH_PLACE(place)                                            \
+	for (struct rt_stub_place * (place) = rt_agent_stubs.places; \
+	     (place) < rt_agent_stubs.places + rt_agent_stubs.count; (place)++)
+
+static bool is_in_reach(const struct rt_patch_offer *offer, uintptr_t area)
+{
+	return area + offer->size <= offer->module_start + REACH &&
+	       offer->module_end <= area + REACH;
+}
+
+/* At `address`, or wherever the kernel likes if that is 0. Gives 0 unless it is in reach. */
+static uintptr_t try_mapping(const struct rt_patch_offer *offer, uintptr_t address)
+{
+	long area = RT_SYSCALL(SYS_mmap, address, offer->size, PROT_READ | PROT_EXEC,
+			       MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED_NOREPLACE : 0),
+			       -1, 0);
+	if (area < 0 || is_in_reach(offer, area))
+		return area < 0 ? 0 : area;
+	RT_SYSCALL(SYS_munmap, area, offer->size);
+	errno = EEXIST;
+	return 0;
+}
+
+/* Above a module the heap or the stack may have to grow, so that is the last resort, and far up. */
+static uintptr_t map_near(const struct rt_patch_offer *offer)
+{
+	uintptr_t area = try_mapping(offer, 0);
+	for (intptr_t at = (intptr_t)(offer->module_start - offer->size) & -PAGE_BYTES;
+	     !area && errno == EEXIST && at >= LEAST_ADDRESS && is_in_reach(offer, at);
+	     at -= SEARCH_STEP)
+		area = try_mapping(offer, at);
+	for (uintptr_t at = (offer->module_start + REACH - offer->size) & -PAGE_BYTES;
+	     !area && errno == EEXIST && at <= UINT32_MAX && at > offer->module_end;
+	     at -= SEARCH_STEP)
+		area = try_mapping(offer, at);
+	errno = errno == EEXIST ? ENOMEM : errno;
+	return area;
+}
+
+static bool has_lost_its_module(const struct rt_stub_place *place,
+				const struct rt_patch_offer *arrived)
+{
+	if (place->module_start < arrived->module_end && arrived->module_start < place->module_end)
+		return place->module_start != arrived->module_start ||
+		       place->module_end != arrived->module_end;
+	struct dl_find_object object;
+	return _dl_find_object((void *)place->module_start, &object) != 0;
+}
+
+struct rt_stub_place *rt_stubs_place(const struct rt_patch_offer *offer)
+{
+	struct rt_stub_place *vacant = rt_agent_stubs.places + rt_agent_stubs.count;
+	EACH_PLACE(place)
+	{
+		if (place->area && has_lost_its_module(place, offer)) {
+			rt_modules_unloaded(place->module_start, place->module_end);
+			RT_SYSCALL(SYS_munmap, place->area, place->size);
+			*place = (struct rt_stub_place){0};
+		}
+		if (place->module_start == offer->module_start && place->size == offer->size)
+			return place;
+		/* Planned in another way. A thread may yet be in the old area, so that stays. */
+		if (place->module_start == offer->module_start)
+			*place = (struct rt_stub_place){0};
+		vacant = place->area ? vacant : place;
+	}
+	errno = ENOMEM;
+	uintptr_t area = vacant < rt_agent_stubs.places + RT_MOST_STUB_AREAS ? map_near(offer) : 0;
+	if (!area)
+		return NULL;
+	*vacant = (struct rt_stub_place){.module_start = offer->module_start,
+					 .module_end = offer->module_end,
+					 .area = area,
+					 .size = offer->size};
+	rt_agent_stubs.count += vacant == rt_agent_stubs.places + rt_agent_stubs.count;
+	return vacant;
+}
+
+static const struct rt_stub_table *table_of(const struct rt_stub_place *place)
+{
+	return (const void *)(place->area + ((const struct rt_stub_area *)place->area)->table);
+}
+
+void rt_stubs_publish(struct rt_stub_place *place, bool is_inherited)
+{
+	const struct rt_stub_table *table = table_of(place);
+	place->is_in_use = true;
+	atomic_store_explicit(&rt_agent.ring.header->has_hooks, 1, memory_order_relaxed);
+	if (!is_inherited)
+		rt_module_admit(place->module_start);
+	uint16_t module = rt_module_number(place->module_start);
+	/* A library that comes back keeps its number, and the collector knows it. */
+	if (place->listing_ring_id == rt_agent.ring_id &&
+	    ((const struct rt_stub_table *)place->listing)->module == module)
+		return;
+	struct rt_ring_text text =
+		rt_process_reserve_text(rt_stub_listing_size(table->function_count) + sizeof(long));
+	if (!text.size)
+		return;
+	uint32_t padding = -text.offset % sizeof(long);
+	text = (struct rt_ring_text){text.offset + padding, text.size - sizeof(long)};
+	struct rt_stub_table *listing = memcpy(rt_agent.ring.text + text.offset, table, text.size);
+	listing->module = module;
+	listing->is_inherited = is_inherited;
+	place->listing = (uintptr_t)listing;
+	place->listing_ring_id = rt_agent.ring_id;
+	rt_remark_text(RT_REMARK_PATCHED, text);
+}
+
+void rt_stubs_inherit(void)
+{
+	EACH_PLACE(place)
+	{
+		if (place->is_in_use)
+			rt_stubs_publish(place, true);
+	}
+}
+
+uintptr_t rt_stubs_origin(uintptr_t address)
+{
+	EACH_PLACE(place)
+	{
+		if (address - place->area >= place->size)
+			continue;
+		const struct rt_stub_table *table = table_of(place);
+		uint32_t low = 0;
+		for (uint32_t high = table->function_count; low + 1 < high;) {
+			uint32_t middle = low + ((high - low) / 2);
+			*(table->functions[middle].stub < address - place->area ? &low : &high) =
+				middle;
+		}
+		return place->module_start + table->functions[low].entry + 1;
+	}
+	return address;
+}

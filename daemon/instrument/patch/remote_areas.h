@@ -1,0 +1,32 @@
+/* A guardian's copies of the areas in another process. Nothing that is read there is trusted. */
+#pragma once
+
+#include "instrument/address_space.h"
+#include "proto/stubs.h"
+
+struct rt_remote_area {
+	struct rt_stub_place place;
+	/* Where the process has that, and the table. */
+	uint64_t place_address, table_address;
+	/* NULL until it is read or made. */
+	struct rt_stub_table *table;
+};
+
+typedef RT_VECTOR(struct rt_remote_area) rt_remote_areas;
+
+/* Appends those that the agent lists, if it is there. */
+RT_MUST_CHECK struct rt_error *rt_remote_areas_list(const struct rt_address_space *space,
+						    rt_remote_areas *out);
+void rt_remote_areas_free(rt_remote_areas *areas);
+
+RT_MUST_CHECK struct rt_error *rt_remote_area_read_table(const struct rt_address_space *space,
+							 struct rt_remote_area *area);
+
+/* As rt_patch_take_step(). */
+bool rt_remote_area_take_step(const struct rt_address_space *space,
+			      const struct rt_remote_area *area, enum rt_patch_step step);
+
+/* The patch that `step` is about to change at `address`, or NULL. */
+const struct rt_stub_patch *rt_remote_area_patch_at(const struct rt_address_space *space,
+						    const struct rt_remote_area *area,
+						    uint64_t address, enum rt_patch_step step);
