@@ -17,6 +17,7 @@ struct search {
 };
 
 struct search_part {
+	const struct rt_walker *walker;
 	RT_VECTOR(struct rt_ending) ended;
 	uint32_t left_open;
 };
@@ -38,7 +39,8 @@ RT_INLINE struct rt_error *note_turnover(void *context, const struct rt_frame *f
 	else if (RT_UNLIKELY(frame->tag))
 		return RT_VECTOR_PUSH(&part->ended,
 				      (struct rt_ending){now->ticks, end, RT_NONE, now->exception,
-							 frame->untimed});
+							 frame->untimed,
+							 rt_exit_event(part->walker, now, end)});
 	return NULL;
 }
 
@@ -48,6 +50,7 @@ static struct rt_error *search_block(void *answer, void *own, struct rt_walker *
 	struct search *search = answer;
 	struct search_part *part = own;
 	struct rt_selection *selection = search->selection;
+	part->walker = walker;
 	part->ended.count = part->left_open = 0;
 	RT_TRY(rt_walk(walker, &visitor, part));
 
@@ -121,7 +124,9 @@ RT_INLINE struct rt_error *store_ending(void *context, const struct rt_frame *fr
 {
 	struct pairing *pairing = context;
 	struct rt_walker *walker = pairing->walker;
-	struct rt_ending ending = {now->ticks, end, RT_NONE, now->exception, frame->untimed};
+	struct rt_ending ending = {now->ticks,	   end,
+				   RT_NONE,	   now->exception,
+				   frame->untimed, rt_exit_event(walker, now, end)};
 	if (end == RT_END_CARRIED) {
 		ending.end = RT_END_UNFINISHED;
 		if (pairing->later != RT_NONE)
@@ -129,8 +134,8 @@ RT_INLINE struct rt_error *store_ending(void *context, const struct rt_frame *fr
 		pairing->later = ending.outer;
 	}
 	if (ending.ticks >= walker->range.until)
-		ending = (struct rt_ending){walker->range.until, RT_END_UNFINISHED, RT_NONE, 0,
-					    false};
+		ending = (struct rt_ending){
+			walker->range.until, RT_END_UNFINISHED, RT_NONE, 0, false, 0};
 	walker->endings.items[frame->tag] = ending;
 	return NULL;
 }

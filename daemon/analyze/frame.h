@@ -33,6 +33,8 @@ struct rt_frame {
 	 * call that read the clock as it began, and not as it ended, gets this as it is left.
 	 */
 	bool untimed;
+	/* The number of its entry among its thread's events; 0 if it appeared without one. */
+	uint64_t entry;
 	/* See rt_held_time. */
 	rt_time owed;
 };

@@ -52,7 +52,8 @@ RT_INLINE struct rt_error *weigh_call(void *context, const struct rt_frame *fram
 		return add_call(part, frame,
 				(struct rt_ending){.ticks = now->ticks,
 						   .end = end,
-						   .exception = now->exception});
+						   .exception = now->exception,
+						   .exit = rt_exit_event(part->walker, now, end)});
 	return NULL;
 }
 

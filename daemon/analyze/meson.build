@@ -36,6 +36,7 @@ analyze_dep = declare_dependency(
       'tallies.c',
       'timeline.c',
       'tree.c',
+      'value_words.c',
       'walker.c',
       'words.c',
     ),

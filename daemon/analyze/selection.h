@@ -52,6 +52,8 @@ struct rt_ending {
 	uint32_t exception;
 	/* As in rt_frame. */
 	bool untimed;
+	/* See rt_exit_event(). */
+	uint64_t exit;
 };
 
 /* A block to read. A run is a thread's pieces with no block missing between them. */

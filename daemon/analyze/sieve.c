@@ -134,6 +134,7 @@ RT_INLINE struct rt_error *sift_enter(void *context, struct rt_frame *frame,
 		.tag = number,
 		.origin = frame->origin,
 		.untimed = frame->untimed,
+		.entry = frame->entry,
 	};
 	return sieve->phase == IN_RANGE ? show_enter(sieve, sieve->top, now, arrival) : NULL;
 }

@@ -44,6 +44,7 @@ struct rt_call rt_call_of(const struct rt_walker *walker, const struct rt_frame 
 	const struct rt_trace *trace = walker->selection->trace;
 	uint64_t start = rt_trace_time(trace, walker->process, frame->start_ticks);
 	uint64_t end = rt_trace_time(trace, walker->process, ending->ticks);
+	bool has_values = trace->functions.items[rt_callee_function(frame->callee)].typed;
 	return (struct rt_call){
 		.thread = walker->piece->block->thread,
 		.callee = frame->callee,
@@ -54,6 +55,7 @@ struct rt_call rt_call_of(const struct rt_walker *walker, const struct rt_frame 
 		.exception = ending->exception,
 		.start_ns = start,
 		.duration_ns = MAX(end, start) - start,
+		.events = {has_values ? frame->entry : 0, has_values ? ending->exit : 0},
 	};
 }
 

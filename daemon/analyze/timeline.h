@@ -3,6 +3,7 @@
 
 #include "analyze/walker.h"
 #include "base/map.h"
+#include "trace/values.h"
 
 struct rt_call {
 	uint32_t thread, callee;
@@ -19,6 +20,8 @@ struct rt_call {
 	uint32_t exception;
 	/* The start counts from that of the trace. */
 	uint64_t start_ns, duration_ns;
+	/* Zeros unless its function has values. */
+	struct rt_call_events events;
 };
 
 /* The call that a frame of the walker's block is. */
@@ -28,11 +31,12 @@ struct rt_call rt_call_of(const struct rt_walker *walker, const struct rt_frame 
 /* The type of the exception that ended the call, or NULL. */
 const char *rt_call_exception(const struct rt_trace *trace, const struct rt_call *call);
 
-/* Equal for calls that read alike, but for their place and times. */
+/* Equal for calls that read alike, but for their place and times. No two with values do. */
 static inline uint64_t rt_call_likeness(const struct rt_call *call)
 {
 	return rt_map_mix((uint64_t)call->callee << 32 | call->exception,
-			  call->origin << 5 | call->end << 1 | call->untimed);
+			  call->events.entry << 9 | call->origin << 5 | call->end << 1 |
+				  call->untimed);
 }
 
 struct rt_timeline;

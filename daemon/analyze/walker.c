@@ -90,6 +90,7 @@ struct rt_error *rt_walker_rewind(struct rt_walker *walker)
 					  ? RT_FRAME_INHERITED
 					  : MIN(open.origin, RT_FRAME_INHERITED),
 			.untimed = open.callee & RT_CALLEE_UNTIMED,
+			.entry = open.origin == RT_FRAME_CALLED ? open.events : 0,
 		};
 		RT_TRY(translate(walker, open.callee, &frame->callee));
 	}

@@ -75,6 +75,13 @@ RT_MUST_CHECK struct rt_error *rt_walker_take(struct rt_walker *walker,
 					      struct rt_piece *piece, const Rt__Columns *columns);
 void rt_walker_free(struct rt_walker *walker);
 
+/* As a frame is left: the number of its return among its thread's events, or 0 if it had none. */
+RT_INLINE uint64_t rt_exit_event(const struct rt_walker *walker, const struct rt_instant *now,
+				 enum rt_end end)
+{
+	return end == RT_END_RETURNED ? walker->piece->block->events_before + now->events : 0;
+}
+
 /* The rest is the walk's own. */
 
 /* Any op but a call or a return with a short delta. */
@@ -105,6 +112,7 @@ struct rt_walk {
 	void *context;
 	struct rt_frame *base, *top, *limit;
 	struct rt_instant now;
+	uint64_t events_before;
 	/* Time that passed in ops which the visitor does not see. */
 	rt_time unseen;
 	struct rt_held_time held;
@@ -147,6 +155,7 @@ RT_INLINE struct rt_error *rt_walk_push(struct rt_walk *walk, const struct rt_vi
 	frame->callee = op->callee;
 	frame->origin = op->origin;
 	frame->untimed = op->untimed;
+	frame->entry = op->origin == RT_FRAME_CALLED ? walk->events_before + walk->now.events : 0;
 	return rt_walk_enter(walk, visitor, kind,
 			     op->origin == RT_FRAME_CALLED ? RT_ARRIVAL_CALLED
 							   : RT_ARRIVAL_REOPENED);
@@ -230,6 +239,7 @@ RT_INLINE struct rt_error *rt_walk_as(struct rt_walker *walker, const struct rt_
 		.top = walker->frames.items,
 		.limit = walker->frames.items + walker->frames.count - 1,
 		.now.ticks = piece->block->start_ticks,
+		.events_before = piece->block->events_before,
 	};
 	while (walk.top < walk.base + piece->block->depth) {
 		walk.top++;

@@ -44,10 +44,15 @@ void rt_json_string(struct rt_json *json, const char *key, const char *text)
 	rt_write_json_string(json->out, text);
 }
 
-void rt_json_count(struct rt_json *json, const char *key, uint64_t count)
+void rt_json_literal(struct rt_json *json, const char *key, const char *text)
 {
 	begin_value(json, key);
-	fputs(rt_format_fixed(count, 0).text, json->out);
+	fputs(text, json->out);
+}
+
+void rt_json_count(struct rt_json *json, const char *key, uint64_t count)
+{
+	rt_json_literal(json, key, rt_format_fixed(count, 0).text);
 }
 
 void rt_json_number(struct rt_json *json, const char *key, double number, int decimals)

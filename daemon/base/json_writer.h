@@ -25,5 +25,7 @@ void rt_json_string(struct rt_json *json, const char *key, const char *text);
 void rt_json_count(struct rt_json *json, const char *key, uint64_t count);
 /* `number` must be finite. */
 void rt_json_number(struct rt_json *json, const char *key, double number, int decimals);
+/* `text` is a number, true or false. */
+void rt_json_literal(struct rt_json *json, const char *key, const char *text);
 void rt_json_bool(struct rt_json *json, const char *key, bool value);
 void rt_json_null(struct rt_json *json, const char *key);

@@ -101,6 +101,7 @@ RT_INLINE struct rt_error *enter(void *context, struct rt_frame *frame,
 	slice->start = slicer->now;
 	slice->untimed = frame->untimed;
 	slice->callees_ns = 0;
+	slice->events = (struct rt_call_events){frame->entry, 0};
 	return slicer->writer->begin ? slicer->writer->begin(slicer->context, slice) : NULL;
 }
 
@@ -113,6 +114,8 @@ RT_INLINE struct rt_error *leave(void *context, const struct rt_frame *frame,
 		return NULL;
 	RT_TRY(abandon_from(slicer, frame->tag));
 	slicer->open.items[slicer->open.count - 1].untimed = frame->untimed;
+	slicer->open.items[slicer->open.count - 1].events.exit =
+		rt_exit_event(&slicer->walker, now, end);
 	bool has_type = end == RT_END_THROWN && now->exception;
 	return end_slice(slicer, end,
 			 has_type ? slicer->walker.process->labels.items[now->exception] : NULL);

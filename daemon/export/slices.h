@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "analyze/walker.h"
+#include "trace/values.h"
 
 struct rt_slice_time {
 	/* Since the start of the trace. It never goes back within a thread. */
@@ -36,6 +37,7 @@ struct rt_slice {
 	const char *exception;
 	/* The corrected length of its callees. */
 	int64_t callees_ns;
+	struct rt_call_events events;
 };
 
 static inline int64_t rt_slice_corrected_ns(const struct rt_slice *slice)
