@@ -112,7 +112,8 @@ def native_round(scale: float) -> NativeRound:
 
 def dotnet_rounds(version: int, settings: Settings) -> list[Added]:
     program = build(version, "tests/bench/programs/Invoices.cs")
-    options = ("--module", "System.Text.Json")
+    # That cache is swept by the clock, so its calls differ from run to run.
+    options = ("--module", "System.Text.Json", "--skip", "*.ReflectionEmitCaching*")
     calls_before_timing = trace([*program, "0"], *options)[1].total()
     command = [*program, str(max(1, round(ROUND_TRIPS * settings.scale)))]
     return [added_by_modes(command, calls_before_timing, *options) for _ in range(settings.rounds)]
