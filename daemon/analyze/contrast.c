@@ -20,6 +20,9 @@ struct follower {
 	uint64_t max_depth;
 	uint32_t depth;
 	bool is_last_piece, is_over;
+	/* The node that the last event left, or 0. */
+	uint32_t left;
+	struct rt_stretch longest;
 };
 
 static void clear_figures(struct rt_call_paths *paths)
@@ -34,6 +37,12 @@ RT_INLINE bool is_too_deep(const struct follower *follower)
 	return follower->depth - follower->call->depth >= follower->max_depth;
 }
 
+RT_INLINE void note_stretch(struct follower *follower, uint32_t node, const struct rt_instant *now)
+{
+	if (node && now->elapsed[RT_NS] > follower->longest.ns)
+		follower->longest = (struct rt_stretch){now->elapsed[RT_NS], node, follower->left};
+}
+
 RT_INLINE struct rt_error *follow_enter(void *context, struct rt_frame *frame,
 					const struct rt_instant *now, enum rt_arrival arrival)
 {
@@ -41,6 +50,9 @@ RT_INLINE struct rt_error *follow_enter(void *context, struct rt_frame *frame,
 	const struct rt_found_call *call = follower->call;
 	follower->depth++;
 	frame->tag = frame[-1].tag;
+	note_stretch(follower, frame->tag, now);
+	if (arrival != RT_ARRIVAL_CARRIED)
+		follower->left = 0;
 	if (frame->tag && is_too_deep(follower))
 		return rt_call_paths_leave(follower->paths, frame, now, RT_END_CARRIED);
 	if (frame->tag)
@@ -58,8 +70,11 @@ RT_INLINE struct rt_error *follow_leave(void *context, const struct rt_frame *fr
 					const struct rt_instant *now, enum rt_end end)
 {
 	struct follower *follower = context;
+	note_stretch(follower, frame->tag, now);
 	if (is_too_deep(follower))
 		end = RT_END_CARRIED;
+	if (end != RT_END_CARRIED)
+		follower->left = frame->tag;
 	if (follower->depth-- == follower->call->depth && frame->tag)
 		follower->is_over =
 			follower->is_last_piece && now->events == follower->call->end_events;
@@ -67,7 +82,7 @@ RT_INLINE struct rt_error *follow_leave(void *context, const struct rt_frame *fr
 }
 
 static struct rt_error *add_call(struct rt_selection *selection, const struct rt_found_call *call,
-				 uint64_t depth, struct rt_call_paths *paths)
+				 uint64_t depth, struct rt_contrast *contrast)
 {
 	static const struct rt_visitor visitor = {follow_enter, follow_leave};
 	struct rt_piece *last = &selection->pieces.items[call->piece];
@@ -75,12 +90,13 @@ static struct rt_error *add_call(struct rt_selection *selection, const struct rt
 	while (piece->block != piece->run && piece->block->start_ticks >= call->start_ticks)
 		piece--;
 	RT_CLEANUP(rt_walker_free) struct rt_walker walker = {.selection = selection};
-	struct follower follower = {call, paths, depth ?: UINT64_MAX, .depth = 0};
+	struct follower follower = {call, &contrast->slow.paths, depth ?: UINT64_MAX, .depth = 0};
 	for (; piece <= last; piece++) {
 		follower.is_last_piece = piece == last;
 		RT_TRY(rt_walker_load(&walker, piece));
 		RT_TRY(rt_visit(&walker, &visitor, &follower));
 	}
+	contrast->longest = follower.longest;
 	return NULL;
 }
 
@@ -104,7 +120,7 @@ static struct rt_error *build_trees(struct rt_selection *selection, const struct
 	if (slow->typical.depth) {
 		/* One may be an inlined copy, and the other not. */
 		struct rt_call_paths *typical = &contrast->typical.paths;
-		RT_TRY(add_call(selection, &slow->typical, depth, paths));
+		RT_TRY(add_call(selection, &slow->typical, depth, contrast));
 		RT_TRY(copy_paths(typical, paths, true));
 		typical->all.items[RT_CONTRAST_ROOT].callee = slow->call.callee;
 		RT_TRY(rt_call_paths_reset(paths));
@@ -114,7 +130,7 @@ static struct rt_error *build_trees(struct rt_selection *selection, const struct
 				return rt_error_no_memory();
 		}
 	}
-	RT_TRY(add_call(selection, &slow->call, depth, paths));
+	RT_TRY(add_call(selection, &slow->call, depth, contrast));
 	RT_TRY(copy_paths(&contrast->typical.paths, paths, false));
 	RT_TRY(rt_tree_sum(&contrast->slow));
 	RT_TRY(rt_tree_sum(&contrast->typical));
@@ -157,6 +173,8 @@ static struct rt_cause cause_at(const struct rt_contrast *contrast, uint32_t nod
 				 node,
 				 .hottest = node};
 	if (cause.kind == RT_CAUSE_OWN_TIME) {
+		if (contrast->longest.node == node && 2 * contrast->longest.ns > cause.extra_ns)
+			cause.after = contrast->longest.after;
 		const struct rt_tree *tree = &contrast->slow;
 		for (uint32_t child = tree->first_child[node]; child;
 		     child = tree->next_sibling[child])

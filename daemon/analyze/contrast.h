@@ -21,6 +21,15 @@ struct rt_cause {
 	uint32_t node, hottest;
 	/* For RT_CAUSE_OWN_TIME: the time may as well be that of untimed calls that it made. */
 	bool has_untimed_callees;
+	/* If most of its own time passed at once, as soon as a callee had ended: that node. Else 0.
+	 */
+	uint32_t after;
+};
+
+/* Time between two events. A tail call to code that is not traced shows as one in the caller. */
+struct rt_stretch {
+	double ns;
+	uint32_t node, after;
 };
 
 enum {
@@ -34,6 +43,8 @@ struct rt_contrast {
 	struct rt_tree slow, typical;
 	/* For each node: the difference of its totals. */
 	RT_VECTOR(rt_time) extra;
+	/* The slow call's. */
+	struct rt_stretch longest;
 	/* The few that matter, largest first. No time is in two of them. */
 	RT_VECTOR(struct rt_cause) causes;
 };

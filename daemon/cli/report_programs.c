@@ -11,7 +11,7 @@
 enum {
 	COSTLIEST_PROCESSES = 5,
 	PROCESSES_WIDTH = 11,
-	OPERANDS_WIDTH = 70,
+	OPERANDS_WIDTH = 50,
 };
 
 static void print_times(uint64_t cpu_ns, uint64_t wall_ns, double all_cpu_ns)
@@ -21,22 +21,43 @@ static void print_times(uint64_t cpu_ns, uint64_t wall_ns, double all_cpu_ns)
 	rt_print_estimate((struct rt_estimate){.ns = wall_ns});
 }
 
-/* A compiler's options fill many lines, and its operands say which job it was. */
-static void print_command(const struct rt_trace_process *process)
+/* Another process that ran the same program, or NULL. */
+static const struct rt_trace_process *peer_of(const struct rt_trace *trace,
+					      const struct rt_trace_process *process)
 {
+	RT_VECTOR_EACH (other, &trace->processes) {
+		if (other != process && other->executable == process->executable)
+			return other;
+	}
+	return NULL;
+}
+
+static bool has_argument(const struct rt_trace_process *process, const char *argument)
+{
+	RT_VECTOR_EACH (each, &process->arguments) {
+		if (*each == argument)
+			return true;
+	}
+	return false;
+}
+
+/* A compiler's arguments fill many lines, and the few that its peers lack say which job it was. */
+static void print_job(const struct rt_trace *trace, const struct rt_trace_process *process)
+{
+	const struct rt_trace_process *peer = peer_of(trace, process);
 	rt_write_text(stdout, rt_process_name(process));
 	size_t width = 0;
 	for (size_t i = 1; i < process->arguments.count; i++) {
 		const char *argument = process->arguments.items[i];
-		if (*argument == '-')
+		if (*argument == '-' || (peer && has_argument(peer, argument)))
 			continue;
-		width += 1 + strlen(argument);
+		width += 1 + strlen(basename(argument));
 		if (width > OPERANDS_WIDTH) {
 			fputs(" ...", stdout);
 			break;
 		}
 		putchar(' ');
-		rt_write_text(stdout, argument);
+		rt_write_text(stdout, basename(argument));
 	}
 	putchar('\n');
 }
@@ -56,7 +77,7 @@ static struct rt_error *print_costliest(const struct rt_trace *trace,
 		RT_TRY(RT_VECTOR_PUSH(&places, *place));
 	RT_VECTOR_SORT(&places, compare_cpu_times, trace->processes.items);
 	places.count = MIN(places.count, COSTLIEST_PROCESSES);
-	printf("\n%6s%*s%*s%*s  the costliest processes, without their options\n", "CPU%",
+	printf("\n%6s%*s%*s%*s  the costliest processes, and their own files\n", "CPU%",
 	       RT_TIME_WIDTH, "CPU", RT_TIME_WIDTH, "wall", PROCESSES_WIDTH, "pid");
 	RT_VECTOR_EACH (place, &places) {
 		const struct rt_trace_process *process = &trace->processes.items[*place];
@@ -64,7 +85,7 @@ static struct rt_error *print_costliest(const struct rt_trace *trace,
 			    rt_process_end_ns(trace, process) - rt_process_start_ns(trace, process),
 			    all_cpu_ns);
 		printf("%*u  ", PROCESSES_WIDTH, process->pid);
-		print_command(process);
+		print_job(trace, process);
 	}
 	return NULL;
 }

@@ -100,6 +100,8 @@ static struct rt_error *json_causes(struct rt_json *json, const struct rt_trace 
 		rt_json_count(json, "extra_ns", (uint64_t)cause->extra_ns);
 		rt_json_count(json, "calls", cause->calls);
 		rt_json_count(json, "typical_calls", cause->typical_calls);
+		rt_json_string(json, "after",
+			       cause->after ? name_at(trace, &contrast->slow, cause->after) : NULL);
 		RT_TRY(json_path(json, trace, &contrast->slow, 0, cause->hottest));
 		rt_json_close(json, '}');
 	}

@@ -52,6 +52,10 @@ static void print_cause(const struct rt_slow_answer *answer, const struct rt_cau
 	else
 		printf(", called %s times against %s", rt_format_count(cause->calls).text,
 		       rt_format_count(cause->typical_calls).text);
+	if (cause->after && !cause->has_untimed_callees) {
+		fputs(", right after ", stdout);
+		print_name(answer, tree, cause->after);
+	}
 	if (cause->hottest != cause->node) {
 		fputs("; mostly in ", stdout);
 		print_name(answer, tree, cause->hottest);

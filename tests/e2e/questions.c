@@ -24,6 +24,15 @@ Test(questions, slow_names_the_planted_cause_in_its_first_lines)
 	RT_EXPECT_CONTAINS(text, "handle: 10,000 whole calls;");
 }
 
+Test(questions, slow_names_a_function_whose_tail_call_waited)
+{
+	const char *program = rt_compile(rt_penter_toolchain, "planted.c", RT_WITH_TAIL_CALLS);
+	const char *trace = rt_record(NULL, RT_ARGV(program, "lock")).trace;
+	RT_EXPECT_CONTAINS(
+		second_line(rt_test_output(RT_ARGV(RT_RINGTRACE, "slow", trace, "handle"))),
+		"is in handle itself, right after lock_table");
+}
+
 Test(questions, slow_shows_who_held_the_lock)
 {
 	json_object *slowest = rt_test_json_at(
@@ -77,5 +86,6 @@ Test(questions, a_build_is_summed_by_program_though_none_has_hooks)
 		rt_test_run(RT_ARGV(RT_RINGTRACE, "report", trace, "--by=process"));
 	RT_EXPECT_CONTAINS(text.out,
 			   rt_test_format(" 3  %s\n", rt_test_json_string(compiler, "path")));
+	cr_expect_null(strstr(text.out, "  cc1 x86_64"), "%s", text.out);
 	cr_expect_null(strstr(text.err, "no events"), "%s", text.err);
 }
