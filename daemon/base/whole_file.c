@@ -39,7 +39,7 @@ static struct rt_error *write_temporary(const char *temporary, const char *path,
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", unnamed);
 	FILE *out = fopen(link, "ae");
 	bool is_unnamed = out;
-	if (!out)
+	if (!is_unnamed)
 		out = fopen(temporary, "wxe");
 	if (!out)
 		return cannot_write(path);

@@ -10,6 +10,7 @@
 #include "export/fit.h"
 #include "export/phrases.h"
 #include "export/remarks.h"
+#include "export/time_text.h"
 
 static const struct rt_viewer viewer = {"Perfetto in a browser, as JSON", 2000000, 255};
 
@@ -24,10 +25,8 @@ struct timeline {
 	/* For each process: what the file calls it, or 0 until it is needed. */
 	uint32_t *pids;
 	struct rt_map pids_in_use;
-	/* The start of the thread's events, up to the whole microseconds, which dozens share. */
-	char head[64];
-	size_t thread_size, head_size;
-	uint64_t microsecond;
+	/* The start of the thread's events, up to the end of their time. */
+	struct rt_time_text head;
 	bool has_events;
 };
 
@@ -103,42 +102,16 @@ static struct rt_error *begin_thread(void *context, uint32_t place)
 	uint32_t pid = timeline->pids[thread->process];
 	bool is_first = thread->tid == rt_trace_process_of(timeline->trace, place)->pid;
 	uint32_t tid = is_first ? pid : thread->tid;
-	timeline->microsecond = UINT64_MAX;
-	timeline->thread_size = (size_t)snprintf(timeline->head, sizeof(timeline->head),
-						 ",\n{\"pid\":%u,\"tid\":%u,\"ts\":", pid, tid);
+	char prefix[RT_MOST_TIME_PREFIX];
+	snprintf(prefix, sizeof(prefix), ",\n{\"pid\":%u,\"tid\":%u,\"ts\":", pid, tid);
+	rt_time_text_init(&timeline->head, prefix, true);
 	return write_name(timeline, "thread", pid, tid, thread->name);
-}
-
-static void set_microsecond(struct timeline *timeline, uint64_t microsecond)
-{
-	char *end = stpcpy(timeline->head + timeline->thread_size,
-			   rt_format_fixed(microsecond, 0).text);
-	*end++ = '.';
-	timeline->head_size = (size_t)(end - timeline->head);
-	timeline->microsecond = microsecond;
-}
-
-RT_INLINE void add_head(struct timeline *timeline, uint64_t ns)
-{
-	if (ns / 1000 != timeline->microsecond)
-		set_microsecond(timeline, ns / 1000);
-	char *at = rt_buffer_room(&timeline->buffer, sizeof(timeline->head) + 3);
-	if (!at)
-		return;
-	/* A copy of constant size is a few instructions. */
-	memcpy(at, timeline->head, sizeof(timeline->head));
-	at += timeline->head_size;
-	unsigned rest = ns % 1000;
-	*at++ = (char)('0' + (rest / 100));
-	*at++ = (char)('0' + (rest / 10 % 10));
-	*at++ = (char)('0' + (rest % 10));
-	rt_buffer_keep(&timeline->buffer, at);
 }
 
 static struct rt_error *begin_slice(void *context, const struct rt_slice *slice)
 {
 	struct timeline *timeline = context;
-	add_head(timeline, slice->start.raw_ns);
+	rt_buffer_add_time(&timeline->buffer, &timeline->head, slice->start.raw_ns);
 	rt_buffer_add_phrase(&timeline->buffer, &timeline->callees, slice->callee);
 	return rt_buffer_flush_if_full(&timeline->buffer);
 }
@@ -160,7 +133,7 @@ static struct rt_error *end_slice(void *context, const struct rt_slice *slice)
 {
 	struct timeline *timeline = context;
 	struct rt_buffer *buffer = &timeline->buffer;
-	add_head(timeline, slice->stop.raw_ns);
+	rt_buffer_add_time(&timeline->buffer, &timeline->head, slice->stop.raw_ns);
 	if (slice->untimed) {
 		rt_buffer_add_text(buffer, ",\"ph\":\"E\",\"args\":{\"" RT_UNTIMED_KEY "\":1");
 	} else {

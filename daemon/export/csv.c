@@ -9,6 +9,7 @@
 #include "export/fit.h"
 #include "export/phrases.h"
 #include "export/slices.h"
+#include "export/time_text.h"
 
 /* Excel and LibreOffice Calc have 2^20 rows, and one is the heading. */
 static const struct rt_viewer viewer = {"a spreadsheet", .capacity = (1 << 20) - 1};
@@ -61,9 +62,8 @@ static struct rt_error *write_functions(const struct rt_export *job, FILE *out)
 	RT_TRY(rt_profile_build(job->selection, RT_BY_FUNCTION, &profile));
 	job->warn(job->selection);
 	RT_VECTOR_SORT(&profile, compare_rows, job);
-	fputs("name,module,runtime,calls,inlined_calls,self_ns,total_ns,min_ns,p50_ns,p99_ns,max_"
-	      "ns,"
-	      "muted,signature,file,line,untimed_calls\r\n",
+	fputs("name,module,runtime,calls,inlined_calls,self_ns,total_ns,min_ns,p50_ns,p99_ns,"
+	      "max_ns,muted,signature,file,line,untimed_calls\r\n",
 	      out);
 	RT_VECTOR_EACH (row, &profile)
 		write_function_row(out, job->selection->trace, row);
@@ -73,6 +73,7 @@ static struct rt_error *write_functions(const struct rt_export *job, FILE *out)
 struct call_table {
 	struct rt_buffer buffer;
 	struct rt_phrases callees, threads;
+	struct rt_time_text start;
 };
 
 static void call_table_free(struct call_table *table)
@@ -97,24 +98,30 @@ static void write_thread(FILE *out, const struct rt_trace *trace, uint32_t threa
 	fprintf(out, "%u,", trace->threads.items[thread].tid);
 }
 
+static void add_times(struct call_table *table, const struct rt_slice *slice)
+{
+	struct rt_buffer *buffer = &table->buffer;
+	rt_buffer_add_time(buffer, &table->start, slice->start.raw_ns);
+	rt_buffer_add_text(buffer, ",");
+	rt_buffer_add_count(buffer, slice->stop.raw_ns - slice->start.raw_ns);
+	rt_buffer_add_text(buffer, ",");
+	rt_buffer_add_signed(buffer, rt_slice_corrected_ns(slice));
+	rt_buffer_add_text(buffer, ",");
+	rt_buffer_add_signed(buffer, rt_slice_corrected_ns(slice) - slice->callees_ns);
+	rt_buffer_add_text(buffer, ",");
+}
+
 static struct rt_error *write_call_row(void *context, const struct rt_slice *slice)
 {
 	struct call_table *table = context;
 	struct rt_buffer *buffer = &table->buffer;
 	rt_buffer_add_phrase(buffer, &table->callees, slice->callee);
 	rt_buffer_add_phrase(buffer, &table->threads, slice->thread);
-	const int64_t numbers[] = {
-		slice->depth,
-		(int64_t)slice->start.raw_ns,
-		(int64_t)(slice->stop.raw_ns - slice->start.raw_ns),
-		rt_slice_corrected_ns(slice),
-		rt_slice_corrected_ns(slice) - slice->callees_ns,
-	};
-	for (size_t i = 0; i < RT_COUNT(numbers); i++) {
-		if (i == 0 || !slice->untimed)
-			rt_buffer_add_signed(buffer, numbers[i]);
-		rt_buffer_add_text(buffer, ",");
-	}
+	rt_buffer_add_count(buffer, slice->depth);
+	if (slice->untimed)
+		rt_buffer_add_text(buffer, ",,,,,");
+	else
+		add_times(table, slice);
 	if (RT_UNLIKELY(slice->exception)) {
 		RT_TRY(rt_buffer_flush(buffer));
 		write_cell(buffer->out, slice->exception);
@@ -136,6 +143,7 @@ static struct rt_error *write_calls(const struct rt_export *job, FILE *out)
 	RT_CLEANUP(call_table_free) struct call_table table = {.buffer.out = out};
 	RT_TRY(rt_phrases_init(&table.callees, trace, rt_callee_count(trace), write_callee));
 	RT_TRY(rt_phrases_init(&table.threads, trace, trace->threads.count, write_thread));
+	rt_time_text_init(&table.start, ",", false);
 	fputs("name,module,runtime,inlined,process,pid,thread,tid,depth,start_ns,duration_ns,"
 	      "corrected_ns,self_ns,exception,origin,end\r\n",
 	      out);

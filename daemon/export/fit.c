@@ -118,7 +118,7 @@ struct rt_error *rt_prepare_stacks(const struct rt_export *job, const struct rt_
 
 	RT_CLEANUP(rt_vector_free) rt_numbers frames_by_depth = {0};
 	for (struct rt_tree_tour tour = {0}; rt_tree_step(tree, &tour);) {
-		if (tour.depth > frames_by_depth.count)
+		if (!frames_by_depth.items || tour.depth > frames_by_depth.count)
 			RT_TRY(RT_VECTOR_PUSH(&frames_by_depth, 0));
 		if (!tour.leaving)
 			frames_by_depth.items[tour.depth - 1] += tour.depth;

@@ -18,6 +18,7 @@ export_dep = declare_dependency(
       'remarks.c',
       'slices.c',
       'speedscope.c',
+      'time_text.c',
     ),
     dependencies: export_needs,
   ),

@@ -40,14 +40,13 @@ enum rt_perfetto_table {
 	RT_PERFETTO_CATEGORIES = 1,
 	RT_PERFETTO_NAMES = 2,
 	RT_PERFETTO_ANNOTATION_NAMES = 3,
-	RT_PERFETTO_TABLE_LIMIT,
 };
 
 /* Zero it, set `buffer.out`, and start it. */
 struct rt_perfetto {
 	struct rt_buffer buffer;
 	/* From the address of a text to its id. */
-	struct rt_map interned[RT_PERFETTO_TABLE_LIMIT];
+	struct rt_map interned[RT_PERFETTO_ANNOTATION_NAMES + 1];
 	uint64_t track_count, source_count;
 	/* Of the packet and the event that are open. */
 	size_t packet, event;

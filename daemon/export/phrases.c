@@ -15,13 +15,14 @@ void rt_phrases_free(struct rt_phrases *phrases)
 	free(phrases->items);
 }
 
-bool rt_phrases_make(struct rt_phrases *phrases, uint32_t subject)
+void rt_phrases_make(struct rt_phrases *phrases, uint32_t subject)
 {
 	struct rt_phrase *phrase = &phrases->items[subject];
 	FILE *stream = open_memstream(&phrase->text, &phrase->size);
 	if (!stream)
-		return false;
+		return;
 	phrases->write(stream, phrases->trace, subject);
 	bool failed = ferror(stream);
-	return fclose(stream) == 0 && !failed && phrase->text;
+	if (fclose(stream) != 0 || failed)
+		free(RT_TAKE(phrase->text));
 }

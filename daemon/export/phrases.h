@@ -22,14 +22,16 @@ RT_MUST_CHECK struct rt_error *rt_phrases_init(struct rt_phrases *phrases,
 					       rt_phrase_writer *write);
 void rt_phrases_free(struct rt_phrases *phrases);
 
-/* The slow half of rt_buffer_add_phrase(). False means out of memory. */
-bool rt_phrases_make(struct rt_phrases *phrases, uint32_t subject);
+/* The slow half of rt_buffer_add_phrase(). Out of memory, it leaves the text NULL. */
+void rt_phrases_make(struct rt_phrases *phrases, uint32_t subject);
 
 RT_INLINE void rt_buffer_add_phrase(struct rt_buffer *buffer, struct rt_phrases *phrases,
 				    uint32_t subject)
 {
 	const struct rt_phrase *phrase = &phrases->items[subject];
-	if (phrase->text || rt_phrases_make(phrases, subject))
+	if (RT_UNLIKELY(!phrase->text))
+		rt_phrases_make(phrases, subject);
+	if (phrase->text)
 		rt_buffer_add(buffer, phrase->text, phrase->size);
 	else
 		buffer->lacked_memory = true;

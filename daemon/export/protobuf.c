@@ -29,9 +29,8 @@ void rt_pb_text(struct rt_buffer *buffer, unsigned field, const char *text)
 		buffer->lacked_memory = true;
 		return;
 	}
-	setbuf(stream, NULL);
 	rt_write_text(stream, text);
 	rt_buffer_keep(buffer, at + ftell(stream));
-	fclose(stream);
+	buffer->lacked_memory |= fclose(stream) != 0;
 	rt_pb_close(buffer, start);
 }

@@ -7,16 +7,17 @@
 #include "analyze/words.h"
 #include "base/json_writer.h"
 #include "base/units.h"
-#include "export/buffer.h"
 #include "export/callees.h"
 #include "export/fit.h"
 #include "export/slices.h"
+#include "export/time_text.h"
 
 static const struct rt_viewer viewer = {"speedscope", 1000000, 5000};
 
 struct profiles {
 	struct rt_buffer buffer;
 	struct rt_json json;
+	struct rt_time_text at;
 	const struct rt_trace *trace;
 	enum rt_weight weight;
 	/* The functions in order of first use, and for each function its place there plus one. */
@@ -72,8 +73,7 @@ RT_INLINE struct rt_error *add_event(struct profiles *profiles, const char *open
 	struct rt_buffer *buffer = &profiles->buffer;
 	rt_buffer_add_text(buffer, opening);
 	rt_buffer_add_count(buffer, profiles->frame_numbers[function] - 1);
-	rt_buffer_add_text(buffer, ",\"at\":");
-	rt_buffer_add_count(buffer, profiles->thread.now);
+	rt_buffer_add_time(buffer, &profiles->at, profiles->thread.now);
 	rt_buffer_add_text(buffer, "}");
 	return rt_buffer_flush_if_full(buffer);
 }
@@ -194,6 +194,7 @@ struct rt_error *rt_export_speedscope(const struct rt_export *job, FILE *out)
 			profiles.lost_events[gap->thread] += gap->lost_events;
 	}
 
+	rt_time_text_init(&profiles.at, ",\"at\":", false);
 	struct rt_json *json = &profiles.json;
 	rt_json_open(json, NULL, '{');
 	rt_json_string(json, "$schema", "https://www.speedscope.app/file-format-schema.json");

@@ -4,7 +4,7 @@
 
 #include "support/files.h"
 
-#define BROWSER_SCRIPT(name) RT_SOURCE_ROOT "/tests/browser/" name
+#define BROWSER_SCRIPT(name) (RT_SOURCE_ROOT "/tests/browser/" name)
 
 static const struct {
 	const char *options[4];
@@ -12,13 +12,13 @@ static const struct {
 	const char *kind;
 	bool reads_one_weight;
 } readers[RT_READER_COUNT] = {
-	[RT_READ_PERFETTO] = {{"--to", "perfetto"}},
-	[RT_READ_CHROME] = {{"--to", "chrome"}},
+	[RT_READ_PERFETTO] = {.options = {"--to", "perfetto"}},
+	[RT_READ_CHROME] = {.options = {"--to", "chrome"}},
 	[RT_READ_SPEEDSCOPE] = {{"--to", "speedscope"}, .reads_one_weight = true},
 	[RT_READ_PPROF] = {{"--to", "pprof"}, "pprof", true},
 	[RT_READ_FOLDED] = {{"--to", "folded"}, "folded", true},
-	[RT_READ_CSV] = {{"--to", "csv"}, "csv"},
-	[RT_READ_CSV_CALLS] = {{"--to", "csv", "--rows=calls"}, "calls"},
+	[RT_READ_CSV] = {{"--to", "csv"}, .kind = "csv"},
+	[RT_READ_CSV_CALLS] = {{"--to", "csv", "--rows=calls"}, .kind = "calls"},
 };
 
 /* Perfetto prefixes an argument's name by the format that it came in. */
