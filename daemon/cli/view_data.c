@@ -29,22 +29,42 @@ static struct rt_error *gather_tree(struct rt_view_data *data, size_t most_paths
 	return rt_tree_prune(&tree, most_paths, &data->tree);
 }
 
-struct rt_error *rt_view_data_gather(struct rt_view_data *data, size_t most_calls,
-				     size_t most_paths)
+static struct rt_error *gather_calls(struct rt_view_data *data, size_t most_calls)
 {
-	const struct rt_trace *trace = data->selection->trace;
-	RT_TRY(gather_tree(data, most_paths));
-	RT_TRY(rt_profile_build(data->selection, RT_BY_FUNCTION, &data->profile));
 	RT_TRY(rt_longest_calls_find(data->selection, most_calls, &data->longest));
-	for (size_t i = 0; i < trace->threads.count; i++)
+	for (size_t i = 0; i < data->selection->trace->threads.count; i++)
 		data->calls_left_out += data->longest.thread_calls[i];
 	data->calls_left_out -= data->longest.calls.count;
+	return NULL;
+}
 
+static struct rt_error *number_functions(struct rt_view_data *data)
+{
+	const struct rt_trace *trace = data->selection->trace;
 	data->numbers = calloc(trace->functions.count, sizeof(*data->numbers));
 	if (!data->numbers)
 		return rt_error_no_memory();
 	for (size_t i = 0; i < data->profile.count; i++)
 		data->numbers[data->profile.items[i].subject] = i + 1;
+	RT_TRY(RT_VECTOR_PUSH(&data->stand_ins, trace->functions.items[RT_UNKNOWN_CALLERS].name));
+	RT_VECTOR_EACH (node, &data->tree.nodes) {
+		uint32_t function = rt_callee_function(node->callee);
+		if (function == RT_UNKNOWN_CALLERS || data->numbers[function])
+			continue;
+		data->numbers[function] = data->profile.count + data->stand_ins.count;
+		RT_TRY(RT_VECTOR_PUSH(&data->stand_ins, trace->functions.items[function].name));
+	}
+	return NULL;
+}
+
+struct rt_error *rt_view_data_gather(struct rt_view_data *data, size_t most_calls,
+				     size_t most_paths)
+{
+	RT_TRY(gather_tree(data, most_paths));
+	RT_TRY(rt_profile_build(data->selection, RT_BY_FUNCTION, &data->profile));
+	if (!data->selection->trace->is_summary)
+		RT_TRY(gather_calls(data, most_calls));
+	RT_TRY(number_functions(data));
 	return rt_gaps_list(data->selection, &data->gaps);
 }
 
@@ -54,6 +74,7 @@ void rt_view_data_free(struct rt_view_data *data)
 	rt_vector_free(&data->tree.nodes);
 	rt_longest_calls_free(&data->longest);
 	rt_vector_free(&data->gaps);
+	rt_vector_free(&data->stand_ins);
 	free(data->numbers);
 	free(data->notes);
 }
@@ -106,7 +127,7 @@ static void write_functions(struct rt_json *json, const struct rt_view_data *dat
 	const struct rt_trace_function *all = data->selection->trace->functions.items;
 	const rt_profile *rows = &data->profile;
 	rt_json_open(json, "functions", '{');
-	rt_json_string(json, "unknown_callers", all[RT_UNKNOWN_CALLERS].name);
+	COLUMN(json, "stand_ins", name, &data->stand_ins, rt_json_string, *name);
 	COLUMN(json, "name", row, rows, rt_json_string, all[row->subject].name);
 	COLUMN(json, "signature", row, rows, rt_json_string,
 	       all[row->subject].has_namesakes ? all[row->subject].signature : "");
@@ -255,7 +276,7 @@ static void write_threads(struct rt_json *json, const struct rt_view_data *data,
 	rt_json_open(json, "threads", '[');
 	for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count;
 	     i++) {
-		if (!rt_selection_has_thread(data->selection, i))
+		if (trace->is_summary || !rt_selection_has_thread(data->selection, i))
 			continue;
 		rt_json_open(json, NULL, '{');
 		rt_json_count(json, "number", i);
@@ -320,6 +341,7 @@ struct rt_error *rt_view_data_write(FILE *out, void *context)
 	rt_json_string(&json, "host", trace->host);
 	rt_json_count(&json, "start_unix_ns", trace->start_unix_ns);
 	rt_json_count(&json, "duration_ns", trace->duration_ns);
+	rt_json_bool(&json, "is_summary", trace->is_summary);
 	rt_json_event_counts(&json, data->selection);
 	rt_json_string(&json, "notes", data->notes);
 	write_filter(&json, &data->selection->filter);

@@ -23,6 +23,9 @@ struct rt_view_data {
 	uint64_t calls_left_out;
 	/* For each function of the trace, its number in the page: 1 for the profile's first row. */
 	uint32_t *numbers;
+	/* The names in the tree that have no row. The first is number 0, and the rest follow the
+	 * rows. */
+	rt_texts stand_ins;
 };
 
 /* Fills the second group of fields. Free `data` even after a failure. */

@@ -22,7 +22,11 @@ export class App {
 	/** @type {Search | null} */
 	#search = null;
 
-	/** @param {Tab[]} tabs @param {import("view/calls.js").Calls} calls @param {Subject} overview */
+	/**
+	 * @param {Tab[]} tabs
+	 * @param {import("view/calls.js").Calls} calls
+	 * @param {Subject} overview
+	 */
 	constructor(tabs, calls, overview) {
 		this.tabs = tabs;
 		this.tab = tabs[0];
@@ -30,7 +34,9 @@ export class App {
 		this.functions = calls.tree.functions;
 		this.details = new Details(byId("details"), this, calls);
 		this.box = /** @type {HTMLInputElement} */ (byId("search"));
-		this.buttons = tabs.map((tab) => button({ role: "tab" }, () => this.#visit(tab), tab.title));
+		this.buttons = tabs.map((tab) =>
+			button({ role: "tab" }, () => this.#visit(tab), tab.title),
+		);
 		byId("tabs").append(...this.buttons);
 		this.#followSearchBox();
 		this.#followKeys();
@@ -63,14 +69,20 @@ export class App {
 		this.tab = tab;
 		const { view } = this;
 		for (const other of this.#views.values()) other.element.hidden = other !== view;
-		this.buttons.forEach((each, i) => each.setAttribute("aria-selected", String(this.tabs[i] === tab)));
+		this.buttons.forEach((each, i) =>
+			each.setAttribute("aria-selected", String(this.tabs[i] === tab)),
+		);
 		view.refresh();
 		view.focus();
 		this.#applySearch();
 		this.#showDetails();
 	}
 
-	/** Through the address, so that the browser's Back returns. @param {Tab} tab @param {Subject} [subject] */
+	/**
+	 * Through the address, so that the browser's Back returns.
+	 * @param {Tab} tab
+	 * @param {Subject} [subject]
+	 */
 	#visit(tab, subject) {
 		if (tab !== this.tab) location.hash = tab.id;
 		this.#open(tab);
@@ -81,7 +93,11 @@ export class App {
 	#actionsFor(subject) {
 		return this.tabs
 			.filter((tab) => tab !== this.tab && this.#viewOf(tab).has(subject))
-			.map((tab) => ({ title: tab.title, key: tab.key, act: () => this.#visit(tab, subject) }));
+			.map((tab) => ({
+				title: tab.title,
+				key: tab.key,
+				act: () => this.#visit(tab, subject),
+			}));
 	}
 
 	#showDetails() {
@@ -96,7 +112,10 @@ export class App {
 		byId("spoken").replaceChildren(element("span", {}, `${subject.title}, ${subject.brief}`));
 	}
 
-	/** A call belongs in the timeline, and anything else in the first view that has it. @param {Subject} subject */
+	/**
+	 * A call belongs in the timeline, and anything else in the first view that has it.
+	 * @param {Subject} subject
+	 */
 	go(subject) {
 		const tabs = this.tabs.filter(({ id }) => subject.call === undefined || id === "timeline");
 		const tab = tabs.find((each) => this.#viewOf(each).has(subject));
@@ -131,7 +150,11 @@ export class App {
 			this.view.focus();
 			this.view.nextMatch(1);
 		};
-		onKeys(this.box, { Enter: toFirstMatch, ArrowDown: toFirstMatch, Escape: () => this.#escape() });
+		onKeys(this.box, {
+			Enter: toFirstMatch,
+			ArrowDown: toFirstMatch,
+			Escape: () => this.#escape(),
+		});
 	}
 
 	#followKeys() {
@@ -150,7 +173,10 @@ export class App {
 			actions[i + 1] = () => this.#visit(tab);
 			actions[tab.key] = () => {
 				const subject = this.#subjects.get(this.tab);
-				if (subject) this.#actionsFor(subject).find(({ key }) => key === tab.key)?.act();
+				if (subject)
+					this.#actionsFor(subject)
+						.find(({ key }) => key === tab.key)
+						?.act();
 			};
 		});
 		onKeys(document.body, actions);

@@ -15,6 +15,7 @@ export class CallTree {
 	title = "";
 	note = "";
 	foldedRows = Infinity;
+	leastPixels = 0.2;
 
 	/** @param {import("view/data.js").TreeColumns} nodes @param {Functions} functions */
 	constructor(nodes, functions) {
@@ -54,6 +55,11 @@ export class CallTree {
 	label(node, room) {
 		if (!node) return "all";
 		return this.fnOf(node)?.label(room) ?? counted(this.nodes.folded[node], "smaller path");
+	}
+
+	/** @param {number} node */
+	figure(node) {
+		return estimate(this.nodes.total[node]);
 	}
 
 	/** @param {number} node @param {Search} search */
@@ -112,7 +118,11 @@ export class CallTree {
 		const facts = node ? [["Calls", callsText]] : [];
 		facts.push(["Total", share(total[node])]);
 		if (fn) facts.push(["Self", share(self[node])]);
-		const marks = [fn?.isMuted && "[muted]", isPartial(total[node]) && "[untimed]", callee[node] & 1 && "[inlined]"];
+		const marks = [
+			fn?.isMuted && "[muted]",
+			isPartial(total[node]) && "[untimed]",
+			callee[node] & 1 && "[inlined]",
+		];
 		if (marks.some(Boolean)) facts.push(["Marks", marks.filter(Boolean).join(" ")]);
 		const title = this.label(node, Infinity);
 		return {
@@ -120,7 +130,7 @@ export class CallTree {
 			brief: share(total[node]) + (node ? ` · calls: ${callsText}` : ""),
 			facts,
 			path: node,
-			related: () => ({ title: "Heaviest callees", links: this.calleeLinks(node) }),
+			related: () => [{ title: "Heaviest callees", links: this.calleeLinks(node) }],
 		};
 	}
 }

@@ -1,11 +1,11 @@
 // The calls that the page holds: where each lies, who called it, and which path it is on.
-import { count, duration, instant, printable } from "view/format.js";
+import { count, counted, duration, instant, printable } from "view/format.js";
 import { bisect } from "view/spans.js";
 
-/** @import { Data, Thread } from "view/data.js" */
+/** @import { Data, Process, Thread } from "view/data.js" */
 /** @import { Fact, Link, Subject } from "view/contracts.js" */
 
-const MOST_CALLERS = 6;
+const MOST_LINKS = 6;
 
 export class Calls {
 	/** @param {Data} data @param {import("view/call_tree.js").CallTree} tree */
@@ -105,11 +105,27 @@ export class Calls {
 	/** @param {number} call @returns {Link[]} */
 	callerLinks(call) {
 		const links = [];
-		while ((call = this.caller[call]) >= 0 && links.length < MOST_CALLERS) {
+		while ((call = this.caller[call]) >= 0 && links.length < MOST_LINKS) {
 			const note = this.took(call);
 			links.push({ subject: this.subject(call), label: this.fnOf(call).name, note });
 		}
 		return links;
+	}
+
+	/**
+	 * To the first call of each.
+	 * @param {Process} process
+	 * @returns {Link[]}
+	 */
+	threadLinks(process) {
+		return this.threads
+			.filter((each) => each.process === process && each.rows.length > 1)
+			.slice(0, MOST_LINKS)
+			.map(({ thread, rows }) => ({
+				subject: this.subject(rows[0]),
+				label: threadName(thread),
+				note: counted(thread.calls, "call"),
+			}));
 	}
 
 	/** As `replay` has them. @param {number} call */
@@ -129,7 +145,10 @@ export class Calls {
 		const [took, marks] = [this.length[call], this.marksOf(call)];
 		/** @type {Fact[]} */
 		const facts = [
-			["Took", this.took(call) + (took < 1000 || this.untimed[call] ? "" : ` · ${count(took)} ns`)],
+			[
+				"Took",
+				this.took(call) + (took < 1000 || this.untimed[call] ? "" : ` · ${count(took)} ns`),
+			],
 			[this.untimed[call] ? "Started after" : "Started at", instant(this.start[call], 1)],
 			["Thread", threadName(thread)],
 			["Process", `${printable(process.name)} ${process.pid}`],
@@ -140,7 +159,7 @@ export class Calls {
 			brief: `${this.took(call)} ${marks}`.trim(),
 			facts,
 			call,
-			related: () => ({ title: "Called from", links: this.callerLinks(call) }),
+			related: () => [{ title: "Called from", links: this.callerLinks(call) }],
 		};
 	}
 }

@@ -1,4 +1,4 @@
-// Lanes of spans that can be zoomed, searched and selected. The flame graph is one, as is the timeline.
+// Lanes of spans that can be zoomed, searched and selected: the flame graph, or the timeline.
 import { button, element, onKeys, swatch } from "view/dom.js";
 import { above, below, beside, firstPlace, inNextLane, matchesOf } from "view/moves.js";
 import { paint } from "view/paint.js";
@@ -48,7 +48,12 @@ export class Chart {
 		this.canvas = element("canvas");
 		this.spacer = element("div", {}, this.canvas);
 		const label = `${content.name}. The arrow keys select, and Enter zooms.`;
-		const attributes = { class: "scroller", tabindex: "0", role: "application", "aria-label": label };
+		const attributes = {
+			class: "scroller",
+			tabindex: "0",
+			role: "application",
+			"aria-label": label,
+		};
 		this.scroller = element("div", attributes, this.spacer);
 		this.range = element("span", { class: "range" });
 		this.footer = element("div", { class: "bar bottom" });
@@ -169,7 +174,8 @@ export class Chart {
 		if (!this.element.hidden) viewport.scrollTop = scroller.scrollTop;
 		const range = this.content.describeRange();
 		// Left alone while the range stands, so that its text can be selected.
-		if (range !== this.range.textContent) this.footer.replaceChildren(...this.content.footnotes());
+		if (range !== this.range.textContent)
+			this.footer.replaceChildren(...this.content.footnotes());
 		this.range.textContent = range;
 		cancelAnimationFrame(this.#frame);
 		this.#frame = requestAnimationFrame(() => paint(this.canvas, this));
@@ -219,7 +225,8 @@ export class Chart {
 		if (!matches.length) return;
 		if (this.#match === null)
 			matches.sort((a, b) => lengthOf(b.lane.spans, b.span) - lengthOf(a.lane.spans, a.span));
-		this.#match = ((this.#match ?? (step > 0 ? -1 : 0)) + step + matches.length) % matches.length;
+		this.#match =
+			((this.#match ?? (step > 0 ? -1 : 0)) + step + matches.length) % matches.length;
 		this.#goTo(matches[this.#match]);
 	}
 }

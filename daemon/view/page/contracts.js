@@ -15,7 +15,7 @@
  * @property {string} brief For a tooltip.
  * @property {Fact[]} facts
  * @property {string} [text] Goes under the title.
- * @property {() => {title: string, links: Link[]}} [related]
+ * @property {() => {title: string, links: Link[]}[]} [related]
  * @property {import("view/functions.js").Fn} [fn]
  * @property {number} [path] Its node of the call tree.
  * @property {number} [call]
@@ -32,8 +32,10 @@
  * @property {string} title If empty, the lane has no heading.
  * @property {string} note
  * @property {number} foldedRows How many rows it shows at first.
+ * @property {number} [leastPixels] Narrower spans are drawn only while they are lit.
  * @property {(span: number) => number} tone
  * @property {(span: number, room: number) => string} label `room` is in characters.
+ * @property {(span: number) => string} figure Follows the label, where there is room.
  * @property {(span: number) => number} kin Spans with the same, if above 0, light up together.
  * @property {(span: number, search: import("view/search.js").Search) => boolean} matches
  * @property {(span: number) => Subject} subject

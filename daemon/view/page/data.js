@@ -6,8 +6,8 @@
  * @typedef {number} Callee Twice a function's number, plus 1 for an inlined copy.
  * @typedef {"self" | "total" | "min" | "p50" | "p99" | "max"} Measure
  *
- * @typedef {object} FunctionColumns Function 0, the unknown callers, is not in the columns.
- * @property {string} unknown_callers
+ * @typedef {object} FunctionColumns The columns start at function 1.
+ * @property {string[]} stand_ins Names that have no row: function 0, and then those after the rows.
  * @property {string[]} name
  * @property {string[]} signature
  * @property {number[]} has_namesakes
@@ -86,6 +86,7 @@
  * @property {string} host
  * @property {number} start_unix_ns
  * @property {number} duration_ns
+ * @property {boolean} is_summary It has sums, and no calls.
  * @property {number} events
  * @property {number} lost_events
  * @property {{name: string, pid: number, from_ns: number}[]} [muted]

@@ -7,6 +7,7 @@ import { BinScale, histogram } from "view/histogram.js";
 /** @typedef {{title: string, key: string, act: () => void}} Action */
 
 const MOST_CALLS = 5;
+const HISTOGRAM_BARS = 80;
 
 /** @param {string} title @param {import("view/dom.js").Child[]} children */
 const section = (title, ...children) =>
@@ -14,10 +15,18 @@ const section = (title, ...children) =>
 
 /** @param {Fact[]} facts */
 const factList = (facts) =>
-	element("dl", {}, ...facts.flatMap(([label, value]) => [element("dt", {}, label), element("dd", {}, value)]));
+	element(
+		"dl",
+		{},
+		...facts.flatMap(([label, value]) => [element("dt", {}, label), element("dd", {}, value)]),
+	);
 
 export class Details {
-	/** @param {HTMLElement} panel @param {Host} host @param {import("view/calls.js").Calls} calls */
+	/**
+	 * @param {HTMLElement} panel
+	 * @param {Host} host
+	 * @param {import("view/calls.js").Calls} calls
+	 */
 	constructor(panel, host, calls) {
 		this.panel = panel;
 		this.host = host;
@@ -27,16 +36,21 @@ export class Details {
 
 	/** @param {Subject} subject @param {Action[]} actions */
 	show(subject, actions) {
-		const related = subject.related?.();
 		const sections = [
 			this.#head(subject, actions),
-			subject.facts.length ? element("section", { id: "own-facts" }, factList(subject.facts)) : null,
-			related ? this.#links(related.title, related.links) : null,
+			subject.facts.length
+				? element("section", { id: "own-facts" }, factList(subject.facts))
+				: null,
+			...(subject.related?.() ?? []).map(({ title, links }) => this.#links(title, links)),
 			this.#wholeFunction(subject),
 			this.#longestCalls(subject),
 		];
 		this.panel.replaceChildren(...sections.filter((each) => each !== null));
-		if ([...this.panel.querySelectorAll("dd, .link > :last-child")].some((each) => each.textContent?.startsWith("~")))
+		if (
+			[...this.panel.querySelectorAll("dd, .link > :last-child")].some((each) =>
+				each.textContent?.startsWith("~"),
+			)
+		)
 			this.panel.append(element("p", { class: "faint" }, ESTIMATE_LEGEND));
 		this.panel.scrollTop = 0;
 	}
@@ -70,11 +84,11 @@ export class Details {
 
 	/** @param {Subject} subject */
 	#wholeFunction({ fn }) {
-		if (!fn?.number) return null;
+		if (!fn?.hasRow) return null;
 		const facts = this.functions.sums(fn);
 		const title = "All its calls, corrected";
 		if (!fn.histogram.length) return section(title, factList(facts));
-		const scale = new BinScale([fn], this.functions.binsPerOctave);
+		const scale = new BinScale([fn], this.functions.binsPerOctave, HISTOGRAM_BARS);
 		facts.push(
 			["Min · p50", `${fn.figure("min")} · ${fn.figure("p50")}`],
 			["p99 · max", `${fn.figure("p99")} · ${fn.figure("max")}`],

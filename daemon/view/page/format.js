@@ -37,7 +37,11 @@ export function estimate(figure) {
 	return (isBelowError ? "~" : "") + duration(ns);
 }
 
-/** With the digits that tell it from one `step` later. @param {number} ns @param {number} step */
+/**
+ * With the digits that tell it from one `step` later.
+ * @param {number} ns
+ * @param {number} step
+ */
 export function instant(ns, step) {
 	const unit = Math.min(Math.floor(Math.log10(Math.max(ns, 1)) / 3), UNITS.length - 1);
 	const decimals = Math.max(3 * unit - Math.floor(Math.log10(Math.max(step, 1))), 0);

@@ -7,6 +7,8 @@ import { Table, shareCell } from "view/table.js";
 /** @import { Fn, Functions } from "view/functions.js" */
 /** @import { Column } from "view/table.js" */
 
+const HISTOGRAM_BARS = 36;
+
 /** @param {import("view/data.js").Measure} measure @returns {Column<Fn>} */
 const timeColumn = (measure) => ({
 	title: measure,
@@ -31,7 +33,7 @@ const nameCell = (fn) =>
 
 /** @param {import("view/contracts.js").Host} host @param {Functions} functions */
 export function functionTable(host, functions) {
-	const scale = new BinScale(functions.rows, functions.binsPerOctave);
+	const scale = new BinScale(functions.rows, functions.binsPerOctave, HISTOGRAM_BARS);
 	/** @type {Column<Fn>[]} */
 	const columns = [
 		{ title: "function", width: "minmax(170px, 1fr)", key: (fn) => fn.name, cell: nameCell },
@@ -44,8 +46,12 @@ export function functionTable(host, functions) {
 			key: (fn) => fn.calls,
 			cell: (fn) => element("div", {}, callCount(fn.calls, fn.isMuted)),
 		},
-		...(/** @type {const} */ (["min", "p50", "p99", "max"])).map(timeColumn),
-		{ title: "latency", width: "minmax(100px, 140px)", cell: (fn) => element("div", {}, histogram(fn, scale)) },
+		.../** @type {const} */ (["min", "p50", "p99", "max"]).map(timeColumn),
+		{
+			title: "latency",
+			width: "minmax(100px, 140px)",
+			cell: (fn) => element("div", {}, histogram(fn, scale)),
+		},
 	];
 	return new Table(host, {
 		noun: "function",
@@ -54,11 +60,14 @@ export function functionTable(host, functions) {
 		sortedBy: "self",
 		matches: (fn, search) => search.functions[fn.number],
 		subject: (fn) => functions.subject(fn),
-		locate: ({ fn }) => (fn?.number ? fn : undefined),
+		locate: ({ fn }) => (fn?.hasRow ? fn : undefined),
 		footnotes(rows) {
 			const calls = rows.reduce((sum, fn) => sum + fn.calls, 0);
 			return [
-				`${callCount(calls, rows.some((fn) => fn.isMuted))} calls`,
+				`${callCount(
+					calls,
+					rows.some((fn) => fn.isMuted),
+				)} calls`,
 				`${duration(rows.reduce((sum, fn) => sum + fn.ns("self"), 0))} self`,
 				ESTIMATE_LEGEND,
 			];

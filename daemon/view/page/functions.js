@@ -12,7 +12,10 @@ export class Fn {
 		const row = number - 1;
 		this.columns = columns;
 		this.number = number;
-		this.name = printable(columns.name[row] ?? columns.unknown_callers);
+		this.name = printable(
+			columns.name[row] ?? columns.stand_ins[number && number - columns.name.length],
+		);
+		this.hasRow = row in columns.name;
 		this.module = modules.name[columns.module[row]] ?? "";
 		this.family = modules.runtime[columns.module[row]] ?? "unknown";
 		this.tone = toneOf(this.family, shadeOf(this.name));
@@ -61,12 +64,16 @@ export class Fn {
 			inlined && (inlined === this.calls ? "[inlined]" : `[${count(inlined)} inlined]`),
 			thrown && `[${count(thrown)} threw]`,
 			this.isMuted && "[muted]",
-			this.columns.untimed_calls[row] && (samples ? `[sampled: ${count(samples)} timed]` : "[untimed]"),
+			this.columns.untimed_calls[row] &&
+				(samples ? `[sampled: ${count(samples)} timed]` : "[untimed]"),
 		];
 		return marks.filter(Boolean).join(" ");
 	}
 
-	/** Without templates, and then without scopes, until it fits. @param {number} room */
+	/**
+	 * Without templates, scopes, and then a library's prefix, until it fits.
+	 * @param {number} room
+	 */
 	label(room) {
 		let label = this.name;
 		for (let before = ""; label.length > room && label !== before; ) {
@@ -74,7 +81,7 @@ export class Fn {
 			label = label.replace(/(?<=\w)<[^<>]*>/g, "");
 			if (label === before) label = label.replace(/^[\w+`]+(::|\.)(?=.)/, "");
 		}
-		return label;
+		return label.length > room ? label.replace(/^[a-z]{2,5}_+(?=\w{4})/, "…") : label;
 	}
 
 	/** The fields of a subject that is this function, or a part of it. @param {string} kind */
@@ -86,11 +93,11 @@ export class Fn {
 export class Functions {
 	/** @param {Data} data */
 	constructor(data) {
-		const length = data.functions.name.length + 1;
+		const length = data.functions.name.length + data.functions.stand_ins.length;
 		/** By number. */
 		this.all = Array.from({ length }, (_, number) => new Fn(data, number));
 		/** Those that `report` lists. */
-		this.rows = this.all.slice(1);
+		this.rows = this.all.filter((fn) => fn.hasRow);
 		this.selfNs = this.rows.reduce((sum, fn) => sum + fn.ns("self"), 0);
 		this.binsPerOctave = data.functions.bins_per_octave;
 	}

@@ -19,16 +19,37 @@ import { timeline } from "view/timeline.js";
 function start(data) {
 	const functions = new Functions(data);
 	const calls = new Calls(data, new CallTree(data.tree, functions));
-	const processes = new ProcessLane(data);
+	const processes = new ProcessLane(data, calls);
 	/** @type {Tab[]} */
 	const tabs = [];
 	if (functions.rows.length)
-		tabs.push({ id: "flame", title: "Flame graph", key: "f", make: (host) => flameGraph(host, calls) });
-	tabs.push({ id: "timeline", title: "Timeline", key: "t", make: (host) => timeline(host, data, calls, processes) });
+		tabs.push({
+			id: "flame",
+			title: "Flame graph",
+			key: "f",
+			make: (host) => flameGraph(host, calls),
+		});
+	if (!data.is_summary || processes.bars.length > 1 || !tabs.length)
+		tabs.push({
+			id: "timeline",
+			title: "Timeline",
+			key: "t",
+			make: (host) => timeline(host, data, calls, processes),
+		});
 	if (functions.rows.length)
-		tabs.push({ id: "functions", title: "Functions", key: "r", make: (host) => functionTable(host, functions) });
+		tabs.push({
+			id: "functions",
+			title: "Functions",
+			key: "r",
+			make: (host) => functionTable(host, functions),
+		});
 	if (processes.bars.length > 1)
-		tabs.push({ id: "programs", title: "Programs", key: "p", make: (host) => programTable(host, processes) });
+		tabs.push({
+			id: "programs",
+			title: "Programs",
+			key: "p",
+			make: (host) => programTable(host, processes),
+		});
 	fillHead(data);
 	byId("loading").remove();
 	return new App(tabs, calls, traceSubject(data, functions, processes));
@@ -51,6 +72,8 @@ function changeTheme(isDark) {
 	app.view.refresh();
 }
 prefersDark.addEventListener("change", () => changeTheme(prefersDark.matches));
-byId("theme").addEventListener("click", () => changeTheme(document.documentElement.dataset.theme !== "dark"));
+byId("theme").addEventListener("click", () =>
+	changeTheme(document.documentElement.dataset.theme !== "dark"),
+);
 // After the first view's own frame.
 requestAnimationFrame(() => document.body.removeAttribute("aria-busy"));

@@ -6,11 +6,17 @@ import { firstReaching, lengthOf, nearest, rowCount, rowOf } from "view/spans.js
 
 /** @param {Viewport} viewport */
 const filledLanes = (viewport) =>
-	viewport.bands.map((band) => band.lane).filter((lane) => rowCount(lane.spans));
+	viewport.allBands.map((band) => band.lane).filter((lane) => rowCount(lane.spans));
 
-/** Where the keys start: at the top of the screen. @param {Viewport} viewport @returns {Place | null} */
+/**
+ * Where the keys start: at the top of the screen.
+ * @param {Viewport} viewport
+ * @returns {Place | null}
+ */
 export function firstPlace(viewport) {
-	const band = viewport.bands.slice(viewport.bandAt(viewport.rulerHeight)).find(({ rows }) => rows);
+	const band = viewport.bands
+		.slice(viewport.bandAt(viewport.rulerHeight))
+		.find(({ rows }) => rows);
 	return band ? { lane: band.lane, span: nearest(band.lane.spans, 0, viewport.from) } : null;
 }
 
@@ -36,7 +42,12 @@ export function above(viewport, place) {
 	return { lane, span: lane.spans.parent?.[span] ?? nearest(lane.spans, row - 1, middle) };
 }
 
-/** The longest span right under it. @param {Viewport} viewport @param {Place} place @returns {Place | null} */
+/**
+ * The longest span right under it.
+ * @param {Viewport} viewport
+ * @param {Place} place
+ * @returns {Place | null}
+ */
 export function below(viewport, place) {
 	const { lane, span } = place;
 	const { start, end, rows, parent } = lane.spans;
@@ -46,14 +57,20 @@ export function below(viewport, place) {
 		let other = firstReaching(lane.spans, row, start[span]);
 		for (; other < rows[row + 1] && start[other] <= end[span]; other++) {
 			const isLonger = best < 0 || lengthOf(lane.spans, other) > lengthOf(lane.spans, best);
-			const isUnder = parent ? parent[other] === span : end[other] > start[span] && start[other] < end[span];
+			const isUnder = parent
+				? parent[other] === span
+				: end[other] > start[span] && start[other] < end[span];
 			if (isLonger && isUnder) best = other;
 		}
 	}
 	return best < 0 ? inNextLane(viewport, place, 1) : { lane, span: best };
 }
 
-/** In the order of the lanes. @param {Viewport} viewport @param {import("view/search.js").Search} search */
+/**
+ * In the order of the lanes.
+ * @param {Viewport} viewport
+ * @param {import("view/search.js").Search} search
+ */
 export function matchesOf(viewport, search) {
 	/** @type {Place[]} */
 	const matches = [];

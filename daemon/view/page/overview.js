@@ -1,4 +1,4 @@
-// What is said of the whole trace: in the page's head, and in the details while nothing is selected.
+// What is said of the whole trace: in the page's head, and in the details until a selection.
 import { byId, element } from "view/dom.js";
 import { commandLine, count, counted, duration, filterOptions, printable } from "view/format.js";
 
@@ -14,6 +14,7 @@ export function fillHead(data) {
 	document.title = `${command} · ringtrace`;
 	byId("command").textContent = byId("command").title = command;
 	const facts = [
+		data.is_summary && "a summary, with no single calls",
 		filter && "filtered",
 		duration(data.duration_ns),
 		counted(data.events, "event"),
@@ -21,7 +22,9 @@ export function fillHead(data) {
 	];
 	byId("facts").textContent = facts.filter(Boolean).join(" · ");
 	const notes = data.notes.split("\n").filter(Boolean);
-	byId("notes").append(...notes.map((note) => element("li", {}, note.replace(/^ringtrace: /, ""))));
+	byId("notes").append(
+		...notes.map((note) => element("li", {}, note.replace(/^ringtrace: /, ""))),
+	);
 }
 
 /**
@@ -32,14 +35,15 @@ export function fillHead(data) {
  */
 export function traceSubject(data, functions, processes) {
 	const recorded = data.start_unix_ns ? new Date(data.start_unix_ns / 1e6).toISOString() : "";
+	const threads = data.processes.flatMap((each) => each.threads).filter((each) => each.calls);
 	/** @type {Fact[]} */
 	const facts = [
 		["Recorded", recorded.replace("T", " ").replace(/\..*/, " UTC")],
 		["Host", printable(data.host)],
 		["Filter", commandLine(filterOptions(data.filter))],
 		["Processes", count(processes.bars.length)],
-		["Threads with calls", count(data.processes.flatMap((each) => each.threads).filter((each) => each.calls).length)],
-		["Functions", count(functions.rows.length)],
+		["Threads with calls", threads.length ? count(threads.length) : ""],
+		["Functions", functions.rows.length ? count(functions.rows.length) : ""],
 		["Events", count(data.events)],
 		["Lost events", count(data.lost_events)],
 	];
@@ -53,9 +57,12 @@ export function traceSubject(data, functions, processes) {
 		family: "unknown",
 		brief: "",
 		facts: facts.filter(([, value]) => value),
-		related: () =>
-			links.length
-				? { title: "Most self time", links }
-				: { title: "Longest processes", links: processes.longest(() => true) },
+		related: () => [
+			{ title: "Most self time", links },
+			{
+				title: "Longest processes",
+				links: processes.bars.length > 1 ? processes.longest(() => true) : [],
+			},
+		],
 	};
 }

@@ -34,10 +34,16 @@ class Painter {
 		this.letterWidth = pen.measureText("m").width;
 	}
 
-	/** The fills for the spans from `first` up to `last`. @param {Lane} lane @param {number} first @param {number} last */
+	/**
+	 * The fills for the spans from `first` up to `last`.
+	 * @param {Lane} lane
+	 * @param {number} first
+	 * @param {number} last
+	 */
 	fillsOf(lane, first, last) {
 		if (!this.query) {
-			const isKin = this.kin && lane.kin(first) === this.kin && lane.tone(first) === this.kinTone;
+			const isKin =
+				this.kin && lane.kin(first) === this.kin && lane.tone(first) === this.kinTone;
 			return isKin ? palette.lit : palette.plain;
 		}
 		for (let span = first; span < last; span++) {
@@ -46,7 +52,13 @@ class Painter {
 		return palette.dim;
 	}
 
-	/** @param {Lane} lane @param {number} span @param {number} x @param {number} y @param {number} width */
+	/**
+	 * @param {Lane} lane
+	 * @param {number} span
+	 * @param {number} x
+	 * @param {number} y
+	 * @param {number} width
+	 */
 	bar(lane, span, x, y, width) {
 		const { pen } = this;
 		const fills = this.fillsOf(lane, span, span + 1);
@@ -58,6 +70,11 @@ class Painter {
 		pen.fillStyle = fills === palette.dim ? palette.faint : palette.ink;
 		const fitted = label.length > room ? `${label.slice(0, room - 1)}…` : label;
 		pen.fillText(fitted, x + PADDING, y + 13, width - PADDING);
+		const figure = lane.figure(span);
+		if (label.length + 2 + figure.length > room) return;
+		pen.globalAlpha = 0.72;
+		pen.fillText(figure, x + PADDING + pen.measureText(`${label}  `).width, y + 13);
+		pen.globalAlpha = 1;
 	}
 
 	/** @param {Lane} lane @param {number} row @param {number} y */
@@ -78,14 +95,20 @@ class Painter {
 				this.bar(lane, span++, left, y, right - left);
 				continue;
 			}
-			const edge = viewport.timeAt(left + THIN);
+			const edge = viewport.timeAt(left + 1);
 			const next = bisect(span + 1, last, (other) => end[other] < edge);
-			const fill = this.fillsOf(lane, span, next)[baseTone(lane.tone(span))];
+			const fills = this.fillsOf(lane, span, next);
+			const pixels = (end[next - 1] - start[span]) * viewport.pixelsPerNs;
+			if (pixels < (lane.leastPixels ?? 0) && fills !== palette.lit) {
+				span = next;
+				continue;
+			}
+			const fill = fills[baseTone(lane.tone(span))];
 			if (fill !== run.fill || left > run.right) {
 				endRun();
 				run = { fill, left, right };
 			}
-			run.right = Math.max(Math.floor(viewport.x(end[next - 1])), left + 1);
+			run.right = Math.max(Math.ceil(viewport.x(end[next - 1])), left + 1);
 			span = next;
 		}
 		endRun();
@@ -127,7 +150,7 @@ class Painter {
 		const row = rowOf(lane.spans, span);
 		const left = Math.max(Math.floor(viewport.x(lane.spans.start[span])), -4);
 		const right = Math.min(Math.floor(viewport.x(lane.spans.end[span])), viewport.width + 4);
-		if (row >= band.rows || right < left) return;
+		if (row >= band.rows || right < left || !viewport.bands.includes(band)) return;
 		const y = band.rowsTop + row * ROW_HEIGHT - viewport.scrollTop;
 		pen.strokeStyle = palette.ink;
 		pen.lineWidth = 2;

@@ -2,12 +2,13 @@
 
 /** @typedef {keyof typeof FAMILIES} Family */
 
+/** Hues are OKLCH's, in which one lightness looks the same for all. */
 const FAMILIES = {
-	native: { name: "native", saturation: 88, hues: [30, 20, 38, 25, 43, 16, 34, 23] },
-	clr: { name: ".NET", saturation: 80, hues: [222, 245, 210, 256, 232, 215, 250, 238] },
-	process: { name: "process", saturation: 42, hues: [150, 188, 95, 320, 170, 285, 120, 70] },
-	unknown: { name: "other", saturation: 8, hues: [220] },
-	lost: { name: "lost", saturation: 85, hues: [352] },
+	native: { name: "native", chroma: 1, hues: [60, 45, 75, 52, 85, 38, 68, 49] },
+	clr: { name: ".NET", chroma: 0.85, hues: [258, 278, 245, 290, 266, 238, 284, 252] },
+	process: { name: "process", chroma: 0.65, hues: [160, 210, 130, 335, 185, 305, 145, 110] },
+	unknown: { name: "other", chroma: 0.1, hues: [260] },
+	lost: { name: "lost", chroma: 1.4, hues: [15] },
 };
 const SHADES = 8;
 const ORDER = /** @type {Family[]} */ (Object.keys(FAMILIES));
@@ -28,15 +29,17 @@ export function shadeOf(name) {
 	return hash >>> 29;
 }
 
-/** @param {number} lightness @param {number} vividness */
+/**
+ * For each tone.
+ * @param {number} lightness
+ * @param {number} vividness
+ */
 const fills = (lightness, vividness) =>
-	Object.values(FAMILIES).flatMap(({ hues, saturation }) =>
-		Array.from({ length: SHADES }, (_, shade) => {
-			const hue = hues[shade % hues.length];
-			// At one lightness, blue looks darker than orange.
-			const lift = hue > 200 && hue < 300 ? 6 : 0;
-			return `hsl(${hue} ${saturation * vividness}% ${lightness + (lift * vividness)}%)`;
-		}),
+	Object.values(FAMILIES).flatMap(({ hues, chroma }) =>
+		Array.from(
+			{ length: SHADES },
+			(_, shade) => `oklch(${lightness} ${chroma * vividness} ${hues[shade % hues.length]})`,
+		),
 	);
 
 /** What a canvas needs of the theme. @param {boolean} isDark */
@@ -45,9 +48,9 @@ function read(isDark) {
 	/** @param {string} name */
 	const variable = (name) => style.getPropertyValue(`--${name}`);
 	return {
-		plain: isDark ? fills(35, 0.66) : fills(74, 1),
-		lit: isDark ? fills(41, 1) : fills(60, 1.1),
-		dim: isDark ? fills(17, 0.16) : fills(93, 0.25),
+		plain: isDark ? fills(0.47, 0.1) : fills(0.84, 0.1),
+		lit: isDark ? fills(0.56, 0.16) : fills(0.74, 0.165),
+		dim: isDark ? fills(0.27, 0.015) : fills(0.95, 0.012),
 		paper: variable("paper"),
 		panel: variable("panel"),
 		line: variable("line"),
@@ -66,5 +69,6 @@ export function setTheme(isDark) {
 	const root = document.documentElement;
 	root.dataset.theme = isDark ? "dark" : "light";
 	palette = read(isDark);
-	for (const family of ORDER) root.style.setProperty(`--${family}`, palette.lit[toneOf(family)]);
+	for (const family of ORDER)
+		root.style.setProperty(`--${family}`, fills(0.72, 0.15)[toneOf(family)]);
 }

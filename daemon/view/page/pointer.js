@@ -7,7 +7,11 @@ import { element, swatch } from "view/dom.js";
 const CLICK_PIXELS = 4;
 const WHEEL_PIXELS_PER_DOUBLING = 120;
 
-/** @param {HTMLElement} tip @param {import("view/contracts.js").Subject} subject @param {MouseEvent} event */
+/**
+ * @param {HTMLElement} tip
+ * @param {import("view/contracts.js").Subject} subject
+ * @param {MouseEvent} event
+ */
 function showTip(tip, subject, event) {
 	tip.replaceChildren(
 		element("div", { class: "faint" }, subject.brief),
@@ -16,7 +20,8 @@ function showTip(tip, subject, event) {
 	);
 	tip.hidden = false;
 	const isLow = event.clientY + tip.offsetHeight + 24 > innerHeight;
-	tip.style.left = `${Math.max(Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 8), 0)}px`;
+	const left = Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 8);
+	tip.style.left = `${Math.max(left, 0)}px`;
 	tip.style.top = `${event.clientY + (isLow ? -tip.offsetHeight - 8 : 18)}px`;
 }
 
@@ -25,7 +30,10 @@ export function followPointer(chart) {
 	const { canvas, viewport } = chart;
 	const tip = element("div", { class: "tip", hidden: "" });
 	chart.element.append(tip);
-	/** @type {{x: number, y: number, time: number, scrollTop: number, sweeps: boolean, moved: boolean} | null} */
+	/**
+	 * @type {{x: number, y: number, time: number, scrollTop: number,
+	 *   sweeps: boolean, moved: boolean} | null}
+	 */
 	let press = null;
 
 	/** @param {PointerEvent} event */
@@ -50,7 +58,14 @@ export function followPointer(chart) {
 		if (event.button) return;
 		const { offsetX: x, offsetY: y } = event;
 		const sweeps = event.shiftKey || y < viewport.rulerHeight;
-		press = { x, y, time: viewport.timeAt(x), scrollTop: viewport.scrollTop, sweeps, moved: false };
+		press = {
+			x,
+			y,
+			time: viewport.timeAt(x),
+			scrollTop: viewport.scrollTop,
+			sweeps,
+			moved: false,
+		};
 		canvas.setPointerCapture(event.pointerId);
 	});
 	canvas.addEventListener("pointermove", (event) => {
@@ -68,7 +83,8 @@ export function followPointer(chart) {
 		chart.update();
 	});
 	canvas.addEventListener("pointerup", (event) => {
-		if (chart.sweep) viewport.setRange(viewport.timeAt(chart.sweep[0]), viewport.timeAt(chart.sweep[1]));
+		if (chart.sweep)
+			viewport.setRange(viewport.timeAt(chart.sweep[0]), viewport.timeAt(chart.sweep[1]));
 		else if (press && !press.moved) click(event);
 	});
 	canvas.addEventListener("lostpointercapture", () => {
@@ -76,15 +92,20 @@ export function followPointer(chart) {
 		chart.update();
 	});
 	canvas.addEventListener("dblclick", (event) => {
-		if (!viewport.headingAt(event.offsetY)) chart.zoomTo(viewport.placeAt(event.offsetX, event.offsetY));
+		if (!viewport.headingAt(event.offsetY))
+			chart.zoomTo(viewport.placeAt(event.offsetX, event.offsetY));
 	});
 	canvas.addEventListener(
 		"wheel",
 		(event) => {
 			const across = event.shiftKey ? event.deltaX || event.deltaY : event.deltaX;
 			if (event.ctrlKey || event.metaKey)
-				viewport.zoom(2 ** (-event.deltaY / WHEEL_PIXELS_PER_DOUBLING), viewport.timeAt(event.offsetX));
-			else if (Math.abs(across) >= Math.abs(event.deltaY)) viewport.pan(across / viewport.pixelsPerNs);
+				viewport.zoom(
+					2 ** (-event.deltaY / WHEEL_PIXELS_PER_DOUBLING),
+					viewport.timeAt(event.offsetX),
+				);
+			else if (Math.abs(across) >= Math.abs(event.deltaY))
+				viewport.pan(across / viewport.pixelsPerNs);
 			else return;
 			event.preventDefault();
 			chart.update();
@@ -92,5 +113,8 @@ export function followPointer(chart) {
 		{ passive: false },
 	);
 	for (const type of ["pointerleave", "wheel", "keydown", "focusout", "dblclick"])
-		chart.scroller.addEventListener(type, () => (tip.hidden = true), { capture: true, passive: true });
+		chart.scroller.addEventListener(type, () => (tip.hidden = true), {
+			capture: true,
+			passive: true,
+		});
 }

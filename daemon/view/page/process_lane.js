@@ -1,6 +1,14 @@
 // Every process, with or without hooks, each under the one that started it.
 import { rangeOf } from "view/data.js";
-import { baseName, commandLine, count, counted, duration, instant, printable } from "view/format.js";
+import {
+	baseName,
+	commandLine,
+	count,
+	counted,
+	duration,
+	instant,
+	printable,
+} from "view/format.js";
 import { toneOf } from "view/palette.js";
 import { pack, spansOf } from "view/spans.js";
 
@@ -20,11 +28,17 @@ export const commandOf = (process) =>
 	commandLine(process.arguments.length ? process.arguments : [process.executable]) +
 	(process.more_arguments ? ` … and ${counted(process.more_arguments, "more argument")}` : "");
 
-/** The program and the files that it was given, which tell one compiler from the next. @param {Process} process */
+/**
+ * The program and the files that it was given, which tell one compiler from the next.
+ * @param {Process} process
+ */
 function labelOf({ name, arguments: words }) {
-	const operands = words.filter((word, i) => i && !word.startsWith("-")).map(baseName);
+	// gcc's temporary files say nothing.
+	const isOperand = (/** @type {string} */ word) => !/^-|\/cc\w{6}\.\w+$/.test(word);
+	const operands = words.slice(1).filter(isOperand).map(baseName);
 	const files = operands.filter((word) => /^[^ ]+\.[a-z+]+$/i.test(word));
-	return printable([name, ...new Set(files.length ? files : operands)].join(" "));
+	const program = baseName(words[0] ?? "") || name;
+	return printable([program, ...new Set(files.length ? files : operands)].join(" "));
 }
 
 /** @param {{cpu_ns: number | null, cpu_sampled: boolean}} process */
@@ -41,7 +55,10 @@ function layOut(data) {
 	/** @type {Map<number, {process: Process, job: Job, start: number, end: number}>} */
 	const bars = new Map();
 	for (const process of data.processes) {
-		const [start, end] = [process.start_ns, Math.max(process.end_ns ?? data.duration_ns, process.start_ns)];
+		const [start, end] = [
+			process.start_ns,
+			Math.max(process.end_ns ?? data.duration_ns, process.start_ns),
+		];
 		if (end < range.from || start > range.until) continue;
 		const parent = bars.get(process.parent_id);
 		let job = parent?.process.pid === process.pid ? parent.job : null;
@@ -66,8 +83,9 @@ function layOut(data) {
 export class ProcessLane {
 	title = "Processes";
 
-	/** @param {Data} data */
-	constructor(data) {
+	/** @param {Data} data @param {import("view/calls.js").Calls} calls */
+	constructor(data, calls) {
+		this.calls = calls;
 		this.bars = layOut(data);
 		/** @type {Map<string, number>} From 1, in the order in which they first ran. */
 		this.programs = new Map();
@@ -77,7 +95,7 @@ export class ProcessLane {
 		}
 		this.spans = spansOf(this.bars);
 		this.note = count(this.bars.length);
-		this.foldedRows = data.calls.callee.length ? FOLDED_ROWS : Infinity;
+		this.foldedRows = calls.size ? FOLDED_ROWS : Infinity;
 	}
 
 	/** @param {number} span */
@@ -98,12 +116,17 @@ export class ProcessLane {
 	/** @param {number} span @param {import("view/search.js").Search} search */
 	matches(span, search) {
 		const { process } = this.bars[span];
-		return search.test(`${process.name} ${process.arguments.slice(1).join(" ")}`);
+		return search.test(`${process.name} ${process.arguments.join(" ")}`);
 	}
 
 	/** @param {number} span */
 	lengthOf(span) {
 		return this.bars[span].end - this.bars[span].start;
+	}
+
+	/** @param {number} span */
+	figure(span) {
+		return duration(this.lengthOf(span));
 	}
 
 	/** Links to the longest of some processes. @param {(process: Process) => boolean} isWanted */
@@ -115,7 +138,7 @@ export class ProcessLane {
 			.map((span) => ({
 				subject: this.subject(span),
 				label: this.label(span),
-				note: duration(this.lengthOf(span)),
+				note: this.figure(span),
 			}));
 	}
 
@@ -137,10 +160,13 @@ export class ProcessLane {
 				["Ended by", process.ended_by ?? "no end in the trace"],
 			],
 			process,
-			related: () => ({
-				title: "Longest that it started",
-				links: this.longest((other) => other.parent_id === process.id),
-			}),
+			related: () => [
+				{
+					title: "Longest that it started",
+					links: this.longest((other) => other.parent_id === process.id),
+				},
+				{ title: "Its threads", links: this.calls.threadLinks(process) },
+			],
 		};
 	}
 }

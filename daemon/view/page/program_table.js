@@ -24,8 +24,19 @@ function sumByProgram(lane) {
 	const programs = new Map();
 	lane.bars.forEach(({ process }, span) => {
 		const { executable } = process;
-		const empty = { runs: 0, cpu_ns: 0, cpu_sampled: false, ranNs: 0, longestNs: 0, longest: process };
-		const program = programs.get(executable) ?? { executable, name: printable(process.name), ...empty };
+		const empty = {
+			runs: 0,
+			cpu_ns: 0,
+			cpu_sampled: false,
+			ranNs: 0,
+			longestNs: 0,
+			longest: process,
+		};
+		const program = programs.get(executable) ?? {
+			executable,
+			name: printable(process.name),
+			...empty,
+		};
 		const ns = lane.lengthOf(span);
 		programs.set(executable, program);
 		program.runs++;
@@ -69,9 +80,18 @@ export function programTable(host, lane) {
 		noun: "program",
 		rows,
 		columns: [
-			{ title: "program", width: "minmax(170px, 1fr)", key: ({ name }) => name, cell: nameCell },
+			{
+				title: "program",
+				width: "minmax(170px, 1fr)",
+				key: ({ name }) => name,
+				cell: nameCell,
+			},
 			{ title: "CPU%", width: "70px", cell: (program) => shareCell(program.cpu_ns, cpuNs) },
-			column("CPU time", (program) => program.cpu_ns, (_, program) => cpuTime(program)),
+			column(
+				"CPU time",
+				(program) => program.cpu_ns,
+				(_, program) => cpuTime(program),
+			),
 			column("processes", (program) => program.runs, count),
 			column("ran for", (program) => program.ranNs, duration),
 			column("longest", (program) => program.longestNs, duration),
@@ -89,10 +109,12 @@ export function programTable(host, lane) {
 				["CPU time", cpuTime(program)],
 			],
 			process: program.longest,
-			related: () => ({
-				title: "Longest runs",
-				links: lane.longest((process) => process.executable === program.executable),
-			}),
+			related: () => [
+				{
+					title: "Longest runs",
+					links: lane.longest((process) => process.executable === program.executable),
+				},
+			],
 		}),
 		locate: ({ process }) => process && programs.get(process.executable),
 		footnotes: () => ["Times are of whole processes. CPU time leaves out their children."],

@@ -24,7 +24,12 @@ export const rowOf = ({ rows }, span) => bisect(0, rows.length, (row) => rows[ro
 /** @param {Spans} spans @param {number} span */
 export const lengthOf = ({ start, end }, span) => end[span] - start[span];
 
-/** The row's first span that reaches `time`. @param {Spans} spans @param {number} row @param {number} time */
+/**
+ * The row's first span that reaches `time`.
+ * @param {Spans} spans
+ * @param {number} row
+ * @param {number} time
+ */
 export const firstReaching = ({ rows, end }, row, time) =>
 	bisect(rows[row], rows[row + 1], (span) => end[span] < time);
 
@@ -32,7 +37,12 @@ export const firstReaching = ({ rows, end }, row, time) =>
 export const distance = ({ start, end }, span, time) =>
 	Math.max(start[span] - time, time - end[span], 0);
 
-/** The row must not be empty. @param {Spans} spans @param {number} row @param {number} time */
+/**
+ * The row must not be empty.
+ * @param {Spans} spans
+ * @param {number} row
+ * @param {number} time
+ */
 export function nearest(spans, row, time) {
 	const after = Math.min(firstReaching(spans, row, time), spans.rows[row + 1] - 1);
 	const before = Math.max(after - 1, spans.rows[row]);

@@ -30,9 +30,17 @@ import { count, counted, percent } from "view/format.js";
 const ROW_HEIGHT = 26;
 const HEAD_HEIGHT = 32;
 
-/** A percentage over a bar of that length. @param {number} part @param {number} whole */
+/**
+ * A percentage over a bar of that length.
+ * @param {number} part
+ * @param {number} whole
+ */
 export const shareCell = (part, whole) =>
-	element("div", { class: "share", style: `--share: ${percent(part, whole)}` }, percent(part, whole));
+	element(
+		"div",
+		{ class: "share", style: `--share: ${percent(part, whole)}` },
+		percent(part, whole),
+	);
 
 /** @template Row @implements {View} */
 export class Table {
@@ -44,7 +52,10 @@ export class Table {
 	#sorted = [];
 	/** @type {Row[]} */
 	#shown = [];
-	/** The rows in the document, which stay for as long as they are on screen. @type {Map<Row, HTMLElement>} */
+	/**
+	 * The rows in the document, which stay for as long as they are on screen.
+	 * @type {Map<Row, HTMLElement>}
+	 */
 	#drawn = new Map();
 
 	/** @param {Host} host @param {Content<Row>} content */
@@ -52,12 +63,21 @@ export class Table {
 		this.host = host;
 		this.content = content;
 		this.heads = content.columns.map(({ title, key }, i) =>
-			element("div", { role: "columnheader" }, key ? button({}, () => this.#sort(i), title) : title),
+			element(
+				"div",
+				{ role: "columnheader" },
+				key ? button({}, () => this.#sort(i), title) : title,
+			),
 		);
 		this.body = element("div", { class: "rows", role: "rowgroup" });
 		const style = `--columns: ${content.columns.map((column) => column.width).join(" ")}`;
 		const head = element("div", { class: "row", role: "row" }, ...this.heads);
-		const attributes = { class: "grid", role: "grid", tabindex: "0", "aria-label": `${content.noun}s` };
+		const attributes = {
+			class: "grid",
+			role: "grid",
+			tabindex: "0",
+			"aria-label": `${content.noun}s`,
+		};
 		this.grid = element("div", { ...attributes, style }, head, this.body);
 		this.footer = element("div", { class: "bar bottom" });
 		this.element = element("section", {}, this.grid, this.footer);
@@ -99,7 +119,10 @@ export class Table {
 		);
 		this.grid.setAttribute("aria-rowcount", String(this.#shown.length + 1));
 		this.body.style.height = `${this.#shown.length * ROW_HEIGHT}px`;
-		const notes = [counted(this.#shown.length, this.content.noun), ...this.content.footnotes(this.#shown)];
+		const notes = [
+			counted(this.#shown.length, this.content.noun),
+			...this.content.footnotes(this.#shown),
+		];
 		this.footer.replaceChildren(...notes.map((note) => element("span", {}, note)));
 		this.grid.scrollTop = 0;
 		this.refresh();
@@ -117,7 +140,10 @@ export class Table {
 
 	refresh() {
 		const first = Math.floor(this.grid.scrollTop / ROW_HEIGHT);
-		const rows = this.#shown.slice(first, first + Math.ceil(this.grid.clientHeight / ROW_HEIGHT));
+		const rows = this.#shown.slice(
+			first,
+			first + Math.ceil(this.grid.clientHeight / ROW_HEIGHT),
+		);
 		const lines = rows.map((row) => this.#drawn.get(row) ?? this.#draw(row));
 		this.#drawn = new Map(rows.map((row, i) => [row, lines[i]]));
 		lines.forEach((line, i) => {
@@ -176,7 +202,9 @@ export class Table {
 				this.#selection = undefined;
 			this.#filter();
 		}
-		return search ? `${count(this.#shown.length)} of ${counted(this.#sorted.length, this.content.noun)}` : "";
+		return search
+			? `${count(this.#shown.length)} of ${counted(this.#sorted.length, this.content.noun)}`
+			: "";
 	}
 
 	/** @param {1 | -1} step */

@@ -1,4 +1,5 @@
-// The timeline: processes, losses and each thread's calls, in raw time. A new kind of lane joins `lanes`.
+// The timeline: processes, losses and each thread's calls, in raw time.
+// A new kind of lane joins `lanes`.
 import { Chart } from "view/chart.js";
 import { rangeOf } from "view/data.js";
 import { element } from "view/dom.js";
@@ -11,16 +12,32 @@ import { Viewport } from "view/viewport.js";
 
 /** @import { Data } from "view/data.js" */
 
-/** Says which calls are missing, and how to get those on screen. @param {Data} data @param {Viewport} viewport */
+/**
+ * Says which calls are missing, and how to get those on screen.
+ * @param {Data} data
+ * @param {Viewport} viewport
+ */
 function leftOut({ calls, filter, trace }, viewport) {
 	if (!calls.left_out) return [];
 	const all = counted(calls.left_out + calls.callee.length, "call");
-	const said = `Left out: ${count(calls.left_out)} of ${all}, those shorter than ${duration(calls.cutoff_ns)}.`;
-	if (viewport.isWhole) return [element("span", {}, `${said} Zoom in for a command that brings them back.`)];
+	const said =
+		`Left out: ${count(calls.left_out)} of ${all}, ` +
+		`those shorter than ${duration(calls.cutoff_ns)}.`;
+	if (viewport.isWhole)
+		return [element("span", {}, `${said} Zoom in for a command that brings them back.`)];
 	const range = { from_ns: Math.floor(viewport.from), until_ns: Math.ceil(viewport.until) };
 	const path = trace.startsWith("-") ? `./${trace}` : trace;
-	const command = ["ringtrace", "view", path, ...filterOptions({ ...filter, ...range }), "-o", "part.trace.html"];
-	return [element("span", {}, `${said} For this range: `, element("code", {}, commandLine(command)))];
+	const command = [
+		"ringtrace",
+		"view",
+		path,
+		...filterOptions({ ...filter, ...range }),
+		"-o",
+		"part.trace.html",
+	];
+	return [
+		element("span", {}, `${said} For this range: `, element("code", {}, commandLine(command))),
+	];
 }
 
 /**
@@ -31,9 +48,14 @@ function leftOut({ calls, filter, trace }, viewport) {
  */
 export function timeline(host, data, calls, processes) {
 	const threads = threadLanes(calls);
+	const rank = calls.threads.map(
+		({ process, thread }) => 2 * process.id + Number(thread.tid !== process.pid),
+	);
+	// By process, with its main thread first.
+	const order = [...threads.keys()].sort((a, b) => rank[a] - rank[b]);
 	const lanes = [
 		...[processes, gapLane(data), mutedLane(data)].filter((lane) => rowCount(lane.spans)),
-		...threads.filter((_, i) => calls.threads[i].thread.calls),
+		...order.filter((i) => calls.threads[i].thread.calls).map((i) => threads[i]),
 	];
 	const viewport = new Viewport(lanes, rangeOf(data), RULER_HEIGHT);
 	/** @type {Set<import("view/palette.js").Family>} */
@@ -54,7 +76,10 @@ export function timeline(host, data, calls, processes) {
 		describeMatches: (_, matches) => counted(matches, "match", "matches"),
 		describeRange: () =>
 			`${duration(viewport.length)} of raw time` +
-			(viewport.from ? `, from ${instant(viewport.from, viewport.length / 1000)}` : ""),
+			(viewport.from ? `, from ${instant(viewport.from, viewport.length / 1000)}` : "") +
+			(viewport.bands.length < lanes.length
+				? `, ${count(viewport.bands.length)} of ${count(lanes.length)} lanes`
+				: ""),
 		footnotes: () => leftOut(data, viewport),
 	});
 }

@@ -10,8 +10,13 @@ const MARGIN = 8;
 const NARROWEST_NS = 10;
 /** How near to a thin span a pointer must come. */
 const SLACK_PIXELS = 3;
+/** Of more lanes than this, only those that reach into the range are shown. */
+const FEW_LANES = 12;
 
-/** @typedef {{lane: Lane, rows: number, top: number, rowsTop: number, bottom: number}} Band */
+/**
+ * @typedef {{lane: Lane, number: number, rows: number, top: number,
+ *   rowsTop: number, bottom: number}} Band
+ */
 
 export class Viewport {
 	width = 1;
@@ -19,17 +24,23 @@ export class Viewport {
 	scrollTop = 0;
 	contentHeight = 0;
 
-	/** @param {Lane[]} lanes @param {{from: number, until: number}} whole @param {number} rulerHeight */
+	/**
+	 * @param {Lane[]} lanes
+	 * @param {{from: number, until: number}} whole
+	 * @param {number} rulerHeight
+	 */
 	constructor(lanes, whole, rulerHeight) {
 		this.whole = whole;
 		this.from = whole.from;
 		this.until = whole.until;
 		this.rulerHeight = rulerHeight;
 		/** @type {Band[]} */
-		this.bands = lanes.map((lane) => {
+		this.allBands = lanes.map((lane, number) => {
 			const rows = Math.min(lane.foldedRows, rowCount(lane.spans));
-			return { lane, rows, top: 0, rowsTop: 0, bottom: 0 };
+			return { lane, number, rows, top: 0, rowsTop: 0, bottom: 0 };
 		});
+		/** Those that are shown. */
+		this.bands = this.allBands;
 		this.#stack();
 	}
 
@@ -41,6 +52,23 @@ export class Viewport {
 			band.bottom = y = band.rowsTop + (band.rows && band.rows * ROW_HEIGHT + LANE_PADDING);
 		}
 		this.contentHeight = y;
+	}
+
+	/** @param {Band} band */
+	#reachesRange({ lane: { spans } }) {
+		const { start, end, rows } = spans;
+		return rows.length > 1 && start[rows[0]] <= this.until && end[rows[1] - 1] >= this.from;
+	}
+
+	/** The first lane on screen stays where it is, or the next takes its place. */
+	#chooseBands() {
+		const top = this.bands[this.bandAt(this.rulerHeight)];
+		const offset = top ? this.scrollTop - top.top : -this.rulerHeight;
+		this.bands = this.allBands.filter((band) => this.isWhole || this.#reachesRange(band));
+		this.#stack();
+		const next =
+			this.bands.find((band) => band.number >= (top?.number ?? 0)) ?? this.bands.at(-1);
+		if (next) this.scrollTop = next.top + (next === top ? offset : -this.rulerHeight);
 	}
 
 	get length() {
@@ -69,8 +97,12 @@ export class Viewport {
 	setRange(from, until) {
 		const { whole } = this;
 		const length = Math.min(Math.max(until - from, NARROWEST_NS), whole.until - whole.from);
-		this.from = Math.max(Math.min((from + until - length) / 2, whole.until - length), whole.from);
+		this.from = Math.max(
+			Math.min((from + until - length) / 2, whole.until - length),
+			whole.from,
+		);
 		this.until = this.from + length;
+		if (this.allBands.length > FEW_LANES) this.#chooseBands();
 	}
 
 	/** @param {number} factor Above 1 zooms in. @param {number} pivot The time that stays put. */
@@ -93,7 +125,7 @@ export class Viewport {
 
 	/** @param {Lane} lane */
 	bandOf(lane) {
-		return /** @type {Band} */ (this.bands.find((band) => band.lane === lane));
+		return /** @type {Band} */ (this.allBands.find((band) => band.lane === lane));
 	}
 
 	/** The number of the band at a height on screen. @param {number} y */
@@ -110,7 +142,8 @@ export class Viewport {
 	/** @param {number} y */
 	headingAt(y) {
 		const band = this.bands[this.bandAt(y)];
-		const isOn = band?.lane.title && y >= this.rulerHeight && y < this.headingY(band) + HEADING_HEIGHT;
+		const isOn =
+			band?.lane.title && y >= this.rulerHeight && y < this.headingY(band) + HEADING_HEIGHT;
 		return isOn ? band : null;
 	}
 
@@ -137,6 +170,11 @@ export class Viewport {
 
 	/** Unfolds, scrolls and pans as far as it takes to see it. @param {Place} place */
 	reveal({ lane, span }) {
+		const [start, end] = [lane.spans.start[span], lane.spans.end[span]];
+		const inset = Math.min(end - start, this.length / 2) + this.length / 20;
+		if (start >= this.until) this.pan(start + inset - this.until);
+		else if (end <= this.from) this.pan(end - inset - this.from);
+
 		const band = this.bandOf(lane);
 		const row = rowOf(lane.spans, span);
 		if (row >= band.rows) this.toggle(band);
@@ -147,10 +185,5 @@ export class Viewport {
 		if (this.scrollTop < lowest - 2 * ROW_HEIGHT || this.scrollTop > highest + 2 * ROW_HEIGHT)
 			this.scrollTop = (lowest + highest) / 2;
 		this.scrollTop = Math.min(Math.max(this.scrollTop, lowest), highest);
-
-		const [start, end] = [lane.spans.start[span], lane.spans.end[span]];
-		const inset = Math.min(end - start, this.length / 2) + this.length / 20;
-		if (start >= this.until) this.pan(start + inset - this.until);
-		else if (end <= this.from) this.pan(end - inset - this.from);
 	}
 }
