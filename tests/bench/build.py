@@ -6,7 +6,7 @@ from pathlib import Path
 
 from places import BUILD, CHECKOUT, PROGRAMS, RINGTRACE
 from process import run
-from workloads import DUKTAPE, IDLE, ORDERS, PACED, TICKER, WORKLOADS, Program
+from workloads import DUKTAPE, IDLE, ORDERS, PACED, SHAPES, TICKER, WORKLOADS, Program
 
 RULES = """\
 rule compile
@@ -86,6 +86,7 @@ def build_all() -> None:
         plan.add_library(name)
     plan.add_program(IDLE, HOOKS)
     plan.add_program(PACED, HOOKS)
+    plan.add_program(SHAPES, HOOKS)
     plan.add_program(TICKER, HOOKS)
     for workload in WORKLOADS:
         for flavor in (HOOKS, PENTER, XRAY, XRAY_COUNTING):
