@@ -18,6 +18,8 @@ enum rt_pattern_kind {
 	RT_PATTERN_JIT = 'j',
 	/* The stack is stored at each entry. It is recorded even if no --only gives it. */
 	RT_PATTERN_STACK = 's',
+	/* A trigger's. It chooses nothing, and is here to be checked as the others are. */
+	RT_PATTERN_WHEN = 'w',
 	/* The same for its arguments and its result. */
 	RT_PATTERN_ARGS = 'a',
 };
@@ -64,6 +66,8 @@ static inline bool rt_choice_forbids_probes(const struct rt_choice *choice)
 /* Of a pattern for functions. */
 static inline const char *rt_pattern_option(enum rt_pattern_kind kind)
 {
+	if (kind == RT_PATTERN_WHEN)
+		return "when";
 	if (kind == RT_PATTERN_STACK)
 		return "stack";
 	if (kind == RT_PATTERN_ARGS)

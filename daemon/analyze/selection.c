@@ -187,7 +187,7 @@ static struct rt_error *mark_functions(struct rt_selection *selection)
 
 static bool follows(const struct rt_trace_block *block, const struct rt_trace_block *before)
 {
-	return block == before + 1 && block->thread == before->thread &&
+	return block == before + 1 && block->thread == before->thread && !block->follows_hole &&
 	       block->events_before == before->events_before + before->event_count;
 }
 

@@ -29,6 +29,8 @@ struct search {
 	/* For each function: its number from 1 if it is wanted, or 0. */
 	uint32_t *numbers;
 	RT_VECTOR(const struct rt_profile_row *) rows;
+	/* If only they are sought: the starts of the calls that set off a trigger. */
+	struct rt_map trigger_starts;
 	struct findings merged;
 };
 
@@ -99,6 +101,22 @@ RT_INLINE struct rt_error *note_enter(void *context, struct rt_frame *frame,
 	return NULL;
 }
 
+static bool has_triggered(const struct findings *findings, const struct rt_frame *frame)
+{
+	bool began_unseen = frame->origin == RT_FRAME_INHERITED;
+	if (!began_unseen && !rt_map_find(&findings->search->trigger_starts, frame->start_ticks))
+		return false;
+	RT_VECTOR_EACH (reason, &findings->walker->selection->trace->flight.reasons) {
+		uint64_t latest = began_unseen ? reason->call_end_ticks : reason->call_start_ticks;
+		if (reason->kind == RT__WINDOW_REASON__REASON_TRIGGER &&
+		    reason->thread == findings->walker->piece->block->thread &&
+		    reason->function == rt_callee_function(frame->callee) &&
+		    frame->start_ticks >= reason->call_start_ticks && frame->start_ticks <= latest)
+			return true;
+	}
+	return false;
+}
+
 RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *frame,
 				      const struct rt_instant *now, enum rt_end end)
 {
@@ -116,7 +134,8 @@ RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *fram
 	if (RT_UNLIKELY(frame->origin == RT_FRAME_INHERITED))
 		ns = fmin(ns,
 			  (double)(now->ticks - frame->start_ticks) * walker->process->ns_per_tick);
-	bool is_long = !quarry->open && ns >= findings->least_ns;
+	bool is_long = !quarry->open && ns >= findings->least_ns &&
+		       (!findings->search->trigger_starts.count || has_triggered(findings, frame));
 	bool is_typical = frame->origin == RT_FRAME_CALLED && end == RT_END_RETURNED &&
 			  (!quarry->typical.depth ||
 			   from_median(findings->search, number, ns) <
@@ -173,6 +192,7 @@ static struct rt_error *merge_findings(void *answer, void *own)
 static void search_free(struct search *search)
 {
 	free(search->numbers);
+	rt_map_free(&search->trigger_starts);
 	rt_vector_free(&search->rows);
 	findings_free(&search->merged);
 }
@@ -183,11 +203,25 @@ static struct rt_error *list_calls(const struct search *search, struct rt_slowes
 		uint32_t number = search->numbers[rt_callee_function(call->callee)];
 		struct rt_slow_call slow = {*call, search->merged.quarries[number].typical,
 					    search->rows.items[number]};
-		if (slowest->calls.count && slow.typical.depth && call->ns <= slow.typical.ns)
+		if (slowest->calls.count && !search->trigger_starts.count && slow.typical.depth &&
+		    call->ns <= slow.typical.ns)
 			continue;
 		if (!compare_places(call, &slow.typical))
 			slow.typical = (struct rt_found_call){0};
 		RT_TRY(RT_VECTOR_PUSH(&slowest->calls, slow));
+	}
+	return NULL;
+}
+
+/* Until they are numbered, `numbers` marks their functions. */
+static struct rt_error *seek_triggers(const struct rt_trace *trace, struct search *search)
+{
+	RT_VECTOR_EACH (reason, &trace->flight.reasons) {
+		if (reason->kind != RT__WINDOW_REASON__REASON_TRIGGER)
+			continue;
+		search->numbers[reason->function] = 1;
+		if (!rt_map_at(&search->trigger_starts, reason->call_start_ticks ?: 1))
+			return rt_error_no_memory();
 	}
 	return NULL;
 }
@@ -202,9 +236,11 @@ struct rt_error *rt_slowest_find(struct rt_selection *selection, const uint8_t *
 	search.numbers = calloc(selection->trace->functions.count, sizeof(*search.numbers));
 	if (!search.numbers)
 		return rt_error_no_memory();
+	if (!wanted)
+		RT_TRY(seek_triggers(selection->trace, &search));
 	RT_TRY(RT_VECTOR_PUSH(&search.rows, NULL));
 	RT_VECTOR_EACH (row, &slowest->profile) {
-		if (!wanted[row->subject])
+		if (wanted ? !wanted[row->subject] : !search.numbers[row->subject])
 			continue;
 		search.numbers[row->subject] = search.rows.count;
 		RT_TRY(RT_VECTOR_PUSH(&search.rows, row));

@@ -36,8 +36,9 @@ struct rt_slowest {
 };
 
 /*
- * `wanted` has a byte for each function. It finds at most `count` calls, and after the first only
- * those that are longer than their typical one. Free `slowest` even after a failure.
+ * `wanted` has a byte for each function, or is NULL for the calls that set off a trigger. It finds
+ * at most `count` calls, and after the first only those that are longer than their typical one.
+ * Free `slowest` even after a failure.
  */
 RT_MUST_CHECK struct rt_error *rt_slowest_find(struct rt_selection *selection,
 					       const uint8_t *wanted, size_t count,

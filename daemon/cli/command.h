@@ -11,7 +11,7 @@
 /* In the order of `ringtrace --help`. X(name) stands for `rt_<name>_command`. */
 /* clang-format off */
 #define RT_COMMANDS(X) \
-	X(record) X(attach) X(stop) X(top) X(ps) X(stacks) X(cflags) X(env) \
+	X(record) X(attach) X(dump) X(stop) X(top) X(ps) X(stacks) X(cflags) X(env) \
 	X(report) X(tree) X(replay) X(slow) X(diff) X(jit) X(info) X(export) X(view) \
 	X(ls) X(fetch) X(rm) X(status) X(enrol)
 /* clang-format on */

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/info_flight.h"
 #include "cli/info_json.h"
 #include "cli/info_life.h"
 #include "cli/muted.h"
@@ -179,6 +180,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	}
 	print_recording(selection->trace);
 	print_totals(selection->trace, &census);
+	rt_print_flight(selection);
 	size_t selected = 0;
 	for (uint32_t i = 0; i < selection->trace->processes.count; i++)
 		selected += rt_selection_has_process(selection, i);

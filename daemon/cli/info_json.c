@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "cli/info_flight.h"
 #include "cli/info_life.h"
 #include "cli/reading.h"
 
@@ -107,7 +108,7 @@ static void json_losses(struct rt_json *json, const struct rt_trace *trace,
 	for (int cause = 0; cause < RT_LOSS_COUNT; cause++)
 		rt_json_count(json, rt_loss_names[cause].key, census->counts.lost_by_cause[cause]);
 	rt_json_close(json, '}');
-	rt_json_count(json, "expired_events", trace->expired_events);
+	rt_json_count(json, "expired_events", trace->expired_events + trace->flight.expired_events);
 
 	rt_json_open(json, "cut_files", '[');
 	RT_VECTOR_EACH (file, &trace->files) {
@@ -135,6 +136,7 @@ void rt_print_info_json(const struct rt_selection *selection, const struct rt_ce
 	json_correction(&json, &census->all);
 	json_texts(&json, "notices", &trace->notices);
 	json_skipped(&json, trace);
+	rt_json_flight(&json, selection);
 	rt_json_open(&json, "processes", '[');
 	for (uint32_t i = 0; i < trace->processes.count; i++) {
 		if (rt_selection_has_process(selection, i))

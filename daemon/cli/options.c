@@ -78,9 +78,13 @@ static struct rt_error *parse_value(const struct rt_option *option, const char *
 		return rt_parse_duration(text, field);
 	case RT_OPTION_PERIOD:
 		RT_TRY(rt_parse_duration(text, field));
-		return *(uint64_t *)field ? NULL : rt_error_new("it must be at least 1ns");
+		return *(uint64_t *)field ? NULL
+					  : rt_error_new("it must be at least 1ns, such as 5s");
 	case RT_OPTION_SIZE:
 		return rt_parse_size(text, field);
+	case RT_OPTION_ROOM:
+		RT_TRY(rt_parse_size(text, field));
+		return *(uint64_t *)field ? NULL : rt_error_new("it must be above 0, such as 64M");
 	case RT_OPTION_SHARE:
 		return rt_parse_share(text, field);
 	case RT_OPTION_CHOICE:

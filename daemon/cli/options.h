@@ -18,6 +18,7 @@ enum rt_option_kind {
 	RT_OPTION_DURATION, /* uint64_t, in nanoseconds */
 	RT_OPTION_PERIOD,   /* a duration that is not 0 */
 	RT_OPTION_SIZE,	    /* uint64_t, in bytes */
+	RT_OPTION_ROOM,	    /* a size that is not 0 */
 	RT_OPTION_SHARE,    /* uint64_t, in millionths; 0 for "off" */
 	RT_OPTION_CHOICE,   /* unsigned, or an enum: the place of the word in `value` */
 };

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "cli/info_flight.h"
 #include "cli/messages.h"
 #include "cli/muted.h"
 #include "cli/untimed.h"
@@ -152,6 +153,9 @@ void rt_warn_of_losses(const struct rt_selection *selection)
 	if (trace->expired_events)
 		rt_print_note("at least %s earlier events are in segments that are not here",
 			      rt_format_count(trace->expired_events).text);
+	rt_warn_of_windows(selection);
+	if (trace->flight.keep_ns && !trace->blocks.count)
+		return;
 
 	if (trace->jit_parts.count && !trace->blocks.count)
 		rt_print_note("the trace has no calls, as --jit records none without --only or "

@@ -23,6 +23,11 @@ const struct rt_option rt_output_options[] = {
 	 "keep counts, histograms and the call tree, and store no events", NULL},
 	{"no-auto-patch", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, no_auto_patch),
 	 NULL, "patch only what --module and --patch give", NULL},
+	{"flight", 0, RT_OPTION_PERIOD,
+	 offsetof(struct rt_recording_settings, choice.flight.keep_ns), "TIME",
+	 "keep this long in memory, and save it only at a dump, a crash or a trigger", NULL},
+	{"when", 0, RT_OPTION_TEXTS, offsetof(struct rt_recording_settings, choice.flight.triggers),
+	 "'GLOB>TIME'", "save only the time around each call that takes so long", NULL},
 	{"jit", 0, RT_OPTION_FLAG, offsetof(struct rt_recording_settings, choice.jit), NULL,
 	 "record what .NET's JIT does, and calls only with --only or --module", NULL},
 	{0},
@@ -45,6 +50,12 @@ const struct rt_option rt_choosing_options[] = {
 const struct rt_option rt_tuning_options[] = {
 	{"ring-size", 0, RT_OPTION_SIZE, offsetof(struct rt_recording_settings, ring_bytes), "SIZE",
 	 "how far each process may run ahead of the collector", "32M"},
+	{"flight-memory", 0, RT_OPTION_ROOM,
+	 offsetof(struct rt_recording_settings, choice.flight.memory_bytes), "SIZE",
+	 "the most that --flight and --when keep; 256M if not given", NULL},
+	{"when-limit", 0, RT_OPTION_ROOM,
+	 offsetof(struct rt_recording_settings, choice.flight.hourly_bytes), "SIZE",
+	 "the most that --when saves in an hour; 512M if not given", NULL},
 	{"clock", 0, RT_OPTION_CHOICE, offsetof(struct rt_recording_settings, clock),
 	 "auto|cycles|monotonic", "auto reads the cycle counter where the kernel does", "auto"},
 	{"segment-size", 0, RT_OPTION_SIZE, offsetof(struct rt_recording_settings, segment_bytes),
@@ -87,7 +98,15 @@ void rt_print_totals(const struct rt_written_totals *written, const char *path)
 			      rt_format_size(written->bytes).text, path);
 	if (written->compilations && !written->events && !written->lost_events)
 		return;
-	if (written->lost_events)
+	if (written->expired_events && !written->events && !written->lost_events)
+		rt_print_note("saved no window in %s, as nothing called for one; %s events expired",
+			      path, rt_format_count(written->expired_events).text);
+	else if (written->expired_events && !written->lost_events)
+		rt_print_note("saved %s events (%s) in %s; %s others expired",
+			      rt_format_count(written->events).text,
+			      rt_format_size(written->bytes).text, path,
+			      rt_format_count(written->expired_events).text);
+	else if (written->lost_events)
 		rt_print_note("recorded %s events (%s) in %s, and LOST %s: see `ringtrace info`",
 			      rt_format_count(written->events).text,
 			      rt_format_size(written->bytes).text, path,

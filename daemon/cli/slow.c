@@ -1,4 +1,6 @@
 #include "analyze/patterns.h"
+#include "base/units.h"
+#include "cli/messages.h"
 #include "cli/slow_answer.h"
 
 enum {
@@ -17,6 +19,36 @@ static void answer_free(struct rt_slow_answer *answer)
 {
 	rt_contrast_free(&answer->contrast);
 	rt_meanwhile_free(&answer->meanwhile);
+}
+
+static struct rt_error *find_triggered(struct rt_selection *selection,
+				       const struct settings *settings, struct rt_slowest *slowest)
+{
+	const struct rt_trace_flight *flight = &selection->trace->flight;
+	if (!flight->triggers.count)
+		return rt_error_coded(EINVAL,
+				      "slow needs a function, as in 'ringtrace slow my-trace "
+				      "handle', or a trace made with --when; "
+				      "'ringtrace report --sort max' lists those with long calls");
+	uint64_t calls = 0, saved = 0;
+	RT_VECTOR_EACH (trigger, &flight->triggers) {
+		calls += trigger->calls;
+		saved += trigger->saved_calls;
+	}
+	if (!calls)
+		return rt_error_new(
+			"no call reached the limit of a trigger; 'ringtrace info' lists them");
+	RT_TRY(rt_slowest_find(selection, NULL, settings->top, slowest));
+	rt_warn(selection);
+	if (!slowest->calls.count)
+		return rt_error_new(
+			"no call that triggered is in the part of the trace that was read; "
+			"'ringtrace info' lists its windows");
+	if (calls > slowest->calls.count)
+		rt_print_note("%s calls triggered, and %s of them were saved; --top sets how many "
+			      "are shown",
+			      rt_format_count(calls).text, rt_format_count(saved).text);
+	return NULL;
 }
 
 static struct rt_error *find(struct rt_selection *selection, const struct settings *settings,
@@ -39,7 +71,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 {
 	const struct settings *settings = own;
 	RT_CLEANUP(rt_slowest_free) struct rt_slowest slowest = {0};
-	RT_TRY(find(selection, settings, &slowest));
+	RT_TRY((settings->pattern ? find : find_triggered)(selection, settings, &slowest));
 	struct rt_json json = {.out = stdout};
 	if (settings->reading.json) {
 		rt_json_open(&json, NULL, '{');
@@ -67,20 +99,19 @@ static struct rt_error *run(struct rt_invocation *invocation)
 {
 	struct settings *settings = invocation->settings;
 	struct rt_trace_and_pattern operands = rt_trace_and_pattern(invocation);
-	if (!operands.pattern || settings->top > MOST_CALLS) {
+	if (settings->top > MOST_CALLS) {
 		invocation->status = RT_EXIT_USAGE;
-		if (operands.pattern)
-			return rt_error_new("--top must be at most %d; 'ringtrace replay "
-					    "--longer-than' lists any number of calls",
-					    MOST_CALLS);
-		return rt_error_new(
-			"slow needs a function, as in 'ringtrace slow my-trace handle'; "
-			"'ringtrace report --sort max' lists those with long calls");
+		return rt_error_new("--top must be at most %d; 'ringtrace replay "
+				    "--longer-than' lists any number of calls",
+				    MOST_CALLS);
 	}
 	settings->pattern = operands.pattern;
 	settings->depth = settings->reading.filter.depth;
 	settings->reading.filter.depth = 0;
-	return rt_read_trace_for(invocation, operands, answer);
+	struct rt_error *err = rt_read_trace_for(invocation, operands, answer);
+	if (err && !operands.pattern && rt_error_code(err) == EINVAL)
+		invocation->status = RT_EXIT_USAGE;
+	return err;
 }
 
 static const struct rt_option options[] = {
@@ -92,10 +123,11 @@ static const struct rt_option options[] = {
 const struct rt_command rt_slow_command = {
 	.name = "slow",
 	.summary = "why a function's slowest calls were slow",
-	.operands = "[TRACE] GLOB",
+	.operands = "[TRACE] [GLOB]",
 	.description =
 		"Prints the function's histogram and its slowest calls. Each stands beside a\n"
 		"typical call, with what explains the difference, and what other threads ran.\n"
+		"With no GLOB, it takes the calls that set off a trigger of --when.\n"
 		"With no TRACE, it reads the newest in the current directory.\n",
 	.examples = "ringtrace slow handle_request\n"
 		    "ringtrace slow my-trace 'Shop.Cart.*' --top 10\n",

@@ -6,17 +6,25 @@
 #include "base/suggest.h"
 #include "base/units.h"
 #include "collect/modes.h"
+#include "proto/clock.h"
+
+enum {
+	TRIGGER_PATIENCE_S = 10
+};
 
 struct rt_chooser {
 	RT_VECTOR(char) text;
 	char *lines;
+	/* The triggers are its first patterns. */
 	struct rt_choice choice;
 	double budget;
+	struct rt_flight_plan flight;
+	uint64_t made_ns;
 	bool is_fast, is_summary;
 
 	pthread_mutex_t lock;
 	struct outcome {
-		bool matched;
+		bool matched, was_doubted;
 		struct rt_suggestions near;
 	} outcomes[RT_MAX_PATTERNS];
 	/* Every name that has been among the suggestions. */
@@ -53,7 +61,8 @@ static struct rt_error *parse_text(struct rt_chooser *chooser)
 struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct rt_chooser **out)
 {
 	if (options->only.count + options->skip.count + options->modules.count +
-		    options->stacks.count + options->patches.count >
+		    options->stacks.count + options->flight.triggers.count +
+		    options->patches.count >
 	    RT_MAX_PATTERNS)
 		return rt_error_new("there are more than %d patterns; join some with '*'",
 				    RT_MAX_PATTERNS);
@@ -64,6 +73,11 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 	chooser->is_fast = options->fast;
 	chooser->is_summary = options->summary;
 	RT_TRY(rt_check_modes(options));
+	RT_TRY(rt_flight_plan_make(&options->flight, &chooser->flight));
+	chooser->made_ns = rt_clock_ns(CLOCK_MONOTONIC);
+	RT_VECTOR_EACH (trigger, &chooser->flight.triggers)
+		RT_TRY(add_lines(chooser, RT_PATTERN_WHEN,
+				 &(rt_texts){(const char **)&trigger->glob, 1, 0}));
 	RT_TRY(add_lines(chooser, RT_PATTERN_ONLY, &options->only));
 	RT_TRY(add_lines(chooser, RT_PATTERN_STACK, &options->stacks));
 	RT_TRY(add_lines(chooser, RT_PATTERN_PATCH, &options->patches));
@@ -94,6 +108,7 @@ void rt_chooser_free(struct rt_chooser *chooser)
 		free(*name);
 	rt_vector_free(&chooser->names);
 	rt_vector_free(&chooser->text);
+	rt_flight_plan_free(&chooser->flight);
 	free(chooser->lines);
 	free(chooser);
 }
@@ -127,7 +142,8 @@ bool rt_chooser_wants(struct rt_chooser *chooser, const char *function)
 	bool has_only = false, is_among_only = false, is_skipped = false;
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind == RT_PATTERN_MODULE || pattern->kind == RT_PATTERN_PATCH)
+		if (pattern->kind == RT_PATTERN_MODULE || pattern->kind == RT_PATTERN_PATCH ||
+		    pattern->kind == RT_PATTERN_WHEN)
 			continue;
 		bool matches = rt_pattern_matches_function(pattern->glob, function);
 		note_outcome(chooser, i, matches, function);
@@ -175,7 +191,8 @@ bool rt_chooser_has(const struct rt_chooser *chooser, enum rt_pattern_kind kind)
 bool rt_chooser_filters_functions(const struct rt_chooser *chooser)
 {
 	for (size_t i = 0; i < chooser->choice.count; i++) {
-		if (chooser->choice.patterns[i].kind != RT_PATTERN_MODULE)
+		enum rt_pattern_kind kind = chooser->choice.patterns[i].kind;
+		if (kind != RT_PATTERN_MODULE && kind != RT_PATTERN_WHEN)
 			return true;
 	}
 	return false;
@@ -254,6 +271,44 @@ bool rt_chooser_keeps_timed(const struct rt_chooser *chooser, const char *functi
 bool rt_chooser_is_summary(const struct rt_chooser *chooser)
 {
 	return chooser->is_summary;
+}
+
+struct rt_flight_plan *rt_chooser_flight(struct rt_chooser *chooser)
+{
+	return chooser->flight.keep_ns ? &chooser->flight : NULL;
+}
+
+uint32_t rt_chooser_trigger(struct rt_chooser *chooser, const char *function)
+{
+	const struct rt_trigger *triggers = chooser->flight.triggers.items;
+	uint32_t shortest = 0;
+	for (uint32_t i = 0; i < chooser->flight.triggers.count; i++) {
+		bool matches = rt_pattern_matches_function(triggers[i].glob, function);
+		note_outcome(chooser, i, matches, function);
+		if (matches &&
+		    (!shortest || triggers[i].limit_ns < triggers[shortest - 1].limit_ns))
+			shortest = i + 1;
+	}
+	return shortest;
+}
+
+struct rt_error *rt_chooser_next_idle_trigger(struct rt_chooser *chooser)
+{
+	if (rt_clock_ns(CLOCK_MONOTONIC) - chooser->made_ns < TRIGGER_PATIENCE_S * 1000000000ULL)
+		return NULL;
+	RT_LOCK(&chooser->lock);
+	for (size_t i = 0; i < chooser->flight.triggers.count; i++) {
+		struct outcome *outcome = &chooser->outcomes[i];
+		if (outcome->matched || outcome->was_doubted)
+			continue;
+		outcome->was_doubted = true;
+		return rt_suggestions_advise(
+			&outcome->near,
+			rt_error_new("in the first %d s, --when '%s' matched no function that ran",
+				     TRIGGER_PATIENCE_S, outcome->near.typed),
+			"a name includes its namespace and class");
+	}
+	return NULL;
 }
 
 bool rt_chooser_watches_jit(const struct rt_chooser *chooser)

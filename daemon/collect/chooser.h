@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/vector.h"
+#include "collect/flight_plan.h"
 #include "proto/choice.h"
 
 /* It is patched, in whatever module it is, and recorded even if no --only gives it. */
@@ -18,6 +19,7 @@ struct rt_choice_options {
 	uint64_t budget;
 	bool jit, fast, summary;
 	rt_texts stacks, patches;
+	struct rt_flight_options flight;
 };
 
 RT_MUST_CHECK struct rt_error *rt_chooser_new(const struct rt_choice_options *options,
@@ -57,6 +59,15 @@ bool rt_chooser_is_fast(const struct rt_chooser *chooser);
 bool rt_chooser_keeps_timed(const struct rt_chooser *chooser, const char *function);
 
 bool rt_chooser_is_summary(const struct rt_chooser *chooser);
+
+/* NULL unless it is a flight recording. */
+struct rt_flight_plan *rt_chooser_flight(struct rt_chooser *chooser);
+
+/* For a function that is recorded: one more than the place of its shortest trigger, or 0. */
+uint32_t rt_chooser_trigger(struct rt_chooser *chooser, const char *function);
+
+/* Some seconds in, tells once of each trigger that has matched nothing so far. Else NULL. */
+struct rt_error *rt_chooser_next_idle_trigger(struct rt_chooser *chooser);
 
 bool rt_chooser_watches_jit(const struct rt_chooser *chooser);
 

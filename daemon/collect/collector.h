@@ -39,6 +39,9 @@ struct rt_collector_options {
 	struct rt_segment_sink sink;
 	/* It must outlive the collector. */
 	struct rt_chooser *chooser;
+	/* So must these: how the `recording` file begins, and where a local trace is, or NULL. */
+	const struct rt_frames *heading;
+	const char *path;
 	struct rt_patcher patcher;
 	/* Gets each thing that the user should know, one at a time, on any thread. */
 	void (*notice)(void *context, const char *text);

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <stdio.h>
 
+#include "collect/dump.h"
 #include "collect/intake.h"
 #include "collect/process.h"
 #include "trace/frame_reader.h"
@@ -31,6 +32,7 @@ static struct rt_error *answer_presence(const struct rt_interview *interview)
 
 static rt_inquiry_handler *const handlers[] = {
 	[RT__INQUIRY__KIND_PRESENCE] = answer_presence,
+	[RT__INQUIRY__KIND_DUMP] = rt_answer_dump,
 	[RT__INQUIRY__KIND_BULLETINS] = rt_answer_bulletins,
 };
 

@@ -48,6 +48,19 @@ static inline uint32_t rt_frame_function(const struct rt_frame *frame)
 	return rt_callee_id(frame->callee);
 }
 
+static inline struct rt_open_frame rt_frame_as_stored(const struct rt_frame *frame)
+{
+	return (struct rt_open_frame){
+		.callee = rt_stored_callee(frame->callee),
+		.origin = frame->origin,
+		.ticks = frame->ticks,
+		.events = frame->events,
+		.stalled = frame->stalled,
+		.earlier_ticks = frame->earlier_ticks,
+		.earlier_events = frame->earlier_events,
+	};
+}
+
 /* How far `a` lies above `b`. */
 static inline int32_t rt_height(uint32_t a, uint32_t b)
 {

@@ -102,6 +102,10 @@ struct rt_error *rt_functions_add(struct rt_functions *table, const struct rt_kn
 		rt_chooser_wants_stacks(table->recording->chooser, symbol->name);
 	table->functions.items[table->functions.count - 1].stays_timed =
 		rt_chooser_keeps_timed(table->recording->chooser, symbol->name);
+	struct rt_known_function *added = &table->functions.items[table->functions.count - 1];
+	added->trigger = rt_chooser_trigger(table->recording->chooser, symbol->name);
+	if (added->trigger)
+		added->is_named = added->stays_timed = true;
 	Rt__Function function = RT__FUNCTION__INIT, *only = &function;
 	*id = function.id = (uint32_t)table->functions.count;
 	function.module = known->module;

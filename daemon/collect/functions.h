@@ -10,6 +10,8 @@ struct rt_known_function {
 	/* By the user, so it is never muted. */
 	bool is_named;
 	bool is_muted;
+	/* As rt_chooser_trigger() gives it. */
+	uint32_t trigger;
 	bool is_patched;
 	bool has_stacks;
 	/* Even under --fast, and however tiny it is. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 
 #include "trace/new_directory.h"
 
@@ -41,6 +42,9 @@ struct rt_error *rt_local_session_open(struct rt_local_session *local, char *con
 	local->session.tell = tell;
 	local->session.context = local;
 	local->session.room = UINT64_MAX;
+	char link[32];
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", local->directory);
+	local->path = realpath(link, NULL);
 	const struct rt_collector_options options = {
 		.listener = local->door.listener,
 		.ticket = local->door.ticket,
@@ -50,6 +54,7 @@ struct rt_error *rt_local_session_open(struct rt_local_session *local, char *con
 			 .context = local,
 			 .segment_bytes = local->segment_bytes},
 		.chooser = chooser,
+		.path = local->path,
 		.patcher = local->patcher,
 	};
 	int file = local->directory < 0 ? open_nowhere()
@@ -61,6 +66,7 @@ void rt_local_session_close(struct rt_local_session *local)
 {
 	rt_session_close(&local->session);
 	rt_door_close(&local->door);
+	free(RT_TAKE(local->path));
 }
 
 static void dispatch(void *collector)

@@ -11,6 +11,8 @@ struct rt_local_session {
 	void (*tell)(const char *text);
 	struct rt_door door;
 	struct rt_session session;
+	/* The directory's, or NULL. */
+	char *path;
 	/* Set it before the session is opened. */
 	struct rt_patcher patcher;
 };

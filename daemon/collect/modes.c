@@ -10,6 +10,9 @@ struct rt_error *rt_check_modes(const struct rt_choice_options *options)
 	} need_events[] = {
 		{options->stacks.count, "--stack", "a stack for each call", "--stack parse"},
 		{options->jit, "--jit", "each compilation", "--jit"},
+		{options->flight.keep_ns, "--flight", "the last events", "--flight 5s"},
+		{options->flight.triggers.count, "--when", "the events around slow calls",
+		 "--when \"parse>50ms\""},
 	};
 	for (size_t i = 0; options->summary && i < RT_COUNT(need_events); i++) {
 		if (need_events[i].is_asked)

@@ -5,6 +5,7 @@
 
 #include "base/cleanup.h"
 #include "collect/budget.h"
+#include "collect/flight.h"
 #include "proto/clock.h"
 #include "proto/futex.h"
 
@@ -61,6 +62,8 @@ static void free_drainer(struct rt_traced_process *process)
 {
 	struct rt_process_state *state = &process->drainer.process;
 	process->can_drain = false;
+	if (state->flight)
+		rt_flight_destroy(state->flight);
 	rt_drainer_destroy(&process->drainer);
 	rt_stack_table_destroy(&state->stacks);
 	rt_parking_destroy(&state->parking);
@@ -77,6 +80,7 @@ static void release(struct rt_traced_process *process)
 	if (--process->holders)
 		return;
 	free_drainer(process);
+	free(process->drainer.process.flight);
 	rt_ring_unmap(&process->drainer.process.ring);
 	rt_vector_free(&process->arguments);
 	free(process->executable);
@@ -97,6 +101,8 @@ static bool run_round(struct rt_traced_process *process, enum rt_drain extent, b
 	process->failure = rt_drainer_round(&process->drainer, extent, progressed);
 	if (!process->failure)
 		process->failure = rt_budget_keep(&process->budget, &process->drainer);
+	if (!process->failure && process->drainer.process.flight)
+		process->failure = rt_flight_keep(&process->drainer);
 	if (!process->failure && then_write)
 		process->failure = rt_drainer_write(&process->drainer);
 	process->can_drain = !process->failure;
@@ -169,6 +175,10 @@ static struct rt_error *write_to_end(struct rt_traced_process *process)
 	RT_TRY(RT_TAKE(process->failure));
 	process->drainer.process.runs_on = process->end_cause == RT__END_CAUSE__END_STOPPED;
 	RT_TRY(rt_drainer_end(&process->drainer, process->end_ticks));
+	bool has_crashed = process->end_cause == RT__END_CAUSE__END_EXITED &&
+			   !rt_traced_process_header(process)->parting;
+	if (process->drainer.process.flight)
+		RT_TRY(rt_flight_end(&process->drainer, process->end_ticks, has_crashed));
 	RT_TRY(rt_segment_writer_end(process->drainer.process.writer, process->end_cause,
 				     process->end_ticks, &process->totals));
 	return rt_summarizer_end(&process->drainer.process.summarizer, process->end_cause,
@@ -195,6 +205,8 @@ static void begin(struct rt_traced_process *process)
 	struct rt_error *err = rt_segment_writer_open(&recording->sink, &process->message,
 						      &recording->first_clock[state->cycle_counter],
 						      &state->writer);
+	if (!err)
+		err = rt_flight_open(state, process->drainer.start_ticks);
 	if (!err)
 		err = rt_site_table_init(&state->sites, &state->ring, recording, state->writer);
 	if (!err)
@@ -341,6 +353,7 @@ void rt_traced_process_describe(struct rt_traced_process *process, Rt__Row *row)
 		return;
 	row->events = process->totals.events;
 	row->lost_events = process->totals.lost_events;
+	row->expired_events = process->totals.expired_events;
 	row->write_failed = process->totals.failure != 0;
 }
 

@@ -19,6 +19,9 @@ struct rt_recording_state {
 	struct rt_module_files files;
 	struct rt_forks forks;
 	struct rt_chooser *chooser;
+	/* As in the collector's options. */
+	const struct rt_frames *heading;
+	const char *path;
 	struct rt_patcher patcher;
 	/* Processes that ran the CLR agent, and those with .NET that said why they did not. */
 	_Atomic uint64_t profiled, unprofiled;

@@ -37,7 +37,7 @@ static struct rt_error *begin_file(struct rt_session *session, int file, char *c
 	RT_CLEANUP(rt_close_fd) int fd = file;
 	RT_TRY(rt_output_new(&session->output));
 	struct rt_error *err = rt_recording_file_begin(&session->recording_file, session->output,
-						       rt_take_fd(&fd), command);
+						       rt_take_fd(&fd), command, &session->heading);
 	return err ? rt_error_advise(err, "free some space, or record elsewhere with -o") : NULL;
 }
 
@@ -48,6 +48,7 @@ struct rt_error *rt_session_open(struct rt_session *session, int file, char *con
 	session->chooser = options.chooser;
 	RT_TRY(begin_file(session, file, command));
 	options.sink.output = session->output;
+	options.heading = &session->heading;
 	options.notice = notice_from_collector;
 	options.context = session;
 	return rt_collector_open(&options, &session->collector);
@@ -108,6 +109,7 @@ void rt_session_close(struct rt_session *session)
 	if (session->collector)
 		rt_collector_close(RT_TAKE(session->collector));
 	rt_frame_writer_close(&session->recording_file);
+	rt_frames_free(&session->heading);
 	if (session->output)
 		rt_output_free(RT_TAKE(session->output));
 }

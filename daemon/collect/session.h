@@ -16,6 +16,7 @@ struct rt_session {
 	struct rt_output *output;
 	pthread_mutex_t lock;
 	struct rt_frame_writer recording_file;
+	struct rt_frames heading;
 	/* Later notices are only told. */
 	bool has_ended;
 };
@@ -27,8 +28,8 @@ struct rt_outcome {
 };
 
 /*
- * Takes `file`, the `recording` file or a negative errno value. Fills in the options' output and
- * notice. Close the session even if this fails.
+ * Takes `file`, the `recording` file or a negative errno value. Fills in the options' output,
+ * heading and notice. Close the session even if this fails.
  */
 RT_MUST_CHECK struct rt_error *rt_session_open(struct rt_session *session, int file,
 					       char *const *command,

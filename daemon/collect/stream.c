@@ -307,6 +307,11 @@ bool rt_stream_has_sealed_block(const struct rt_stream *stream)
 	return has_block(stream) && next_link(stream);
 }
 
+bool rt_stream_is_current(const struct rt_stream *stream)
+{
+	return !stream->blocked_at && slot_of(stream)->lost_events <= stream->lost_so_far;
+}
+
 static struct rt_error *drain_last_block(struct rt_stream *stream, enum rt_drain extent)
 {
 	RT_TRY(apply_present_records(stream));

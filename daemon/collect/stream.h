@@ -48,6 +48,10 @@ void rt_stream_free(struct rt_stream *stream);
 
 bool rt_stream_has_sealed_block(const struct rt_stream *stream);
 
+/* After RT_DRAIN_ALL: false if its stack is stale, as it is dropping events or waits for a fiber.
+ */
+bool rt_stream_is_current(const struct rt_stream *stream);
+
 /* Takes no more than a ring's worth, so that a busy thread does not starve the others. */
 RT_MUST_CHECK struct rt_error *rt_stream_drain(struct rt_stream *stream, enum rt_drain extent);
 

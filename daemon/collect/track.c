@@ -18,16 +18,8 @@ static struct rt_error *open_block(struct rt_track *track)
 	track->block_is_open = true;
 	for (size_t i = 1; i <= track->depth; i++) {
 		const struct rt_frame *frame = &track->frames[i];
-		RT_TRY(rt_block_add_open_frame(&track->block,
-					       &(struct rt_open_frame){
-						       .callee = rt_stored_callee(frame->callee),
-						       .origin = frame->origin,
-						       .ticks = frame->ticks,
-						       .events = frame->events,
-						       .stalled = frame->stalled,
-						       .earlier_ticks = frame->earlier_ticks,
-						       .earlier_events = frame->earlier_events,
-					       }));
+		const struct rt_open_frame stored = rt_frame_as_stored(frame);
+		RT_TRY(rt_block_add_open_frame(&track->block, &stored));
 		if (track->process->is_fast)
 			RT_TRY(rt_block_add_open_untimed(
 				&track->block, track->block.columns.untimed - frame->untimed +
@@ -167,6 +159,8 @@ static struct rt_error *encode_block(struct rt_track *track)
 		err = rt_summarizer_block(&process->summarizer, &track->thread, &events, &columns);
 	if (!err && is_stored)
 		err = rt_segment_writer_block(process->writer, &track->thread, &events, &columns);
+	if (!err && process->triggers)
+		err = rt_triggers_scan(process->triggers, track, &events, &columns);
 	rt_encoders_return(&process->recording->encoders, encoder);
 	return err;
 }
@@ -213,6 +207,23 @@ struct rt_error *rt_track_write_if_full(struct rt_track *track)
 		return rt_track_write(track);
 	/* Short of the round number, so that the next ring block does not double the columns. */
 	return ops > BLOCK_OPS - 2 * RT_MAX_BLOCK_RECORDS ? write_block(track) : NULL;
+}
+
+struct rt_error *rt_track_snapshot(struct rt_track *track, uint64_t ticks, struct rt_chunk **out)
+{
+	RT_TRY(rt_track_mark(track, RT_OP_STALL, 0, 0));
+	struct rt_encoders *encoders = &track->process->recording->encoders;
+	struct rt_block_encoder *encoder;
+	RT_TRY(rt_encoders_borrow(encoders, &encoder));
+	Rt__Events events;
+	Rt__Columns columns;
+	struct rt_error *err = rt_block_encode(encoder, &track->block, &events, &columns);
+	events.start_ticks = events.end_ticks = ticks;
+	events.is_snapshot = true;
+	if (!err)
+		err = rt_chunk_of_block(&track->thread, &events, &columns, out);
+	rt_encoders_return(encoders, encoder);
+	return err ?: rt_track_write(track);
 }
 
 void rt_track_destroy(struct rt_track *track)

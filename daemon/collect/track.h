@@ -8,6 +8,7 @@
 #include "collect/stack_table.h"
 #include "collect/summarizer.h"
 #include "collect/tiny.h"
+#include "collect/triggers.h"
 
 /* What all the threads of a process share. */
 struct rt_process_state {
@@ -23,6 +24,9 @@ struct rt_process_state {
 	bool runs_on;
 	struct rt_segment_writer *writer;
 	struct rt_summarizer summarizer;
+	/* NULL unless it is a flight recording, and the second unless that has triggers. */
+	struct rt_flight *flight;
+	struct rt_triggers *triggers;
 	struct rt_site_table sites;
 	struct rt_stack_table stacks;
 	struct rt_parking parking;
@@ -64,6 +68,7 @@ struct rt_track {
 	struct rt_stack_bounds own_stack, altstack;
 	/* The fewest ticks for each event in any long run of them. */
 	double fastest_pace;
+	struct rt_trigger_poll trigger_poll;
 	struct rt_tiny_watch tiny_watch;
 	/* The event that is being applied is untimed, as are the ops that it makes. */
 	bool is_in_untimed_event;
@@ -116,5 +121,9 @@ RT_MUST_CHECK struct rt_error *rt_track_write_if_full(struct rt_track *track);
 
 /* Writes the block, however short, and gives up its memory. */
 RT_MUST_CHECK struct rt_error *rt_track_write(struct rt_track *track);
+
+/* After rt_track_write(): a block that gives its stack at `ticks`, which the caller holds. */
+RT_MUST_CHECK struct rt_error *rt_track_snapshot(struct rt_track *track, uint64_t ticks,
+						 struct rt_chunk **out);
 
 void rt_track_destroy(struct rt_track *track);

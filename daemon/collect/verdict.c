@@ -17,8 +17,8 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 	if (status->watches_jit && !status->profiled && !status->refused && !status->unprofiled)
 		return rt_error_new("no .NET runtime started, so --jit had nothing to record; "
 				    "leave it out for a native program");
-	if (written->events || written->lost_events || written->compilations || status->refused ||
-	    status->unprofiled)
+	if (written->events || written->lost_events || written->expired_events ||
+	    written->compilations || status->refused || status->unprofiled)
 		return NULL;
 	if (status->watches_jit)
 		return rt_error_new(

@@ -53,6 +53,18 @@ struct rt_error *rt_decode_columns(struct rt_decoder *decoder, const Rt__Columns
 			  open_fields * MAX_VARINT_BYTES, &decoder->opening_stack);
 }
 
+/* As a stall of no length, so that whoever reads the columns lets that time pass. */
+static struct rt_error *add_idle_time(struct rt_decoder *decoder, uint64_t ticks)
+{
+	const uint32_t op = RT_OP_STALL;
+	RT_TRY(RT_VECTOR_RESERVE(&decoder->ops, decoder->ops.count + 2 * sizeof(op)));
+	memset(mempcpy(decoder->ops.items + decoder->ops.count, &op, sizeof(op)), 0, sizeof(op));
+	decoder->ops.count += decoder->op_width;
+	RT_TRY(RT_VECTOR_PUSH(&decoder->deltas, RT_LONG_DELTA));
+	RT_TRY(RT_VECTOR_PUSH(&decoder->details, 0));
+	return rt_column_add_varints(&decoder->long_deltas, &ticks, 1);
+}
+
 struct rt_error *rt_decode_block(struct rt_decoder *decoder, const struct rt_trace *trace,
 				 const struct rt_trace_block *block)
 {
@@ -65,7 +77,8 @@ struct rt_error *rt_decode_block(struct rt_decoder *decoder, const struct rt_tra
 	RT_TRY(rt_read_frame_header(&decoder->reader, block->columns_offset, &header));
 	RT_TRY(rt_read_message(&decoder->reader, block->columns_offset, &header,
 			       &rt__columns__descriptor, &columns));
-	return rt_decode_columns(decoder, (const Rt__Columns *)columns, block);
+	RT_TRY(rt_decode_columns(decoder, (const Rt__Columns *)columns, block));
+	return block->idle_ticks ? add_idle_time(decoder, block->idle_ticks) : NULL;
 }
 
 void rt_decoder_free(struct rt_decoder *decoder)

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <zstd.h>
 
+#include "trace/block_builder.h"
 #include "trace/frame_reader.h"
-#include "trace/ops.h"
 #include "trace/trace.h"
 
-typedef RT_VECTOR(uint8_t) rt_column;
+typedef rt_byte_column rt_column;
 
 /* For one thread of the reader. A zeroed decoder is ready. It keeps one file open. */
 struct rt_decoder {
@@ -19,7 +19,8 @@ struct rt_decoder {
 	/* Its columns come from rt_block_lay_out(), and are not compressed. */
 	bool takes_plain;
 
-	/* The last block. `ops` and `deltas` have as many entries as it says. */
+	/* The last block. `ops` and `deltas` have as many entries as it says, and one for idle
+	 * time. */
 	uint32_t op_width;
 	rt_column ops, deltas, long_deltas, details, opening_stack, opening_untimed;
 };

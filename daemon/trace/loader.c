@@ -6,6 +6,7 @@
 #include "trace/definitions.h"
 #include "trace/row_loader.h"
 #include "trace/summary_loader.h"
+#include "trace/window_loader.h"
 
 static struct rt_trace_process *last_process(const struct rt_loader *loader)
 {
@@ -26,6 +27,8 @@ static struct rt_error *end_process(struct rt_loader *loader)
 	if (loader->goes_on)
 		RT_TRY(notice_of_process(loader, "goes on in a segment that is not here"));
 	RT_TRY(rt_loader_apply_summary(loader));
+	if (loader->flight.is_windowed)
+		RT_TRY(rt_loader_join_windows(loader));
 	RT_TRY(rt_loader_join_row(loader));
 	struct rt_trace_process *process = last_process(loader);
 	struct rt_trace_clock first = process->first_clock;
@@ -50,6 +53,7 @@ static struct rt_error *begin_process(struct rt_loader *loader, const Rt__Proces
 	loader->began_late = message->segment > 0;
 	loader->write_failed = false;
 	loader->tally = (struct rt_loader_tally){0};
+	rt_loader_forget_flight(loader);
 	trace->is_summary |= message->is_summary;
 
 	RT_TRY(RT_VECTOR_PUSH(&trace->processes, (struct rt_trace_process){0}));
@@ -166,8 +170,7 @@ static struct rt_error *on_muted(struct rt_loader *loader, const void *unpacked)
 	return rt_define_muted(loader, last_process(loader), unpacked);
 }
 
-/* The thread's place in the trace, or RT_NONE. */
-static uint32_t find_thread(const struct rt_loader *loader, uint32_t id)
+uint32_t rt_loader_find_thread(const struct rt_loader *loader, uint32_t id)
 {
 	const uint64_t *place = id ? rt_map_find(&loader->thread_places, id) : NULL;
 	return place ? (uint32_t)*place : RT_NONE;
@@ -182,7 +185,7 @@ static struct rt_error *on_thread(struct rt_loader *loader, const void *unpacked
 	struct rt_trace_thread thread = {
 		.process = trace->processes.count - 1, .id = message->id, .tid = message->tid};
 	RT_TRY(rt_define_text(trace, message->name, &thread.name));
-	uint32_t known = find_thread(loader, message->id);
+	uint32_t known = rt_loader_find_thread(loader, message->id);
 	if (known != RT_NONE) {
 		trace->threads.items[known] = thread;
 		return NULL;
@@ -216,7 +219,7 @@ static struct rt_error *on_events(struct rt_loader *loader, const void *unpacked
 {
 	const Rt__Events *message = unpacked;
 	loader->block = rt_block_of(message);
-	loader->block.thread = find_thread(loader, message->thread);
+	loader->block.thread = rt_loader_find_thread(loader, message->thread);
 	loader->block.file = loader->trace->files.count - 1;
 	loader->awaits_columns = true;
 	bool sound = loader->block.thread != RT_NONE && !last_process(loader)->is_summary &&
@@ -232,7 +235,7 @@ struct rt_error *rt_loader_add_gap(struct rt_loader *loader, const Rt__Gap *mess
 {
 	struct rt_trace_gap gap = {
 		.process = has_process ? loader->trace->processes.count - 1 : RT_NONE,
-		.thread = has_process ? find_thread(loader, message->thread) : RT_NONE,
+		.thread = has_process ? rt_loader_find_thread(loader, message->thread) : RT_NONE,
 		.start_ticks = message->start_ticks,
 		.end_ticks = MAX(message->start_ticks, message->end_ticks),
 		.lost_events = message->lost_events,
@@ -293,6 +296,8 @@ static const struct message_kind {
 	[RT__MESSAGE_TYPE__MESSAGE_SKIPPED] = {&rt__skipped__descriptor, on_skipped, true},
 	[RT__MESSAGE_TYPE__MESSAGE_MUTED] = {&rt__muted__descriptor, on_muted, true},
 	[RT__MESSAGE_TYPE__MESSAGE_ROW] = {&rt__row__descriptor, on_row, false},
+	[RT__MESSAGE_TYPE__MESSAGE_WINDOW] = {&rt__window__descriptor, rt_loader_add_window, true},
+	[RT__MESSAGE_TYPE__MESSAGE_FLIGHT] = {&rt__flight__descriptor, rt_loader_add_flight, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SUMMARY] = {&rt__summary__descriptor, NULL, true},
 };
 
@@ -319,8 +324,9 @@ static struct rt_error *add_block(struct rt_loader *loader, uint64_t offset)
 	struct rt_trace_block *block = &loader->block;
 	struct rt_loader_thread *progress =
 		&loader->threads.items[block->thread - last_process(loader)->first_thread];
-	/* What a failed write dropped has a gap of its own. */
-	bool skips = !loader->write_failed && block->events_before > progress->events;
+	/* What a failed write dropped has a gap of its own, and windows are judged together. */
+	bool skips = !loader->write_failed && !loader->flight.is_windowed &&
+		     block->events_before > progress->events;
 	loader->tally.events += block->event_count;
 	if (skips && !progress->end_ticks && loader->began_late) {
 		trace->expired_events += block->events_before;
@@ -427,6 +433,7 @@ void rt_loader_free(struct rt_loader *loader)
 	rt_intern_pool_free(&loader->frame_keys);
 	rt_intern_pool_free(&loader->skipped_keys);
 	rt_intern_pool_free(&loader->muted_keys);
+	rt_loader_forget_flight(loader);
 	rt_map_free(&loader->namesakes);
 	rt_map_free(&loader->noticed);
 	rt_map_free(&loader->thread_places);

@@ -11,13 +11,26 @@ struct rt_loader_thread {
 
 struct rt_loader_row {
 	struct rt_trace_process process;
-	uint64_t events, lost_events;
+	uint64_t events, lost_events, outside_windows;
 	bool write_failed;
 };
 
 /* What a process's segments account for. Events that have expired are among `events`. */
 struct rt_loader_tally {
 	uint64_t events, lost_events;
+	/* A flight recording's, which are in neither. */
+	uint64_t outside_windows;
+};
+
+/* What a process's Flight and Window messages have said. */
+struct rt_loader_flight {
+	bool is_windowed;
+	/* In the trace's arrays. */
+	size_t first_block, first_reason;
+	uint64_t events, losses, saved_events, saved_losses;
+	rt_numbers calls;
+	/* By serial: the place of a reason, plus 1. */
+	struct rt_map reason_numbers;
 };
 
 /* Zero it, and call rt_loader_begin(). */
@@ -45,6 +58,7 @@ struct rt_loader {
 	uint32_t segment;
 	bool began_late, goes_on, write_failed;
 	struct rt_loader_tally tally;
+	struct rt_loader_flight flight;
 
 	/* Of the file being read. */
 	bool has_process, ended, awaits_columns;
@@ -61,6 +75,9 @@ RT_MUST_CHECK struct rt_error *rt_loader_define(struct rt_loader *loader, uint64
 						const uint8_t *bytes, size_t size);
 RT_MUST_CHECK struct rt_error *rt_loader_add_gap(struct rt_loader *loader, const Rt__Gap *message,
 						 bool has_process);
+
+/* The place in the trace of one of the last process's threads, or RT_NONE. */
+uint32_t rt_loader_find_thread(const struct rt_loader *loader, uint32_t id);
 
 /* After the last file. */
 RT_MUST_CHECK struct rt_error *rt_loader_end(struct rt_loader *loader);

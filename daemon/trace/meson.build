@@ -6,6 +6,7 @@ trace_needs = [
   dependency('libzstd'),
 ]
 trace_reading = files(
+  'block_replay.c',
   'decoder.c',
   'definitions.c',
   'frame_reader.c',
@@ -17,12 +18,17 @@ trace_reading = files(
   'signature.c',
   'summary_loader.c',
   'trace.c',
+  'window_loader.c',
 )
 trace_writing = files(
   'block_builder.c',
+  'block_cut.c',
   'block_encoder.c',
+  'chunk.c',
   'clock_pair.c',
+  'cutter.c',
   'frame_writer.c',
+  'history.c',
   'new_directory.c',
   'output.c',
   'packed_column.c',

@@ -6,7 +6,7 @@
 #include "proto/clock.h"
 
 struct rt_error *rt_recording_file_begin(struct rt_frame_writer *file, struct rt_output *output,
-					 int fd, char *const *command)
+					 int fd, char *const *command, struct rt_frames *copy)
 {
 	RT_TRY(rt_frame_writer_open(file, output, fd, 0));
 	RT_CLEANUP(rt_vector_free) RT_VECTOR(ProtobufCBinaryData) words = {0};
@@ -23,6 +23,7 @@ struct rt_error *rt_recording_file_begin(struct rt_frame_writer *file, struct rt
 	recording.start_unix_ns = rt_clock_ns(CLOCK_REALTIME);
 	recording.start_monotonic_ns = rt_clock_ns(CLOCK_MONOTONIC);
 	RT_TRY(rt_frames_add(&file->filling, RT__MESSAGE_TYPE__MESSAGE_RECORDING, &recording.base));
+	RT_TRY(rt_frames_append(copy, &file->filling));
 	rt_frame_writer_sync(file);
 	return file->failure ? rt_error_system(file->failure, "cannot write the first file") : NULL;
 }

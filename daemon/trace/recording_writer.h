@@ -5,9 +5,11 @@
 #include "trace/frame_writer.h"
 
 /* Takes `fd`, as rt_frame_writer_open() does. Fails if nothing can be written; close it anyway. */
+/* `copy` gets what is written. */
 RT_MUST_CHECK struct rt_error *rt_recording_file_begin(struct rt_frame_writer *file,
 						       struct rt_output *output, int fd,
-						       char *const *command);
+						       char *const *command,
+						       struct rt_frames *copy);
 
 /* These do what they can on a full disk, and without memory. */
 void rt_recording_file_notice(struct rt_frame_writer *file, const char *text);

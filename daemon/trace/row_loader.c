@@ -20,6 +20,7 @@ struct rt_error *rt_loader_keep_row(struct rt_loader *loader, const Rt__Row *row
 	struct rt_loader_row *kept = &loader->rows.items[*number - 1];
 	rt_trace_process_free(&kept->process);
 	*kept = (struct rt_loader_row){.events = row->events, .lost_events = row->lost_events};
+	kept->outside_windows = row->expired_events;
 	kept->write_failed = row->write_failed;
 	RT_TRY(rt_define_process(loader->trace, row->process, &kept->process));
 	kept->process.cycle_counter = false;
@@ -41,7 +42,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return RT_COMPARE(a->process.id, b->process.id);
 }
 
-static struct rt_error *add_loss(struct rt_trace *trace, uint64_t events, enum rt_loss cause)
+struct rt_error *rt_loader_add_loss(struct rt_trace *trace, uint64_t events, enum rt_loss cause)
 {
 	uint64_t ticks = trace->processes.items[trace->processes.count - 1].start_ticks;
 	const struct rt_trace_gap gap = {
@@ -64,11 +65,13 @@ static uint64_t excess(uint64_t value, uint64_t over)
 static struct rt_error *settle(struct rt_trace *trace, const struct rt_loader_row *row,
 			       struct rt_loader_tally told, bool began_late, bool goes_on)
 {
+	trace->flight.expired_events += excess(row->outside_windows, told.outside_windows);
 	uint64_t untold = excess(row->events + row->lost_events, told.events + told.lost_events);
 	uint64_t lost = MIN(untold, excess(row->lost_events, told.lost_events));
-	RT_TRY(add_loss(trace, lost, row->write_failed ? RT_LOSS_WRITE_FAILED : RT_LOSS_OTHER));
+	RT_TRY(rt_loader_add_loss(trace, lost,
+				  row->write_failed ? RT_LOSS_WRITE_FAILED : RT_LOSS_OTHER));
 	if (goes_on)
-		return add_loss(trace, untold - lost, RT_LOSS_MISSING);
+		return rt_loader_add_loss(trace, untold - lost, RT_LOSS_MISSING);
 	if (began_late)
 		trace->expired_events += untold - lost;
 	return NULL;

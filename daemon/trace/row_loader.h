@@ -3,6 +3,10 @@
 
 #include "trace/loader.h"
 
+/* Events of the last process that are lost, at no known time. There may be none. */
+RT_MUST_CHECK struct rt_error *rt_loader_add_loss(struct rt_trace *trace, uint64_t events,
+						  enum rt_loss cause);
+
 /* A later row of the same process replaces an earlier one. */
 RT_MUST_CHECK struct rt_error *rt_loader_keep_row(struct rt_loader *loader, const Rt__Row *row);
 

@@ -22,6 +22,10 @@ struct rt_segment_writer {
 	uint64_t last_clock_ns;
 	Rt__ProbeCost probe_cost;
 	struct rt_frames definitions;
+	/* NULL unless it is diverted. The probe cost then waits for the next chunk that is stored.
+	 */
+	struct rt_history *history;
+	bool owes_probe_cost;
 
 	struct rt_frame_writer file;
 	struct rt_segment_file granted;
@@ -38,6 +42,7 @@ void rt_written_totals_add(struct rt_written_totals *sum, struct rt_written_tota
 {
 	sum->events += more.events;
 	sum->lost_events += more.lost_events;
+	sum->expired_events += more.expired_events;
 	sum->bytes += more.bytes;
 	sum->compilations += more.compilations;
 	sum->lost_compilations += more.lost_compilations;
@@ -102,14 +107,17 @@ static int create_file(const struct rt_segment_writer *writer, uint64_t coming_b
 	return sink->create(sink->context, out);
 }
 
-static struct rt_error *add_preamble(struct rt_segment_writer *writer)
+static struct rt_error *add_preamble(const struct rt_segment_writer *writer,
+				     const Rt__Process *process, struct rt_frames *out)
 {
-	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_PROCESS, &writer->process.base));
-	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_CLOCK, &writer->first_clock.base));
-	RT_TRY(add_clock(writer, 0));
+	const Rt__Clock clock = rt_clock_pair(process->cycle_counter);
+	RT_TRY(rt_frames_add(out, RT__MESSAGE_TYPE__MESSAGE_PROCESS, &process->base));
+	RT_TRY(rt_frames_add(out, RT__MESSAGE_TYPE__MESSAGE_CLOCK, &writer->first_clock.base));
+	RT_TRY(rt_frames_add(out, RT__MESSAGE_TYPE__MESSAGE_CLOCK, &clock.base));
 	if (writer->probe_cost.ticks > 0)
-		RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_PROBE_COST, &writer->probe_cost.base));
-	return rt_frames_append(&writer->file.filling, &writer->definitions);
+		RT_TRY(rt_frames_add(out, RT__MESSAGE_TYPE__MESSAGE_PROBE_COST,
+				     &writer->probe_cost.base));
+	return rt_frames_append(out, &writer->definitions);
 }
 
 static struct rt_error *begin_segment(struct rt_segment_writer *writer,
@@ -117,12 +125,12 @@ static struct rt_error *begin_segment(struct rt_segment_writer *writer,
 {
 	writer->granted = *granted;
 	writer->process.segment = granted->segment;
-	writer->begun_ns = rt_clock_ns(CLOCK_MONOTONIC);
+	writer->begun_ns = writer->last_clock_ns = rt_clock_ns(CLOCK_MONOTONIC);
 	writer->files_begun++;
 	RT_TRY(rt_frame_writer_open(&writer->file, writer->sink->output, fd,
 				    rt_required_features(&writer->process)));
 	if (writer->process.id)
-		RT_TRY(add_preamble(writer));
+		RT_TRY(add_preamble(writer, &writer->process, &writer->file.filling));
 	writer->preamble_bytes = rt_frame_writer_size(&writer->file);
 	/* By itself, so that a file on a disk that fills has somewhere to say what was lost. */
 	rt_frame_writer_flush(&writer->file);
@@ -300,10 +308,33 @@ struct rt_error *rt_segment_writer_describe(struct rt_segment_writer *writer,
 	return describe(writer, thread);
 }
 
+/* For frames that have just been added. */
+static struct rt_error *note_added(struct rt_segment_writer *writer, uint64_t events,
+				   struct rt_timing timing)
+{
+	struct rt_frames *filling = &writer->file.filling;
+	filling->events += events;
+	filling->losses += timing.losses;
+	if (events && !filling->first_ticks)
+		filling->first_ticks = timing.start_ticks;
+	count(writer, events, timing.losses);
+	if (filling->bytes.count >= FLUSH_BYTES) {
+		RT_TRY(add_clock(writer, CLOCK_INTERVAL_NS));
+		rt_frame_writer_flush(&writer->file);
+	}
+	return NULL;
+}
+
 struct rt_error *rt_segment_writer_block(struct rt_segment_writer *writer,
 					 struct rt_written_thread *thread, Rt__Events *events,
 					 const Rt__Columns *columns)
 {
+	if (writer->history) {
+		struct rt_chunk *chunk;
+		RT_TRY(rt_chunk_of_block(thread, events, columns, &chunk));
+		rt_history_add(writer->history, chunk);
+		return NULL;
+	}
 	RT_LOCK(&writer->lock);
 	uint64_t bytes = protobuf_c_message_get_packed_size(&events->base) +
 			 protobuf_c_message_get_packed_size(&columns->base);
@@ -312,14 +343,43 @@ struct rt_error *rt_segment_writer_block(struct rt_segment_writer *writer,
 	events->thread = thread->id;
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_EVENTS, &events->base));
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_COLUMNS, &columns->base));
-	writer->file.filling.events += events->event_count;
-	writer->file.filling.first_ticks = writer->file.filling.first_ticks ?: events->start_ticks;
-	count(writer, events->event_count, 0);
-	if (writer->file.filling.bytes.count >= FLUSH_BYTES) {
-		RT_TRY(add_clock(writer, CLOCK_INTERVAL_NS));
-		rt_frame_writer_flush(&writer->file);
-	}
-	return NULL;
+	return note_added(writer, events->event_count,
+			  (struct rt_timing){.start_ticks = events->start_ticks});
+}
+
+void rt_segment_writer_divert(struct rt_segment_writer *writer, struct rt_history *history)
+{
+	writer->history = history;
+}
+
+struct rt_error *rt_segment_writer_store(struct rt_segment_writer *writer,
+					 const struct rt_chunk *chunk)
+{
+	RT_LOCK(&writer->lock);
+	RT_TRY(make_room_for_content(writer, chunk->size));
+	if (writer->owes_probe_cost)
+		RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_PROBE_COST, &writer->probe_cost.base));
+	writer->owes_probe_cost = false;
+	const struct rt_frames frames = {.bytes = {(uint8_t *)chunk->frames, chunk->size, 0}};
+	RT_TRY(rt_frames_append(&writer->file.filling, &frames));
+	return note_added(writer, chunk->events, chunk->timing);
+}
+
+struct rt_error *rt_segment_writer_copy_head(struct rt_segment_writer *writer, uint64_t *process_id,
+					     struct rt_frames *out)
+{
+	RT_LOCK(&writer->lock);
+	Rt__Process first = writer->process;
+	first.segment = 0;
+	*process_id = first.id;
+	RT_TRY(rt_frames_add_file_header(out, rt_required_features(&first)));
+	return add_preamble(writer, &first, out);
+}
+
+int rt_segment_writer_failure(struct rt_segment_writer *writer)
+{
+	RT_LOCK(&writer->lock);
+	return writer->file.failure;
 }
 
 struct rt_error *rt_segment_writer_jit(struct rt_segment_writer *writer, const Rt__Jit *jit)
@@ -334,18 +394,32 @@ struct rt_error *rt_segment_writer_jit(struct rt_segment_writer *writer, const R
 	return NULL;
 }
 
+struct rt_error *rt_segment_writer_timed(struct rt_segment_writer *writer,
+					 struct rt_written_thread *thread, Rt__MessageType type,
+					 const ProtobufCMessage *message, struct rt_timing timing)
+{
+	if (writer->history) {
+		struct rt_chunk *chunk;
+		RT_TRY(rt_chunk_of_message(thread, type, message, timing, &chunk));
+		rt_history_add(writer->history, chunk);
+		return NULL;
+	}
+	RT_LOCK(&writer->lock);
+	RT_TRY(make_room(writer, protobuf_c_message_get_packed_size(message)));
+	if (thread)
+		RT_TRY(describe(writer, thread));
+	RT_TRY(add(writer, type, message));
+	return note_added(writer, 0, timing);
+}
+
 struct rt_error *rt_segment_writer_gap(struct rt_segment_writer *writer,
 				       struct rt_written_thread *thread, Rt__Gap *gap)
 {
-	RT_LOCK(&writer->lock);
-	RT_TRY(make_room(writer, 0));
-	if (thread) {
-		RT_TRY(describe(writer, thread));
-		gap->thread = thread->id;
-	}
-	writer->file.filling.losses += gap->lost_events;
-	count(writer, 0, gap->lost_events);
-	return add(writer, RT__MESSAGE_TYPE__MESSAGE_GAP, &gap->base);
+	gap->thread = thread ? thread->id : 0;
+	return rt_segment_writer_timed(writer, thread, RT__MESSAGE_TYPE__MESSAGE_GAP, &gap->base,
+				       (struct rt_timing){gap->start_ticks,
+							  MAX(gap->start_ticks, gap->end_ticks),
+							  gap->lost_events});
 }
 
 struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer,
@@ -357,8 +431,11 @@ struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer,
 	    cost->untimed_ticks == last->untimed_ticks &&
 	    cost->untimed_error_ticks == last->untimed_error_ticks)
 		return NULL;
-	RT_TRY(make_room(writer, 0));
 	writer->probe_cost = *cost;
+	writer->owes_probe_cost = writer->history != NULL;
+	if (writer->owes_probe_cost)
+		return NULL;
+	RT_TRY(make_room(writer, 0));
 	return add(writer, RT__MESSAGE_TYPE__MESSAGE_PROBE_COST, &writer->probe_cost.base);
 }
 
@@ -391,6 +468,8 @@ struct rt_error *rt_segment_writer_end(struct rt_segment_writer *writer, Rt__End
 	RT_LOCK(&writer->lock);
 	RT_TRY(end_segment(writer, cause, ticks));
 	*out = writer->totals;
+	if (writer->history)
+		out->expired_events = rt_history_unsaved(writer->history);
 	return NULL;
 }
 

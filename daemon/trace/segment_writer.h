@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "trace/frame_writer.h"
+#include "trace/history.h"
 
 struct rt_segment_writer;
 
@@ -60,6 +60,8 @@ Rt__Thread rt_written_thread_message(const struct rt_written_thread *thread);
 
 struct rt_written_totals {
 	uint64_t events, lost_events, bytes;
+	/* Those of a flight recording that are in no window. */
+	uint64_t expired_events;
 	uint64_t compilations, lost_compilations;
 	/* The errno value of a failed write. */
 	int failure;
@@ -98,13 +100,36 @@ RT_MUST_CHECK struct rt_error *rt_segment_writer_block(struct rt_segment_writer 
 RT_MUST_CHECK struct rt_error *rt_segment_writer_jit(struct rt_segment_writer *writer,
 						     const Rt__Jit *jit);
 
-/* `thread` may be NULL. */
+/*
+ * For any message but a block that is about a time, so that a flight recording keeps it only within
+ * a window. It may come late. `thread` may be NULL, here and for a gap.
+ */
+RT_MUST_CHECK struct rt_error *rt_segment_writer_timed(struct rt_segment_writer *writer,
+						       struct rt_written_thread *thread,
+						       Rt__MessageType type,
+						       const ProtobufCMessage *message,
+						       struct rt_timing timing);
 RT_MUST_CHECK struct rt_error *rt_segment_writer_gap(struct rt_segment_writer *writer,
 						     struct rt_written_thread *thread,
 						     Rt__Gap *gap);
 
 RT_MUST_CHECK struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer,
 							    const Rt__ProbeCost *cost);
+
+/* From here on, blocks and timed messages go to `history`, which must outlast the writer's end. */
+void rt_segment_writer_divert(struct rt_segment_writer *writer, struct rt_history *history);
+
+/* Writes what has been taken from there. */
+RT_MUST_CHECK struct rt_error *rt_segment_writer_store(struct rt_segment_writer *writer,
+						       const struct rt_chunk *chunk);
+
+/* Appends what a first segment would begin with now, and gives the process's id. */
+RT_MUST_CHECK struct rt_error *rt_segment_writer_copy_head(struct rt_segment_writer *writer,
+							   uint64_t *process_id,
+							   struct rt_frames *out);
+
+/* The errno value that keeps it from writing now, or 0. */
+int rt_segment_writer_failure(struct rt_segment_writer *writer);
 
 /* Frames of Rows, each counted as an event. They go into the file at once. */
 RT_MUST_CHECK struct rt_error *rt_segment_writer_rows(struct rt_segment_writer *writer,

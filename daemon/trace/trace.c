@@ -18,7 +18,7 @@ static int compare_blocks(const void *left, const void *right, void *context)
 	(void)context;
 	const struct rt_trace_block *a = left;
 	const struct rt_trace_block *b = right;
-	return RT_COMPARE(a->thread, b->thread)
+	return RT_COMPARE(a->thread, b->thread) ?: RT_COMPARE(a->rank, b->rank)
 		       ?: RT_COMPARE(a->file, b->file)
 		       ?: RT_COMPARE(a->columns_offset, b->columns_offset);
 }
@@ -158,6 +158,9 @@ void rt_trace_close(struct rt_trace *trace)
 	rt_vector_free(&trace->skipped);
 	rt_vector_free(&trace->muted);
 	rt_vector_free(&trace->jit_parts);
+	rt_vector_free(&trace->flight.windows);
+	rt_vector_free(&trace->flight.reasons);
+	rt_vector_free(&trace->flight.triggers);
 	RT_VECTOR_EACH (signature, &trace->signatures)
 		rt_signature_free(signature);
 	rt_vector_free(&trace->signatures);
@@ -177,6 +180,7 @@ struct rt_trace_block rt_block_of(const Rt__Events *events)
 		.event_count = events->event_count,
 		.untimed_count = events->untimed_count,
 		.depth = events->depth,
+		.is_snapshot = events->is_snapshot,
 	};
 }
 

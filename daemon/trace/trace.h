@@ -13,6 +13,7 @@
 #include "proto/trace.pb-c.h"
 #include "trace/intern.h"
 #include "trace/signature.h"
+#include "trace/windows.h"
 
 #define RT_NONE UINT32_MAX
 
@@ -110,6 +111,13 @@ struct rt_trace_block {
 	uint64_t events_before, stalled_before, stalled_ticks;
 	uint64_t event_count;
 	uint32_t op_count, untimed_count, depth;
+	/*
+	 * In a flight recording. Its place in time among its process's; the ticks from its last op
+	 * to `end_ticks`; and whether time that was not saved lies before it.
+	 */
+	uint32_t rank;
+	uint64_t idle_ticks;
+	bool follows_hole, is_snapshot;
 	/* Found unreadable, and counted as a gap. */
 	bool damaged;
 };
@@ -163,6 +171,7 @@ struct rt_trace {
 	uint64_t duration_ns;
 	/* Events from before the first segments that are left. They are not lost. */
 	uint64_t expired_events;
+	struct rt_trace_flight flight;
 	/* Its processes have summaries, and no events. */
 	bool is_summary;
 

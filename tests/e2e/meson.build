@@ -83,6 +83,21 @@ foreach name, sources : attach_suites
 endforeach
 
 test(
+  'e2e-flight',
+  executable(
+    'e2e-flight',
+    files('attach/attaching.c'),
+    files('flight/flying.c', 'flight/hosts.c', 'flight/triggers.c', 'flight/windows.c'),
+    dependencies: service_harness_dep,
+  ),
+  # These spend most of their time waiting.
+  args: ['--jobs=4'],
+  depends: [ringtrace_exe, ringtraced_exe, agent_native, agent_clr, agent_archives],
+  suite: ['e2e', 'flight'],
+  timeout: 300,
+)
+
+test(
   'e2e-stacks',
   executable(
     'e2e-stacks',

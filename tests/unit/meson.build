@@ -5,7 +5,7 @@ unit_suites = {
     'needs': [base_dep, test_support_dep],
   },
   'trace': {
-    'sources': files('trace/codec.c', 'trace/opening.c', 'trace/script.c'),
+    'sources': files('trace/codec.c', 'trace/cutting.c', 'trace/opening.c', 'trace/script.c'),
     'needs': [trace_dep, test_support_dep],
   },
   'analyze': {

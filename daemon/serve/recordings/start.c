@@ -6,6 +6,8 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
+#include "base/units.h"
+#include "collect/flight_plan.h"
 #include "collect/intake.h"
 #include "proto/clock.h"
 #include "serve/connection.h"
@@ -36,6 +38,19 @@ static struct rt_error *check_limit(const struct rt_recordings *table, const str
 			      "%s has %" PRIu64 " recordings running, which is the limit; end one, "
 			      "or have 'max_recordings' raised",
 			      rt_owner_name(owner).text, count);
+}
+
+static struct rt_error *check_flight_memory(const struct rt_recordings *table,
+					    const struct rt_owner *owner, uint64_t bytes)
+{
+	uint64_t left = rt_recordings_allowance(table, owner, NULL).ring_bytes;
+	if (bytes <= left)
+		return NULL;
+	return rt_error_coded(EAGAIN,
+			      "a flight recording's %s would pass the %s that %s has left; lower "
+			      "--flight-memory, or have 'max_mapped' raised",
+			      rt_format_size(bytes).text, rt_format_size(left).text,
+			      rt_owner_name(owner).text);
 }
 
 static struct rt_error *choose_sizes(const struct rt_service *service, Rt__Start *start)
@@ -91,6 +106,9 @@ static struct rt_error *start_recording(struct rt_recordings *table, const struc
 {
 	struct rt_store *store = table->service->store;
 	RT_TRY(check_limit(table, &caller->owner));
+	uint64_t flight_bytes =
+		begin->flight ? begin->flight->memory_bytes ?: RT_USUAL_FLIGHT_BYTES : 0;
+	RT_TRY(check_flight_memory(table, &caller->owner, flight_bytes));
 	Rt__Start start = RT__START__INIT;
 	start.begin = begin;
 	start.ticket = door ? door->ticket : 0;
@@ -108,6 +126,7 @@ static struct rt_error *start_recording(struct rt_recordings *table, const struc
 		return err;
 	}
 	(*out)->is_known = true;
+	(*out)->held_ring_bytes = flight_bytes;
 	(*out)->takes_agents = !door;
 	(*out)->uid = caller->owner.uid;
 	memcpy((*out)->unit, caller->unit, sizeof(caller->unit));

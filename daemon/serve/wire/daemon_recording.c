@@ -48,6 +48,7 @@ static void take_news(struct line *line, const Rt__LauncherNews *news)
 		line->out->outcome = (struct rt_outcome){
 			{.events = news->events,
 			 .lost_events = news->lost_events,
+			 .expired_events = news->expired_events,
 			 .compilations = news->compilations,
 			 .lost_compilations = news->lost_compilations,
 			 .bytes = news->bytes},
@@ -127,6 +128,13 @@ static struct rt_error *begin(char *const *command, const struct rt_choice_optio
 	request.n_stacks = choice->stacks.count;
 	request.patches = (char **)choice->patches.items;
 	request.n_patches = choice->patches.count;
+	Rt__FlightOptions flight = RT__FLIGHT_OPTIONS__INIT;
+	flight.keep_ns = choice->flight.keep_ns;
+	flight.memory_bytes = choice->flight.memory_bytes;
+	flight.hourly_bytes = choice->flight.hourly_bytes;
+	flight.triggers = (char **)choice->flight.triggers.items;
+	flight.n_triggers = choice->flight.triggers.count;
+	request.flight = flight.keep_ns || flight.n_triggers ? &flight : NULL;
 	request.budget = choice->budget;
 	request.is_attached = is_attached;
 	request.jit = choice->jit;

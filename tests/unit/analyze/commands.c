@@ -196,7 +196,7 @@ Test(commands, a_mistake_is_named_with_its_way_out)
 		{"report", "--depth", 2, "--depth needs a value (N)"},
 		{"report", "--json=yes", 2, "--json takes no value"},
 		{"report", "extra", 2, "unexpected operand 'extra'"},
-		{"replay", "--until=0", 2, "--until: it must be at least 1ns"},
+		{"replay", "--until=0", 2, "--until: it must be at least 1ns, such as 5s"},
 		{"replay", "--from=1s", 1,
 		 "--from 1.00 s is past the end of the trace, which lasts 2.01 ms"},
 		{"tree", "prase", 1,

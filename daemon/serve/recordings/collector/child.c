@@ -43,6 +43,13 @@ struct child {
 	bool must_stop, has_given_up, has_told_of_absence;
 };
 
+/* It counts against the user's limit as rings do. */
+static uint64_t flight_bytes(const struct child *child)
+{
+	const struct rt_flight_plan *plan = rt_chooser_flight(child->session.chooser);
+	return plan ? plan->memory_bytes : 0;
+}
+
 static struct rt_error *post_report(struct child *child, bool is_last)
 {
 	struct rt_collector_status status = rt_collector_status(child->session.collector);
@@ -51,7 +58,7 @@ static struct rt_error *post_report(struct child *child, bool is_last)
 		RT_TRY(rt_collector_list_pids(child->session.collector, &pids));
 	Rt__Share held = RT__SHARE__INIT;
 	held.processes = status.held.processes;
-	held.ring_bytes = status.held.ring_bytes;
+	held.ring_bytes = status.held.ring_bytes + flight_bytes(child);
 	Rt__Report report = RT__REPORT__INIT;
 	report.is_service = !child->start->ticket && !child->must_stop;
 	report.uid = child->start->uid;
@@ -85,8 +92,11 @@ static void obey(void *context, const Rt__Order *order, Rt__Ask__Kind asked, int
 	struct rt_collector *collector = child->session.collector;
 	child->must_stop |= order->kind == RT__ORDER__KIND__STOP;
 	if (order->allowance)
-		rt_collector_allow(collector, (struct rt_allowance){order->allowance->processes,
-								    order->allowance->ring_bytes});
+		rt_collector_allow(collector,
+				   (struct rt_allowance){order->allowance->processes,
+							 order->allowance->ring_bytes -
+								 MIN(order->allowance->ring_bytes,
+								     flight_bytes(child))});
 	if (order->kind == RT__ORDER__KIND__AGENT) {
 		child->agents++;
 		child->idle_ticks = 0;
@@ -218,6 +228,7 @@ static struct rt_error *open_session(struct child *child, struct rt_chooser **ch
 {
 	const Rt__Start *start = child->start;
 	const Rt__BeginRequest *begin = start->begin;
+	const Rt__FlightOptions *flight = begin->flight ?: &(Rt__FlightOptions){0};
 	const struct rt_choice_options choice = {
 		.only = texts_of(begin->only, begin->n_only),
 		.skip = texts_of(begin->skip, begin->n_skip),
@@ -225,6 +236,8 @@ static struct rt_error *open_session(struct child *child, struct rt_chooser **ch
 		.budget = begin->budget,
 		.stacks = texts_of(begin->stacks, begin->n_stacks),
 		.patches = texts_of(begin->patches, begin->n_patches),
+		.flight = {flight->keep_ns, flight->memory_bytes, flight->hourly_bytes,
+			   texts_of(flight->triggers, flight->n_triggers)},
 		.jit = begin->jit,
 		.fast = begin->fast,
 		.summary = begin->summary,

@@ -72,6 +72,7 @@ void rt_launcher_send_outcome(const struct rt_launcher *launcher, struct rt_outc
 	news.kind = RT__LAUNCHER_NEWS__KIND__OUTCOME;
 	news.events = outcome.written.events;
 	news.lost_events = outcome.written.lost_events;
+	news.expired_events = outcome.written.expired_events;
 	news.bytes = outcome.written.bytes;
 	news.compilations = outcome.written.compilations;
 	news.lost_compilations = outcome.written.lost_compilations;

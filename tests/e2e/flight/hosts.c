@@ -1,0 +1,130 @@
+/* Flight recordings by `attach`, through ringtraced, and of .NET. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "e2e/attach/attaching.h"
+#include "e2e/flight/flying.h"
+#include "support/dotnet.h"
+#include "support/files.h"
+
+#define KEEP_ALL "--flight", "1m"
+#define STRANGER "setpriv", "--reuid", "59001", "--regid", "59001", "--clear-groups"
+
+static struct rt_flying start_untraced(void)
+{
+	return rt_fly_by(NULL, RT_ARGV(rt_program("flight.c"), "serve"));
+}
+
+static const char *only_id(void)
+{
+	json_object *listed = RT_ASK("ls");
+	cr_assert_eq(rt_test_json_count(listed, "traces"), 1);
+	return rt_test_json_string(rt_test_json_at(listed, "traces", 0), "id");
+}
+
+Test(flight_by_attach, it_saves_at_a_dump_a_trigger_and_a_kill)
+{
+	struct rt_flying flying = start_untraced();
+	rt_expect_refusal(rt_test_run(rt_attach_command(rt_new_trace_path(), flying.pid,
+							RT_ARGV("--when", "hnadle>5ms"))),
+			  1, RT_ARGV("--when 'hnadle' matches no function", "'handle'"));
+	struct rt_attached attached =
+		rt_attach(flying.pid, RT_ARGV(KEEP_ALL, "--when", "handle>1ms"));
+	rt_give_orders(&flying, "early 100\n");
+	cr_expect_eq(rt_test_json_int(RT_ASK("dump", flying.name), "events"), 200);
+	rt_give_orders(&flying, "handle 1 2000\nlate 100\n");
+	rt_shoot_down(&flying);
+	cr_assert_eq(rt_test_finish(attached.ringtrace).status, 0);
+	RT_EXPECT_TEXT(rt_window_reasons(attached.trace), "dump trigger:handle crash\n");
+	RT_EXPECT_TEXT(rt_merged_paths(attached.trace),
+		       "serve 0\nserve;early 100\nserve;handle 1\nserve;late 100\n");
+}
+
+Test(flight_by_attach, an_exit_or_an_exec_is_no_crash)
+{
+	for (const char *const *order = RT_ARGV("", "_exit\n", "exec\n"); *order; order++) {
+		struct rt_flying flying = start_untraced();
+		struct rt_attached attached = rt_attach(flying.pid, RT_ARGV(KEEP_ALL));
+		rt_give_orders(&flying, "early 100\n");
+		rt_test_send(flying.process, *order);
+		rt_land(&flying);
+		cr_assert_eq(rt_test_finish(attached.ringtrace).status, 0);
+		RT_EXPECT_TEXT(rt_window_reasons(attached.trace), "");
+	}
+}
+
+Test(flight_by_daemon, it_is_dumped_by_pid_or_id_and_saves_a_kill)
+{
+	struct rt_test_daemon *daemon = rt_daemon_start("");
+	struct rt_flying flying =
+		rt_fly_by(NULL, RT_ARGV(RT_RINGTRACE, "record", "--daemon", KEEP_ALL, "--when",
+					"handle>1ms", "--", rt_program("flight.c"), "serve"));
+	const char *id = only_id(), *copy = rt_new_trace_path();
+	rt_give_orders(&flying, "early 1000000\n");
+	RT_ASK("dump", id, "-o", copy);
+	rt_expect_accounted(copy, flying.events);
+	rt_expect_counts(copy, "early 1000000\n");
+	RT_EXPECT_TEXT(rt_test_json_string(RT_ASK("dump", flying.name), "trace"), id);
+	rt_expect_counts(id, "early 1000000\n");
+	rt_give_orders(&flying, "handle 1 2000\n");
+	rt_shoot_down(&flying);
+	RT_EXPECT_TEXT(rt_window_reasons(id), "dump trigger:handle crash\n");
+	rt_expect_accounted(id, flying.events);
+	rt_expect_refusal(RT_RUN("dump", id), 1, RT_ARGV("has ended"));
+	rt_daemon_stop(daemon, SIGTERM);
+}
+
+Test(flight_by_daemon, its_memory_counts_against_the_user)
+{
+	struct rt_test_daemon *daemon = rt_daemon_start("max_mapped = 100M\n");
+	rt_expect_refusal(RT_RUN("record", "--daemon", KEEP_ALL, "--", "true"), 125,
+			  RT_ARGV("--flight-memory", "max_mapped"));
+	rt_daemon_stop(daemon, SIGTERM);
+}
+
+Test(flight_access, another_user_can_dump_nothing)
+{
+	cr_assert_eq(geteuid(), 0, "this test needs root");
+	cr_assert(!chmod(rt_test_scratch(), 0755));
+	const char *ringtrace = rt_copy_binary(RT_RINGTRACE, "ringtrace");
+	struct rt_flying local = rt_fly(RT_ARGV(KEEP_ALL));
+	const char *recorder = rt_test_format("%d", rt_test_pid(local.process));
+	rt_expect_refusal(rt_test_run(RT_ARGV(STRANGER, ringtrace, "dump", recorder)), 1,
+			  RT_ARGV("only its owner and root"));
+	rt_land(&local);
+	RT_EXPECT_TEXT(rt_window_reasons(local.trace), "");
+
+	struct rt_test_daemon *daemon = rt_daemon_start("");
+	struct rt_flying stored =
+		rt_fly_by(NULL, RT_ARGV(RT_RINGTRACE, "record", "--daemon", KEEP_ALL, "--",
+					rt_program("flight.c"), "serve"));
+	rt_expect_refusal(rt_test_run(RT_ARGV(STRANGER, ringtrace, "dump", only_id())), 1,
+			  RT_ARGV("there is no trace"));
+	rt_expect_refusal(rt_test_run(RT_ARGV(STRANGER, ringtrace, "dump", stored.name)), 1,
+			  RT_ARGV("no recording of yours"));
+	rt_land(&stored);
+	RT_EXPECT_TEXT(rt_window_reasons(only_id()), "");
+	rt_daemon_stop(daemon, SIGTERM);
+}
+
+Test(flight_of_dotnet, a_slow_method_and_an_unhandled_exception_are_saved)
+{
+	RT_EACH_DOTNET (version) {
+		const char *program =
+			rt_dotnet_compile(version, "Flight", RT_ARGV("Flight.cs"), NULL);
+		const char *const *options = RT_ARGV(KEEP_ALL, "--when", "Flight.Handle>1ms");
+		const char *const *command =
+			RT_ARGV("prlimit", "--core=0", rt_dotnet_host(version), program);
+		RT_EXPECT_TEXT(rt_window_reasons(rt_record(options, command).trace),
+			       "trigger:Flight.Handle\n");
+		struct rt_recording crashed =
+			rt_record(options, rt_test_join(command, RT_ARGV("fail")));
+		cr_expect_eq(crashed.result.signal, SIGABRT);
+		RT_EXPECT_TEXT(rt_window_reasons(crashed.trace), "trigger:Flight.Handle crash\n");
+		RT_EXPECT_TEXT(
+			rt_merged_paths(crashed.trace),
+			"Flight.Main 1\nFlight.Main;Flight.Fail 1\nFlight.Main;Flight.Handle 1\n");
+	}
+}

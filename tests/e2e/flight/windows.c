@@ -1,0 +1,202 @@
+/* What --flight keeps, and the reasons that save it. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "e2e/flight/flying.h"
+#include "support/files.h"
+
+#define IDLE_PATHS "idler 0\nidler;wait_for_ever 0\n"
+/* Long enough that the test can dump what was just done; and a pause that outlasts it. */
+#define WINDOW "--flight", "1500ms"
+#define OUTLAST "pause 1600000\n"
+
+Test(flight, an_ordinary_end_saves_nothing_and_loses_nothing)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV("--flight", "1m"));
+	rt_give_orders(&flying, "early 1000000\n");
+	RT_EXPECT_CONTAINS(rt_land(&flying), "saved no window");
+	RT_EXPECT_TEXT(rt_window_reasons(flying.trace), "");
+	rt_expect_accounted(flying.trace, flying.events);
+	json_object *info = rt_ask("info", flying.trace, NULL);
+	cr_expect_eq(rt_test_json_int(info, "events"), 0);
+	cr_expect_lt(rt_test_json_int(info, "bytes"), 4096);
+	RT_EXPECT_TEXT(RT_RUN("report", flying.trace).err,
+		       "ringtrace: this flight recording has saved no window; 'ringtrace dump', a "
+		       "crash or --when saves one\n");
+}
+
+Test(flight, a_dump_holds_the_last_moments_under_the_true_stacks)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV(WINDOW));
+	rt_give_orders(&flying, "early 100000\n" OUTLAST "late 100000\n");
+	const char *copy = rt_new_trace_path();
+	json_object *dump = RT_ASK("dump", flying.name, "-o", copy);
+	RT_EXPECT_TEXT(rt_test_json_string(dump, "trace"), copy);
+	cr_expect_eq(rt_test_json_int(dump, "events"), 200000);
+	rt_expect_accounted(copy, flying.events);
+	RT_EXPECT_TEXT(rt_merged_paths(copy), IDLE_PATHS "serve 0\nserve;late 100000\n");
+	RT_EXPECT_TEXT(rt_window_reasons(copy), "dump\n");
+	json_object *window = rt_test_json_at(rt_flight_of(copy), "windows", 0);
+	cr_expect_float_eq(rt_test_json_number(window, "duration_ns"), 1.5e9, 2e6);
+	cr_expect_float_eq(
+		rt_test_json_number(rt_function(rt_ask("report", copy, NULL), "wait_for_ever"),
+				    "total_ns"),
+		rt_test_json_number(window, "duration_ns"), 100);
+	rt_land(&flying);
+	RT_EXPECT_TEXT(rt_window_reasons(flying.trace), "");
+}
+
+Test(flight, no_time_counts_across_the_hole_between_two_windows)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV("--flight", "100ms"));
+	const char *recorder = rt_test_format("%d", rt_test_pid(flying.process));
+	rt_test_send(flying.process, "hang\n");
+	rt_test_read_line(flying.process);
+	RT_EXPECT_TEXT(rt_test_json_string(RT_ASK("dump", recorder), "trace"), flying.trace);
+	rt_give_orders(&flying, "\nearly 1000\npause 300000\n");
+	RT_ASK("dump", recorder);
+	rt_land(&flying);
+	RT_EXPECT_TEXT(rt_window_reasons(flying.trace), "dump\ndump\n");
+	rt_expect_accounted(flying.trace, flying.events);
+
+	double saved_ns = 0;
+	RT_JSON_EACH (window, rt_flight_of(flying.trace), "windows")
+		saved_ns += rt_test_json_number(window, "duration_ns");
+	json_object *report = rt_ask("report", flying.trace, NULL);
+	RT_JSON_EACH (function, report, "functions") {
+		cr_expect_leq(rt_test_json_number(function, "total_ns"), saved_ns + 100);
+		cr_expect_null(rt_test_json_field(function, "max_ns"));
+	}
+	cr_expect_geq(rt_test_json_number(rt_function(report, "wait_for_ever"), "total_ns"),
+		      0.999e8);
+}
+
+Test(flight, windows_that_overlap_hold_each_event_once)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV("--flight", "1m", "--fast"));
+	for (int i = 0; i < 3; i++) {
+		rt_give_orders(&flying, "late 300000\n");
+		RT_ASK("dump", flying.name);
+	}
+	rt_shoot_down(&flying);
+	RT_EXPECT_TEXT(rt_window_reasons(flying.trace), "dump dump dump crash\n");
+	rt_expect_accounted(flying.trace, flying.events);
+	RT_EXPECT_TEXT(rt_merged_paths(flying.trace),
+		       "idler 1\nidler;wait_for_ever 1\nserve 1\nserve;late 900000\n");
+}
+
+Test(flight, a_killed_process_leaves_its_last_seconds)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV(WINDOW));
+	rt_give_orders(&flying, "early 100000\n" OUTLAST "late 100000\n");
+	rt_shoot_down(&flying);
+	RT_EXPECT_TEXT(rt_window_reasons(flying.trace), "crash\n");
+	RT_EXPECT_TEXT(rt_merged_paths(flying.trace), IDLE_PATHS "serve 0\nserve;late 100000\n");
+	rt_expect_accounted(flying.trace, flying.events);
+}
+
+Test(flight, only_a_death_by_a_signal_is_a_crash)
+{
+	const char *binaries[] = {
+		rt_program("flight.c"),
+		rt_compile(rt_usual_toolchain, "flight.c",
+			   rt_test_join(RT_ARGV("-static"), rt_link_flags(rt_usual_toolchain))),
+	};
+	const struct {
+		size_t binary;
+		const char *last_order, *reasons;
+	} ends[] = {
+		{0, "raise 11\n", "crash\n"}, {0, "_exit\n", ""}, {0, "exec\n", ""},
+		{1, "raise 6\n", "crash\n"},  {1, "", ""},
+	};
+	for (size_t i = 0; i < sizeof(ends) / sizeof(*ends); i++) {
+		const char *trace = rt_new_trace_path();
+		/* Under a shell, so that it is not the recorder's child. */
+		struct rt_flying flying = rt_fly_by(
+			trace,
+			rt_record_command(trace, RT_ARGV("--flight", "1m"),
+					  RT_ARGV("sh", "-c", "ulimit -c 0; \"$0\" serve; true",
+						  binaries[ends[i].binary])));
+		rt_test_send(flying.process, ends[i].last_order);
+		rt_land(&flying);
+		RT_EXPECT_TEXT(rt_window_reasons(trace), ends[i].reasons);
+	}
+}
+
+Test(flight, a_window_that_does_not_fit_is_shortened_and_says_so)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV("--flight", "1m", "--flight-memory", "1M"));
+	const char *copy = rt_new_trace_path();
+	/* How well events compress depends on the clock. */
+	struct rt_test_result dump;
+	do {
+		rt_give_orders(&flying, "early 5000000\n");
+		dump = RT_RUN("dump", flying.name, "-o", copy, "--force");
+		cr_assert_eq(dump.status, 0, "%s", dump.err);
+	} while (!*dump.err);
+	RT_EXPECT_CONTAINS(dump.err, "the window was shortened to ");
+	rt_expect_accounted(copy, flying.events);
+	cr_expect_lt(rt_test_json_int(rt_ask("info", copy, NULL), "bytes"), 3 << 19);
+	json_object *window = rt_test_json_at(rt_flight_of(copy), "windows", 0);
+	cr_expect(rt_test_json_bool(window, "shortened"));
+	cr_expect_lt(rt_test_json_int(window, "duration_ns"),
+		     rt_test_json_int(window, "wanted_ns"));
+	RT_EXPECT_CONTAINS(RT_RUN("report", copy).err, "a window was shortened from ");
+	rt_land(&flying);
+}
+
+Test(flight, events_that_a_full_ring_dropped_are_accounted_for)
+{
+	struct rt_flying flying =
+		rt_fly(RT_ARGV("--flight", "1m", "--when-full", "drop", "--ring-size", "64K"));
+	rt_give_orders(&flying, "early 10\n");
+	rt_test_suspend(flying.process);
+	rt_give_orders(&flying, "early 100000\n");
+	kill(rt_test_pid(flying.process), SIGCONT);
+	rt_shoot_down(&flying);
+	json_object *info = rt_ask("info", flying.trace, NULL);
+	cr_expect_gt(rt_test_json_int(info, "lost_events"), 0);
+	cr_expect_eq(rt_test_json_int(info, "events") + rt_test_json_int(info, "lost_events"),
+		     flying.events);
+	cr_expect_eq(rt_test_json_int(info, "expired_events"), 0);
+}
+
+Test(flight, a_dump_of_what_is_no_flight_recording_is_refused)
+{
+	struct rt_flying flying = rt_fly(NULL);
+	const char *copy = rt_new_trace_path();
+	rt_expect_refusal(RT_RUN("dump", flying.name, "-o", copy), 1,
+			  RT_ARGV("not a flight recording", "--flight 5s"));
+	cr_expect_neq(stat(copy, &(struct stat){0}), 0);
+	rt_land(&flying);
+	flying = rt_fly_by(NULL, RT_ARGV(rt_program("flight.c"), "serve"));
+	rt_expect_refusal(RT_RUN("dump", flying.name), 1, RT_ARGV("is not being recorded"));
+	rt_expect_refusal(RT_RUN("dump", "server"), 2, RT_ARGV("neither a PID", "4242"));
+	rt_land(&flying);
+}
+
+Test(flight, malformed_options_are_refused_with_an_example)
+{
+	const struct {
+		const char *const *options;
+		const char *words;
+	} cases[] = {
+		{RT_ARGV("--flight", "5"), "such as 250us"},
+		{RT_ARGV("--flight", "0"), "such as 5s"},
+		{RT_ARGV("--flight", "2d"), "as in --flight 5s"},
+		{RT_ARGV("--when", "handle"), "as in --when 'handle_request>50ms'"},
+		{RT_ARGV("--when", ">5ms"), "names no function"},
+		{RT_ARGV("--when", "handle>"), "as in --when 'handle_request>50ms'"},
+		{RT_ARGV("--when", "handle>=5ms"), "as in --when 'handle_request>50ms'"},
+		{RT_ARGV("--when", "handle>0"), "above 0"},
+		{RT_ARGV("--flight-memory", "8M"), "as in --flight 5s --flight-memory 64M"},
+		{RT_ARGV("--flight", "1s", "--flight-memory", "1K"), "at least 1M"},
+		{RT_ARGV("--flight", "1s", "--when-limit", "1G"), "needs a trigger"},
+		{RT_ARGV("--flight", "1s", "--summary"), "--summary"},
+		{RT_ARGV("--when", "handle>5ms", "--summary"), "--summary"},
+	};
+	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++)
+		rt_expect_refusal(rt_record(cases[i].options, RT_ARGV("echo", "ran")).result, 125,
+				  RT_ARGV(cases[i].words));
+}

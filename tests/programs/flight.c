@@ -1,0 +1,125 @@
+/*
+ * A service that does what each line of its input says, and answers with the events that it has
+ * made so far. One thread sits in `wait_for_ever` from the start.
+ */
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#include "scenario.h"
+
+static atomic_long events;
+static pthread_barrier_t parked;
+
+#define ENTERED() (events++)
+#define LEAVING() (events++)
+
+LEAF(early)
+LEAF(late)
+LEAF(beside)
+
+UNHOOKED static void pause_for(long us)
+{
+	struct timespec time = {us / 1000000, us % 1000000 * 1000};
+	while (nanosleep(&time, &time))
+		;
+}
+
+UNHOOKED static void repeat(void (*function)(void), long count)
+{
+	for (long i = 0; i < count; i++)
+		function();
+	events += 2 * count;
+}
+
+CALLED void wait_for_ever(void)
+{
+	ENTERED();
+	pthread_barrier_wait(&parked);
+	for (;;)
+		pause();
+}
+
+CALLED void *idler(void *unused)
+{
+	ENTERED();
+	wait_for_ever();
+	return unused;
+}
+
+UNHOOKED static void *neighbour(void *unused)
+{
+	repeat(beside, 1000);
+	return unused;
+}
+
+/* Tiny, unless it is told otherwise. */
+CALLED void handle(long us)
+{
+	if (us)
+		pause_for(us);
+}
+
+UNHOOKED static void handle_many(long count, long us)
+{
+	for (long i = 0; i < count; i++)
+		handle(us);
+	events += 2 * count;
+}
+
+/* Another thread comes and goes while this one waits. */
+CALLED void handle_in_company(long us)
+{
+	ENTERED();
+	run_thread(neighbour);
+	repeat(early, 1000);
+	pause_for(us);
+	repeat(late, 1000);
+	LEAVING();
+}
+
+/* Until the next line. */
+CALLED void hang(void)
+{
+	ENTERED();
+	meet_test("hanging");
+	LEAVING();
+}
+
+UNHOOKED static void obey(const char *order, long count, long us)
+{
+	if (!strcmp(order, "early"))
+		repeat(early, count);
+	else if (!strcmp(order, "late"))
+		repeat(late, count);
+	else if (!strcmp(order, "pause"))
+		pause_for(count);
+	else if (!strcmp(order, "handle"))
+		handle_many(count, us);
+	else if (!strcmp(order, "company"))
+		handle_in_company(count);
+	else if (!strcmp(order, "hang"))
+		hang();
+	else if (!strcmp(order, "raise"))
+		raise((int)count);
+	else if (!strcmp(order, "_exit"))
+		_exit(0);
+	else if (!strcmp(order, "exec"))
+		execl("/bin/true", "true", NULL);
+}
+
+SCENARIO(serve)
+{
+	ENTERED();
+	pthread_barrier_init(&parked, NULL, 2);
+	start_thread(idler, 256 << 10);
+	pthread_barrier_wait(&parked);
+	printf("%d\n", getpid());
+	for (char line[64]; fgets(line, sizeof(line), stdin);) {
+		char *rest = line;
+		const char *order = strsep(&rest, " \n");
+		long count = strtol(rest, &rest, 10);
+		obey(order, count, strtol(rest, NULL, 10));
+		printf("%ld\n", (long)events);
+	}
+}
