@@ -216,6 +216,11 @@ bool rt_module_has_hooks(const struct link_map *module)
 	return rt_imports(module, enter_hooks);
 }
 
+bool rt_module_has_mcount(const struct link_map *module)
+{
+	return rt_imports(module, mcount_hooks);
+}
+
 void rt_module_admit(uintptr_t address)
 {
 	struct dl_find_object object;
@@ -229,7 +234,7 @@ void rt_module_loaded(uintptr_t address)
 	if (_dl_find_object((void *)address, &object) != 0)
 		return;
 	rt_dotnet_look_at(object.dlfo_link_map);
-	if (rt_imports(object.dlfo_link_map, mcount_hooks))
+	if (rt_module_has_mcount(object.dlfo_link_map))
 		rt_agent.ring.header->has_mcount = 1;
 	if (!rt_module_has_hooks(object.dlfo_link_map))
 		return;

@@ -25,6 +25,7 @@ void rt_module_admit(uintptr_t address);
 void rt_modules_unloaded(uintptr_t start, uintptr_t end);
 
 bool rt_module_has_hooks(const struct link_map *module);
+bool rt_module_has_mcount(const struct link_map *module);
 const char *rt_module_path(const struct dl_find_object *object);
 /* The file that is mapped, for the caller to close; or -1. */
 int rt_module_open(const struct dl_find_object *object);

@@ -27,7 +27,7 @@ enum {
 	PATIENCE_SECONDS_IF_WAITS = 60,
 };
 
-extern const char __ringtrace_penter[], __ringtrace_pexit[];
+extern const char rt_agent_stub_enter[], rt_agent_stub_leave[];
 
 struct survey {
 	bool has_hooks, is_dotnet_host;
@@ -144,13 +144,14 @@ static void patch_module(uintptr_t address, bool is_named, bool may_be_running)
 		return;
 	struct rt_patch_request request = {
 		.bias = object.dlfo_link_map->l_addr,
-		.enter_hook = (uintptr_t)__ringtrace_penter,
-		.leave_hook = (uintptr_t)__ringtrace_pexit,
+		.enter_hook = (uintptr_t)rt_agent_stub_enter,
+		.leave_hook = (uintptr_t)rt_agent_stub_leave,
 		.is_named = is_named,
 		.has_hooks = rt_module_has_hooks(object.dlfo_link_map),
 		.is_in_dotnet = first_survey.is_dotnet_host ||
 				rt_agent.ring.header->dotnet != RT_DOTNET_ABSENT,
 	};
+	strncpy(request.name, basename(rt_module_path(&object)), sizeof(request.name) - 1);
 	memcpy(request.choice, first_survey.choice, sizeof(request.choice));
 	__attribute__((cleanup(close_at))) const int connection = ask(&object, &request);
 	struct rt_patch_offer offer = {0};
@@ -179,7 +180,8 @@ static int survey_module(struct dl_phdr_info *module, size_t size, void *unused)
 	first_survey.adds = module->dlpi_adds;
 	if (_dl_find_object((void *)rt_address_within(module), &object) != 0)
 		return 0;
-	first_survey.has_hooks |= rt_module_has_hooks(object.dlfo_link_map);
+	first_survey.has_hooks |= rt_module_has_hooks(object.dlfo_link_map) ||
+				  rt_module_has_mcount(object.dlfo_link_map);
 	if (is_executable(module))
 		first_survey.is_dotnet_host = rt_dotnet_is_host(module, object.dlfo_link_map);
 	return 0;
@@ -201,10 +203,19 @@ static int is_as_surveyed(struct dl_phdr_info *module, size_t size, void *unused
 	return module->dlpi_adds == first_survey.adds ? 1 : -1;
 }
 
+static bool is_named_by_launcher(void)
+{
+	if (!rt_settings.launcher || (long)rt_settings.launcher == RT_SYSCALL(SYS_getppid))
+		return rt_settings.launcher;
+	struct stat file;
+	return rt_settings.named_inode &&
+	       RT_SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/exe", &file, 0) == 0 &&
+	       file.st_ino == rt_settings.named_inode && file.st_dev == rt_settings.named_device;
+}
+
 static void patch_first_modules(void)
 {
-	bool was_launched =
-		rt_settings.launcher && (long)rt_settings.launcher == RT_SYSCALL(SYS_getppid);
+	bool was_launched = is_named_by_launcher();
 	if (!was_launched && !rt_settings.patches)
 		return;
 	if (!rt_settings.ticket)

@@ -17,6 +17,7 @@ static const struct {
 	{"cycles=", &rt_settings.cycle_counter}, {"stacks=", &rt_settings.takes_stacks},
 	{"values=", &rt_settings.takes_values},	 {"vetted=", &rt_settings.vetted_filters},
 	{"patches=", &rt_settings.patches},	 {"launcher=", &rt_settings.launcher},
+	{"device=", &rt_settings.named_device},	 {"inode=", &rt_settings.named_inode},
 };
 
 static void read_setting(const char *text)

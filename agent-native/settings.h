@@ -11,7 +11,7 @@ struct rt_settings {
 	socklen_t address_length;
 	uint64_t ticket, collector_uid, ring_bytes, waits, cycle_counter, takes_stacks;
 	uint64_t takes_values, vetted_filters;
-	uint64_t patches, launcher;
+	uint64_t patches, launcher, named_device, named_inode;
 	bool is_attached;
 };
 

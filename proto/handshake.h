@@ -28,6 +28,7 @@
  *   vetted  if the process has this many seccomp filters, they allow process_vm_readv
  *   patches 1: ask the collector, for each module, whether to patch it
  *   launcher  a PID. Its child asks so for its executable, unless it has hooks or is .NET
+ *   device, inode  and so does any other process that runs this file
  */
 #define RT_SETTINGS_VARIABLE "RINGTRACE_SETTINGS"
 /* Written over its first letter by an agent whose successors must not even try. */

@@ -106,6 +106,8 @@ struct rt_patch_request {
 	/* It is the executable that `record` was given, and nothing in the process has hooks. */
 	uint8_t is_named;
 	uint8_t has_hooks, is_in_dotnet;
+	/* As it was run or loaded, which may have been by a link. */
+	char name[256];
 	/* From a service, whose collector does not know it: see RT_CHOICE_VARIABLE. */
 	char choice[RT_MOST_SERVICE_CHOICE_BYTES];
 };

@@ -20,8 +20,10 @@
 .endr
 .endm
 
-.macro hook name, kind, record
+/* Unwinders pass over `skipped` bytes above the return address, and take the next for it. */
+.macro hook name, kind, record, skipped=0
 	begin_hook \name
+	.cfi_def_cfa_offset 8 + \skipped
 	save rax, rdx, rcx
 	mov 24(%rsp), %rcx
 .if \kind == KIND_LEAVE
@@ -42,14 +44,14 @@
 	restore r8, rcx, rdx, rax
 	ret
 
-	.cfi_def_cfa_offset 32
+	.cfi_def_cfa_offset 32 + \skipped
 1:	cmp $MODE_OFF, %al
 	jb 2f
 	jne 8f
 	restore rcx, rdx, rax
 	ret
 
-	.cfi_def_cfa_offset 32
+	.cfi_def_cfa_offset 32 + \skipped
 2:	save r8, rdi
 	lea 48(%rsp), %r8
 	make_word
@@ -58,21 +60,21 @@
 	restore rdi, r8, rcx, rdx, rax
 	ret
 
-	.cfi_def_cfa_offset 32
+	.cfi_def_cfa_offset 32 + \skipped
 3:	save r8
 4:	save rdi
 5:	xor %edx, %edx
 9:	mov %rbp, %rdi
 	lea \record(%rip), %rax
-	jmp call_and_return
+	jmp call_and_return\skipped
 
-	.cfi_def_cfa_offset 40
+	.cfi_def_cfa_offset 40 + \skipped
 6:	save rdi
 7:	lea -RECORD_BYTES(%rcx), %edi
 	lea rt_note_penter_late(%rip), %rax
-	jmp call_and_return
+	jmp call_and_return\skipped
 
-	.cfi_def_cfa_offset 32
+	.cfi_def_cfa_offset 32 + \skipped
 8:	save r8, rdi
 	mov %eax, %edx
 	jmp 9b
@@ -88,19 +90,24 @@
 rt_penter_anchor:
 	hook __ringtrace_penter, KIND_ENTER, rt_record_penter
 	hook __ringtrace_pexit, KIND_LEAVE, rt_record_pexit
+/* For the stubs of proto/stubs.h, which have no unwind information. */
+	hook rt_agent_stub_enter, KIND_ENTER, rt_record_penter, 8
+	hook rt_agent_stub_leave, KIND_LEAVE, rt_record_pexit, 8
 
 /*
  * Ends a hook that has saved five registers: calls %rax with %rdi, its caller's stack pointer and
  * %rdx. The saved registers are then those of RT_PENTER_REGISTERS.
  */
-call_and_return:
+.irp skipped, 0, 8
+call_and_return\skipped:
 	.cfi_startproc
-	.cfi_def_cfa_offset 48
+	.cfi_def_cfa_offset 48 + \skipped
 	save rsi, r9
 	lea 64(%rsp), %rsi
 	call *%rax
 	restore r9, rsi, rdi, r8, rcx, rdx, rax
 	ret
 	.cfi_endproc
+.endr
 
 	.section .note.GNU-stack, "", @progbits

@@ -58,6 +58,18 @@ static int end_like(int wait_status)
 	return EXIT_SIGNAL + number;
 }
 
+/* A program may run itself again, as git does. */
+static void name_for_patching(const char *program, struct rt_agent_settings *agent)
+{
+	char path[PATH_MAX];
+	struct stat file;
+	agent->launcher = getpid();
+	if (rt_is_launcher(program) || rt_launch_find(program, path) || stat(path, &file) < 0)
+		return;
+	agent->named_device = file.st_dev;
+	agent->named_inode = file.st_ino;
+}
+
 static struct rt_error *record_and_patch(const struct rt_recording_settings *settings,
 					 struct rt_run_request request, int directory,
 					 struct rt_launch *launch, struct rt_outcome *out)
@@ -65,7 +77,8 @@ static struct rt_error *record_and_patch(const struct rt_recording_settings *set
 	RT_CLEANUP(rt_patch_service_free) struct rt_patch_service service = {0};
 	struct rt_patcher patcher = rt_patch_service_patcher(&service);
 	RT_CLEANUP(rt_guardian_close) struct rt_guardian guardian = {.fd = -1, .shared_fd = -1};
-	request.agent.launcher = rt_patches_by_default(settings) ? getpid() : 0;
+	if (rt_patches_by_default(settings))
+		name_for_patching(request.command[0], &request.agent);
 	launch->admits_guardian = settings->choice.budget != 0;
 	if (launch->admits_guardian) {
 		RT_TRY(rt_guardian_start(

@@ -23,6 +23,8 @@ static const uint64_t tiny_weight = 3;
 struct candidate {
 	uint32_t function;
 	uint64_t calls, weight;
+	/* Once it is muted it has no hooks to pay for. */
+	bool is_unpatched;
 };
 
 typedef RT_VECTOR(struct candidate) candidates;
@@ -66,6 +68,7 @@ static struct rt_error *list_candidates(struct rt_process_state *process, candid
 					double *named_calls)
 {
 	struct rt_site_table *table = &process->sites;
+	bool has_guardian = process->is_attached || process->recording->patcher.unpatch_muted;
 	RT_LOCK(&table->lock);
 	for (uint32_t id = 1; id <= table->functions.functions.count; id++)
 		RT_TRY(RT_VECTOR_PUSH(out, (struct candidate){.function = id}));
@@ -79,6 +82,8 @@ static struct rt_error *list_candidates(struct rt_process_state *process, candid
 			continue;
 		}
 		out->items[id - 1].calls += load->calls;
+		out->items[id - 1].is_unpatched =
+			has_guardian && table->functions.functions.items[id - 1].is_patched;
 		out->items[id - 1].weight += load->calls + (tiny_weight * load->tiny_calls);
 	}
 	RT_VECTOR_SORT(out, heaviest_first, NULL);
@@ -93,7 +98,7 @@ static struct rt_error *cut_load(struct rt_budget *budget, struct rt_drainer *dr
 				 double cpu_ns, double call_ns)
 {
 	RT_CLEANUP(rt_vector_free) candidates listed = {0};
-	double named_calls = 0, calls = 0, muted_calls = 0;
+	double named_calls = 0, calls = 0, muted_calls = 0, hooked_calls = 0;
 	RT_TRY(list_candidates(&drainer->process, &listed, &named_calls));
 	RT_VECTOR_EACH (candidate, &listed)
 		calls += (double)candidate->calls;
@@ -106,10 +111,11 @@ static struct rt_error *cut_load(struct rt_budget *budget, struct rt_drainer *dr
 	for (size_t i = 0; i < listed.count && calls - muted_calls > affordable; i++) {
 		RT_TRY(RT_VECTOR_PUSH(&chosen, listed.items[i].function));
 		muted_calls += (double)listed.items[i].calls;
+		hooked_calls += listed.items[i].is_unpatched ? 0 : (double)listed.items[i].calls;
 	}
 	if (!chosen.count)
 		return NULL;
-	budget->muted_for_each_call = (all_calls * budget->muted_for_each_call + muted_calls) /
+	budget->muted_for_each_call = (all_calls * budget->muted_for_each_call + hooked_calls) /
 				      MAX(all_calls - muted_calls, 1);
 	return rt_mute(drainer, &chosen);
 }

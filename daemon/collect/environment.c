@@ -98,8 +98,9 @@ struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *s
 	if (has_line(choice, RT_PATTERN_MODULE) || has_line(choice, RT_PATTERN_PATCH))
 		end = stpcpy(end, ",patches=1");
 	if (settings->launcher)
-		snprintf(end, made.text + sizeof(made.text) - end, ",launcher=%d",
-			 settings->launcher);
+		snprintf(end, made.text + sizeof(made.text) - end,
+			 ",launcher=%d,device=%" PRIu64 ",inode=%" PRIu64, settings->launcher,
+			 settings->named_device, settings->named_inode);
 	return made;
 }
 

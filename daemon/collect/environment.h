@@ -15,6 +15,8 @@ struct rt_agent_settings {
 	bool waits, cycle_counter;
 	/* The process whose child is patched by default, or 0. */
 	int launcher;
+	/* With that, unless 0: the file that is patched by default in any process. */
+	uint64_t named_device, named_inode;
 	/* See RT_CHOICE_VARIABLE. */
 	const char *choice;
 };

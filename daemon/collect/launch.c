@@ -97,20 +97,26 @@ static int execution_error(const char *path)
 	return S_ISREG(file.st_mode) ? 0 : EACCES;
 }
 
-struct rt_error *rt_launch_check(struct rt_launch *launch, const char *program)
+int rt_launch_find(const char *program, char path[static PATH_MAX])
 {
+	snprintf(path, PATH_MAX, "%s", program);
 	bool searches = !strchr(program, '/');
 	int code = searches ? ENOENT : execution_error(program);
 	for (const char *rest = getenv("PATH") ?: "/bin:/usr/bin"; searches && code; rest++) {
-		char path[PATH_MAX];
 		int length = (int)strcspn(rest, ":");
-		snprintf(path, sizeof(path), "%.*s%s%s", length, rest, length ? "/" : "", program);
+		snprintf(path, PATH_MAX, "%.*s%s%s", length, rest, length ? "/" : "", program);
 		code = execution_error(path) ? code : 0;
 		rest += length;
 		searches = *rest;
 	}
-	launch->exec_error = code;
-	return code ? explain_exec_error(launch, program) : NULL;
+	return code;
+}
+
+struct rt_error *rt_launch_check(struct rt_launch *launch, const char *program)
+{
+	char path[PATH_MAX];
+	launch->exec_error = rt_launch_find(program, path);
+	return launch->exec_error ? explain_exec_error(launch, program) : NULL;
 }
 
 struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,

@@ -34,6 +34,9 @@ struct rt_launch {
  */
 RT_MUST_CHECK struct rt_error *rt_launch_prepare(struct rt_launch *launch);
 
+/* The file that would be run. Gives 0, or an errno value. */
+int rt_launch_find(const char *program, char path[static PATH_MAX]);
+
 /* The error of a command that plainly cannot start, for a caller that has something to lose. */
 RT_MUST_CHECK struct rt_error *rt_launch_check(struct rt_launch *launch, const char *program);
 

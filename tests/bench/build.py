@@ -6,7 +6,7 @@ from pathlib import Path
 
 from places import BUILD, CHECKOUT, PROGRAMS, RINGTRACE
 from process import run
-from workloads import DUKTAPE, IDLE, ORDERS, PACED, SHAPES, TICKER, WORKLOADS, Program
+from workloads import DUKTAPE, EMPTY, IDLE, ORDERS, PACED, SHAPES, TICKER, WORKLOADS, Program
 
 RULES = """\
 rule compile
@@ -36,6 +36,8 @@ class Flavor:
 HOOKS = Flavor("hooks", "gcc", "g++", "-finstrument-functions")
 PENTER = Flavor("penter", "gcc", "g++", "$cflags")
 NO_HOOKS = Flavor("plain", "gcc", "g++", "")
+# With a prologue, as uftrace patches no function that is only a return.
+UNOPTIMIZED = Flavor("unoptimized", "gcc", "g++", "-O0")
 XRAY = Flavor(
     "xray",
     "clang-19",
@@ -94,6 +96,7 @@ def build_all() -> None:
     for flavor in (HOOKS, PENTER):
         plan.add_program(ORDERS.program, flavor)
     plan.add_program(DUKTAPE.program, NO_HOOKS)
+    plan.add_program(EMPTY.program, UNOPTIMIZED)
     cflags = run([RINGTRACE, "cflags"]).output.replace("$", "$$")
     PROGRAMS.mkdir(exist_ok=True)
     (PROGRAMS / "build.ninja").write_text(f"cflags = {cflags}" + RULES + "".join(plan.steps.values()))

@@ -134,9 +134,9 @@ static void expect_told_why_empty(const char *program, const char *advice)
 	RT_EXPECT_CONTAINS(json_object_get_string(rt_test_json_at(info, "notices", 0)), advice);
 }
 
-Test(record, a_program_without_hooks_runs_and_the_way_out_is_named)
+Test(record, a_program_that_is_not_patched_runs_and_the_way_out_is_named)
 {
-	expect_told_why_empty(rt_compile(&rt_hookless_toolchain, "plain.c", NULL), "cflags");
+	expect_told_why_empty("sh", "--module");
 }
 
 Test(record, a_static_program_runs_and_the_cause_is_named)

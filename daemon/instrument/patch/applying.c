@@ -100,8 +100,8 @@ static struct rt_error *fill_area(const struct rt_address_space *space, struct m
 	const struct rt_mapping *agent = rt_mappings_find(&space->mappings, RT_AGENT_GLOB);
 	const struct rt_patch_request request = {
 		.bias = module->bias,
-		.enter_hook = rt_address_space_symbol(space, agent, "__ringtrace_penter").address,
-		.leave_hook = rt_address_space_symbol(space, agent, "__ringtrace_pexit").address,
+		.enter_hook = rt_address_space_symbol(space, agent, "rt_agent_stub_enter").address,
+		.leave_hook = rt_address_space_symbol(space, agent, "rt_agent_stub_leave").address,
 	};
 	struct rt_remote_area *area = &module->area;
 	RT_CLEANUP(rt_free) struct rt_stub_area *filled = NULL;

@@ -89,9 +89,13 @@ static struct rt_error *answer(void *service, struct rt_recording_state *recordi
 		errand.chooser = own_chooser;
 		errand.service = &own_service;
 	}
-	errand.is_whole = rt_patch_module_is_asked_for(errand.chooser, file->path,
-						       request->has_hooks, request->is_in_dotnet) ||
-			  (request->is_named && !rt_is_launcher(file->path));
+	request->name[sizeof(request->name) - 1] = '\0';
+	errand.is_whole = rt_patch_module_is_asked_for(errand.chooser, request->name,
+						       request->has_hooks, request->is_in_dotnet);
+	errand.is_whole |=
+		rt_patch_module_is_asked_for(errand.chooser, file->path, request->has_hooks,
+					     request->is_in_dotnet) ||
+		(request->is_named && !rt_is_launcher(file->path));
 	struct rt_error *err = converse(&errand, connection);
 	return err ? rt_error_wrap(err, "'%s' is not patched", file->path) : NULL;
 }

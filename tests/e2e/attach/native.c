@@ -190,7 +190,8 @@ Test(attach, ps_says_what_each_process_offers)
 				rt_test_json_field(row, "obstacle") ? "barred" : "free");
 	}
 	RT_EXPECT_TEXT(rows, rt_test_format("%d cyg free\n", rt_test_pid(cyg)));
+	rt_test_suspend(none);
 	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "ps",
 						  rt_test_format("%d", rt_test_pid(none)))),
-			   "cannot attach: it has no hooks");
+			   "cannot attach: it is stopped");
 }
