@@ -8,6 +8,8 @@
 /* Tokens that an assembly's probes need; see tokens.h. */
 struct rt_probe_tokens {
 	uint32_t quick_probe, quick_helper, slow_helper;
+	/* As the helpers, with a third parameter. */
+	uint32_t quick_lanes, slow_lanes;
 };
 
 /* What the entries of its compilations say of an assembly; see jit_entry.h. */

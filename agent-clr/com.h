@@ -217,6 +217,8 @@ struct rt_import {
 			char16_t *name, uint32_t room, uint32_t *length);
 		RT_SLOT(18, rt_hresult, EnumMethods, void **cursor, uint32_t type,
 			uint32_t *methods, uint32_t room, uint32_t *count);
+		RT_SLOT(20, rt_hresult, EnumFields, void **cursor, uint32_t type, uint32_t *fields,
+			uint32_t room, uint32_t *count);
 		RT_SLOT(30, rt_hresult, GetMethodProps, uint32_t method, uint32_t *type,
 			char16_t *name, uint32_t room, uint32_t *length, uint32_t *flags,
 			const uint8_t **signature, uint32_t *signature_size, uint32_t *address,
@@ -230,6 +232,10 @@ struct rt_import {
 			const uint8_t **signature, uint32_t *size);
 		RT_SLOT(52, rt_hresult, GetParamForMethodIndex, uint32_t method, uint32_t position,
 			uint32_t *parameter);
+		RT_SLOT(57, rt_hresult, GetFieldProps, uint32_t field, uint32_t *type,
+			char16_t *name, uint32_t room, uint32_t *length, uint32_t *flags,
+			const uint8_t **signature, uint32_t *signature_size,
+			uint32_t *constant_kind, const void **constant, uint32_t *constant_length);
 		RT_SLOT(59, rt_hresult, GetParamProps, uint32_t parameter, uint32_t *method,
 			uint32_t *position, char16_t *name, uint32_t room, uint32_t *length,
 			uint32_t *flags, uint32_t *default_kind, const void **default_value,

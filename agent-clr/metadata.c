@@ -151,6 +151,17 @@ void rt_metadata_add_type_parameter(struct rt_import *import, uint32_t owner, ui
 	RT_CALL(import, CloseEnum, cursor);
 }
 
+void rt_metadata_add_parameter_name(struct rt_import *import, uint32_t method, uint32_t position,
+				    struct rt_text *name)
+{
+	char16_t wide[NAME_ROOM];
+	uint32_t parameter, length;
+	if (RT_CALL(import, GetParamForMethodIndex, method, position, &parameter) == RT_S_OK &&
+	    RT_CALL(import, GetParamProps, parameter, NULL, NULL, wide, NAME_ROOM, &length, NULL,
+		    NULL, NULL, NULL) >= 0)
+		rt_text_add_utf16(name, wide);
+}
+
 const char *rt_metadata_reference_keyword(struct rt_import *import, uint32_t method,
 					  uint32_t position)
 {

@@ -40,6 +40,10 @@ uint32_t rt_metadata_count_type_parameters(struct rt_import *import, uint32_t ow
 void rt_metadata_add_type_parameter(struct rt_import *import, uint32_t owner, uint32_t index,
 				    struct rt_text *name);
 
+/* The first is at 1. */
+void rt_metadata_add_parameter_name(struct rt_import *import, uint32_t method, uint32_t position,
+				    struct rt_text *name);
+
 /* "ref", "out" or "in", for a parameter that is passed by reference. The first is at 1. */
 const char *rt_metadata_reference_keyword(struct rt_import *import, uint32_t method,
 					  uint32_t position);

@@ -231,7 +231,7 @@ void rt_name_definition(struct rt_text *name, struct rt_assembly *assembly, uint
 }
 
 uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method, uint32_t holder,
-			  struct rt_type_list arguments)
+			  struct rt_type_list arguments, const struct rt_method_values *values)
 {
 	struct rt_text name, signature;
 	name_method(&name, assembly, method, 0, arguments);
@@ -239,7 +239,9 @@ uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method, uint32_
 	rt_spell_parameters(&signature, assembly->import, method, arguments);
 	uint32_t number =
 		rt_managed_define_method(assembly->number, method, name.bytes, signature.bytes);
-	if (rt_patterns_want_stacks(name.bytes))
+	if (rt_patterns_want(RT_PATTERN_STACK, name.bytes))
 		rt_managed_want_stacks(number);
+	if (values && rt_patterns_want(RT_PATTERN_ARGS, name.bytes))
+		rt_method_values_tell(values, assembly->import, method, arguments, number);
 	return number;
 }

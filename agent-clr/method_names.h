@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-clr/assemblies.h"
+#include "agent-clr/method_values.h"
 #include "agent-clr/type_names.h"
 
 /* How many type parameters a method has. Lists of arguments have those of its type first. */
@@ -20,6 +21,6 @@ void rt_name_definition(struct rt_text *name, struct rt_assembly *assembly, uint
 			const char *stand_in);
 
 /* Defines one instantiation in the trace, and gives the number that its probes take. `holder` is
- * from rt_overloaded_holder(). */
+ * from rt_overloaded_holder(), and `values` may be NULL. */
 uint32_t rt_define_method(struct rt_assembly *assembly, uint32_t method, uint32_t holder,
-			  struct rt_type_list arguments);
+			  struct rt_type_list arguments, const struct rt_method_values *values);

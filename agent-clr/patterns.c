@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 static struct rt_choice choice;
-/* For rt_patterns_want_stacks(). */
+/* For rt_patterns_want(). */
 static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
 
 void rt_patterns_load(const char *text)
@@ -90,6 +90,11 @@ static bool could_match(const char *glob, const char *name)
 	}
 }
 
+bool rt_patterns_could_want_values(const char *name)
+{
+	return any_matches(RT_PATTERN_ARGS, could_match, name);
+}
+
 bool rt_patterns_allow_method(const char *name)
 {
 	if (any_matches(RT_PATTERN_SKIP, rt_pattern_matches_function, name))
@@ -99,13 +104,14 @@ bool rt_patterns_allow_method(const char *name)
 	       any_matches(RT_PATTERN_ONLY, could_match, name) ||
 	       (rt_strip_state_machine(name, method) &&
 		any_matches(RT_PATTERN_ONLY, could_match, method)) ||
-	       any_matches(RT_PATTERN_STACK, could_match, name);
+	       any_matches(RT_PATTERN_STACK, could_match, name) ||
+	       rt_patterns_could_want_values(name);
 }
 
-bool rt_patterns_want_stacks(const char *name)
+bool rt_patterns_want(enum rt_pattern_kind kind, const char *name)
 {
 	pthread_mutex_lock(&loading);
-	bool wants = any_matches(RT_PATTERN_STACK, rt_pattern_matches_function, name);
+	bool wants = any_matches(kind, rt_pattern_matches_function, name);
 	pthread_mutex_unlock(&loading);
 	return wants;
 }

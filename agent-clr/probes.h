@@ -4,6 +4,7 @@
 #include "agent-clr/assemblies.h"
 #include "agent-clr/il/wrap.h"
 #include "agent-clr/instances.h"
+#include "agent-clr/method_values.h"
 
 /* What a method's probes refer to. It lives as long as the assembly. */
 struct rt_traced_method {
@@ -22,6 +23,8 @@ struct rt_traced_method {
 	_Atomic uint32_t recording;
 	/* Of a generic method whose instantiation is not known, or 0. */
 	uint32_t definition_number;
+	/* What that recording takes of its values; or NULL. */
+	struct rt_method_values *values;
 	/* Its own IL, which the runtime no longer gives once a launch has replaced it. */
 	const uint8_t *body;
 	uint32_t body_size;
@@ -36,6 +39,10 @@ struct rt_probe_plan {
 	/* Locals: a native int; and for a generic method, an int32 and, with type_parameters, a
 	 * TypedReference. */
 	uint16_t exception_local, number_local, reference_local;
+	/* For its values: the result's local, a pinned string, and a TypeSpec for each generic one.
+	 */
+	uint16_t result_local, pinned_local;
+	uint32_t value_types[RT_VALUE_PARTS][RT_MAX_VALUES];
 };
 
 /* Sets the snippets of `out`, which lie in the result. The caller frees that; NULL is a failure. */

@@ -41,8 +41,11 @@ static const char *add_locals(struct job *job)
 		return failure;
 
 	static const uint8_t elements[] = {RT_SIG_I, RT_SIG_U4, RT_SIG_TYPEDBYREF};
-	struct rt_sig_blob types[] = {{&elements[0], 1}, {&elements[1], 1}, {&elements[2], 1}, {0}};
+	static const uint8_t pinned_string[] = {RT_SIG_PINNED, RT_SIG_STRING};
+	struct rt_sig_blob types[5] = {{&elements[0], 1}, {&elements[1], 1}, {&elements[2], 1}};
 	uint32_t count = 1 + !!job->plan.method->instances.levels + !!job->type_parameters;
+	if (rt_method_values_have_text(job->plan.method->values))
+		types[count++] = (struct rt_sig_blob){pinned_string, sizeof(pinned_string)};
 	types[count] = result;
 	struct rt_sig_locals locals;
 	failure = rt_sig_append_locals(old, types, count + (result.size != 0), &locals);
@@ -51,6 +54,8 @@ static const char *add_locals(struct job *job)
 	job->plan.exception_local = locals.first_added;
 	job->plan.number_local = locals.first_added + 1;
 	job->plan.reference_local = locals.first_added + 2;
+	job->plan.pinned_local = locals.first_added + count - 1;
+	job->plan.result_local = locals.first_added + count;
 	job->probes.result_local = result.size ? locals.first_added + count : RT_IL_NO_RESULT;
 	job->probes.locals_token = rt_tokens_add_signature(job->emit, locals.bytes, locals.size);
 	free(locals.bytes);
@@ -73,6 +78,23 @@ static const char *add_type_parameters(struct job *job, struct rt_arity arity)
 	return NULL;
 }
 
+static const char *add_value_types(struct job *job, struct rt_arity arity)
+{
+	const struct rt_method_values *values = job->plan.method->values;
+	for (size_t part = 0; values && part < RT_VALUE_PARTS; part++) {
+		for (size_t i = 0; i < values->counts[part]; i++) {
+			const struct rt_method_value *value = &values->parts[part][i];
+			if (!value->is_generic)
+				continue;
+			job->plan.value_types[part][i] = rt_tokens_add_type_parameter(
+				job->emit, arity, value->type_parameter);
+			if (!job->plan.value_types[part][i])
+				return NO_TOKEN;
+		}
+	}
+	return NULL;
+}
+
 static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_list types,
 				rt_class_id last)
 {
@@ -84,13 +106,14 @@ static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_li
 	struct rt_assembly *assembly = method->assembly;
 	uint32_t token = method->definition.token;
 	if (!method->is_known_by_object)
-		return rt_define_method(assembly, token, method->holder, types);
+		return rt_define_method(assembly, token, method->holder, types, method->values);
 
 	uint32_t owner = rt_metadata_method(assembly->import, token, NULL).type;
 	struct rt_type_list inherited = rt_spell_inherited_arguments(
 		last, assembly->id, owner,
 		rt_metadata_count_type_parameters(assembly->import, owner));
-	uint32_t number = rt_define_method(assembly, token, method->holder, inherited);
+	uint32_t number =
+		rt_define_method(assembly, token, method->holder, inherited, method->values);
 	rt_type_list_free(&inherited);
 	return number;
 }
@@ -105,7 +128,10 @@ static void define(struct rt_traced_method *method)
 	}
 	method->recording = recording;
 	method->definition_number = 0;
+	struct rt_method_values *earlier = method->values;
+	method->values = rt_method_values_new(assembly, method->definition.token);
 	rt_instance_tree_renumber(&method->instances);
+	rt_method_values_free(earlier);
 }
 
 static bool is_known_by_object(const struct job *job, struct rt_arity arity)
@@ -175,7 +201,8 @@ static void describe_own_call(struct job *job)
 static const char *run(struct job *job, struct rt_il_image *out)
 {
 	const struct rt_probe_tokens *tokens = &job->assembly->tokens;
-	if (!job->emit || !tokens->quick_probe || !tokens->quick_helper || !tokens->slow_helper)
+	if (!job->emit || !tokens->quick_probe || !tokens->quick_helper || !tokens->slow_helper ||
+	    !tokens->quick_lanes || !tokens->slow_lanes)
 		return NO_TOKEN;
 	struct rt_arity arity = rt_arity_of(job->assembly->import, job->token);
 
@@ -185,6 +212,8 @@ static const char *run(struct job *job, struct rt_il_image *out)
 				      &job->body);
 	if (!failure)
 		failure = add_type_parameters(job, arity);
+	if (!failure)
+		failure = add_value_types(job, arity);
 	if (!failure)
 		failure = add_locals(job);
 	if (failure)
@@ -237,7 +266,7 @@ bool rt_number_definition(struct rt_assembly *assembly, uint32_t token, uint32_t
 		struct rt_type_list parameters =
 			rt_type_parameters_of(assembly->import, token, NULL);
 		method->definition_number =
-			rt_define_method(assembly, token, method->holder, parameters);
+			rt_define_method(assembly, token, method->holder, parameters, NULL);
 		rt_type_list_free(&parameters);
 	}
 	*number = method->instances.levels ? method->definition_number
@@ -250,6 +279,7 @@ void rt_rewrite_forget(struct rt_assembly *assembly)
 	for (struct rt_traced_method *method; (method = assembly->traced_methods);) {
 		assembly->traced_methods = method->next;
 		rt_instance_tree_clear(&method->instances);
+		rt_method_values_free(method->values);
 		free(method);
 	}
 	free(assembly->traced_by_row);

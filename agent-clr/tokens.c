@@ -74,11 +74,11 @@ static uint32_t refer_to_modifier(const struct rt_assembly *assembly, struct rt_
 	return type;
 }
 
-/* The result and the one or two parameters all have the type `element`. */
+/* The result and the one to three parameters all have the type `element`. */
 static uint32_t add_quick_signature(struct rt_emit *emit, uint32_t modifier, uint8_t element,
 				    uint8_t parameter_count)
 {
-	uint8_t bytes[6 + RT_SIG_MAX_NUMBER_SIZE] = {RT_SIG_KIND_UNMANAGED, parameter_count,
+	uint8_t bytes[7 + RT_SIG_MAX_NUMBER_SIZE] = {RT_SIG_KIND_UNMANAGED, parameter_count,
 						     RT_SIG_CMOD_OPT};
 	size_t size = 3 + rt_sig_write_token(bytes + 3, modifier);
 	memset(bytes + size, element, 1 + parameter_count);
@@ -93,6 +93,8 @@ void rt_tokens_declare_probes(struct rt_assembly *assembly)
 	 */
 	static const uint8_t slow[] = {RT_SIG_KIND_UNMANAGED, 3, RT_SIG_I, RT_SIG_I, RT_SIG_I,
 				       RT_SIG_BOOLEAN};
+	static const uint8_t slow_lanes[] = {
+		RT_SIG_KIND_UNMANAGED, 4, RT_SIG_I, RT_SIG_I, RT_SIG_I, RT_SIG_I, RT_SIG_BOOLEAN};
 	struct rt_emit *emit = rt_runtime_open_metadata(assembly->id, RT_VIEW_EMIT);
 	uint32_t modifier = emit ? refer_to_modifier(assembly, emit) : 0;
 	if (modifier & RT_TOKEN_ROW)
@@ -100,6 +102,8 @@ void rt_tokens_declare_probes(struct rt_assembly *assembly)
 			.quick_probe = add_quick_signature(emit, modifier, RT_SIG_U4, 1),
 			.quick_helper = add_quick_signature(emit, modifier, RT_SIG_I, 2),
 			.slow_helper = rt_tokens_add_signature(emit, slow, sizeof(slow)),
+			.quick_lanes = add_quick_signature(emit, modifier, RT_SIG_I, 3),
+			.slow_lanes = rt_tokens_add_signature(emit, slow_lanes, sizeof(slow_lanes)),
 		};
 	rt_release(emit);
 }

@@ -196,6 +196,15 @@ static const char *keyword_of(uint8_t element)
 	return "?";
 }
 
+uint8_t rt_element_of_keyword(const char *type)
+{
+	for (size_t i = 0; i < KEYWORD_COUNT; i++) {
+		if (strcmp(keywords[i].keyword, type) == 0)
+			return keywords[i].element;
+	}
+	return 0;
+}
+
 /* rt_sig_skip_type() has passed the type, so its depth and its counts are sane. */
 static void spell_next(struct speller *speller)
 {
@@ -240,6 +249,16 @@ static void spell_next(struct speller *speller)
 	default:
 		rt_text_add(text, keyword_of(element));
 	}
+}
+
+void rt_spell_next_type(struct rt_text *text, struct rt_import *import,
+			struct rt_sig_reader *reader, struct rt_type_list arguments,
+			uint32_t of_method)
+{
+	struct speller speller = {text, import, *reader, arguments, arguments.count - of_method};
+	rt_sig_skip_type(reader);
+	if (!reader->error)
+		spell_next(&speller);
 }
 
 void rt_spell_parameters(struct rt_text *text, struct rt_import *import, uint32_t method,

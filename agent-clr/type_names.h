@@ -25,6 +25,15 @@ uint32_t rt_spell_type(struct rt_text *text, struct rt_import *import, uint32_t 
 void rt_spell_parameters(struct rt_text *text, struct rt_import *import, uint32_t method,
 			 struct rt_type_list arguments);
 
+/* Adds the type at `reader`, and passes it. The last `of_method` of `arguments` are the method's.
+ */
+void rt_spell_next_type(struct rt_text *text, struct rt_import *import,
+			struct rt_sig_reader *reader, struct rt_type_list arguments,
+			uint32_t of_method);
+
+/* The rt_sig_element of a type that is spelled as one of C#'s keywords; else 0. */
+uint8_t rt_element_of_keyword(const char *type);
+
 /* Stands for the type of a null reference. */
 #define RT_NO_TYPE ((rt_class_id)1)
 

@@ -177,7 +177,10 @@ enum {
 
 /* A managed signature is its size in 4 bytes, and then these, each with a name and a type. */
 struct rt_told_entry {
-	/* An enumerator's. It belongs to the entry before it that is not one. */
+	/*
+	 * An enumerator's, which belongs to the entry before it that is not one. Else the lanes
+	 * that the value takes in a run: generic code sends two, whatever its type is.
+	 */
 	uint64_t value;
 	uint8_t is_enumerator, part, kind, size;
 	/* Of the two texts that follow, with the NUL after each. */

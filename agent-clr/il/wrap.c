@@ -159,6 +159,8 @@ static void add_exit(struct rewrite *rewrite)
 	}
 	if (!returns)
 		return;
+	if (rewrite->probes->on_result.size)
+		add_snippet(rewrite, &rewrite->probes->on_result, RT_IL_INJECTED);
 	add_snippet(rewrite, &rewrite->probes->on_leave, RT_IL_INJECTED);
 	access_result(rewrite, &load, RT_IL_INJECTED);
 	add(rewrite, RT_IL_RET, RT_IL_INJECTED, 0);
@@ -240,6 +242,11 @@ static uint32_t copy_with_leave(struct rewrite *rewrite, uint32_t start, bool *i
 		*is_tail_call |= old[last].opcode == RT_IL_TAIL;
 
 	uint32_t entry = here(rewrite);
+	if (old[last].opcode == RT_IL_RET && rewrite->probes->on_result.size) {
+		access_result(rewrite, &store, old[start].origin);
+		add_snippet(rewrite, &rewrite->probes->on_result, old[start].origin);
+		access_result(rewrite, &load, old[start].origin);
+	}
 	if (*is_tail_call || old[last].opcode == RT_IL_JMP || old[last].opcode == RT_IL_RET)
 		add_snippet(rewrite, &rewrite->probes->on_leave, old[start].origin);
 	for (uint32_t i = start; i <= last; i++) {
@@ -299,6 +306,7 @@ static uint32_t stack_need(const struct rt_il_body *body, const struct rt_il_pro
 	need = MAX(need, body->max_stack);
 	need = MAX(need, probes->argument_count + probes->is_deep.max_stack);
 	need = MAX(need, probes->on_enter.max_stack);
+	need = MAX(need, probes->on_result.max_stack);
 	need = MAX(need, probes->on_exception.max_stack);
 	return probes->filter.size ? MAX(need, probes->filter.max_stack + 1u) : need;
 }

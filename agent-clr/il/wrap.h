@@ -18,6 +18,8 @@ struct rt_il_snippet {
 
 struct rt_il_probes {
 	struct rt_il_snippet on_enter, on_leave, on_exception;
+	/* Optional. Runs before on_leave where the method returns, with its result in its local. */
+	struct rt_il_snippet on_result;
 	/*
 	 * Optional. Runs in the first pass and never catches. It pops the exception object, which
 	 * its max_stack need not count. An unguarded method does not get it.
