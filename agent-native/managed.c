@@ -259,12 +259,30 @@ static inline __attribute__((always_inline)) int probe_quickly(enum rt_site_kind
 	return !rt_append(thread, ticks, rt_event_word(kind, site << RT_SITE_SHIFT, stack));
 }
 
-int rt_managed_enter(uint32_t method)
+_Static_assert(offsetof(struct rt_agent, sites) == 24 &&
+		       offsetof(struct rt_agent, first_method) == 32 &&
+		       offsetof(struct rt_local, return_slot) == 8 &&
+		       offsetof(struct rt_local, return_address) == 16 &&
+		       offsetof(struct rt_ring_site, mode) == 20 && RT_MAX_SITES == 1 << 20,
+	       "as arch/x86_64_managed.S has them");
+
+/* The quick probes jump to these in all but their usual case. */
+int rt_probe_enter(uint32_t method);
+int rt_probe_leave(uint32_t method);
+int rt_note_probe_late(uintptr_t offset);
+
+int rt_note_probe_late(uintptr_t offset)
+{
+	rt_note_late(offset, 0);
+	return 0;
+}
+
+int rt_probe_enter(uint32_t method)
 {
 	return probe_quickly(RT_SITE_CLR_ENTER, rt_enter_site(method));
 }
 
-int rt_managed_leave(uint32_t method)
+int rt_probe_leave(uint32_t method)
 {
 	return probe_quickly(RT_SITE_CLR_LEAVE, rt_leave_site(method));
 }

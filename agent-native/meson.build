@@ -44,7 +44,7 @@ if host_machine.cpu_family() == 'x86_64'
   patching_sources = files('patching.c')
   penter_objects = static_library(
     'penter',
-    files('hooks_penter.c', 'arch/x86_64_penter.S', 'arch/x86_64_registers.S'),
+    files('hooks_penter.c', 'arch/x86_64_managed.S', 'arch/x86_64_penter.S', 'arch/x86_64_registers.S'),
     include_directories: root_include,
     c_args: [agent_c_args, '-mgeneral-regs-only', '-mno-red-zone'],
     gnu_symbol_visibility: 'hidden',

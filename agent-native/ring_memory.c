@@ -131,6 +131,7 @@ static int create_named(const char *name)
 	rt_agent.index_mask = ring.geometry.index_entries - 1;
 	rt_agent.place_mask = rt_agent.index_mask * 8;
 	rt_agent.blocks = ring.blocks;
+	rt_agent.sites = ring.sites;
 	return fd;
 }
 

@@ -65,16 +65,17 @@ struct rt_process {
 struct rt_agent {
 	/* NULL unless a hook may take the shortest path. Needs no relocation, so is read first. */
 	struct rt_ring_entry *_Atomic fast_index;
-	/* For the hooks in assembly: `index_mask` times 8, and the ring's blocks. */
+	/* For the hooks in assembly: `index_mask` times 8, and two parts of the ring. */
 	uintptr_t place_mask;
 	char *blocks;
+	struct rt_ring_site *sites;
+	/* The number of a managed method, less its site. Each recording begins beyond the last. */
+	_Atomic uint32_t first_method;
 	uintptr_t index_mask;
 	/* A child maps its own ring over its parent's, so these pointers never dangle. */
 	struct rt_ring ring;
 	uint64_t ring_id;
 	struct rt_process *_Atomic process;
-	/* The number of a managed method, less its site. Each recording begins beyond the last. */
-	_Atomic uint32_t first_method;
 	/* 0 unless the first thread's stack has been grown past its limit. */
 	size_t first_stack_bytes;
 	/* Numbers forks and fiber switches. */
@@ -100,6 +101,9 @@ enum rt_activity {
 struct rt_local {
 	/* The thread that the hooks append to; NULL sends them all to the slow path. */
 	struct rt_thread *active;
+	/* See rt_managed_watch_caller(). */
+	const uintptr_t *return_slot;
+	uintptr_t return_address;
 	struct rt_thread *own;
 	/* A child of vfork borrows these variables. It gets a slot of its own, and is never active.
 	 */
@@ -109,9 +113,6 @@ struct rt_local {
 	uint16_t slotless_events;
 	uint8_t activity;
 	uint64_t fork_serial;
-	/* See rt_managed_watch_caller(). */
-	const uintptr_t *return_slot;
-	uintptr_t return_address;
 };
 
 extern __attribute__((visibility("hidden"))) struct rt_agent rt_agent;

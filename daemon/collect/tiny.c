@@ -9,10 +9,10 @@ enum {
 	/* In timed events: about half a microsecond, and about 10 ms. */
 	TINY_PROBES = 64,
 	LONG_PAUSE_PROBES = 1 << 20,
-	/* In credit. The most debt is what a call of about a second leaves. */
+	/* In credit. The most debt is what a call of about 70 ms leaves. */
 	PROOF = 100,
 	MOST_CREDIT = 2 * PROOF,
-	MOST_DEBT = 1 << 21,
+	MOST_DEBT = 1 << 17,
 };
 
 static const float excuse_over_pause = 3, excuse_kept_at_sample = 0.9F;
@@ -64,7 +64,7 @@ static void tell_agent(struct rt_tiny *tiny, struct rt_site_table *table)
 
 /* Credits the calls that begin in the block, and read the clock as they begin and as they end. */
 static void read_block(struct rt_tiny *tiny, const struct rt_track *track,
-		       struct rt_probe_ticks cost)
+		       struct rt_probe_ticks cost, double share_read)
 {
 	const struct rt_op_columns *columns = &track->block.columns;
 	struct rt_tiny_function *functions = tiny->functions.items;
@@ -99,9 +99,13 @@ static void read_block(struct rt_tiny *tiny, const struct rt_track *track,
 			continue;
 		}
 		const struct rt_tiny_call *call = &calls[--depth];
-		if (op != RT_OP_UNTIMED_LEAVE && !(call->callee & RT_CALLEE_UNTIMED))
-			add_credit(&functions[rt_callee_id(call->callee)],
-				   1 - (MAX(time - call->start, 0) * calls_for_a_tick));
+		if (op == RT_OP_UNTIMED_LEAVE || call->callee & RT_CALLEE_UNTIMED)
+			continue;
+		struct rt_tiny_function *function = &functions[rt_callee_id(call->callee)];
+		double credit = 1 - (MAX(time - call->start, 0) * calls_for_a_tick);
+		/* The calls that were not read pay off debt too, but prove nothing. */
+		add_credit(function,
+			   credit > 0 && function->credit < 0 ? credit / share_read : credit);
 	}
 }
 
@@ -113,22 +117,24 @@ struct rt_error *rt_tiny_learn(struct rt_track *track)
 	const struct rt_frame *top = rt_track_top(track);
 	watch->left_open =
 		track->depth && top->callee & RT_CALLEE_UNTIMED ? rt_frame_function(top) : 0;
-	watch->unread += block->columns.events - block->events_before -
-			 (block->columns.untimed - block->untimed_before);
+	watch->unread_ops += block->columns.count;
+	watch->unread_timed_events += block->columns.events - block->events_before -
+				      (block->columns.untimed - block->untimed_before);
 	struct rt_probe_ticks cost = rt_probe_cost_least(&process->probe_cost);
 	/* An agent of an older version has measured none, and would take the mode for "off". */
 	if (!(cost.untimed > 0 && cost.timed > 0))
 		return NULL;
 	watch->long_pause = (uint64_t)(cost.timed * LONG_PAUSE_PROBES);
 	/* So that reading blocks costs in step with the timed events, which are few in the end. */
-	if (watch->unread < block->columns.count / 2)
+	if (watch->unread_timed_events < block->columns.count / 2)
 		return NULL;
-	watch->unread = 0;
+	double share_read = (double)block->columns.count / (double)watch->unread_ops;
+	watch->unread_ops = watch->unread_timed_events = 0;
 
 	RT_LOCK(&process->sites.lock);
 	RT_TRY(know_all_functions(&process->tiny, &process->sites));
 	RT_TRY(RT_VECTOR_RESERVE(&process->tiny.calls, block->columns.count));
-	read_block(&process->tiny, track, cost);
+	read_block(&process->tiny, track, cost, share_read);
 	tell_agent(&process->tiny, &process->sites);
 	return NULL;
 }

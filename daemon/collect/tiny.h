@@ -44,8 +44,8 @@ struct rt_tiny {
 struct rt_tiny_watch {
 	/* A pause this long is for rt_tiny_suspect(). 0 until a function has proved tiny. */
 	uint64_t long_pause;
-	/* Timed events in the blocks that have not been read. */
-	uint64_t unread;
+	/* Of the blocks since the last that was read. */
+	uint64_t unread_ops, unread_timed_events;
 	/* The untimed function that was innermost as the last block ended; or 0. */
 	uint32_t left_open;
 };

@@ -52,6 +52,12 @@ Test(fast, the_tree_is_that_of_a_plain_recording_with_every_kind_of_hook)
 		expect_same_paths(NULL, rt_tiny_scenario(toolchain, "nests"), "descend", &fast);
 }
 
+Test(fast, the_tree_is_that_of_a_plain_recording_in_patched_code)
+{
+	const char *fast;
+	expect_same_paths(NULL, rt_tiny_scenario(&rt_hookless_toolchain, "nests"), "leaf", &fast);
+}
+
 Test(fast, the_tree_is_the_same_without_the_cycle_counter)
 {
 	const char *fast;
