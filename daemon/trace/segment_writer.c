@@ -15,7 +15,7 @@ enum {
 };
 
 struct rt_segment_writer {
-	pthread_mutex_t lock;
+	pthread_mutex_t lock, turnstile;
 	const struct rt_segment_sink *sink;
 	Rt__Process process;
 	Rt__Clock first_clock;
@@ -37,6 +37,17 @@ struct rt_segment_writer {
 	uint64_t preamble_bytes;
 	struct rt_written_totals totals;
 };
+
+/* A mutex lets its last holder take it again, so the saving of a window would starve the draining.
+ */
+static pthread_mutex_t *take_turn(struct rt_segment_writer *writer)
+{
+	RT_LOCK(&writer->turnstile);
+	return rt_lock(&writer->lock);
+}
+
+#define TAKE_TURN(writer) \
+	RT_CLEANUP(rt_unlock) __attribute__((unused)) pthread_mutex_t *held = take_turn(writer)
 
 void rt_written_totals_add(struct rt_written_totals *sum, struct rt_written_totals more)
 {
@@ -239,6 +250,7 @@ struct rt_error *rt_segment_writer_open(const struct rt_segment_sink *sink,
 		return rt_error_no_memory();
 	*writer = (struct rt_segment_writer){
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.turnstile = PTHREAD_MUTEX_INITIALIZER,
 		.sink = sink,
 		.process = *process,
 		.first_clock = *first_clock,
@@ -263,7 +275,7 @@ struct rt_error *rt_segment_writer_open(const struct rt_segment_sink *sink,
 struct rt_error *rt_segment_writer_define(struct rt_segment_writer *writer, Rt__MessageType type,
 					  const ProtobufCMessage *message)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	RT_TRY(make_room(writer, protobuf_c_message_get_packed_size(message)));
 	RT_TRY(rt_frames_add(&writer->definitions, type, message));
 	return add(writer, type, message);
@@ -272,13 +284,13 @@ struct rt_error *rt_segment_writer_define(struct rt_segment_writer *writer, Rt__
 struct rt_error *rt_segment_writer_read_definitions(struct rt_segment_writer *writer,
 						    rt_definitions_reader *read, void *context)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	return read(context, &writer->definitions);
 }
 
 Rt__ProbeCost rt_segment_writer_last_probe_cost(struct rt_segment_writer *writer)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	return writer->probe_cost;
 }
 
@@ -303,7 +315,7 @@ static struct rt_error *describe(struct rt_segment_writer *writer, struct rt_wri
 struct rt_error *rt_segment_writer_describe(struct rt_segment_writer *writer,
 					    struct rt_written_thread *thread)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	RT_TRY(make_room(writer, 0));
 	return describe(writer, thread);
 }
@@ -335,7 +347,7 @@ struct rt_error *rt_segment_writer_block(struct rt_segment_writer *writer,
 		rt_history_add(writer->history, chunk);
 		return NULL;
 	}
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	uint64_t bytes = protobuf_c_message_get_packed_size(&events->base) +
 			 protobuf_c_message_get_packed_size(&columns->base);
 	RT_TRY(make_room_for_content(writer, bytes));
@@ -355,7 +367,7 @@ void rt_segment_writer_divert(struct rt_segment_writer *writer, struct rt_histor
 struct rt_error *rt_segment_writer_store(struct rt_segment_writer *writer,
 					 const struct rt_chunk *chunk)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	RT_TRY(make_room_for_content(writer, chunk->size));
 	if (writer->owes_probe_cost)
 		RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_PROBE_COST, &writer->probe_cost.base));
@@ -368,7 +380,7 @@ struct rt_error *rt_segment_writer_store(struct rt_segment_writer *writer,
 struct rt_error *rt_segment_writer_copy_head(struct rt_segment_writer *writer, uint64_t *process_id,
 					     struct rt_frames *out)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	Rt__Process first = writer->process;
 	first.segment = 0;
 	*process_id = first.id;
@@ -378,13 +390,13 @@ struct rt_error *rt_segment_writer_copy_head(struct rt_segment_writer *writer, u
 
 int rt_segment_writer_failure(struct rt_segment_writer *writer)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	return writer->file.failure;
 }
 
 struct rt_error *rt_segment_writer_jit(struct rt_segment_writer *writer, const Rt__Jit *jit)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	RT_TRY(make_room_for_content(writer, protobuf_c_message_get_packed_size(&jit->base)));
 	*(writer->file.failure ? &writer->totals.lost_compilations
 			       : &writer->totals.compilations) += jit->n_compilations;
@@ -404,7 +416,7 @@ struct rt_error *rt_segment_writer_timed(struct rt_segment_writer *writer,
 		rt_history_add(writer->history, chunk);
 		return NULL;
 	}
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	RT_TRY(make_room(writer, protobuf_c_message_get_packed_size(message)));
 	if (thread)
 		RT_TRY(describe(writer, thread));
@@ -425,7 +437,7 @@ struct rt_error *rt_segment_writer_gap(struct rt_segment_writer *writer,
 struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer,
 					      const Rt__ProbeCost *cost)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	const Rt__ProbeCost *last = &writer->probe_cost;
 	if (cost->ticks == last->ticks && cost->error_ticks == last->error_ticks &&
 	    cost->untimed_ticks == last->untimed_ticks &&
@@ -442,7 +454,7 @@ struct rt_error *rt_segment_writer_probe_cost(struct rt_segment_writer *writer,
 struct rt_error *rt_segment_writer_rows(struct rt_segment_writer *writer,
 					const struct rt_frames *rows)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	RT_TRY(roll_over_if_due(writer, rows->bytes.count));
 	RT_TRY(make_room(writer, rows->bytes.count));
 	RT_TRY(rt_frames_append(&writer->file.filling, rows));
@@ -454,7 +466,7 @@ struct rt_error *rt_segment_writer_rows(struct rt_segment_writer *writer,
 
 struct rt_error *rt_segment_writer_sync(struct rt_segment_writer *writer)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	if (writer->file.filling.bytes.count)
 		RT_TRY(add_clock(writer, CLOCK_INTERVAL_NS));
 	rt_frame_writer_sync(&writer->file);
@@ -465,7 +477,7 @@ struct rt_error *rt_segment_writer_sync(struct rt_segment_writer *writer)
 struct rt_error *rt_segment_writer_end(struct rt_segment_writer *writer, Rt__EndCause cause,
 				       uint64_t ticks, struct rt_written_totals *out)
 {
-	RT_LOCK(&writer->lock);
+	TAKE_TURN(writer);
 	RT_TRY(end_segment(writer, cause, ticks));
 	*out = writer->totals;
 	if (writer->history)
