@@ -1,10 +1,9 @@
 /* Under --fast every call is recorded, in order and in its place, however the recording is made. */
 #include <signal.h>
 
-#include "e2e/attach/attaching.h"
+#include "e2e/dotnet/resident.h"
 #include "e2e/fast/untimed.h"
 #include "e2e/service/recorded.h"
-#include "support/dotnet.h"
 
 /* A digest of all that `replay` says of each call but its times and its ids. */
 static const char *digest_of_calls(const char *trace)
@@ -144,6 +143,33 @@ Test(fast, it_works_on_a_running_program)
 						orders, orders));
 		rt_expect_clean_end(service, "");
 	}
+}
+
+Test(fast, it_works_on_a_running_dotnet_program)
+{
+	struct rt_test_process *resident = rt_start_resident(RT_NEWEST_DOTNET);
+	struct rt_attached attached = rt_attach(
+		rt_test_pid(resident), RT_ARGV("--fast", "--budget", "off", "--ring-size", "1G"));
+	int orders = 0;
+	do {
+		cr_assert_lt(orders, 20000, "every call was timed");
+		for (int last = orders + 20; orders < last; orders++)
+			rt_order(resident, "Sum");
+	} while (!has_untimed_events(attached.trace));
+	rt_expect_counts(rt_detach(attached),
+			 rt_test_format("Work.Sum %d\nWork.Tiny %d000\n", orders, orders));
+	rt_end_resident(resident);
+}
+
+Test(fast, a_summary_and_a_triggered_window_have_the_tree_of_a_plain_recording)
+{
+	const char *const *command = rt_tiny_scenario(rt_usual_toolchain, "nests");
+	const char *paths = rt_merged_paths(rt_record(NULL, command).trace);
+	RT_EXPECT_TEXT(rt_merged_paths(rt_record_untimed(RT_ARGV("--summary"), command, "descend")),
+		       paths);
+	RT_EXPECT_TEXT(rt_merged_paths(rt_record_untimed(RT_ARGV("--when", "nests>1ms"), command,
+							 "descend")),
+		       paths);
 }
 
 Test(fast, it_works_through_the_daemon)

@@ -63,6 +63,11 @@ Test(fast, a_long_call_is_corrected_for_each_event_at_its_own_cost)
 			  "fiber");
 }
 
+static const char *slow(const char *trace, const char *function)
+{
+	return rt_test_output(RT_ARGV(RT_RINGTRACE, "slow", trace, function));
+}
+
 Test(fast, a_tiny_function_that_blocks_shows_in_its_caller_and_is_timed_again)
 {
 	RT_EACH_ENTRY_POINT(toolchain)
@@ -78,6 +83,10 @@ Test(fast, a_tiny_function_that_blocks_shows_in_its_caller_and_is_timed_again)
 			if (rt_untimed_calls(child(first, "look_up")) && !rt_untimed_calls(again)) {
 				cr_expect_geq(rt_test_json_int(first, "self_ns"), LEAST_BLOCKED_NS);
 				cr_expect_geq(rt_test_json_int(again, "self_ns"), LEAST_BLOCKED_NS);
+				RT_EXPECT_CONTAINS(slow(trace, "first_miss"),
+						   "is in first_miss or its untimed callees");
+				RT_EXPECT_CONTAINS(slow(trace, "look_up"),
+						   "The slowest timed call to look_up");
 				break;
 			}
 			cr_assert_lt(tries, RT_MOST_TRIES, "it was not untimed and then timed");
@@ -94,6 +103,8 @@ static void expect_timed(const char *trace, const char *function)
 Test(fast, a_function_that_the_user_names_stays_timed)
 {
 	expect_timed(record_nests(RT_ARGV("--only", "*", "--only", "leaf"), "descend"), "leaf");
+	expect_timed(record_nests(RT_ARGV("--when", "nests>1ms", "--when", "le*>1h"), "descend"),
+		     "leaf");
 	expect_timed(rt_record_untimed(RT_ARGV("--stack", "may_r*"),
 				       rt_tiny_scenario(rt_usual_toolchain, "raises"), "leaf"),
 		     "may_raise");
