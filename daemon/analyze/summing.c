@@ -15,9 +15,9 @@ struct adder {
 	struct rt_trace_process process;
 	struct rt_tallier tallier;
 	struct rt_call_paths paths;
-	/* Of the block: real calls and inlined ones; and of those that no known function made. */
+	/* Of the block: real calls, inlined ones, and untimed ones that no known function made. */
 	uint64_t calls[2], untimed_outermost;
-	rt_time outermost_time;
+	rt_time known_time;
 };
 
 struct rt_summing {
@@ -47,10 +47,11 @@ void rt_summing_free(struct rt_summing *summing)
 	free(summing);
 }
 
-RT_INLINE bool is_outermost(const struct rt_frame *frame)
+/* 1 where the time in known functions begins, -1 where it pauses, and else 0. */
+RT_INLINE int boundary_at(const struct rt_frame *frame)
 {
-	return RT_UNLIKELY(rt_callee_function(frame[-1].callee) == RT_UNKNOWN_CALLERS) &&
-	       rt_callee_function(frame->callee) != RT_UNKNOWN_CALLERS;
+	return (rt_callee_function(frame[-1].callee) == RT_UNKNOWN_CALLERS) -
+	       (rt_callee_function(frame->callee) == RT_UNKNOWN_CALLERS);
 }
 
 /* What the paths imply of the functions is left until they are handed over. */
@@ -60,8 +61,8 @@ RT_INLINE struct rt_error *enter(void *context, struct rt_frame *frame,
 	struct adder *adder = context;
 	if (arrival == RT_ARRIVAL_CALLED)
 		adder->calls[rt_callee_inlined(frame->callee)]++;
-	else if (is_outermost(frame))
-		adder->outermost_time -= now->time - frame->start;
+	else
+		adder->known_time -= (now->time - frame->start) * (double)boundary_at(frame);
 	return rt_call_paths_enter(&adder->paths, frame, now, arrival);
 }
 
@@ -69,9 +70,10 @@ RT_INLINE struct rt_error *leave(void *context, const struct rt_frame *frame,
 				 const struct rt_instant *now, enum rt_end end)
 {
 	struct adder *adder = context;
-	if (is_outermost(frame)) {
-		adder->outermost_time += now->time - frame->start;
-		adder->untimed_outermost += frame->untimed && rt_ends_call(end);
+	int boundary = boundary_at(frame);
+	if (RT_UNLIKELY(boundary)) {
+		adder->known_time += (now->time - frame->start) * (double)boundary;
+		adder->untimed_outermost += boundary > 0 && frame->untimed && rt_ends_call(end);
 	}
 	RT_TRY(rt_call_paths_leave(&adder->paths, frame, now, end));
 	return rt_tally_sample(&adder->tallier, frame, now, end);
@@ -132,13 +134,13 @@ static struct rt_error *add_block(struct rt_summing *summing, struct adder *adde
 	RT_TRY(rt_walker_take(&adder->walker, &adder->process, &piece, fresh->columns));
 
 	adder->calls[0] = adder->calls[1] = adder->untimed_outermost = 0;
-	adder->outermost_time = (rt_time){0};
+	adder->known_time = (rt_time){0};
 	RT_TRY(rt_walk(&adder->walker, &visitor, adder));
 	thread->calls += adder->calls[0];
 	thread->inlined_calls += adder->calls[1];
 	thread->untimed_calls += adder->untimed_outermost;
-	thread->self_ns += adder->outermost_time[RT_NS];
-	thread->error_ns += adder->outermost_time[RT_ERROR_NS];
+	thread->self_ns += adder->known_time[RT_NS];
+	thread->error_ns += adder->known_time[RT_ERROR_NS];
 	return adder->paths.all.count > MOST_ADDER_PATHS ? hand_over_paths(summing, adder) : NULL;
 }
 

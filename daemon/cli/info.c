@@ -67,10 +67,12 @@ static void print_recording(const struct rt_trace *trace)
 	putchar('\n');
 }
 
-static void print_events(const char *label, const struct rt_process_census *census)
+static void print_events(const char *label, const struct rt_trace *trace,
+			 const struct rt_process_census *census)
 {
 	print_label(label);
-	printf("%s stored, %s lost\n", rt_format_count(census->events).text,
+	printf("%s %s, %s lost\n", rt_format_count(census->events).text,
+	       trace->is_summary ? "in a summary" : "stored",
 	       census->lost_events ? rt_format_count(census->lost_events).text : "none");
 }
 
@@ -91,7 +93,7 @@ static void print_correction(const char *label, const struct rt_process_census *
 
 static void print_totals(const struct rt_trace *trace, const struct rt_census *census)
 {
-	print_events("Events", &census->all);
+	print_events("Events", trace, &census->all);
 	for (int cause = 0; cause < RT_LOSS_COUNT; cause++) {
 		if (!census->counts.lost_by_cause[cause])
 			continue;
@@ -144,7 +146,7 @@ static void print_process(const struct rt_selection *selection, const struct rt_
 	print_label("  Ran");
 	rt_print_life(trace, process);
 	if (trace->processes.count > 1) {
-		print_events("  Events", &census->processes[place]);
+		print_events("  Events", trace, &census->processes[place]);
 		print_correction("  Correction", &census->processes[place]);
 	}
 	RT_VECTOR_EACH (muted, &trace->muted) {

@@ -131,6 +131,8 @@ void rt_print_info_json(const struct rt_selection *selection, const struct rt_ce
 	rt_json_open(&json, NULL, '{');
 	json_recording(&json, trace);
 	rt_json_event_counts(&json, selection);
+	if (selection->trace->is_summary)
+		rt_json_bool(&json, "summary", true);
 	rt_json_count(&json, "bytes", census->bytes);
 	json_losses(&json, trace, census);
 	json_correction(&json, &census->all);

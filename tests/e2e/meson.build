@@ -109,3 +109,15 @@ test(
   suite: ['e2e', 'stacks'],
   timeout: 300,
 )
+
+test(
+  'e2e-summary',
+  executable(
+    'e2e-summary',
+    files('attach/attaching.c', 'summary/recordings.c', 'summary/terminal.c', 'summary/top.c'),
+    dependencies: [service_harness_dep, dependency('vterm')],
+  ),
+  depends: [ringtrace_exe, ringtraced_exe, agent_native],
+  suite: 'e2e',
+  timeout: 300,
+)

@@ -18,6 +18,7 @@ unit_suites = {
       'analyze/folding.c',
       'analyze/model.c',
       'analyze/slow.c',
+      'analyze/summary.c',
       'analyze/terminal.c',
       'trace/script.c',
     ),

@@ -20,6 +20,7 @@ from sections import (
     service,
     stacks,
     startup,
+    summary,
 )
 from settings import Settings
 
@@ -28,6 +29,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "busy": busy.measure,
     "hooks": hooks.measure,
     "fast": fast.measure,
+    "summary": summary.measure,
     "attach": attach.measure,
     "budget": budget.measure,
     "planning": planning.measure,
