@@ -62,6 +62,13 @@ static struct rt_error *find(struct rt_selection *selection, const struct settin
 	rt_warn(selection);
 	if (slowest->calls.count)
 		return NULL;
+	RT_VECTOR_EACH (row, &slowest->profile) {
+		if (wanted[row->subject] && row->untimed_calls)
+			return rt_error_new(
+				"--fast timed no call to '%s' in the part of the trace that was "
+				"read; ask for its caller, or record it with --when",
+				settings->pattern);
+	}
 	return rt_error_new("no call to '%s' is in the part of the trace that was read; "
 			    "'ringtrace report', with the same filters, lists those that are",
 			    settings->pattern);
