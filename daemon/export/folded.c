@@ -38,7 +38,7 @@ struct rt_error *rt_export_folded(const struct rt_export *job, FILE *out)
 		}
 		rt_buffer_add_phrase(&stack, &names, node->callee);
 		rt_buffer_add_text(&stack, ";");
-		if (stack.lacked_memory)
+		if (stack.lacked_memory || !stack.bytes.items)
 			return rt_error_no_memory();
 		uint64_t value = job->weight == RT_WEIGHT_CALLS ? node->calls
 								: rt_estimate_of(node->self).ns;
