@@ -24,7 +24,7 @@ function listLane(title, note, items) {
 		foldedRows: FOLDED_ROWS,
 		tone: (span) => toneOf(boxes[span].subject.family),
 		label: (span) => boxes[span].subject.title,
-		figure: (span) => duration(boxes[span].end - boxes[span].start),
+		figure: (span) => boxes[span].subject.brief,
 		kin: () => 0,
 		matches: (span, search) => search.test(boxes[span].subject.title),
 		subject: (span) => boxes[span].subject,

@@ -60,7 +60,7 @@ setTheme(prefersDark.matches);
 
 const data = await unpack(byId("data")).catch((error) => {
 	byId("loading").textContent =
-		"This page cannot be read: it was cut short, or the browser is from before 2023. " +
+		"This page cannot be read: it was cut short, or the browser is too old. " +
 		"'ringtrace view' writes it again.";
 	throw error;
 });

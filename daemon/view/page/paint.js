@@ -18,9 +18,11 @@ import { HEADING_HEIGHT, ROW_HEIGHT } from "view/viewport.js";
 
 const BAR_HEIGHT = ROW_HEIGHT - 1;
 const PADDING = 4;
-const LEAST_LABEL = 3;
+const LEAST_LABEL = 4;
 /** Spans below this many pixels run together, in their family's colour. */
 const THIN = 2;
+/** Such a run is paler than a bar, so that it is not taken for one long span. */
+const RUN_ALPHA = 0.6;
 
 class Painter {
 	/** @param {CanvasRenderingContext2D} pen @param {Scene} scene */
@@ -67,8 +69,9 @@ class Painter {
 		const room = Math.floor((width - 2 * PADDING) / this.letterWidth);
 		if (room < LEAST_LABEL) return;
 		const label = lane.label(span, room);
-		pen.fillStyle = fills === palette.dim ? palette.faint : palette.ink;
-		const fitted = label.length > room ? `${label.slice(0, room - 1)}…` : label;
+		pen.fillStyle = fills === palette.dim ? palette.faint : palette.onBar;
+		const fitted =
+			label.length > room ? `${label.replace(/^…/, "").slice(0, room - 1)}…` : label;
 		pen.fillText(fitted, x + PADDING, y + 13, width - PADDING);
 		const figure = lane.figure(span);
 		if (label.length + 2 + figure.length > room) return;
@@ -85,7 +88,9 @@ class Painter {
 		let run = { fill: "", left: 0, right: 0 };
 		const endRun = () => {
 			pen.fillStyle = run.fill;
+			pen.globalAlpha = this.query ? 1 : RUN_ALPHA;
 			pen.fillRect(run.left, y, run.right - run.left, BAR_HEIGHT);
+			pen.globalAlpha = 1;
 		};
 		for (let span = firstReaching(lane.spans, row, viewport.timeAt(0)); span < last; ) {
 			const left = Math.max(Math.floor(viewport.x(start[span])), 0);

@@ -4,7 +4,7 @@
 
 /** Hues are OKLCH's, in which one lightness looks the same for all. */
 const FAMILIES = {
-	native: { name: "native", chroma: 1, hues: [60, 45, 75, 52, 85, 38, 68, 49] },
+	native: { name: "native", chroma: 1, hues: [60, 45, 72, 52, 80, 38, 66, 49] },
 	clr: { name: ".NET", chroma: 0.85, hues: [258, 278, 245, 290, 266, 238, 284, 252] },
 	process: { name: "process", chroma: 0.65, hues: [160, 210, 130, 335, 185, 305, 145, 110] },
 	unknown: { name: "other", chroma: 0.1, hues: [260] },
@@ -48,9 +48,10 @@ function read(isDark) {
 	/** @param {string} name */
 	const variable = (name) => style.getPropertyValue(`--${name}`);
 	return {
-		plain: isDark ? fills(0.47, 0.1) : fills(0.84, 0.1),
-		lit: isDark ? fills(0.56, 0.16) : fills(0.74, 0.165),
+		plain: isDark ? fills(0.7, 0.095) : fills(0.845, 0.1),
+		lit: isDark ? fills(0.82, 0.165) : fills(0.74, 0.165),
 		dim: isDark ? fills(0.27, 0.015) : fills(0.95, 0.012),
+		onBar: "#15181e",
 		paper: variable("paper"),
 		panel: variable("panel"),
 		line: variable("line"),
