@@ -21,6 +21,7 @@ from sections import (
     stacks,
     startup,
     summary,
+    view,
 )
 from settings import Settings
 
@@ -36,6 +37,7 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "collector": collector.measure,
     "readers": readers.measure,
     "exports": exports.measure,
+    "view": view.measure,
     "memory": memory.measure,
     "startup": startup.measure,
     "service": service.measure,
