@@ -314,13 +314,13 @@ static void note_pace(struct rt_track *track, const struct rt_copied_record *rec
 }
 
 /* Gives the number of events that were plain. */
-static size_t pair_run(struct rt_track *track, const struct rt_copied_record *records, size_t count)
+static size_t pair_run(struct rt_track *track, const struct rt_copied_record *records, size_t run)
 {
 	struct timed_places places, *timed = track->process->is_fast ? &places : NULL;
 	places.count = 0;
-	size_t plain = timed ? pair_fast_events(track, records, count, timed)
-			     : pair_timed_events(track, records, count);
-	complete_run(track, records, plain, count, timed);
+	size_t plain = timed ? pair_fast_events(track, records, run, timed)
+			     : pair_timed_events(track, records, run);
+	complete_run(track, records, plain, run, timed);
 	if (!timed || timed->count == plain)
 		note_pace(track, records, plain);
 	return plain;

@@ -62,6 +62,20 @@ static void tell_agent(struct rt_tiny *tiny, struct rt_site_table *table)
 		function->is_due = false;
 }
 
+/* `length` is in tiny calls. Those that were not read pay off debt too, but prove nothing. */
+static void credit_call(struct rt_tiny_function *function, double length, double share_read)
+{
+	double credit = 1 - MAX(length, 0);
+	add_credit(function, credit > 0 && function->credit < 0 ? credit / share_read : credit);
+}
+
+static double corrected_ticks(uint32_t op, uint32_t delta, struct rt_probe_ticks cost)
+{
+	if (op == RT_OP_STALL)
+		return 0;
+	return delta - (rt_op_is_untimed(op, 0) ? cost.untimed : cost.timed);
+}
+
 /* Credits the calls that begin in the block, and read the clock as they begin and as they end. */
 static void read_block(struct rt_tiny *tiny, const struct rt_track *track,
 		       struct rt_probe_ticks cost, double share_read)
@@ -76,36 +90,23 @@ static void read_block(struct rt_tiny *tiny, const struct rt_track *track,
 	double time = 0;
 	for (size_t i = 0; i < columns->count; i++) {
 		uint32_t op = columns->ops[i];
+		time += corrected_ticks(op, columns->deltas[i], cost);
 		if (op >= RT_OP_ENTER) {
-			uint32_t callee = op - RT_OP_ENTER;
-			time += columns->deltas[i] -
-				(callee & RT_CALLEE_UNTIMED ? cost.untimed : cost.timed);
-			if (older + depth <= floor) {
-				functions[rt_callee_id(callee)].was_outermost = true;
-				functions[rt_callee_id(callee)].is_due = true;
-			}
-			calls[depth++] = (struct rt_tiny_call){time, callee};
-			continue;
-		}
-		if (op != RT_OP_STALL)
-			time += columns->deltas[i] -
-				(op == RT_OP_UNTIMED_LEAVE ? cost.untimed : cost.timed);
-		if (op == RT_OP_REOPEN)
+			struct rt_tiny_function *function =
+				&functions[rt_callee_id(op - RT_OP_ENTER)];
+			if (older + depth <= floor)
+				function->was_outermost = function->is_due = true;
+			calls[depth++] = (struct rt_tiny_call){time, op - RT_OP_ENTER};
+		} else if (op == RT_OP_REOPEN) {
 			calls[depth++].callee = RT_CALLEE_UNTIMED;
-		if (!rt_op_ends_frame(op))
-			continue;
-		if (!depth) {
+		} else if (rt_op_ends_frame(op) && !depth) {
 			older--;
-			continue;
+		} else if (rt_op_ends_frame(op)) {
+			const struct rt_tiny_call *call = &calls[--depth];
+			if (op != RT_OP_UNTIMED_LEAVE && !(call->callee & RT_CALLEE_UNTIMED))
+				credit_call(&functions[rt_callee_id(call->callee)],
+					    (time - call->start) * calls_for_a_tick, share_read);
 		}
-		const struct rt_tiny_call *call = &calls[--depth];
-		if (op == RT_OP_UNTIMED_LEAVE || call->callee & RT_CALLEE_UNTIMED)
-			continue;
-		struct rt_tiny_function *function = &functions[rt_callee_id(call->callee)];
-		double credit = 1 - (MAX(time - call->start, 0) * calls_for_a_tick);
-		/* The calls that were not read pay off debt too, but prove nothing. */
-		add_credit(function,
-			   credit > 0 && function->credit < 0 ? credit / share_read : credit);
 	}
 }
 

@@ -94,10 +94,10 @@ def added_by_modes(command: Command, calls_before_timing: int, *options: str) ->
 
 def native_round(scale: float) -> NativeRound:
     long = scale * LONG_SCALE
-    untraced, fast, plain = (duktape(kind(), long) for kind in (Untraced, Fast, Ringtrace))
+    untraced, fast, plain = (duktape(each, long) for each in (Untraced(), Fast(), Ringtrace()))
     short_untraced = duktape(Untraced(), scale)
     floor, uftrace, short_fast = (
-        added_ns(duktape(kind(), scale), short_untraced) for kind in (Floor, Uftrace, Fast)
+        added_ns(duktape(each, scale), short_untraced) for each in (Floor(), Uftrace(), Fast())
     )
     return NativeRound(
         floor=floor,

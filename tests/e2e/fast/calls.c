@@ -8,11 +8,11 @@
 /* A digest of all that `replay` says of each call but its times and its ids. */
 static const char *digest_of_calls(const char *trace)
 {
-	struct rt_test_result digest = rt_test_run(
-		RT_ARGV("bash", "-o", "pipefail", "-c",
-			"\"$0\" replay --json \"$1\" | "
-			"LC_ALL=C sed -E 's/\"(pid|tid|[a-z]+_ns)\": ?[a-z0-9]+, ?//g' | cksum",
-			RT_RINGTRACE, trace));
+	const char *script =
+		"\"$0\" replay --json \"$1\" | "
+		"LC_ALL=C sed -E 's/\"(pid|tid|[a-z]+_ns)\": ?[a-z0-9]+, ?//g' | cksum";
+	struct rt_test_result digest =
+		rt_test_run(RT_ARGV("bash", "-o", "pipefail", "-c", script, RT_RINGTRACE, trace));
 	cr_assert_eq(digest.status, 0, "%s", digest.err);
 	return digest.out;
 }
