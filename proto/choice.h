@@ -22,6 +22,8 @@ enum rt_pattern_kind {
 	RT_PATTERN_WHEN = 'w',
 	/* The same for its arguments and its result. */
 	RT_PATTERN_ARGS = 'a',
+	/* It is patched, in whatever module it is, and recorded even if no --only gives it. */
+	RT_PATTERN_PATCH = 'p',
 };
 
 enum {
@@ -57,7 +59,8 @@ static inline void rt_choice_parse(char *text, struct rt_choice *out)
 static inline bool rt_choice_forbids_probes(const struct rt_choice *choice)
 {
 	for (size_t i = 0; i < choice->count; i++) {
-		if (choice->patterns[i].kind != RT_PATTERN_SKIP)
+		if (choice->patterns[i].kind != RT_PATTERN_SKIP &&
+		    choice->patterns[i].kind != RT_PATTERN_PATCH)
 			return false;
 	}
 	return choice->watches_jit;
@@ -72,6 +75,8 @@ static inline const char *rt_pattern_option(enum rt_pattern_kind kind)
 		return "stack";
 	if (kind == RT_PATTERN_ARGS)
 		return "args";
+	if (kind == RT_PATTERN_PATCH)
+		return "patch";
 	return kind == RT_PATTERN_ONLY ? "only" : "skip";
 }
 
@@ -127,7 +132,7 @@ static inline bool rt_pattern_matches_function(const char *glob, const char *nam
 		rt_glob_matches_instantiation(glob, method));
 }
 
-/* By the file's name, with or without ".dll", or by its whole path. */
+/* By the file's name, with or without ".dll" or the numbers after ".so", or by its whole path. */
 static inline bool rt_pattern_matches_module(const char *glob, const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -135,9 +140,14 @@ static inline bool rt_pattern_matches_module(const char *glob, const char *path)
 	size_t length = strlen(name);
 	if (rt_glob_matches(glob, name) || (strchr(glob, '/') && rt_glob_matches(glob, path)))
 		return true;
-	if (length <= 4 || length >= RT_MAX_NAME_BYTES || strcmp(name + length - 4, ".dll") != 0)
+	if (length <= 4 || length >= RT_MAX_NAME_BYTES)
 		return false;
 	char stem[RT_MAX_NAME_BYTES];
-	*(char *)mempcpy(stem, name, length - 4) = '\0';
-	return rt_glob_matches(glob, stem);
+	memcpy(stem, name, length + 1);
+	while (strstr(stem, ".so.") || strcmp(stem + length - 4, ".dll") == 0) {
+		*strrchr(stem, '.') = '\0';
+		if (rt_glob_matches(glob, stem))
+			return true;
+	}
+	return false;
 }

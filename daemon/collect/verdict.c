@@ -38,10 +38,9 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 				    "patched, as happens with --daemon, a shell, make and the "
 				    "like; name what to patch with --module, or compile it with "
 				    "$(ringtrace cflags), or with -finstrument-functions");
-	return rt_error_new(
-		"no calls were recorded: the program has hooks, but none of the chosen "
-		"functions that have them ran; choose others, or compile more of it with "
-		"$(ringtrace cflags)");
+	return rt_error_new("no calls were recorded: none of the chosen functions that have hooks "
+			    "or are patched ran; choose others, or compile more of the program "
+			    "with $(ringtrace cflags)");
 }
 
 struct rt_error *rt_missing_processes(const struct rt_collector_status *status)

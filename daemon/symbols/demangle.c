@@ -101,6 +101,11 @@ static bool run_demangler(const char *mangled, int options, struct rt_demangled 
 	struct sink sink = {.out = out};
 	if (setjmp(sink.full))
 		return false;
+	/* Rust's names look like those of C++, and end with a hash that only a signature needs. */
+	if (rust_demangle_callback(mangled, options & DMGL_PARAMS ? DMGL_VERBOSE : 0, append,
+				   &sink))
+		return sink.length;
+	sink.length = 0;
 	return cplus_demangle_v3_callback(mangled, options, append, &sink) && sink.length;
 }
 

@@ -43,6 +43,7 @@ subdir('aarch64')
 subdir('exports')
 subdir('service')
 subdir('dotnet')
+subdir('patching')
 subdir('fast')
 
 # Built here, as deep as ringtrace is, so that the client library finds the TLS module.

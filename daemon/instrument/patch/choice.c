@@ -69,7 +69,7 @@ static struct rt_error *judge(const struct rt_patch_subject *subject, struct rt_
 		return NULL;
 	struct rt_symbol symbol;
 	RT_TRY(rt_image_symbol(subject->image, function->address, &symbol));
-	if (!(subject->is_whole || rt_chooser_adds(chooser, symbol.name)) ||
+	if (!(rt_chooser_adds(chooser, symbol.name) || subject->is_whole) ||
 	    !rt_chooser_wants(chooser, symbol.name))
 		*state = RT_STUB_UNCHOSEN;
 	else if (is_libc && is_among(symbol.name, called_by_hooks, RT_COUNT(called_by_hooks)))
