@@ -70,8 +70,9 @@ RT_INLINE struct rt_error *leave(void *context, const struct rt_frame *frame,
 				 const struct rt_instant *now, enum rt_end end)
 {
 	struct adder *adder = context;
-	int boundary = boundary_at(frame);
-	if (RT_UNLIKELY(boundary)) {
+	if (RT_UNLIKELY(MIN(frame[-1].callee, frame->callee) <=
+			rt_callee(RT_UNKNOWN_CALLERS, true))) {
+		int boundary = boundary_at(frame);
 		adder->known_time += (now->time - frame->start) * (double)boundary;
 		adder->untimed_outermost += boundary > 0 && frame->untimed && rt_ends_call(end);
 	}

@@ -118,8 +118,10 @@ struct rt_error *rt_tallier_count_samples(struct rt_tallier *tallier)
 	for (uint32_t i = 0; i < count; i++) {
 		struct rt_tally *tally = &tallier->own.items[tallier->sampled[i]];
 		rt_time length = tallier->lengths[i];
-		tally->min = MIN(tally->min, length[RT_NS]);
-		tally->max = MAX(tally->max, length[RT_NS]);
+		if (RT_UNLIKELY(length[RT_NS] < tally->min))
+			tally->min = length[RT_NS];
+		if (RT_UNLIKELY(length[RT_NS] > tally->max))
+			tally->max = length[RT_NS];
 		keys[i] = (uint64_t)tallier->sampled[i] << RT_BUCKET_BITS | rt_bucket_of(length);
 		__builtin_prefetch(slot_of(tallier, keys[i]), true);
 	}

@@ -11,11 +11,12 @@ from process import BenchError, Command, Finished, run
 from recording import command_of, count_events
 from sections.fast import record_command
 from settings import Settings
-from table import JUDGED, Target, number, print_table, spread
+from table import JUDGED, Target, number, print_table
 from tracers.ringtrace import Ringtrace
 from workloads import DUKTAPE, WORKLOADS
 
 NO_DEARER = Target("at most", 1, "x")
+KEEPS_UP = Target("under", 1, "x")
 SIZE = Target("under", 10, " MB")
 LAG = Target("under", 1, " s")
 LOAD_SCALE = 2
@@ -50,8 +51,8 @@ def cost_rows(settings: Settings) -> list[list[str]]:
                 for each in rounds
             ]
             rows.append([workload.title, f"main, {mode} / plain", *NO_DEARER.judge(ratios)])
-        rates = [each[1][1] / each[1][0].own_cpu / 1e6 for each in rounds]
-        rows.append([workload.title, "the collector's events a CPU second", spread(rates, "M"), "", ""])
+        loads = [each[1][0].own_cpu / (each[1][0].cpu - each[1][0].own_cpu) for each in rounds]
+        rows.append([workload.title, "CPU time, collector / program", *KEEPS_UP.judge(loads)])
     return rows
 
 
