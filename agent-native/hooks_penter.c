@@ -89,7 +89,8 @@ record(enum rt_site_kind kind, uintptr_t frame_pointer, uintptr_t stack, uint32_
 	const uintptr_t bases[RT_LANE_BASES] = {stack, frame_pointer, saved_registers(stack),
 						(uintptr_t)&floats};
 	const uint32_t site = site_bits >> RT_SITE_SHIFT;
-	const struct rt_plan *plan = (uint8_t)site_bits == RT_MODE_VALUES ? rt_plan_of(site) : NULL;
+	const struct rt_value_plan *plan =
+		(uint8_t)site_bits == RT_MODE_VALUES ? rt_plan_of(site) : NULL;
 	if (RT_LIKELY(plan && !plan->texts && !plan->reads_x87 && rt_local.active)) {
 		if (plan->reads_vectors)
 			save_vectors(&floats);

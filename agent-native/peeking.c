@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/uio.h>
 
@@ -13,6 +11,7 @@
 #include "agent-native/section.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
+#include "proto/seccomp.h"
 
 enum {
 	SMALLEST_PAGE_BYTES = 4096
@@ -24,17 +23,15 @@ static _Atomic bool has_complained;
 
 static bool has_only_vetted_filters(void)
 {
-	static char status[8192];
+	static char status[RT_MOST_STATUS_BYTES];
 	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
 	long size = RT_SYSCALL(SYS_read, fd, status, sizeof(status) - 1);
 	RT_SYSCALL(SYS_close, fd);
 	status[MAX(size, 0)] = '\0';
-	static const char label[] = "\nSeccomp_filters:";
-	const char *count = strstr(status, label);
-	return strstr(status, "\nSeccomp:\t0") ||
-	       (count && strtoull(count + strlen(label), NULL, 10) == rt_settings.vetted_filters);
+	uint32_t count = rt_filter_count(status);
+	return !count || count == rt_settings.vetted_filters;
 }
 
 void rt_peeking_begin(void)

@@ -34,12 +34,11 @@ bool rt_plan_is_possible(uint32_t site)
 	/* Its library has come back. */
 	if (site <= rt_plan_desk(ring)->asked)
 		return rt_plan_word(site) != RT_PLAN_NONE;
-	const struct rt_ring_site *defined = &ring->sites[site];
-	uint16_t module = defined->function ? defined->function_module : defined->address_module;
+	uint64_t address;
+	uint16_t module = rt_code_of_site(&ring->sites[site], &address);
 	uint32_t word = atomic_load_explicit(rt_module_word(ring, module), memory_order_acquire);
 	return module && (!word || is_among((const struct rt_chosen_code *)(ring->text + word),
-					    (defined->function ?: defined->address - 1) -
-						    ring->modules[module].bias));
+					    address - ring->modules[module].bias));
 }
 
 void rt_plan_ask(uint32_t site)

@@ -21,8 +21,9 @@ static inline uint32_t rt_plan_word(uint32_t site)
 }
 
 /* NULL if the native site has none, or none yet. */
-static inline const struct rt_plan *rt_plan_of(uint32_t site)
+static inline const struct rt_value_plan *rt_plan_of(uint32_t site)
 {
 	uint32_t word = rt_plan_word(site);
-	return word > RT_PLAN_ASKED ? (const struct rt_plan *)(rt_agent.ring.text + word) : NULL;
+	return word > RT_PLAN_ASKED ? (const struct rt_value_plan *)(rt_agent.ring.text + word)
+				    : NULL;
 }

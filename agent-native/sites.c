@@ -42,6 +42,16 @@ static void enter_in_index(const struct rt_hook *hook, struct rt_ring_entry *ent
 			&ring->index[rt_site_first_entry(RT_SITE_PEXIT, 0, hook->address)].key, 0);
 }
 
+/* Only x86-64 has stubs. */
+static bool is_return(const uint8_t *code)
+{
+	enum {
+		REPEAT = 0xf3,
+		RETURN = 0xc3
+	};
+	return code[*code == REPEAT] == RETURN;
+}
+
 uint32_t rt_site_define(const struct rt_hook *hook)
 {
 	struct rt_ring *ring = &rt_agent.ring;
@@ -70,6 +80,8 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 		.address_module = address_module,
 		.frame_pointer_distance = distance <= INT32_MAX ? (int32_t)distance : -1,
 	};
+	if (address != hook->address)
+		ring->sites[number].returns = is_return((const uint8_t *)hook->address);
 	enter_in_index(hook, entry, number);
 	return entry->site_and_mode;
 }

@@ -34,7 +34,7 @@ void rt_put_text(uint32_t site, uint32_t head, const void *bytes)
 	}
 }
 
-static __attribute__((noinline)) void put_texts(const struct rt_plan *plan, uint32_t site,
+static __attribute__((noinline)) void put_texts(const struct rt_value_plan *plan, uint32_t site,
 						const uintptr_t bases[static RT_LANE_BASES])
 {
 	const uint64_t began = now();
@@ -90,7 +90,7 @@ void rt_record_values(const struct rt_hook *hook, const uintptr_t bases[static R
 		site = answered_site(&(struct rt_hook){.kind = RT_SITE_CYG_RESULT,
 						       .function = hook->function,
 						       .address = hook->return_address});
-	const struct rt_plan *plan = site ? rt_plan_of(site) : NULL;
+	const struct rt_value_plan *plan = site ? rt_plan_of(site) : NULL;
 	if (!plan)
 		return;
 	rt_follow_plan(false, plan, site, bases);

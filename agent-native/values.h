@@ -41,7 +41,7 @@ rt_read_two_lanes(const struct rt_lane *lanes, const uintptr_t bases[static RT_L
 
 /* All but its texts. */
 static inline __attribute__((always_inline)) void
-rt_follow_plan(bool keeps_registers, const struct rt_plan *plan, uint32_t site,
+rt_follow_plan(bool keeps_registers, const struct rt_value_plan *plan, uint32_t site,
 	       const uintptr_t bases[static RT_LANE_BASES])
 {
 	const struct rt_lane *lanes = plan->lanes;

@@ -345,8 +345,12 @@ struct rt_ring_site {
 		/* Managed: the name, a NUL, and the signature. */
 		struct rt_ring_text names;
 	};
-	/* The caller's frame pointer less its stack pointer, when the site first ran; or -1. */
-	int32_t frame_pointer_distance;
+	union {
+		/* The caller's frame pointer less its stack pointer, when it first ran; or -1. */
+		int32_t frame_pointer_distance;
+		/* In a stub: whether a return follows the hook, and not a tail call. */
+		int32_t returns;
+	};
 	union {
 		/* Its entry in the site index. */
 		uint32_t entry;

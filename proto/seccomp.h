@@ -7,6 +7,7 @@
 #include <linux/seccomp.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -45,6 +46,22 @@ static const struct rt_system_call rt_calls_to_start[] = {
 	{SYS_geteuid, {0}},
 	{SYS_clock_gettime, {CLOCK_PROCESS_CPUTIME_ID}},
 };
+
+enum {
+	RT_MOST_STATUS_BYTES = 8192
+};
+
+#define RT_UNKNOWN_FILTERS UINT32_MAX
+
+/* From the text of /proc/PID/status. */
+static inline uint32_t rt_filter_count(const char *status)
+{
+	static const char label[] = "\nSeccomp_filters:";
+	const char *count = strstr(status, label);
+	if (strstr(status, "\nSeccomp:\t0"))
+		return 0;
+	return count ? (uint32_t)strtoul(count + strlen(label), NULL, 10) : RT_UNKNOWN_FILTERS;
+}
 
 struct rt_bpf_machine {
 	uint32_t accumulator, index, scratch[BPF_MEMWORDS];

@@ -118,7 +118,7 @@ struct rt_lane {
 	uint32_t mask, constant;
 };
 
-struct rt_plan {
+struct rt_value_plan {
 	uint8_t notes, texts;
 	bool reads_vectors, reads_x87;
 	/* For each text, the first lane of its pointer. */
@@ -136,8 +136,8 @@ struct rt_chosen_code {
 };
 
 /*
- * A native site's word is one of these, or the offset of its rt_plan. A module's is 0 until the
- * collector has given the offset of its rt_chosen_code; sites outside that need not ask.
+ * A native site's word is one of these, or the offset of its rt_value_plan. A module's is 0 until
+ * the collector has given the offset of its rt_chosen_code; sites outside that need not ask.
  *
  * A managed site's word is 0, or the offset of its method's rt_told_signature, which may be
  * anywhere in the text area.
@@ -174,6 +174,14 @@ static inline _Atomic uint32_t *rt_module_word(const struct rt_ring *ring, uint3
 enum {
 	RT_MAX_TOLD_SIGNATURE_BYTES = 1 << 20
 };
+
+/* Its module, and in `*address` a place in its function's code. */
+static inline uint16_t rt_code_of_site(const struct rt_ring_site *site, uint64_t *address)
+{
+	bool is_nameless = site->kind == RT_SITE_PENTER || site->kind == RT_SITE_PEXIT;
+	*address = is_nameless ? site->address - 1 : site->function;
+	return is_nameless ? site->address_module : site->function_module;
+}
 
 /* A managed signature is its size in 4 bytes, and then these, each with a name and a type. */
 struct rt_told_entry {

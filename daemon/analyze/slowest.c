@@ -154,6 +154,7 @@ RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *fram
 		.depth = frame->tag,
 		.origin = frame->origin,
 		.end = end,
+		.events = {frame->entry, rt_exit_event(walker, now, end)},
 	};
 	if (is_long)
 		offer_as_long(findings, &call);
@@ -254,6 +255,13 @@ void rt_slowest_free(struct rt_slowest *slowest)
 {
 	rt_profile_free(&slowest->profile);
 	rt_vector_free(&slowest->calls);
+}
+
+struct rt_error *rt_found_values(const struct rt_trace *trace, const struct rt_found_call *call,
+				 const struct rt_call_values **out)
+{
+	return rt_trace_values(trace, call->thread, rt_callee_function(call->callee), call->events,
+			       out);
 }
 
 uint64_t rt_found_start_ns(const struct rt_trace *trace, const struct rt_found_call *call)

@@ -3,6 +3,7 @@
 
 #include "analyze/profile.h"
 #include "analyze/walker.h"
+#include "trace/values.h"
 
 /* One call, with enough to find it again. */
 struct rt_found_call {
@@ -16,6 +17,7 @@ struct rt_found_call {
 	uint32_t depth;
 	enum rt_frame_origin origin;
 	enum rt_end end;
+	struct rt_call_events events;
 };
 
 struct rt_slow_call {
@@ -45,6 +47,11 @@ RT_MUST_CHECK struct rt_error *rt_slowest_find(struct rt_selection *selection,
 					       struct rt_slowest *slowest);
 
 void rt_slowest_free(struct rt_slowest *slowest);
+
+/* As rt_trace_values(). */
+RT_MUST_CHECK struct rt_error *rt_found_values(const struct rt_trace *trace,
+					       const struct rt_found_call *call,
+					       const struct rt_call_values **out);
 
 /* Raw, since the start of the trace. */
 uint64_t rt_found_start_ns(const struct rt_trace *trace, const struct rt_found_call *call);

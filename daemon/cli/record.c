@@ -9,6 +9,7 @@
 #include "collect/local_recording.h"
 #include "instrument/guardian.h"
 #include "instrument/patch/service.h"
+#include "instrument/type_check.h"
 #include "serve/wire/daemon_recording.h"
 #include "trace/new_directory.h"
 
@@ -139,6 +140,7 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	RT_CLEANUP(rt_chooser_free_at) struct rt_chooser *chooser = NULL;
 	struct rt_run_request request = {.command = invocation->operands, .tell = rt_tell};
 	RT_TRY(rt_recording_prepare(&settings->recording, &chooser, &request.agent));
+	RT_TRY(rt_check_types_of_program(chooser, request.command[0], rt_tell));
 	request.chooser = chooser;
 	request.agent.waits = settings->when_full == WAIT_WHEN_FULL;
 	struct rt_launch launch;

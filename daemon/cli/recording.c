@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "cli/messages.h"
+#include "collect/peeking.h"
 #include "proto/handshake.h"
 #include "trace/new_directory.h"
 
@@ -44,6 +45,8 @@ const struct rt_option rt_choosing_options[] = {
 	 "patch and record these native functions too, such as malloc", NULL},
 	{"stack", 0, RT_OPTION_TEXTS, offsetof(struct rt_choice_options, stacks), "GLOB",
 	 "store the stack at each entry to these, for `tree --callers`", NULL},
+	{"args", 0, RT_OPTION_TEXTS, offsetof(struct rt_choice_options, args), "GLOB",
+	 "store the arguments and results of these, for `replay` and `slow`", NULL},
 	{0},
 };
 
@@ -126,6 +129,7 @@ struct rt_error *rt_recording_prepare(const struct rt_recording_settings *settin
 	*agent = (struct rt_agent_settings){
 		.choice = rt_chooser_text(*chooser),
 		.ring_bytes = settings->ring_bytes,
+		.vetted_filters = settings->choice.args.count ? rt_count_vetted_filters() : 0,
 		.cycle_counter = settings->clock == RT_CLOCK_AS_KERNEL
 					 ? rt_cycle_counter_is_trusted()
 					 : settings->clock == RT_CLOCK_CYCLES,

@@ -1,3 +1,4 @@
+#include "analyze/value_words.h"
 #include "cli/reading.h"
 #include "cli/replay_text.h"
 
@@ -19,9 +20,12 @@ static void replay_free(struct replay *replay)
 	rt_vector_free(&replay->gaps);
 }
 
-static void json_call(struct rt_json *json, const struct rt_trace *trace,
-		      const struct rt_call *call)
+static struct rt_error *json_call(struct rt_json *json, const struct rt_trace *trace,
+				  const struct rt_call *call)
 {
+	const struct rt_call_values *values;
+	RT_TRY(rt_trace_values(trace, call->thread, rt_callee_function(call->callee), call->events,
+			       &values));
 	rt_json_open(json, NULL, '{');
 	rt_json_place(json, trace, trace->threads.items[call->thread].process, call->thread);
 	rt_json_count(json, "depth", call->depth);
@@ -39,7 +43,9 @@ static void json_call(struct rt_json *json, const struct rt_trace *trace,
 	rt_json_string(json, "end", rt_end_names[call->end].key);
 	if (rt_call_exception(trace, call))
 		rt_json_string(json, "exception", rt_call_exception(trace, call));
+	rt_json_values(json, values);
 	rt_json_close(json, '}');
+	return NULL;
 }
 
 static struct rt_error *print_json(struct replay *replay, const struct rt_selection *selection)
@@ -52,7 +58,7 @@ static struct rt_error *print_json(struct replay *replay, const struct rt_select
 		RT_TRY(rt_timeline_next(replay->timeline, &call));
 		if (!call)
 			break;
-		json_call(&json, replay->trace, call);
+		RT_TRY(json_call(&json, replay->trace, call));
 	}
 	rt_json_close(&json, ']');
 

@@ -1,6 +1,7 @@
 #include "cli/replay_text.h"
 
 #include "analyze/repeats.h"
+#include "analyze/value_words.h"
 #include "base/text.h"
 #include "cli/reading.h"
 #include "export/background.h"
@@ -126,6 +127,18 @@ static struct rt_error *add_marks(struct printer *printer, const struct rt_call 
 	return NULL;
 }
 
+static struct rt_error *add_values(struct printer *printer, const struct rt_call *call)
+{
+	const struct rt_call_values *values;
+	RT_TRY(rt_trace_values(printer->trace, call->thread, rt_callee_function(call->callee),
+			       call->events, &values));
+	if (!values)
+		return NULL;
+	RT_TRY(rt_buffer_flush(&printer->buffer));
+	rt_write_values(printer->buffer.out, values);
+	return NULL;
+}
+
 static struct rt_error *print_call(struct printer *printer, const struct rt_repeat *repeat)
 {
 	struct rt_buffer *buffer = &printer->buffer;
@@ -142,6 +155,8 @@ static struct rt_error *print_call(struct printer *printer, const struct rt_repe
 		rt_buffer_add_text(buffer, "] ");
 	}
 	rt_buffer_add_phrase(buffer, &printer->functions, rt_callee_function(call->callee));
+	if (RT_UNLIKELY(printer->trace->signatures.count))
+		RT_TRY(add_values(printer, call));
 	if (repeat->count > 1)
 		add_count(buffer, repeat);
 	if (rt_callee_inlined(call->callee))

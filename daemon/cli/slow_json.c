@@ -1,3 +1,4 @@
+#include "analyze/value_words.h"
 #include "cli/muted.h"
 #include "cli/slow_answer.h"
 #include "cli/untimed.h"
@@ -71,8 +72,8 @@ static uint64_t total_at(const struct rt_tree *tree, uint32_t node)
 	return rt_estimate_of(tree->totals.items[node]).ns;
 }
 
-static void json_call(struct rt_json *json, const struct rt_trace *trace,
-		      const struct rt_found_call *call, const struct rt_tree *tree)
+static struct rt_error *json_call(struct rt_json *json, const struct rt_trace *trace,
+				  const struct rt_found_call *call, const struct rt_tree *tree)
 {
 	rt_json_place(json, trace, trace->threads.items[call->thread].process, call->thread);
 	rt_json_count(json, "start_ns", rt_found_start_ns(trace, call));
@@ -80,6 +81,10 @@ static void json_call(struct rt_json *json, const struct rt_trace *trace,
 	rt_json_count(json, "total_ns", total_at(tree, RT_CONTRAST_ROOT));
 	rt_json_string(json, "origin", rt_origin_names[call->origin].key);
 	rt_json_string(json, "end", rt_end_names[call->end].key);
+	const struct rt_call_values *values;
+	RT_TRY(rt_found_values(trace, call, &values));
+	rt_json_values(json, values);
+	return NULL;
 }
 
 static struct rt_error *json_causes(struct rt_json *json, const struct rt_trace *trace,
@@ -160,10 +165,10 @@ struct rt_error *rt_json_slow_call(struct rt_json *json, const struct rt_slow_an
 	const struct rt_trace *trace = answer->selection->trace;
 	rt_json_open(json, NULL, '{');
 	rt_json_function(json, trace, answer->slow->row->subject);
-	json_call(json, trace, &answer->slow->call, &answer->contrast.slow);
+	RT_TRY(json_call(json, trace, &answer->slow->call, &answer->contrast.slow));
 	if (answer->slow->typical.depth) {
 		rt_json_open(json, "typical", '{');
-		json_call(json, trace, &answer->slow->typical, &answer->contrast.typical);
+		RT_TRY(json_call(json, trace, &answer->slow->typical, &answer->contrast.typical));
 		rt_json_close(json, '}');
 	} else {
 		rt_json_null(json, "typical");

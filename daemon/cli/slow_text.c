@@ -1,6 +1,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "analyze/value_words.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/outline.h"
@@ -177,6 +178,21 @@ static void print_heading(const struct rt_slow_answer *answer)
 	}
 }
 
+static struct rt_error *print_values(const struct rt_trace *trace, const char *label,
+				     const struct rt_found_call *call)
+{
+	const struct rt_call_values *values = NULL;
+	if (call->depth)
+		RT_TRY(rt_found_values(trace, call, &values));
+	if (!values)
+		return NULL;
+	printf("%*s  ", RT_TIME_WIDTH, label);
+	rt_write_text(stdout, trace->functions.items[rt_callee_function(call->callee)].name);
+	rt_write_values(stdout, values);
+	putchar('\n');
+	return NULL;
+}
+
 static struct rt_error *print_trees(const struct rt_slow_answer *answer)
 {
 	const struct rt_contrast *contrast = &answer->contrast;
@@ -239,6 +255,8 @@ struct rt_error *rt_print_slow_call(const struct rt_slow_answer *answer)
 	if (rt_is_first_of_function(answer->slowest, answer->slow))
 		print_histogram(answer);
 	print_heading(answer);
+	RT_TRY(print_values(answer->selection->trace, "this", &answer->slow->call));
+	RT_TRY(print_values(answer->selection->trace, "typical", &answer->slow->typical));
 	RT_TRY(print_trees(answer));
 	print_meanwhile(answer);
 	return NULL;

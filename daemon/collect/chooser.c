@@ -62,7 +62,7 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 {
 	if (options->only.count + options->skip.count + options->modules.count +
 		    options->stacks.count + options->flight.triggers.count +
-		    options->patches.count >
+		    options->patches.count + options->args.count >
 	    RT_MAX_PATTERNS)
 		return rt_error_new("there are more than %d patterns; join some with '*'",
 				    RT_MAX_PATTERNS);
@@ -81,6 +81,7 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 	RT_TRY(add_lines(chooser, RT_PATTERN_ONLY, &options->only));
 	RT_TRY(add_lines(chooser, RT_PATTERN_STACK, &options->stacks));
 	RT_TRY(add_lines(chooser, RT_PATTERN_PATCH, &options->patches));
+	RT_TRY(add_lines(chooser, RT_PATTERN_ARGS, &options->args));
 	RT_TRY(add_lines(chooser, RT_PATTERN_SKIP, &options->skip));
 	RT_TRY(add_lines(chooser, RT_PATTERN_MODULE, &options->modules));
 	if (options->jit)
@@ -116,6 +117,11 @@ void rt_chooser_free(struct rt_chooser *chooser)
 const char *rt_chooser_text(const struct rt_chooser *chooser)
 {
 	return chooser->text.items;
+}
+
+const struct rt_choice *rt_chooser_choice(const struct rt_chooser *chooser)
+{
+	return &chooser->choice;
 }
 
 /* Without memory there is one suggestion fewer. */
@@ -233,15 +239,25 @@ bool rt_chooser_adds_unnamed(const struct rt_chooser *chooser, const char *path)
 	return false;
 }
 
-bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function)
+static bool any_matches(const struct rt_chooser *chooser, enum rt_pattern_kind kind,
+			const char *function)
 {
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind == RT_PATTERN_STACK &&
-		    rt_pattern_matches_function(pattern->glob, function))
+		if (pattern->kind == kind && rt_pattern_matches_function(pattern->glob, function))
 			return true;
 	}
 	return false;
+}
+
+bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function)
+{
+	return any_matches(chooser, RT_PATTERN_STACK, function);
+}
+
+bool rt_chooser_wants_values(const struct rt_chooser *chooser, const char *function)
+{
+	return any_matches(chooser, RT_PATTERN_ARGS, function);
 }
 
 bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
@@ -251,7 +267,7 @@ bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
 		if ((pattern->kind == RT_PATTERN_ONLY || pattern->kind == RT_PATTERN_STACK ||
-		     pattern->kind == RT_PATTERN_PATCH) &&
+		     pattern->kind == RT_PATTERN_PATCH || pattern->kind == RT_PATTERN_ARGS) &&
 		    (strcmp(pattern->glob, function) == 0 || strcmp(pattern->glob, bare) == 0))
 			return true;
 	}
@@ -265,7 +281,8 @@ bool rt_chooser_is_fast(const struct rt_chooser *chooser)
 
 bool rt_chooser_keeps_timed(const struct rt_chooser *chooser, const char *function)
 {
-	return rt_chooser_names(chooser, function) || rt_chooser_wants_stacks(chooser, function);
+	return rt_chooser_names(chooser, function) || rt_chooser_wants_stacks(chooser, function) ||
+	       rt_chooser_wants_values(chooser, function);
 }
 
 bool rt_chooser_is_summary(const struct rt_chooser *chooser)

@@ -18,7 +18,7 @@ struct rt_choice_options {
 	/* The share of a process's CPU time that tracing may take, as rt_parse_share() gives it. */
 	uint64_t budget;
 	bool jit, fast, summary;
-	rt_texts stacks, patches;
+	rt_texts stacks, patches, args;
 	struct rt_flight_options flight;
 };
 
@@ -31,6 +31,8 @@ RT_DEFINE_CLEANUP(struct rt_chooser, rt_chooser_free)
 
 /* As RT_CHOICE_VARIABLE has it. */
 const char *rt_chooser_text(const struct rt_chooser *chooser);
+
+const struct rt_choice *rt_chooser_choice(const struct rt_chooser *chooser);
 
 bool rt_chooser_wants(struct rt_chooser *chooser, const char *function);
 /* False if there are module patterns, and none of them matches. */
@@ -49,9 +51,10 @@ bool rt_chooser_adds(struct rt_chooser *chooser, const char *function);
 bool rt_chooser_adds_unnamed(const struct rt_chooser *chooser, const char *path);
 
 bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function);
+bool rt_chooser_wants_values(const struct rt_chooser *chooser, const char *function);
 
-/* Whether an --only, --stack or --patch gives this very name, and not just a wildcard that covers
- * it. */
+/* Whether an --only, --stack, --args or --patch gives this very name, and not just a wildcard that
+ * covers it. */
 bool rt_chooser_names(const struct rt_chooser *chooser, const char *function);
 
 /* Whether tiny functions are to stop reading the clock; and whether this one is not to. */

@@ -102,6 +102,7 @@ struct rt_error *rt_drainer_round(struct rt_drainer *drainer, enum rt_drain exte
 	const uint64_t began = rt_ticks(drainer->process.cycle_counter);
 	drainer->extent = extent;
 	RT_TRY(rt_remarks_read(&drainer->process, &drainer->remarks_read));
+	RT_TRY(rt_value_sites_answer(&drainer->process.values));
 	RT_TRY(rt_jit_journal_drain(&drainer->jit, &drainer->process));
 	uint64_t waiting_since = 0;
 	for (int passes_waited = 0;;) {

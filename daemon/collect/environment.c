@@ -97,6 +97,9 @@ struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *s
 	char *end = strchr(made.text, '\0');
 	if (has_line(choice, RT_PATTERN_MODULE) || has_line(choice, RT_PATTERN_PATCH))
 		end = stpcpy(end, ",patches=1");
+	if (has_line(choice, RT_PATTERN_ARGS))
+		end += snprintf(end, made.text + sizeof(made.text) - end, ",values=1,vetted=%u",
+				settings->vetted_filters);
 	if (settings->launcher)
 		snprintf(end, made.text + sizeof(made.text) - end,
 			 ",launcher=%d,device=%" PRIu64 ",inode=%" PRIu64, settings->launcher,

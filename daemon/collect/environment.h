@@ -17,6 +17,8 @@ struct rt_agent_settings {
 	int launcher;
 	/* With that, unless 0: the file that is patched by default in any process. */
 	uint64_t named_device, named_inode;
+	/* From rt_count_vetted_filters(). */
+	unsigned vetted_filters;
 	/* See RT_CHOICE_VARIABLE. */
 	const char *choice;
 };

@@ -106,6 +106,8 @@ struct rt_error *rt_functions_add(struct rt_functions *table, const struct rt_kn
 	added->trigger = rt_chooser_trigger(table->recording->chooser, symbol->name);
 	if (added->trigger)
 		added->is_named = added->stays_timed = true;
+	table->functions.items[table->functions.count - 1].has_values =
+		rt_chooser_wants_values(table->recording->chooser, symbol->name);
 	Rt__Function function = RT__FUNCTION__INIT, *only = &function;
 	*id = function.id = (uint32_t)table->functions.count;
 	function.module = known->module;

@@ -13,7 +13,7 @@ struct rt_known_function {
 	/* As rt_chooser_trigger() gives it. */
 	uint32_t trigger;
 	bool is_patched;
-	bool has_stacks;
+	bool has_stacks, has_values;
 	/* Even under --fast, and however tiny it is. */
 	bool stays_timed;
 };

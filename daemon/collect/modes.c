@@ -9,6 +9,7 @@ struct rt_error *rt_check_modes(const struct rt_choice_options *options)
 		const char *option, *keeps, *example;
 	} need_events[] = {
 		{options->stacks.count, "--stack", "a stack for each call", "--stack parse"},
+		{options->args.count, "--args", "the values of each call", "--args parse"},
 		{options->jit, "--jit", "each compilation", "--jit"},
 		{options->flight.keep_ns, "--flight", "the last events", "--flight 5s"},
 		{options->flight.triggers.count, "--when", "the events around slow calls",

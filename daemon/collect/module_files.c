@@ -24,6 +24,7 @@ static void close_file(struct rt_module_file *file)
 {
 	rt_image_close(file->image);
 	rt_image_close(file->source_image);
+	rt_vector_free(&file->valued_code);
 	rt_close_fd(&file->fd);
 	free(file->path);
 	free(file);

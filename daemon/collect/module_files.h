@@ -7,8 +7,10 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "proto/ring.h"
+#include "proto/values.h"
 #include "symbols/image.h"
+
+typedef RT_VECTOR(struct rt_chosen_range) rt_chosen_ranges;
 
 struct rt_module_file {
 	char *path;
@@ -20,6 +22,9 @@ struct rt_module_file {
 	/* A second, for debug information, so that reading it holds up no events. */
 	struct rt_image *source_image;
 	pthread_mutex_t source_lock;
+	/* Under that lock too: see value_choice.h. */
+	rt_chosen_ranges valued_code;
+	bool knows_valued_code, lacks_types;
 
 	/* The cache's own. */
 	struct rt_module_files *cache;

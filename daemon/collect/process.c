@@ -70,6 +70,7 @@ static void free_drainer(struct rt_traced_process *process)
 	free(RT_TAKE(state->load.sites));
 	rt_summarizer_destroy(&state->summarizer);
 	rt_tiny_destroy(&state->tiny);
+	rt_value_sites_destroy(&state->values);
 	rt_site_table_destroy(&state->sites);
 	if (state->writer)
 		rt_segment_writer_free(RT_TAKE(state->writer));
@@ -154,10 +155,10 @@ static void drain_until_end(void *argument)
 		share_backlog_budget(process);
 		rt_ring_sleep(ring, &process->ending, sleep_ns(process, !progressed));
 		bool judges = rt_ring_has_sites_to_judge(ring);
-		if (judges) {
+		if (judges && !rt_value_sites_are_asked(&process->drainer.process.values))
 			usleep(NEW_SITE_PAUSE_US);
+		if (judges)
 			ring->header->has_new_sites = 0;
-		}
 		uint64_t now = rt_clock_ns(CLOCK_MONOTONIC);
 		bool polls = now - polled >= POLL_NS,
 		     writes = polls && now - written >= WRITE_INTERVAL_NS;
@@ -209,6 +210,8 @@ static void begin(struct rt_traced_process *process)
 		err = rt_flight_open(state, process->drainer.start_ticks);
 	if (!err)
 		err = rt_site_table_init(&state->sites, &state->ring, recording, state->writer);
+	if (!err && process->greeting.features & RT_FEATURE_PLANS)
+		err = rt_value_sites_init(&state->values, &state->sites);
 	if (!err)
 		rt_summarizer_init(&state->summarizer, &process->message, &state->sites);
 	if (!err)

@@ -161,6 +161,11 @@ void rt_site_table_silence(const struct rt_site_table *table, uint32_t number)
 	set_mode(table, number, ~(1U << RT_MODE_OFF), RT_MODE_OFF);
 }
 
+void rt_site_table_decline_values(const struct rt_site_table *table, uint32_t number)
+{
+	set_mode(table, number, 1 << RT_MODE_VALUES, RT_MODE_TIMED);
+}
+
 void rt_site_table_decline_stacks(const struct rt_site_table *table, uint32_t number)
 {
 	set_mode(table, number, 1 << RT_MODE_STACKED, RT_MODE_TIMED);
@@ -275,6 +280,7 @@ static struct rt_error *resolve(struct rt_site_table *table, uint32_t number)
 	switch (defined.kind) {
 	case RT_SITE_CYG_ENTER:
 	case RT_SITE_CYG_LEAVE:
+	case RT_SITE_CYG_RESULT:
 	case RT_SITE_PENTER:
 	case RT_SITE_PEXIT:
 		return resolve_native(table, &defined, &table->sites[number]);

@@ -91,7 +91,8 @@ void rt_site_table_switch_off(struct rt_site_table *table, struct rt_site *site)
 /* Tells the agent again of a site that has been switched off. */
 void rt_site_table_silence(const struct rt_site_table *table, uint32_t number);
 
-/* Takes a site out of RT_MODE_STACKED. */
+/* These take a site out of RT_MODE_VALUES, and out of RT_MODE_STACKED. */
+void rt_site_table_decline_values(const struct rt_site_table *table, uint32_t number);
 void rt_site_table_decline_stacks(const struct rt_site_table *table, uint32_t number);
 
 /* Moves a site to RT_MODE_UNTIMED from RT_MODE_TIMED, or back. One in any other mode stays in it.

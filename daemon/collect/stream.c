@@ -54,6 +54,7 @@ void rt_stream_free(struct rt_stream *stream)
 {
 	rt_track_destroy(&stream->track);
 	rt_vector_free(&stream->holes);
+	rt_vector_free(&stream->value_runs);
 	rt_vector_free(&stream->caller_notes);
 	rt_entry_stack_free(&stream->entry_stack);
 	free(stream);
@@ -112,7 +113,7 @@ static struct rt_error *apply_gap(struct rt_stream *stream, uint64_t lost_so_far
 {
 	uint64_t lost = lost_so_far - MIN(stream->lost_so_far, lost_so_far);
 	stream->lost_so_far += lost;
-	stream->caller_notes.count = 0;
+	stream->caller_notes.count = stream->value_runs.count = 0;
 	rt_entry_stack_free(&stream->entry_stack);
 	RT_TRY(rt_site_table_discount_unchosen(&stream->track.process->sites, &lost));
 	return rt_track_gap(&stream->track, RT__GAP_CAUSE__GAP_RING_FULL, lost, ticks);
@@ -200,10 +201,13 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 							 (double)payload / RT_CALIBRATION_EVENTS);
 		return NULL;
 	case RT_NOTE_JUMP:
+		stream->value_runs.count = 0;
 		return rt_jump_to(track, (uint32_t)payload, true, ticks);
 	case RT_NOTE_CATCH:
+		stream->value_runs.count = 0;
 		return rt_jump_catch(track, (uint32_t)payload, ticks);
 	case RT_NOTE_SUSPEND:
+		stream->value_runs.count = 0;
 		return rt_jump_suspend(track, (uint32_t)payload, ticks);
 	case RT_NOTE_RESUME:
 		return apply_resume(stream, (uint32_t)payload, ticks);
@@ -225,13 +229,22 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 	}
 }
 
+static struct rt_error *pair(struct rt_stream *stream, const struct rt_copied_record *records,
+			     size_t count, size_t *applied)
+{
+	return stream->track.process->values.sites
+		       ? rt_pair_valued_events(&stream->track, &stream->value_runs, records, count,
+					       applied)
+		       : rt_pair_events(&stream->track, records, count, applied);
+}
+
 static struct rt_error *apply_late(struct rt_stream *stream, uint64_t offset)
 {
 	struct rt_copied_record record;
 	if (!take_late_record(stream, offset, &record))
 		return NULL;
 	size_t applied;
-	RT_TRY(rt_pair_events(&stream->track, &record, 1, &applied));
+	RT_TRY(pair(stream, &record, 1, &applied));
 	if (applied)
 		return NULL;
 	/* It has been taken out of the ring, so it cannot wait. */
@@ -249,8 +262,7 @@ static struct rt_error *apply_present_records(struct rt_stream *stream)
 		count = rt_ring_copy_records(ring_of(stream), stream->block, stream->index,
 					     RT_COUNT(records), records);
 		for (size_t done = 0, applied; done < count; done += applied) {
-			RT_TRY(rt_pair_events(&stream->track, records + done, count - done,
-					      &applied));
+			RT_TRY(pair(stream, records + done, count - done, &applied));
 			if (!applied) {
 				const struct rt_copied_record *note = &records[done];
 				RT_TRY(rt_record_kind(note) == RT_NOTE_LATE

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/entry_stacks.h"
-#include "collect/pairing.h"
+#include "collect/value_runs.h"
 
 /* A record that was reserved, and not yet written when its block was sealed. */
 struct rt_hole {
@@ -21,6 +21,7 @@ struct rt_stream {
 	uint64_t lost_so_far;
 	rt_caller_notes caller_notes;
 	struct rt_entry_stack entry_stack;
+	rt_value_runs value_runs;
 	/* Its frames end with its last record, and not with the process. */
 	bool has_exited;
 

@@ -9,6 +9,7 @@
 #include "collect/summarizer.h"
 #include "collect/tiny.h"
 #include "collect/triggers.h"
+#include "collect/value_sites.h"
 
 /* What all the threads of a process share. */
 struct rt_process_state {
@@ -29,6 +30,7 @@ struct rt_process_state {
 	struct rt_triggers *triggers;
 	struct rt_site_table sites;
 	struct rt_stack_table stacks;
+	struct rt_value_sites values;
 	struct rt_parking parking;
 	struct rt_probe_cost probe_cost;
 	struct rt_load load;

@@ -38,6 +38,7 @@ instrument_dep = declare_dependency(
       'recorder_search.c',
       'stacks.c',
       'target.c',
+      'type_check.c',
       'unit.c',
     ),
     injection_sources,

@@ -6,7 +6,7 @@
 #include "base/suggest.h"
 #include "instrument/dotnet.h"
 #include "instrument/patch/applying.h"
-#include "symbols/image.h"
+#include "instrument/type_check.h"
 
 /* Each file once. The names belong to the images, the targets and `copies`. */
 struct catalogue {
@@ -15,6 +15,7 @@ struct catalogue {
 	/* `others` are the functions that only a --patch can give. */
 	rt_texts functions, others, modules;
 	RT_VECTOR(char *) copies;
+	struct rt_type_check types;
 };
 
 static void free_catalogue(struct catalogue *catalogue)
@@ -23,6 +24,7 @@ static void free_catalogue(struct catalogue *catalogue)
 		rt_image_close(*image);
 	RT_VECTOR_EACH (copy, &catalogue->copies)
 		free(*copy);
+	rt_type_check_free(&catalogue->types);
 	rt_vector_free(&catalogue->copies);
 	rt_vector_free(&catalogue->images);
 	rt_map_free(&catalogue->seen_files);
@@ -56,7 +58,7 @@ static struct rt_error *add_module(struct catalogue *catalogue, const struct rt_
 		RT_TRY(rt_image_symbol(*image, *address, &symbol));
 		RT_TRY(RT_VECTOR_PUSH(functions, symbol.name));
 	}
-	return NULL;
+	return rt_type_check_add(&catalogue->types, *image, code->path, true);
 }
 
 static struct rt_error *add_native(struct catalogue *catalogue, const struct rt_target *target,
@@ -158,7 +160,7 @@ struct rt_error *rt_check_patterns(struct rt_chooser *chooser, bool patches_by_d
 		return rt_error_no_memory();
 	struct rt_choice choice;
 	rt_choice_parse(lines, &choice);
-	RT_CLEANUP(free_catalogue) struct catalogue catalogue = {0};
+	RT_CLEANUP(free_catalogue) struct catalogue catalogue = {.types.chooser = chooser};
 	RT_VECTOR_EACH (target, targets) {
 		if (!choice.count)
 			return NULL;
@@ -176,5 +178,5 @@ struct rt_error *rt_check_patterns(struct rt_chooser *chooser, bool patches_by_d
 		is_open |= awaits_library(&catalogue, &choice.patterns[i], tell);
 	for (size_t i = 0; !is_open && i < choice.count; i++)
 		RT_TRY(check(&catalogue, &choice.patterns[i]));
-	return NULL;
+	return rt_type_check_judge(&catalogue.types, tell);
 }

@@ -6,6 +6,7 @@
 #include "trace/definitions.h"
 #include "trace/row_loader.h"
 #include "trace/summary_loader.h"
+#include "trace/values.h"
 #include "trace/window_loader.h"
 
 static struct rt_trace_process *last_process(const struct rt_loader *loader)
@@ -129,6 +130,8 @@ static struct rt_error *on_signature(struct rt_loader *loader, const void *unpac
 	struct rt_trace_function *function = function_by_id(loader, message->function);
 	if (!function || function->typed)
 		return function ? NULL : rt_error_damaged();
+	if (!trace->value_cache)
+		RT_TRY(rt_value_cache_new(&trace->value_cache));
 	RT_TRY(RT_VECTOR_PUSH(&trace->signatures, (struct rt_signature){0}));
 	RT_TRY(rt_signature_read(message, &trace->signatures.items[trace->signatures.count - 1]));
 	function->typed = trace->signatures.count;

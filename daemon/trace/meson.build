@@ -18,6 +18,7 @@ trace_reading = files(
   'signature.c',
   'summary_loader.c',
   'trace.c',
+  'values.c',
   'window_loader.c',
 )
 trace_writing = files(

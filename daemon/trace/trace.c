@@ -8,6 +8,7 @@
 #include "base/order.h"
 #include "trace/definitions.h"
 #include "trace/listing.h"
+#include "trace/values.h"
 
 enum {
 	MOST_OPENING_ATTEMPTS = 20
@@ -164,6 +165,7 @@ void rt_trace_close(struct rt_trace *trace)
 	RT_VECTOR_EACH (signature, &trace->signatures)
 		rt_signature_free(signature);
 	rt_vector_free(&trace->signatures);
+	rt_value_cache_free(trace->value_cache);
 	rt_intern_pool_free(&trace->strings);
 	free(trace);
 }

@@ -193,6 +193,8 @@ struct rt_trace {
 	/* Where callers stood, under --stack. No two are alike. */
 	rt_stack_frames frames;
 	RT_VECTOR(struct rt_signature) signatures;
+	/* See trace/values.h. NULL without signatures. */
+	struct rt_value_cache *value_cache;
 	struct rt_intern_pool strings;
 };
 

@@ -32,8 +32,6 @@ RT_MUST_CHECK struct rt_error *rt_trace_values(const struct rt_trace *trace, uin
 					       uint32_t function, struct rt_call_events events,
 					       const struct rt_call_values **out);
 
-struct rt_value_cache;
-
 /* For a trace's own use. A zeroed pointer can be freed. */
 RT_MUST_CHECK struct rt_error *rt_value_cache_new(struct rt_value_cache **out);
 void rt_value_cache_free(struct rt_value_cache *cache);

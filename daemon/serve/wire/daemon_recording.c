@@ -126,6 +126,8 @@ static struct rt_error *begin(char *const *command, const struct rt_choice_optio
 	request.n_modules = choice->modules.count;
 	request.stacks = (char **)choice->stacks.items;
 	request.n_stacks = choice->stacks.count;
+	request.args = (char **)choice->args.items;
+	request.n_args = choice->args.count;
 	request.patches = (char **)choice->patches.items;
 	request.n_patches = choice->patches.count;
 	Rt__FlightOptions flight = RT__FLIGHT_OPTIONS__INIT;

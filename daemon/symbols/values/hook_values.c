@@ -54,9 +54,10 @@ static struct rt_value_places follow(const struct rt_flow *flow, const struct rt
 static bool run_flow(struct rt_image *image, const struct rt_code *code,
 		     const struct rt_valued_hook *hook, struct rt_flow *flow)
 {
-	if (hook->part == RT_ARGUMENTS) {
+	if (hook->part == RT_ARGUMENTS || hook->is_in_stub) {
 		rt_flow_begin(flow, false);
-		return rt_flow_to_call(flow, code->file, code->start, hook->return_address);
+		return hook->is_in_stub ||
+		       rt_flow_to_call(flow, code->file, code->start, hook->return_address);
 	}
 	struct rt_unwind_step step;
 	rt_flow_begin(flow, rt_image_unwind(image, hook->return_address - 1, &step) &&

@@ -16,6 +16,8 @@ struct rt_valued_hook {
 	uint64_t return_address;
 	/* Those that the hook can read, besides the stack and the frame pointer. */
 	rt_register_set registers;
+	/* It runs at the very entry, or at a return. `return_address` is only in the function. */
+	bool is_in_stub;
 };
 
 /*

@@ -235,6 +235,7 @@ static struct rt_error *open_session(struct child *child, struct rt_chooser **ch
 		.modules = texts_of(begin->modules, begin->n_modules),
 		.budget = begin->budget,
 		.stacks = texts_of(begin->stacks, begin->n_stacks),
+		.args = texts_of(begin->args, begin->n_args),
 		.patches = texts_of(begin->patches, begin->n_patches),
 		.flight = {flight->keep_ns, flight->memory_bytes, flight->hourly_bytes,
 			   texts_of(flight->triggers, flight->n_triggers)},
