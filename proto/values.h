@@ -32,7 +32,7 @@ enum rt_value_kind {
 	RT_VALUE_MANAGED_STRING = 8,
 	/* A managed reference: 1 unless it is null. */
 	RT_VALUE_OBJECT = 9,
-	RT_VALUE_KINDS
+	RT_VALUE_KINDS = 10
 };
 
 enum rt_value_part {

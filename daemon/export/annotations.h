@@ -1,6 +1,7 @@
 /* What Perfetto's and Chrome's timelines say of a slice, beside its name and its times. */
 #pragma once
 
+#include "analyze/value_words.h"
 #include "analyze/words.h"
 #include "export/slices.h"
 
@@ -11,6 +12,19 @@
 
 /* A slice's category is its runtime, and also this if it is an inlined copy. */
 #define RT_INLINED_CATEGORY "inlined"
+
+/* Under --args. */
+#define RT_ARGUMENTS_KEY "arguments"
+#define RT_RESULT_KEY "result"
+
+/* As rt_trace_values(). */
+static inline struct rt_error *rt_slice_values(const struct rt_trace *trace,
+					       const struct rt_slice *slice,
+					       const struct rt_call_values **out)
+{
+	return rt_trace_values(trace, slice->thread, rt_callee_function(slice->callee),
+			       slice->events, out);
+}
 
 enum rt_annotation {
 	RT_ANNOTATION_ORIGIN,

@@ -129,6 +129,37 @@ static struct rt_error *annotate(struct rt_buffer *buffer, const struct rt_slice
 	return NULL;
 }
 
+static void write_value(FILE *out, const struct rt_value *value)
+{
+	if (rt_value_is_literal(value))
+		fputs(rt_value_text(value).text, out);
+	else
+		rt_write_json_string(out, rt_value_text(value).text);
+}
+
+static struct rt_error *add_values(struct timeline *timeline, const struct rt_slice *slice)
+{
+	const struct rt_call_values *values;
+	RT_TRY(rt_slice_values(timeline->trace, slice, &values));
+	if (!values)
+		return NULL;
+	FILE *out = timeline->buffer.out;
+	RT_TRY(rt_buffer_flush(&timeline->buffer));
+	fputs(",\"" RT_ARGUMENTS_KEY "\":{", out);
+	for (size_t i = 0; i < values->parts[RT_ARGUMENTS].count; i++) {
+		fputs(i ? "," : "", out);
+		rt_write_json_string(out, rt_value_name(values, i).text);
+		fputc(':', out);
+		write_value(out, &values->parts[RT_ARGUMENTS].items[i]);
+	}
+	fputc('}', out);
+	RT_VECTOR_EACH (result, &values->parts[RT_RESULT]) {
+		fputs(",\"" RT_RESULT_KEY "\":", out);
+		write_value(out, result);
+	}
+	return NULL;
+}
+
 static struct rt_error *end_slice(void *context, const struct rt_slice *slice)
 {
 	struct timeline *timeline = context;
@@ -142,6 +173,8 @@ static struct rt_error *end_slice(void *context, const struct rt_slice *slice)
 	}
 	if (RT_UNLIKELY(rt_has_annotations(slice)))
 		RT_TRY(annotate(buffer, slice));
+	if (RT_UNLIKELY(timeline->trace->signatures.count))
+		RT_TRY(add_values(timeline, slice));
 	rt_buffer_add_text(buffer, "}}");
 	return rt_buffer_flush_if_full(buffer);
 }

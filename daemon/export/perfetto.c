@@ -102,6 +102,15 @@ static void annotate(struct timeline *timeline, const struct rt_slice *slice)
 	}
 }
 
+static struct rt_error *add_values(struct timeline *timeline, const struct rt_slice *slice)
+{
+	const struct rt_call_values *values;
+	RT_TRY(rt_slice_values(timeline->trace, slice, &values));
+	if (values)
+		rt_perfetto_annotate_values(&timeline->perfetto, values);
+	return NULL;
+}
+
 static struct rt_error *end_slice(void *context, const struct rt_slice *slice)
 {
 	struct timeline *timeline = context;
@@ -115,6 +124,8 @@ static struct rt_error *end_slice(void *context, const struct rt_slice *slice)
 				     rt_slice_corrected_ns(slice));
 	if (RT_UNLIKELY(rt_has_annotations(slice)))
 		annotate(timeline, slice);
+	if (RT_UNLIKELY(timeline->trace->signatures.count))
+		RT_TRY(add_values(timeline, slice));
 	return rt_perfetto_close_event(perfetto);
 }
 

@@ -1,6 +1,9 @@
 #include "export/perfetto_packets.h"
 
+#include <errno.h>
+
 #include "analyze/words.h"
+#include "export/annotations.h"
 
 /* The other fields of Perfetto's schema. */
 enum {
@@ -9,7 +12,11 @@ enum {
 	FLAG_CLEARS_STATE = 1,
 
 	EVENT_NAME = 23,
+	ANNOTATION_TRUTH = 2,
+	ANNOTATION_REAL = 5,
 	ANNOTATION_TEXT = 6,
+	ANNOTATION_NAME = 10,
+	ANNOTATION_ENTRY = 11,
 
 	INTERNED_SOURCES = 4,
 	ENTRY_ID = 1,
@@ -152,4 +159,43 @@ void rt_perfetto_annotate_text(struct rt_perfetto *perfetto, uint64_t name, cons
 	rt_pb_number(&perfetto->buffer, RT_PERFETTO_ANNOTATION_NAME_ID, name);
 	rt_pb_text(&perfetto->buffer, ANNOTATION_TEXT, text);
 	rt_pb_close(&perfetto->buffer, annotation);
+}
+
+/* Queries know 64-bit signed integers and doubles; any other number stays exact as a text. */
+static void add_value(struct rt_buffer *buffer, unsigned field, const char *name,
+		      const struct rt_value *value)
+{
+	const struct rt_value_text made = rt_value_text(value);
+	const enum rt_value_kind kind =
+		rt_value_is_literal(value) ? value->parameter->kind : RT_VALUE_OPAQUE;
+	size_t annotation = rt_pb_open(buffer, field);
+	rt_pb_text(buffer, ANNOTATION_NAME, name);
+	errno = 0;
+	long long integer = strtoll(made.text, NULL, 10);
+	if ((kind == RT_VALUE_SIGNED || kind == RT_VALUE_UNSIGNED) && errno != ERANGE) {
+		rt_pb_number(buffer, RT_PERFETTO_ANNOTATION_INTEGER, (uint64_t)integer);
+	} else if (kind == RT_VALUE_BOOLEAN) {
+		rt_pb_number(buffer, ANNOTATION_TRUTH, value->words[0] != 0);
+	} else if (kind == RT_VALUE_FLOAT && value->parameter->size <= sizeof(double)) {
+		rt_pb_varint(buffer, ANNOTATION_REAL << 3 | RT_PB_FIXED64);
+		rt_buffer_add(buffer, &(double){strtod(made.text, NULL)}, sizeof(double));
+	} else {
+		rt_pb_text(buffer, ANNOTATION_TEXT, made.text);
+	}
+	rt_pb_close(buffer, annotation);
+}
+
+void rt_perfetto_annotate_values(struct rt_perfetto *perfetto, const struct rt_call_values *values)
+{
+	struct rt_buffer *buffer = &perfetto->buffer;
+	RT_VECTOR_EACH (result, &values->parts[RT_RESULT])
+		add_value(buffer, RT_PERFETTO_EVENT_ANNOTATION, RT_RESULT_KEY, result);
+	if (!values->parts[RT_ARGUMENTS].count)
+		return;
+	size_t dictionary = rt_pb_open(buffer, RT_PERFETTO_EVENT_ANNOTATION);
+	rt_pb_text(buffer, ANNOTATION_NAME, RT_ARGUMENTS_KEY);
+	for (size_t i = 0; i < values->parts[RT_ARGUMENTS].count; i++)
+		add_value(buffer, ANNOTATION_ENTRY, rt_value_name(values, i).text,
+			  &values->parts[RT_ARGUMENTS].items[i]);
+	rt_pb_close(buffer, dictionary);
 }

@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "export/protobuf.h"
+#include "trace/values.h"
 
 /* The fields of Perfetto's schema that the inline functions need. */
 enum {
@@ -113,6 +114,9 @@ RT_INLINE void rt_perfetto_annotate(struct rt_perfetto *perfetto, uint64_t name,
 }
 
 void rt_perfetto_annotate_text(struct rt_perfetto *perfetto, uint64_t name, const char *text);
+
+/* Its arguments as a dictionary, and its result. */
+void rt_perfetto_annotate_values(struct rt_perfetto *perfetto, const struct rt_call_values *values);
 
 RT_INLINE struct rt_error *rt_perfetto_close_event(struct rt_perfetto *perfetto)
 {

@@ -8,6 +8,7 @@
 
 enum {
 	RT_PB_VARINT = 0,
+	RT_PB_FIXED64 = 1,
 	RT_PB_DELIMITED = 2,
 };
 

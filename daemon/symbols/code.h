@@ -11,7 +11,8 @@ struct rt_code {
 	const struct rt_elf_file *file;
 	/* With any suffix of a clone or a piece; NULL if no symbol holds the address. */
 	const char *symbol;
-	uint64_t start;
+	uint64_t start, end;
+	bool is_local;
 	bool has_function;
 	Dwarf_Die function;
 };

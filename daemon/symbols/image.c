@@ -209,7 +209,9 @@ struct rt_error *rt_image_code_at(struct rt_image *image, uint64_t address, stru
 	*out = (struct rt_code){.file = &image->file};
 	if (symbol) {
 		out->symbol = image->symbols.entries.items[symbol->value].name;
+		out->is_local = image->symbols.entries.items[symbol->value].is_local;
 		out->start = symbol->start;
+		out->end = symbol->end;
 	}
 	return rt_sources_function(image->sources, address, &out->function, &out->has_function);
 }

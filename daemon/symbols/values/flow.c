@@ -1,19 +1,14 @@
 #include "symbols/values/flow.h"
 
-#include <Zydis/Zydis.h>
 #include <sys/param.h>
+
+#include "symbols/values/instruction.h"
 
 enum {
 	MOST_INSTRUCTIONS = 256,
 	WORD = sizeof(uint64_t),
 	/* Stands for the stack pointer once it has been aligned. It is no register's number. */
 	ALIGNED_STACK = RT_REGISTERS,
-};
-
-struct instruction {
-	ZydisDecodedInstruction decoded;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	uint64_t next;
 };
 
 static const struct rt_value_place unknown;
@@ -25,20 +20,6 @@ void rt_flow_begin(struct rt_flow *flow, bool has_frame_pointer)
 			(has_frame_pointer ? RT_REGISTER_BIT(RT_RBP) : 0);
 	for (unsigned number = 0; number < RT_REGISTERS; number++)
 		flow->registers[number] = rt_in_register(number);
-}
-
-/* RT_REGISTERS for one that is not followed. */
-static unsigned number_of(ZydisRegister name)
-{
-	static const uint8_t general[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
-	if (ZydisRegisterGetClass(name) == ZYDIS_REGCLASS_X87)
-		return RT_ST0;
-	ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, name);
-	if (whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15)
-		return general[whole - ZYDIS_REGISTER_RAX];
-	if (whole >= ZYDIS_REGISTER_ZMM0 && whole <= ZYDIS_REGISTER_ZMM15)
-		return RT_XMM0 + (whole - ZYDIS_REGISTER_ZMM0);
-	return RT_REGISTERS;
 }
 
 static bool is_high_byte(ZydisRegister name)
@@ -83,7 +64,7 @@ static struct rt_value_place address_of(const struct rt_flow *flow,
 	if (ZydisRegisterGetClass(memory->base) != ZYDIS_REGCLASS_GPR64 || memory->index ||
 	    memory->segment == ZYDIS_REGISTER_FS || memory->segment == ZYDIS_REGISTER_GS)
 		return unknown;
-	return moved(flow, flow->registers[number_of(memory->base)], memory->disp.value);
+	return moved(flow, flow->registers[rt_register_number(memory->base)], memory->disp.value);
 }
 
 static bool overlaps(const struct rt_flow_cell *cell, struct rt_value_place address, uint32_t size)
@@ -129,7 +110,7 @@ static struct rt_value_place read_operand(const struct rt_flow *flow,
 		return constant(operand->imm.value.u);
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		return load(flow, address_of(flow, &operand->mem), operand->size / 8);
-	unsigned number = number_of(operand->reg.value);
+	unsigned number = rt_register_number(operand->reg.value);
 	if (number == RT_REGISTERS || is_high_byte(operand->reg.value))
 		return unknown;
 	return narrowed(flow->registers[number], operand->size / 8);
@@ -141,7 +122,7 @@ static bool write_operand(struct rt_flow *flow, const ZydisDecodedOperand *opera
 	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
 		return operand->mem.base == ZYDIS_REGISTER_RIP ||
 		       store(flow, address_of(flow, &operand->mem), operand->size / 8, value);
-	unsigned number = number_of(operand->reg.value);
+	unsigned number = rt_register_number(operand->reg.value);
 	value = is_high_byte(operand->reg.value) ? unknown : narrowed(value, operand->size / 8);
 	if (ZydisRegisterGetClass(operand->reg.value) == ZYDIS_REGCLASS_GPR32)
 		value = zero_extended(value, sizeof(uint32_t));
@@ -150,7 +131,7 @@ static bool write_operand(struct rt_flow *flow, const ZydisDecodedOperand *opera
 	return true;
 }
 
-static bool spoil_results(struct rt_flow *flow, const struct instruction *instruction)
+static bool spoil_results(struct rt_flow *flow, const struct rt_decoded *instruction)
 {
 	if (instruction->decoded.attributes & ZYDIS_ATTRIB_HAS_REP)
 		return false;
@@ -185,7 +166,7 @@ static struct rt_value_place masked(struct rt_value_place value, struct rt_value
 
 /* The value that an instruction gives its first operand, where that can be told. */
 static struct rt_value_place outcome(const struct rt_flow *flow,
-				     const struct instruction *instruction)
+				     const struct rt_decoded *instruction)
 {
 	const ZydisDecodedOperand *first = instruction->operands;
 	const ZydisDecodedOperand *last = first + instruction->decoded.operand_count_visible - 1;
@@ -231,7 +212,7 @@ static struct rt_value_place outcome(const struct rt_flow *flow,
 	}
 }
 
-static bool execute(struct rt_flow *flow, const struct instruction *instruction)
+static bool execute(struct rt_flow *flow, const struct rt_decoded *instruction)
 {
 	struct rt_value_place *stack = &flow->registers[RT_RSP];
 	const ZydisDecodedOperand *first = instruction->operands;
@@ -257,26 +238,11 @@ static bool execute(struct rt_flow *flow, const struct instruction *instruction)
 	}
 }
 
-static bool decode(const struct rt_elf_file *file, uint64_t address, struct instruction *out)
-{
-	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
-	size_t size = sizeof(bytes);
-	while (size && !rt_elf_file_read(file, address, bytes, size))
-		size--;
-	ZydisDecoder decoder;
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	if (!ZYAN_SUCCESS(
-		    ZydisDecoderDecodeFull(&decoder, bytes, size, &out->decoded, out->operands)))
-		return false;
-	out->next = address + out->decoded.length;
-	return true;
-}
-
 /*
  * Whether it sets the flags to "equal" in any run that matters: a check of the stack's canary, or
  * that which skips a variadic function's saving of its vector registers.
  */
-static bool finds_equal(const struct instruction *instruction, bool *has_read_canary)
+static bool finds_equal(const struct rt_decoded *instruction, bool *has_read_canary)
 {
 	const ZydisDecodedOperand *first = instruction->operands;
 	ZydisMnemonic mnemonic = instruction->decoded.mnemonic;
@@ -291,10 +257,11 @@ static bool finds_equal(const struct instruction *instruction, bool *has_read_ca
 
 /* Runs up to a call or a return, and leaves that in `last`. */
 static bool run(struct rt_flow *flow, const struct rt_elf_file *file, uint64_t address,
-		struct instruction *last)
+		struct rt_decoded *last)
 {
 	bool is_equal = false, has_read_canary = false;
-	for (int count = 0; count < MOST_INSTRUCTIONS && decode(file, address, last); count++) {
+	for (int count = 0; count < MOST_INSTRUCTIONS && rt_decode_at(file, address, last);
+	     count++) {
 		ZydisMnemonic mnemonic = last->decoded.mnemonic;
 		if (mnemonic == ZYDIS_MNEMONIC_CALL || mnemonic == ZYDIS_MNEMONIC_RET)
 			return true;
@@ -318,14 +285,14 @@ static bool run(struct rt_flow *flow, const struct rt_elf_file *file, uint64_t a
 bool rt_flow_to_call(struct rt_flow *flow, const struct rt_elf_file *file, uint64_t start,
 		     uint64_t return_address)
 {
-	struct instruction last;
+	struct rt_decoded last;
 	return run(flow, file, start, &last) && last.decoded.mnemonic == ZYDIS_MNEMONIC_CALL &&
 	       last.next == return_address;
 }
 
 bool rt_flow_to_return(struct rt_flow *flow, const struct rt_elf_file *file, uint64_t start)
 {
-	struct instruction last;
+	struct rt_decoded last;
 	return run(flow, file, start, &last) && last.decoded.mnemonic == ZYDIS_MNEMONIC_RET;
 }
 

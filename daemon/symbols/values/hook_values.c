@@ -81,7 +81,7 @@ struct rt_error *rt_values_locate(struct rt_image *image, const struct rt_valued
 		return NULL;
 
 	struct rt_prototype_places origins;
-	rt_prototype_locate(&code.function, code.start, code.symbol, &origins);
+	rt_prototype_locate(image, &code, &origins);
 	for (size_t i = 0; i < MIN(parameters->count, RT_MAX_VALUES); i++)
 		out[i] = follow(&flow, hook, &parameters->items[i],
 				hook->part == RT_ARGUMENTS ? &origins.arguments[i]

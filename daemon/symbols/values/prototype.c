@@ -5,6 +5,7 @@
 
 #include "symbols/values/convention.h"
 #include "symbols/values/types.h"
+#include "symbols/values/uses.h"
 
 enum {
 	MOST_ORIGINS = 8
@@ -125,6 +126,24 @@ static struct testimony read_expression(const Dwarf_Op *ops, size_t count, bool 
 	return (struct testimony){!is_based && count == 1 ? IN_REGISTER : FROM_REGISTER, number};
 }
 
+/* For a list that begins late: where it says that the value is what a register had at the entry. */
+static struct testimony recall(Dwarf_Attribute *location)
+{
+	Dwarf_Addr base, start, end;
+	Dwarf_Op *ops;
+	size_t count;
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_getlocations(location, at, &base, &start, &end, &ops, &count)) > 0;) {
+		Dwarf_Attribute inner;
+		if (count == 2 && ops[1].atom == DW_OP_stack_value &&
+		    (ops->atom == DW_OP_entry_value || ops->atom == DW_OP_GNU_entry_value) &&
+		    !dwarf_getlocation_attr(location, ops, &inner) &&
+		    !dwarf_getlocation(&inner, &ops, &count) && count == 1)
+			return read_expression(ops, count, false);
+	}
+	return (struct testimony){.says = LATER};
+}
+
 /* By its first location: a later one at the same address follows an assignment. */
 static struct testimony hear(Dwarf_Die *parameter, uint64_t entry, bool is_gcc)
 {
@@ -137,7 +156,7 @@ static struct testimony hear(Dwarf_Die *parameter, uint64_t entry, bool is_gcc)
 	if (dwarf_getlocations(&location, 0, &base, &start, &end, &ops, &count) <= 0 || !count)
 		return (struct testimony){0};
 	struct testimony first = read_expression(ops, count, is_gcc);
-	return start <= entry || first.says == IN_FRAME ? first : (struct testimony){.says = LATER};
+	return start <= entry || first.says == IN_FRAME ? first : recall(&location);
 }
 
 struct suspect {
@@ -149,7 +168,9 @@ struct suspect {
 };
 
 struct inquest {
-	bool is_gcc, is_external, keeps_convention;
+	struct rt_image *image;
+	const struct rt_code *code;
+	bool is_gcc, keeps_convention;
 	size_t count;
 	struct suspect suspects[RT_MAX_VALUES];
 };
@@ -242,7 +263,7 @@ static bool registers_are_in_order(const struct inquest *inquest)
 
 /*
  * gcc keeps to the ABI in all but its clones. clang lets callers pass nothing for an argument that
- * is not used, and changes a static function without saying so: it needs testimony.
+ * is not used, and changes a static function without saying so: it needs evidence.
  */
 static void judge(const struct inquest *inquest, struct rt_value_places *out)
 {
@@ -250,11 +271,13 @@ static void judge(const struct inquest *inquest, struct rt_value_places *out)
 	for (size_t i = 0; i < inquest->count; i++) {
 		const struct suspect *suspect = &inquest->suspects[i];
 		bool is_located = is_confirmed(suspect) || suspect->testimony.says == IN_FRAME;
-		has_shifted |= !is_located && !inquest->is_gcc && !inquest->is_external;
+		has_shifted |= !is_located && !inquest->is_gcc && inquest->code->is_local;
 		if (suspect->is_promoted)
 			continue;
 		if (inquest->keeps_convention && suspect->expected.halves[0].form &&
-		    (inquest->is_gcc || (is_located && !has_shifted)))
+		    (inquest->is_gcc ||
+		     (!has_shifted && (is_located || rt_code_reads(inquest->image, inquest->code,
+								   suspect->expected.halves[0])))))
 			out[i] = suspect->expected;
 		else if (suspect->testimony.says == IN_REGISTER && are_in_order &&
 			 (!inquest->keeps_convention || !suspect->expected.halves[0].form ||
@@ -263,13 +286,14 @@ static void judge(const struct inquest *inquest, struct rt_value_places *out)
 	}
 }
 
-void rt_prototype_locate(Dwarf_Die *function, uint64_t entry, const char *symbol,
+void rt_prototype_locate(struct rt_image *image, struct rt_code *code,
 			 struct rt_prototype_places *out)
 {
 	*out = (struct rt_prototype_places){0};
+	Dwarf_Die *function = &code->function;
 	Dwarf_Die origin = origin_of(function), unit;
 	/* A part that was split off begins after the function has, and need not give its result. */
-	if (strstr(symbol, ".part") || !dwarf_diecu(&origin, &unit, NULL, NULL))
+	if (strstr(code->symbol, ".part") || !dwarf_diecu(&origin, &unit, NULL, NULL))
 		return;
 	Dwarf_Die own_unit;
 	Dwarf_Attribute attribute;
@@ -280,12 +304,13 @@ void rt_prototype_locate(Dwarf_Die *function, uint64_t entry, const char *symbol
 	int language = dwarf_srclang(dwarf_hasattr(&unit, DW_AT_language) ? &unit : &own_unit);
 	struct inquest inquest = {
 		.is_gcc = producer && !strncmp(producer, "GNU ", strlen("GNU ")),
-		.is_external = rt_die_flag(function, DW_AT_external),
-		.keeps_convention = is_c_or_cxx(language, &is_c) && !is_clone(symbol) &&
+		.image = image,
+		.code = code,
+		.keeps_convention = is_c_or_cxx(language, &is_c) && !is_clone(code->symbol) &&
 				    rt_die_number(function, DW_AT_calling_convention,
 						  DW_CC_normal) == DW_CC_normal,
 	};
-	struct rt_value_places result = gather(&inquest, function, entry, is_c);
+	struct rt_value_places result = gather(&inquest, function, code->start, is_c);
 	for (size_t i = 0; inquest.is_gcc && i < inquest.count; i++)
 		inquest.keeps_convention &= !is_contradicted(&inquest.suspects[i]);
 	judge(&inquest, out->arguments);

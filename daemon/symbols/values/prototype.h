@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "symbols/code.h"
 #include "symbols/values/place.h"
 #include "trace/signature.h"
 
@@ -21,6 +22,6 @@ struct rt_prototype_places {
 	struct rt_value_places arguments[RT_MAX_VALUES], result;
 };
 
-/* `symbol` is that of the code at `entry`, with any suffix that marks a clone. */
-void rt_prototype_locate(Dwarf_Die *function, uint64_t entry, const char *symbol,
+/* `code` has a symbol and a function. */
+void rt_prototype_locate(struct rt_image *image, struct rt_code *code,
 			 struct rt_prototype_places *out);
