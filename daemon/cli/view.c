@@ -89,7 +89,8 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	const struct settings *settings = own;
 	RT_CLEANUP(rt_view_data_free)
 	struct rt_view_data data = {.selection = selection,
-				    .trace_name = settings->trace_name ?: selection->trace->path};
+				    .trace_name = settings->trace_name ?: selection->trace->path,
+				    .source = settings->reading.host};
 	RT_TRY(rt_view_data_gather(&data, settings->most_calls, settings->most_paths));
 	RT_TRY(catch_warnings(&data));
 	warn_of_left_out(&data);

@@ -337,6 +337,7 @@ struct rt_error *rt_view_data_write(FILE *out, void *context)
 	struct rt_json json = {.out = out};
 	rt_json_open(&json, NULL, '{');
 	rt_json_string(&json, "trace", data->trace_name);
+	rt_json_string(&json, "source", data->source);
 	COLUMN(&json, "command", word, &trace->command, rt_json_string, *word);
 	rt_json_string(&json, "host", trace->host);
 	rt_json_count(&json, "start_unix_ns", trace->start_unix_ns);

@@ -12,6 +12,8 @@ struct rt_view_data {
 	struct rt_selection *selection;
 	/* What to call the trace in a command. */
 	const char *trace_name;
+	/* The --host that it came from, or NULL. */
+	const char *source;
 	/* The lines that the text commands print on stderr. It is freed with the rest. */
 	char *notes;
 

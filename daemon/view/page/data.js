@@ -82,6 +82,7 @@
  *
  * @typedef {object} Data
  * @property {string} trace
+ * @property {string | null} source The --host that it came from.
  * @property {string[]} command
  * @property {string} host
  * @property {number} start_unix_ns

@@ -17,7 +17,7 @@ import { Viewport } from "view/viewport.js";
  * @param {Data} data
  * @param {Viewport} viewport
  */
-function leftOut({ calls, filter, trace }, viewport) {
+function leftOut({ calls, filter, trace, source }, viewport) {
 	if (!calls.left_out) return [];
 	const all = counted(calls.left_out + calls.callee.length, "call");
 	const said =
@@ -31,6 +31,7 @@ function leftOut({ calls, filter, trace }, viewport) {
 		"ringtrace",
 		"view",
 		path,
+		...(source ? ["--host", source] : []),
 		...filterOptions({ ...filter, ...range }),
 		"-o",
 		"part.trace.html",

@@ -56,8 +56,15 @@ export class Viewport {
 
 	/** @param {Band} band */
 	#reachesRange({ lane: { spans } }) {
-		const { start, end, rows } = spans;
-		return rows.length > 1 && start[rows[0]] <= this.until && end[rows[1] - 1] >= this.from;
+		const { start, end, rows, parent } = spans;
+		// A call lies within its caller, but a process can outlive its parent.
+		const outer = parent ? rows.slice(0, 2) : rows;
+		return outer.some(
+			(first, row) =>
+				row + 1 < outer.length &&
+				start[first] <= this.until &&
+				end[outer[row + 1] - 1] >= this.from,
+		);
 	}
 
 	/** The first lane on screen stays where it is, or the next takes its place. */

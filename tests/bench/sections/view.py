@@ -17,6 +17,7 @@ SIZE = Target("under", 20, " MB")
 GROWTH = Target("at most", 11, "x")
 PEAK = Target("under", 256, " MB")
 VIEW: Command = [RINGTRACE, "view", "trace", "-o", "page.html"]
+TIMER = CHECKOUT / "tests/browser/time_view.js"
 AWKWARD = {
     "5,000 threads": Workload("threads", SHAPES, 5_000, False, ("threads",)),
     "100,000 functions": Workload("functions", SHAPES, 100_000, False, ("functions",)),
@@ -40,7 +41,7 @@ def page_row(title: str, workload: Workload, scale: float, rounds: int) -> list[
         writes = [run(VIEW, directory) for _ in range(rounds)]
         peak = peak_memory(VIEW, directory) / 1e6
         page = directory / "page.html"
-        draws = [run(["node", CHECKOUT / "tests/browser/time_view.js", page]) for _ in range(rounds)]
+        draws = [run(["node", TIMER, page]) for _ in range(rounds)]
         judged = [
             SECONDS.judge([write.wall for write in writes]),
             SIZE.judge([page.stat().st_size / 1e6]),
