@@ -65,7 +65,7 @@ struct rt_error *rt_flight_open(struct rt_process_state *process, uint64_t start
 		return rt_error_no_memory();
 	*flight = (struct rt_flight){
 		.plan = plan,
-		.reasons = {plan, measure_ticks_per_ns(process), start_ticks},
+		.reasons = {plan, measure_ticks_per_ns(process), .start_ticks = start_ticks},
 		.saver.writer = process->writer,
 	};
 	rt_history_init(&flight->history, process->is_fast, &plan->held_bytes);

@@ -136,7 +136,8 @@ static const struct key {
 	{"max_processes", parse_count, FIELD(max_processes), "4096",
 	 "The processes that one user may have traced at once."},
 	{"max_mapped", parse_size, FIELD(max_mapped_bytes), "64G",
-	 "The sum of --ring-size over one user's processes that have calls to record."},
+	 "The sum of --ring-size over one user's processes that have calls to record, and of "
+	 "--flight-memory."},
 	{"client_timeout", parse_period, FIELD(client_timeout_ns), "30s",
 	 "How long a client may take to send a request, or to read more of an answer."},
 	{"grace", parse_period, FIELD(grace_ns), "60s",

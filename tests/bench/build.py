@@ -6,7 +6,18 @@ from pathlib import Path
 
 from places import BUILD, CHECKOUT, PROGRAMS, RINGTRACE
 from process import run
-from workloads import DUKTAPE, EMPTY, IDLE, ORDERS, PACED, SHAPES, TICKER, WORKLOADS, Program
+from workloads import (
+    DUKTAPE,
+    EMPTY,
+    IDLE,
+    ORDERS,
+    PACED,
+    PLANTED_SERVICE,
+    SHAPES,
+    TICKER,
+    WORKLOADS,
+    Program,
+)
 
 RULES = """\
 rule compile
@@ -89,6 +100,7 @@ def build_all() -> None:
     plan.add_program(IDLE, HOOKS)
     plan.add_program(PACED, HOOKS)
     plan.add_program(SHAPES, HOOKS)
+    plan.add_program(PLANTED_SERVICE, HOOKS)
     plan.add_program(TICKER, HOOKS)
     for workload in WORKLOADS:
         for flavor in (HOOKS, PENTER, XRAY, XRAY_COUNTING):

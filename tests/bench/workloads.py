@@ -49,4 +49,5 @@ ORDERS = Workload("orders", Program("orders", ("tests/bench/programs/orders.cpp"
 IDLE = Program("idle", ("tests/bench/programs/idle.c",))
 TICKER = Program("ticker", ("tests/bench/programs/ticker.c",))
 SHAPES = Program("shapes", ("tests/bench/programs/shapes.c",))
+PLANTED_SERVICE = Program("planted_service", ("tests/bench/programs/planted_service.c",))
 PACED = Program("paced", ("tests/bench/programs/paced.c",))
