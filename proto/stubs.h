@@ -21,16 +21,16 @@ struct rt_stub_area {
 
 /* A state from RT_STUB_SKIPPED up is a reason, and an index into the table's texts. */
 enum rt_stub_state {
-	RT_STUB_UNCHOSEN,
-	RT_STUB_PATCHED,
+	RT_STUB_UNCHOSEN = 0,
+	RT_STUB_PATCHED = 1,
 	/* The budget has muted it. The collector sets this, and a guardian then sets the next. */
-	RT_STUB_MUTED,
-	RT_STUB_UNPATCHED,
-	RT_STUB_SKIPPED,
+	RT_STUB_MUTED = 2,
+	RT_STUB_UNPATCHED = 3,
+	RT_STUB_SKIPPED = 4,
 	/* The process does not have the file's bytes there. */
 	RT_STUB_DIFFERS = RT_STUB_SKIPPED,
-	RT_STUB_AGENT_NEEDS_IT,
-	RT_STUB_UNSAFE,
+	RT_STUB_AGENT_NEEDS_IT = 5,
+	RT_STUB_UNSAFE = 6,
 	RT_STUB_STATES = 32
 };
 

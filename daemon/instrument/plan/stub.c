@@ -8,6 +8,7 @@ enum {
 	OPCODE_SHORT_BRANCH = 0x70,
 	OPCODE_ESCAPE = 0x0f,
 	OPCODE_BRANCH = 0x80,
+	OPCODE_BREAKPOINT = 0xcc,
 	HOOK_CALL_SIZE = 6,
 	/* The most that one step adds to any array of the plan. */
 	MAX_GROWTH = 64,
@@ -110,6 +111,9 @@ static void put_exit(struct writer *writer, const struct rt_step *step, const ui
 		put_jump_to_module(writer, target);
 	else
 		put_copy(writer, instruction, bytes, target);
+	/* A hook finds its site at once only if no other like it is within 8 bytes. */
+	if (instruction->size == 1)
+		put_byte(writer, OPCODE_BREAKPOINT);
 }
 
 static struct rt_error *make_room(struct rt_plan *plan)
