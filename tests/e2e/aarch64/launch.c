@@ -146,3 +146,14 @@ Test(aarch64, sigkill_keeps_the_last_call)
 {
 	expect_same_trees("ends.c", RT_ARGV("sudden kill"));
 }
+
+Test(aarch64, untimed_calls_keep_their_place)
+{
+	const char *trace = rt_record_emulated(RT_ARGV("--fast", "--ring-size", "64K"),
+					       RT_ARGV(program("tiny.cpp"), "nests"))
+				    .trace;
+	const char *twin = rt_compile(&rt_twins->x86_64, "tiny.cpp", NULL);
+	RT_EXPECT_TEXT(rt_merged_paths(trace),
+		       rt_merged_paths(rt_record(NULL, RT_ARGV(twin, "nests")).trace));
+	cr_expect_gt(rt_test_json_number(rt_ask("info", trace, NULL), "untimed_events"), 0);
+}

@@ -103,6 +103,7 @@ static void expect_timed(const char *trace, const char *function)
 Test(fast, a_function_that_the_user_names_stays_timed)
 {
 	expect_timed(record_nests(RT_ARGV("--only", "*", "--only", "leaf"), "descend"), "leaf");
+	expect_timed(record_nests(RT_ARGV("--args", "bra*"), "leaf"), "branch");
 	expect_timed(record_nests(RT_ARGV("--when", "nests>1ms", "--when", "le*>1h"), "descend"),
 		     "leaf");
 	expect_timed(rt_record_untimed(RT_ARGV("--stack", "may_r*"),
