@@ -48,7 +48,7 @@ struct work {
 static uint64_t session;
 static uint32_t recording;
 static pthread_key_t work_key;
-static bool has_work_key;
+static _Atomic bool has_work_key;
 
 static void free_work(void *work)
 {
@@ -124,39 +124,29 @@ static struct work *own_work(void)
 }
 
 /* The runtime calls it on the thread that compiles, as each thing happens. */
-rt_hresult rt_on_runtime_event(void *self, uintptr_t provider, uint32_t id, uint32_t version,
-			       uint32_t metadata_size, const uint8_t *metadata, uint32_t size,
-			       const uint8_t *payload)
+void rt_jit_hear(uint32_t id, const uint8_t *payload, uint32_t size)
 {
-	(void)self, (void)provider, (void)version, (void)metadata_size, (void)metadata;
-	if (recording != rt_managed_recording() || rt_managed_has_ended())
-		return RT_S_OK;
+	if (!has_work_key || recording != rt_managed_recording() || rt_managed_has_ended())
+		return;
 	struct work *work = own_work();
 	if (!work)
-		return RT_S_OK;
+		return;
 	if (id == JITTING_STARTED && size >= sizeof(struct started_event))
 		begin(work, (const struct started_event *)payload);
 	else if ((id == INLINING_SUCCEEDED || id == INLINING_FAILED) && work->depth)
 		add_decision(work, id == INLINING_SUCCEEDED, payload, size);
 	else if (id == METHOD_LOADED && size >= sizeof(struct rt_method_loaded))
 		end(work, (const struct rt_method_loaded *)payload, size);
-	return RT_S_OK;
 }
 
 void rt_jit_watch(void)
 {
-	static const struct rt_event_provider provider = {
-		.name = u"Microsoft-Windows-DotNETRuntime",
-		.keywords = KEYWORD_JIT | KEYWORD_JIT_TRACING,
-		.level = LEVEL_VERBOSE,
-	};
 	if (!rt_patterns_watch_jit())
 		return;
 	recording = rt_managed_recording();
 	has_work_key = has_work_key || pthread_key_create(&work_key, free_work) == 0;
-	if (has_work_key && rt_runtime_monitor_events(true) &&
-	    RT_CALL(rt_runtime, EventPipeStartSession, 1, &provider, false, &session) >= 0 &&
-	    session)
+	if (has_work_key &&
+	    rt_runtime_start_events(KEYWORD_JIT | KEYWORD_JIT_TRACING, LEVEL_VERBOSE, &session))
 		rt_managed_journal(NULL, 0);
 	else
 		rt_managed_remark(
@@ -168,9 +158,5 @@ void rt_jit_watch(void)
 
 void rt_jit_stop_watching(void)
 {
-	if (!session)
-		return;
-	RT_CALL(rt_runtime, EventPipeStopSession, session);
-	session = 0;
-	rt_runtime_monitor_events(false);
+	rt_runtime_stop_events(&session);
 }

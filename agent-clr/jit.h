@@ -9,6 +9,5 @@ void rt_jit_watch(void);
 /* Waits for the callbacks that are under way. Does nothing if it is not watching. */
 void rt_jit_stop_watching(void);
 
-rt_hresult rt_on_runtime_event(void *self, uintptr_t provider, uint32_t id, uint32_t version,
-			       uint32_t metadata_size, const uint8_t *metadata, uint32_t size,
-			       const uint8_t *payload);
+/* Any event of the runtime's provider. */
+void rt_jit_hear(uint32_t id, const uint8_t *payload, uint32_t size);

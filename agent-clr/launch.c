@@ -6,6 +6,7 @@
 #include "agent-clr/inliners.h"
 #include "agent-clr/jit.h"
 #include "agent-clr/patterns.h"
+#include "agent-clr/pauses.h"
 #include "agent-clr/rewrite.h"
 #include "agent-clr/runtime.h"
 #include "agent-clr/tokens.h"
@@ -43,6 +44,7 @@ rt_hresult rt_on_initialize(void *self, struct rt_unknown *info)
 	rt_managed_enlarge_stacks(info->slots->QueryInterface);
 	rt_runtime_monitor(RT_MONITOR_MODULE_LOADS | RT_ENABLE_STACK_SNAPSHOT);
 	rt_jit_watch();
+	rt_pauses_watch(0);
 	return RT_S_OK;
 }
 
@@ -54,6 +56,7 @@ bool rt_launch_is_recorded(void)
 void rt_launch_end(void)
 {
 	rt_jit_stop_watching();
+	rt_pauses_stop_watching();
 	pthread_rwlock_wrlock(&lock);
 	/* Nobody has watched for unloading, so what the table holds may be gone. */
 	if (is_launched && !rt_choice_remains()) {

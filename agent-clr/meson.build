@@ -26,6 +26,7 @@ agent_clr = shared_library(
     'method_values.c',
     'origin.c',
     'patterns.c',
+    'pauses.c',
     'places.c',
     'probes.c',
     'profiler.c',

@@ -5,6 +5,7 @@
 #include "agent-clr/exceptions.h"
 #include "agent-clr/jit.h"
 #include "agent-clr/launch.h"
+#include "agent-clr/pauses.h"
 #include "agent-clr/runtime.h"
 #include "agent-clr/session.h"
 
@@ -22,8 +23,11 @@ enum {
 	MODULE_LOAD_FINISHED = 14,
 	MODULE_UNLOAD_STARTED = 15,
 	JIT_COMPILATION_STARTED = 23,
+	JIT_COMPILATION_FINISHED = 24,
 	JIT_CACHED_FUNCTION_SEARCH_STARTED = 25,
 	JIT_INLINING = 28,
+	RUNTIME_THREAD_SUSPENDED = 47,
+	RUNTIME_THREAD_RESUMED = 48,
 	EXCEPTION_THROWN = 54,
 	EXCEPTION_SEARCH_FILTER_ENTER = 57,
 	EXCEPTION_SEARCH_FILTER_LEAVE = 58,
@@ -34,8 +38,12 @@ enum {
 	EXCEPTION_CATCHER_ENTER = 66,
 	INITIALIZE_FOR_ATTACH = 80,
 	PROFILER_ATTACH_COMPLETE = 81,
+	REJIT_COMPILATION_STARTED = 83,
 	GET_REJIT_PARAMETERS = 84,
+	REJIT_COMPILATION_FINISHED = 85,
 	REJIT_ERROR = 86,
+	DYNAMIC_COMPILATION_STARTED = 92,
+	DYNAMIC_COMPILATION_FINISHED = 93,
 	EVENT_PIPE_EVENT_DELIVERED = 95,
 	CALLBACK_COUNT = 97,
 };
@@ -82,6 +90,22 @@ static rt_hresult query_profiler(void *self, const struct rt_guid *iid, void **o
 	return RT_E_NOINTERFACE;
 }
 
+static rt_hresult on_compiling(void *self, rt_function_id function)
+{
+	rt_on_jit_begun(self, function);
+	return rt_on_compiling(self, function);
+}
+
+static rt_hresult on_runtime_event(void *self, uintptr_t provider, uint32_t id, uint32_t version,
+				   uint32_t metadata_size, const uint8_t *metadata, uint32_t size,
+				   const uint8_t *payload)
+{
+	(void)self, (void)provider, (void)version, (void)metadata_size, (void)metadata;
+	rt_pauses_hear(id, payload, size);
+	rt_jit_hear(id, payload, size);
+	return RT_S_OK;
+}
+
 static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid *iid, void **out)
 {
 	(void)self;
@@ -94,7 +118,14 @@ static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid 
 		[SHUTDOWN] = rt_on_shutdown,
 		[MODULE_LOAD_FINISHED] = rt_on_module_loaded,
 		[MODULE_UNLOAD_STARTED] = rt_on_module_unloading,
-		[JIT_COMPILATION_STARTED] = rt_on_compiling,
+		[JIT_COMPILATION_STARTED] = on_compiling,
+		[JIT_COMPILATION_FINISHED] = rt_on_jit_ended,
+		[REJIT_COMPILATION_STARTED] = rt_on_jit_begun,
+		[REJIT_COMPILATION_FINISHED] = rt_on_jit_ended,
+		[DYNAMIC_COMPILATION_STARTED] = rt_on_jit_begun,
+		[DYNAMIC_COMPILATION_FINISHED] = rt_on_jit_ended,
+		[RUNTIME_THREAD_SUSPENDED] = rt_on_thread_stopped,
+		[RUNTIME_THREAD_RESUMED] = rt_on_thread_resumed,
 		[JIT_CACHED_FUNCTION_SEARCH_STARTED] = rt_on_precompiled_found,
 		[JIT_INLINING] = rt_on_inlining,
 		[EXCEPTION_THROWN] = rt_on_exception_thrown,
@@ -109,7 +140,7 @@ static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid 
 		[PROFILER_ATTACH_COMPLETE] = rt_on_attach_complete,
 		[GET_REJIT_PARAMETERS] = rt_on_recompiling,
 		[REJIT_ERROR] = rt_on_recompile_error,
-		[EVENT_PIPE_EVENT_DELIVERED] = rt_on_runtime_event,
+		[EVENT_PIPE_EVENT_DELIVERED] = on_runtime_event,
 	};
 	static void *profiler = slots;
 	for (size_t i = 0; i < CALLBACK_COUNT; i++) {

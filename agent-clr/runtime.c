@@ -54,13 +54,40 @@ bool rt_runtime_monitor_only(uint32_t events)
 	return is_set;
 }
 
-bool rt_runtime_monitor_events(bool is_wanted)
+static bool count_session(int change)
 {
+	static int sessions;
 	pthread_mutex_lock(&monitor_lock);
-	monitored_high = is_wanted ? HIGH_MONITOR_EVENT_PIPE : 0;
+	sessions += change;
+	monitored_high = sessions ? HIGH_MONITOR_EVENT_PIPE : 0;
 	bool is_set = RT_CALL(rt_runtime, SetEventMask2, monitored, monitored_high) >= 0;
 	pthread_mutex_unlock(&monitor_lock);
 	return is_set;
+}
+
+bool rt_runtime_start_events(uint64_t keywords, uint32_t level, uint64_t *session)
+{
+	const struct rt_event_provider provider = {
+		.name = u"Microsoft-Windows-DotNETRuntime",
+		.keywords = keywords,
+		.level = level,
+	};
+	if (count_session(1) &&
+	    RT_CALL(rt_runtime, EventPipeStartSession, 1, &provider, false, session) >= 0 &&
+	    *session)
+		return true;
+	*session = 0;
+	count_session(-1);
+	return false;
+}
+
+void rt_runtime_stop_events(uint64_t *session)
+{
+	if (!*session)
+		return;
+	RT_CALL(rt_runtime, EventPipeStopSession, *session);
+	*session = 0;
+	count_session(-1);
 }
 
 bool rt_runtime_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)

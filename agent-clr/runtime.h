@@ -17,8 +17,11 @@ void rt_runtime_monitor(uint32_t events);
 /* Replaces them. False if the runtime refuses. */
 bool rt_runtime_monitor_only(uint32_t events);
 
-/* Whether it delivers the events of our EventPipe session. False if the runtime refuses. */
-bool rt_runtime_monitor_events(bool is_wanted);
+/* Has it deliver some of its own events, on the threads that cause them. False if it refuses. */
+bool rt_runtime_start_events(uint64_t keywords, uint32_t level, uint64_t *session);
+
+/* Waits for the callbacks that are under way. Does nothing for the session 0, and makes it that. */
+void rt_runtime_stop_events(uint64_t *session);
 
 /* Starts a thread to which none of the program's signals go. */
 bool rt_runtime_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -8,6 +8,7 @@
 #include "agent-clr/jit.h"
 #include "agent-clr/launch.h"
 #include "agent-clr/patterns.h"
+#include "agent-clr/pauses.h"
 #include "agent-clr/probes.h"
 #include "agent-clr/rewrite.h"
 #include "agent-clr/runtime.h"
@@ -140,6 +141,7 @@ static int open_session(const char *choice)
 	EACH_ASSEMBLY(assembly)
 	queue_assembly(assembly);
 	rt_jit_watch();
+	rt_pauses_watch(RT_MONITOR_JIT_COMPILATION);
 	return rt_versions_request();
 }
 
@@ -189,6 +191,7 @@ void rt_session_close(void)
 	is_open = false;
 	if (!is_shut_down) {
 		rt_jit_stop_watching();
+		rt_pauses_stop_watching();
 		rt_versions_revert();
 		rt_runtime_monitor_only(idle_events);
 	}

@@ -12,6 +12,7 @@
 #include "agent-native/peeking.h"
 #include "agent-native/remarks.h"
 #include "agent-native/ring_memory.h"
+#include "agent-native/service_switches.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
 #include "agent-native/stubs.h"
@@ -180,6 +181,8 @@ static bool start(struct rt_process *process)
 {
 	const bool is_forked = rt_agent.ring_id;
 	bool records = rt_settings_read() && hand_over_ring(process);
+	if (records && !is_forked)
+		rt_service_send_switches();
 	if (records && is_forked)
 		rt_stubs_inherit();
 	rt_agent.fast_index = records && rt_settings.cycle_counter && !rt_settings.takes_stacks

@@ -12,12 +12,19 @@ static const struct {
 	const char *prefix;
 	uint64_t *value;
 } keys[] = {
-	{"ticket=", &rt_settings.ticket},	 {"uid=", &rt_settings.collector_uid},
-	{"ring=", &rt_settings.ring_bytes},	 {"wait=", &rt_settings.waits},
-	{"cycles=", &rt_settings.cycle_counter}, {"stacks=", &rt_settings.takes_stacks},
-	{"values=", &rt_settings.takes_values},	 {"vetted=", &rt_settings.vetted_filters},
-	{"patches=", &rt_settings.patches},	 {"launcher=", &rt_settings.launcher},
-	{"device=", &rt_settings.named_device},	 {"inode=", &rt_settings.named_inode},
+	{"no_waits=", &rt_settings.no_waits},
+	{"ticket=", &rt_settings.ticket},
+	{"uid=", &rt_settings.collector_uid},
+	{"ring=", &rt_settings.ring_bytes},
+	{"wait=", &rt_settings.waits},
+	{"cycles=", &rt_settings.cycle_counter},
+	{"stacks=", &rt_settings.takes_stacks},
+	{"values=", &rt_settings.takes_values},
+	{"vetted=", &rt_settings.vetted_filters},
+	{"patches=", &rt_settings.patches},
+	{"launcher=", &rt_settings.launcher},
+	{"device=", &rt_settings.named_device},
+	{"inode=", &rt_settings.named_inode},
 };
 
 static void read_setting(const char *text)

@@ -10,7 +10,7 @@ struct rt_settings {
 	struct sockaddr_un address;
 	socklen_t address_length;
 	uint64_t ticket, collector_uid, ring_bytes, waits, cycle_counter, takes_stacks;
-	uint64_t takes_values, vetted_filters;
+	uint64_t takes_values, vetted_filters, no_waits;
 	uint64_t patches, launcher, named_device, named_inode;
 	bool is_attached;
 };

@@ -29,8 +29,11 @@
  *   patches 1: ask the collector, for each module, whether to patch it
  *   launcher  a PID. Its child asks so for its executable, unless it has hooks or is .NET
  *   device, inode  and so does any other process that runs this file
+ *   no_waits  1: the runtime's pauses are not wanted
+ *   switches  1: send the events of proto/switches.h, and make this 0 for later programs
  */
 #define RT_SETTINGS_VARIABLE "RINGTRACE_SETTINGS"
+#define RT_SWITCHES_SETTING "switches"
 /* Written over its first letter by an agent whose successors must not even try. */
 #define RT_SETTINGS_WITHDRAWN '!'
 
@@ -73,6 +76,8 @@ enum rt_greeting_type {
 	RT_GREETING_LAUNCHER = 3,
 	/* The descriptor is a module's file, and this one gets an answer: see proto/stubs.h. */
 	RT_GREETING_PATCH = 4,
+	/* The descriptor is a perf event: see proto/switches.h. */
+	RT_GREETING_SWITCHES = 5,
 };
 
 /* The fields up to `ticket` stay where they are in every version. */

@@ -262,6 +262,8 @@ struct rt_ring_header {
 	/* Raised by each forked child as it begins, so that one that cannot greet is still counted.
 	 */
 	_Atomic uint32_t forked_children;
+	/* See proto/pauses.h. */
+	struct rt_ring_journal pauses;
 };
 
 enum rt_thread_state {

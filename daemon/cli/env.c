@@ -11,7 +11,7 @@
 
 struct settings {
 	uint64_t ring_bytes;
-	bool json;
+	bool json, no_waits;
 	struct rt_choice_options choice;
 };
 
@@ -22,6 +22,7 @@ static const struct rt_option options[] = {
 	 "patch these modules, or add these assemblies; may repeat", NULL},
 	{"patch", 0, RT_OPTION_TEXTS, offsetof(struct settings, choice.patches), "GLOB",
 	 "patch and record these native functions; may repeat", NULL},
+	RT_NO_WAITS_OPTION(offsetof(struct settings, no_waits)),
 	{"json", 0, RT_OPTION_FLAG, offsetof(struct settings, json), NULL, "print one JSON object",
 	 NULL},
 	{0},
@@ -86,6 +87,7 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	struct rt_agent_settings agent;
 	RT_TRY(rt_recording_prepare(
 		&(struct rt_recording_settings){.ring_bytes = settings->ring_bytes,
+						.no_waits = settings->no_waits,
 						.choice = settings->choice},
 		&chooser, &agent));
 	agent.socket_name = socket_name;

@@ -61,6 +61,7 @@ const struct rt_option rt_tuning_options[] = {
 	 "the most that --when saves in an hour; 512M if not given", NULL},
 	{"clock", 0, RT_OPTION_CHOICE, offsetof(struct rt_recording_settings, clock),
 	 "auto|cycles|monotonic", "auto reads the cycle counter where the kernel does", "auto"},
+	RT_NO_WAITS_OPTION(offsetof(struct rt_recording_settings, no_waits)),
 	{"segment-size", 0, RT_OPTION_SIZE, offsetof(struct rt_recording_settings, segment_bytes),
 	 "SIZE", "start a process's next file after this much", "1G"},
 	{0},
@@ -129,6 +130,7 @@ struct rt_error *rt_recording_prepare(const struct rt_recording_settings *settin
 	*agent = (struct rt_agent_settings){
 		.choice = rt_chooser_text(*chooser),
 		.ring_bytes = settings->ring_bytes,
+		.no_waits = settings->no_waits || settings->choice.summary,
 		.vetted_filters = settings->choice.args.count ? rt_count_vetted_filters() : 0,
 		.cycle_counter = settings->clock == RT_CLOCK_AS_KERNEL
 					 ? rt_cycle_counter_is_trusted()

@@ -9,7 +9,7 @@
 /* The first member of such a command's settings. */
 struct rt_recording_settings {
 	const char *output;
-	bool force, no_auto_patch;
+	bool force, no_waits, no_auto_patch;
 	struct rt_choice_options choice;
 	uint64_t ring_bytes, segment_bytes;
 	enum {
@@ -36,6 +36,11 @@ extern const struct rt_option rt_output_options[], rt_choosing_options[], rt_tun
 	 RT_OPTION_SHARE, offsetof(struct rt_recording_settings, choice.budget),        \
 	 "N%|off",	  "mute hot, tiny functions to keep to this share of CPU time", \
 	 preset}
+
+#define RT_NO_WAITS_OPTION(offset)                                              \
+	{"no-waits", 0,	   RT_OPTION_FLAG,                                      \
+	 offset,     NULL, "record neither context switches nor .NET's pauses", \
+	 NULL}
 
 /* The caller frees *chooser, which `agent` borrows from. The agent drops events on a full ring. */
 RT_MUST_CHECK struct rt_error *rt_recording_prepare(const struct rt_recording_settings *settings,

@@ -94,7 +94,9 @@ static struct rt_error *admit_arrivals(struct rt_collector *collector)
 			return NULL;
 		bool is_ours = arrival.greeting.ticket == collector->options.ticket &&
 			       !collector->is_finishing;
-		if (is_ours && arrival.greeting.type == RT_GREETING_PATCH)
+		if (is_ours && arrival.greeting.type == RT_GREETING_SWITCHES)
+			rt_switches_admit(&collector->recording.switches, &arrival);
+		else if (is_ours && arrival.greeting.type == RT_GREETING_PATCH)
 			take_patch_request(collector, &arrival);
 		else if (is_ours && arrival.greeting.type != RT_GREETING_LAUNCHER)
 			rt_roster_admit(&collector->roster, &arrival);
@@ -160,7 +162,9 @@ void rt_collector_dispatch(struct rt_collector *collector)
 	rt_desk_dispatch(&collector->desk);
 	rt_patch_requests_tidy(&collector->patch_requests);
 	rt_roster_find_deaths(&collector->roster);
-	if (read(collector->heartbeat_fd, &count, sizeof(count)) > 0) {
+	bool beats = read(collector->heartbeat_fd, &count, sizeof(count)) > 0;
+	rt_switches_dispatch(&collector->recording.switches, beats);
+	if (beats) {
 		rt_roster_beat(&collector->roster);
 		rt_watch_expire(&collector->recording.watch);
 	}
@@ -190,8 +194,11 @@ static struct rt_error *open_descriptors(struct rt_collector *collector)
 		RT_TRY(rt_desk_listen(&collector->desk));
 
 	const struct itimerspec beat = {{0, HEARTBEAT_NS}, {0, HEARTBEAT_NS}};
-	const int sources[] = {collector->wake_fd, collector->heartbeat_fd,
-			       collector->roster.poll_fd, collector->intake.poll_fd,
+	const int sources[] = {collector->wake_fd,
+			       collector->heartbeat_fd,
+			       collector->roster.poll_fd,
+			       collector->intake.poll_fd,
+			       collector->recording.switches.poll_fd,
 			       host ? host->fd : collector->desk.listener};
 	for (size_t i = 0; i < RT_COUNT(sources); i++) {
 		if (epoll_ctl(collector->poll_fd, EPOLL_CTL_ADD, sources[i],
@@ -230,6 +237,7 @@ struct rt_error *rt_collector_open(const struct rt_collector_options *options,
 								  ? &options->host->debug_opener
 								  : &rt_debug_opener_direct);
 	rt_forks_init(&collector->recording.forks);
+	rt_switches_open(&collector->recording.switches, collector->recording.first_clock);
 	struct rt_error *err = open_descriptors(collector);
 	collector->is_finishing = err != NULL;
 	if (err)
@@ -295,6 +303,7 @@ void rt_collector_close(struct rt_collector *collector)
 	rt_close_fd(&collector->poll_fd);
 	rt_close_fd(&collector->wake_fd);
 	rt_close_fd(&collector->heartbeat_fd);
+	rt_switches_close(&collector->recording.switches);
 	rt_watch_destroy(&collector->recording.watch);
 	rt_forks_destroy(&collector->recording.forks);
 	rt_module_files_destroy(&collector->recording.files);

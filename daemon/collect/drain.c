@@ -104,6 +104,7 @@ struct rt_error *rt_drainer_round(struct rt_drainer *drainer, enum rt_drain exte
 	RT_TRY(rt_remarks_read(&drainer->process, &drainer->remarks_read));
 	RT_TRY(rt_value_sites_answer(&drainer->process.values));
 	RT_TRY(rt_jit_journal_drain(&drainer->jit, &drainer->process));
+	RT_TRY(rt_wait_log_drain(&drainer->process.waits));
 	uint64_t waiting_since = 0;
 	for (int passes_waited = 0;;) {
 		struct rt_stream *blocked;
@@ -126,7 +127,8 @@ struct rt_error *rt_drainer_write_blocks(struct rt_drainer *drainer)
 		RT_TRY(rt_stream_check_name(slot->stream));
 		RT_TRY(rt_track_write(&slot->stream->track));
 	}
-	return NULL;
+	/* A window may end in the middle of a wait. */
+	return rt_wait_log_write(&drainer->process.waits, 0, drainer->process.flight != NULL);
 }
 
 struct rt_error *rt_drainer_write(struct rt_drainer *drainer)
@@ -147,6 +149,7 @@ struct rt_error *rt_drainer_end(struct rt_drainer *drainer, uint64_t ticks)
 		if (slot->stream)
 			RT_TRY(rt_stream_end(slot->stream, ticks));
 	}
+	RT_TRY(rt_wait_log_write(&drainer->process.waits, 0, true));
 	RT_TRY(rt_jit_journal_write(&drainer->jit, &drainer->process));
 	RT_TRY(rt_source_finder_finish(&drainer->sources, &drainer->process.sites));
 	rt_remarks_judge_dotnet(&drainer->process);

@@ -100,6 +100,10 @@ struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *s
 	if (has_line(choice, RT_PATTERN_ARGS))
 		end += snprintf(end, made.text + sizeof(made.text) - end, ",values=1,vetted=%u",
 				settings->vetted_filters);
+	if (settings->no_waits)
+		end = stpcpy(end, ",no_waits=1");
+	else if (!settings->ticket)
+		end = stpcpy(end, "," RT_SWITCHES_SETTING "=1");
 	if (settings->launcher)
 		snprintf(end, made.text + sizeof(made.text) - end,
 			 ",launcher=%d,device=%" PRIu64 ",inode=%" PRIu64, settings->launcher,

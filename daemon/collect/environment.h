@@ -13,6 +13,8 @@ struct rt_agent_settings {
 	uint64_t ticket, ring_bytes;
 	uint32_t collector_uid;
 	bool waits, cycle_counter;
+	/* Neither context switches nor the runtime's pauses are to be recorded. */
+	bool no_waits;
 	/* The process whose child is patched by default, or 0. */
 	int launcher;
 	/* With that, unless 0: the file that is patched by default in any process. */

@@ -69,6 +69,7 @@ static void free_drainer(struct rt_traced_process *process)
 	rt_parking_destroy(&state->parking);
 	free(RT_TAKE(state->load.sites));
 	rt_summarizer_destroy(&state->summarizer);
+	rt_wait_log_destroy(&state->waits);
 	rt_tiny_destroy(&state->tiny);
 	rt_value_sites_destroy(&state->values);
 	rt_site_table_destroy(&state->sites);
@@ -198,6 +199,20 @@ static void finish(struct rt_traced_process *process)
 	free_drainer(process);
 }
 
+static struct rt_error *begin_waits(struct rt_traced_process *process)
+{
+	struct rt_process_state *state = &process->drainer.process;
+	state->waits = (struct rt_wait_log){
+		.claim = {&state->recording->switches, state->pid, state->cycle_counter},
+		.ring = &state->ring,
+		.writer = state->writer,
+		.is_in_namespace = (pid_t)process->greeting.pid != state->pid,
+		.start_ticks = process->greeting.start_ticks,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	return rt_wait_log_begin(&state->waits);
+}
+
 static void begin(struct rt_traced_process *process)
 {
 	struct rt_process_state *state = &process->drainer.process;
@@ -214,6 +229,8 @@ static void begin(struct rt_traced_process *process)
 		err = rt_value_sites_init(&state->values, &state->sites);
 	if (!err)
 		rt_summarizer_init(&state->summarizer, &process->message, &state->sites);
+	if (!err && !process->message.is_summary)
+		err = begin_waits(process);
 	if (!err)
 		err = rt_budget_begin(&process->budget, state, (pid_t)process->message.pid);
 

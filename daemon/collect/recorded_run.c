@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "collect/heirs.h"
+#include "collect/waits/tap.h"
 #include "proto/clock.h"
 #include "proto/handshake.h"
 
@@ -82,6 +83,9 @@ struct rt_error *rt_run_recorded(const struct rt_run_request *request,
 {
 	RT_CLEANUP(rt_environment_free) struct rt_environment environment = {0};
 	RT_TRY(rt_environment_make(&request->agent, &environment));
+	RT_CLEANUP(rt_switch_tap_close) struct rt_switch_tap tap = {0};
+	RT_TRY(rt_switch_tap_open(&tap, &request->agent));
+	rt_switch_tap_send(&tap, &request->agent);
 	RT_TRY(rt_launch_start(launch, request->command, &environment));
 	while (!launch->has_exited)
 		rt_recorder_wait(recorder, launch, -1);

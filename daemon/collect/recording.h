@@ -6,6 +6,7 @@
 #include "collect/forks.h"
 #include "collect/module_files.h"
 #include "collect/patch_requests.h"
+#include "collect/waits/switches.h"
 #include "collect/watch.h"
 #include "trace/segment_writer.h"
 
@@ -33,6 +34,7 @@ struct rt_recording_state {
 	pthread_mutex_t processes_lock;
 	rt_traced_processes processes;
 	struct rt_watch watch;
+	struct rt_switches switches;
 
 	/* These go to the collector, from any thread. */
 	void *collector;

@@ -170,6 +170,8 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 			return NULL;
 		payload = MIN(payload, ticks - track->block.columns.ticks);
 		RT_TRY(rt_tiny_suspect(track, ticks - track->block.columns.ticks - payload));
+		RT_TRY(rt_wait_log_stall(&track->process->waits, track->thread.tid, ticks - payload,
+					 ticks));
 		return rt_track_mark(track, RT_OP_STALL, ticks, payload);
 	case RT_NOTE_GAP:
 		RT_TRY(apply_gap(stream, payload, ticks));

@@ -10,6 +10,7 @@
 #include "collect/tiny.h"
 #include "collect/triggers.h"
 #include "collect/value_sites.h"
+#include "collect/waits/log.h"
 
 /* What all the threads of a process share. */
 struct rt_process_state {
@@ -25,6 +26,7 @@ struct rt_process_state {
 	bool runs_on;
 	struct rt_segment_writer *writer;
 	struct rt_summarizer summarizer;
+	struct rt_wait_log waits;
 	/* NULL unless it is a flight recording, and the second unless that has triggers. */
 	struct rt_flight *flight;
 	struct rt_triggers *triggers;

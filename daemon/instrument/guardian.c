@@ -16,6 +16,7 @@
 #include "instrument/namespaces.h"
 #include "instrument/patch/applying.h"
 #include "instrument/patch/undoing.h"
+#include "instrument/thread_taps.h"
 #include "proto/clock.h"
 #include "proto/handshake.h"
 
@@ -300,6 +301,9 @@ static __attribute__((noreturn)) void guard(const struct rt_guardian_plan *plan,
 	int signals = stand_apart(channel, plan->line);
 	struct watch watch = {.plan = plan,
 			      .applier = {plan->chooser, plan->patches_by_default, tell_notice}};
+	struct rt_switch_tap tap = {0};
+	if (plan->targets->count)
+		tell_notice(rt_tap_targets(plan->targets, plan->agent, &tap));
 	RT_VECTOR_EACH (target, plan->targets) {
 		struct rt_error *err = was_told_to_end() ? NULL : take_ward(&watch, target);
 		if (err)

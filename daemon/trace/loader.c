@@ -7,6 +7,7 @@
 #include "trace/row_loader.h"
 #include "trace/summary_loader.h"
 #include "trace/values.h"
+#include "trace/waits.h"
 #include "trace/window_loader.h"
 
 static struct rt_trace_process *last_process(const struct rt_loader *loader)
@@ -254,6 +255,11 @@ static struct rt_error *on_gap(struct rt_loader *loader, const void *unpacked)
 	return rt_loader_add_gap(loader, unpacked, loader->has_process);
 }
 
+static struct rt_error *on_wait_sources(struct rt_loader *loader, const void *unpacked)
+{
+	return rt_trace_add_wait_sources(loader->trace, unpacked);
+}
+
 static struct rt_error *on_notice(struct rt_loader *loader, const void *unpacked)
 {
 	const char *text;
@@ -301,6 +307,9 @@ static const struct message_kind {
 	[RT__MESSAGE_TYPE__MESSAGE_ROW] = {&rt__row__descriptor, on_row, false},
 	[RT__MESSAGE_TYPE__MESSAGE_WINDOW] = {&rt__window__descriptor, rt_loader_add_window, true},
 	[RT__MESSAGE_TYPE__MESSAGE_FLIGHT] = {&rt__flight__descriptor, rt_loader_add_flight, true},
+	[RT__MESSAGE_TYPE__MESSAGE_WAIT_SOURCES] = {&rt__wait_sources__descriptor, on_wait_sources,
+						    true},
+	[RT__MESSAGE_TYPE__MESSAGE_WAITS] = {&rt__waits__descriptor, NULL, true},
 	[RT__MESSAGE_TYPE__MESSAGE_SUMMARY] = {&rt__summary__descriptor, NULL, true},
 };
 
@@ -373,6 +382,8 @@ static struct rt_error *load_frame(struct rt_loader *loader, uint64_t offset,
 				      (struct rt_trace_jit_part){loader->trace->processes.count - 1,
 								 loader->trace->files.count - 1,
 								 offset});
+	if (header->type == RT__MESSAGE_TYPE__MESSAGE_WAITS)
+		return rt_trace_add_wait_part(loader->trace, (const Rt__Waits *)message, offset);
 	if (header->type == RT__MESSAGE_TYPE__MESSAGE_SUMMARY)
 		return rt_loader_keep_summary(loader, &message);
 	if (kind->handle)

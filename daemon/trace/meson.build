@@ -16,9 +16,12 @@ trace_reading = files(
   'loader.c',
   'row_loader.c',
   'signature.c',
+  'spans.c',
   'summary_loader.c',
   'trace.c',
   'values.c',
+  'wait_line.c',
+  'waits.c',
   'window_loader.c',
 )
 trace_writing = files(

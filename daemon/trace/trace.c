@@ -9,6 +9,7 @@
 #include "trace/definitions.h"
 #include "trace/listing.h"
 #include "trace/values.h"
+#include "trace/waits.h"
 
 enum {
 	MOST_OPENING_ATTEMPTS = 20
@@ -159,6 +160,9 @@ void rt_trace_close(struct rt_trace *trace)
 	rt_vector_free(&trace->skipped);
 	rt_vector_free(&trace->muted);
 	rt_vector_free(&trace->jit_parts);
+	rt_vector_free(&trace->wait_parts);
+	if (trace->waits)
+		rt_waits_free(trace->waits);
 	rt_vector_free(&trace->flight.windows);
 	rt_vector_free(&trace->flight.reasons);
 	rt_vector_free(&trace->flight.triggers);

@@ -70,12 +70,21 @@ struct rt_trace_stack {
 	uint32_t frame, function;
 };
 
+/* A process's WaitSources, and the losses of all its Waits. */
+struct rt_wait_sources {
+	bool has_switches, has_pauses;
+	/* NULL if it has no such message. */
+	const char *why_not;
+	uint64_t lost_switches, lost_pauses;
+};
+
 struct rt_trace_process {
 	uint64_t id, parent_id;
 	uint32_t pid, parent_pid;
 	const char *executable;
 	rt_texts arguments;
 	struct rt_trace_life life;
+	struct rt_wait_sources waits;
 	/* From the ids in the process's files to places in the trace's arrays. */
 	RT_VECTOR(uint32_t) modules, functions;
 	/* By id. Label 0 is empty. */
@@ -158,6 +167,12 @@ struct rt_trace_jit_part {
 	uint64_t offset;
 };
 
+/* Where a Waits message is. Only trace/waits.h reads them. */
+struct rt_trace_wait_part {
+	uint32_t process, file;
+	uint64_t offset, start_ticks, end_ticks;
+};
+
 struct rt_trace {
 	const char *path;
 	/* From the `recording` file, if it was read. */
@@ -190,6 +205,9 @@ struct rt_trace {
 	/* By process, and then in the order in which they were muted. */
 	RT_VECTOR(struct rt_trace_muted) muted;
 	RT_VECTOR(struct rt_trace_jit_part) jit_parts;
+	RT_VECTOR(struct rt_trace_wait_part) wait_parts;
+	/* NULL until rt_trace_load_waits() has found some. */
+	struct rt_waits *waits;
 	/* Where callers stood, under --stack. No two are alike. */
 	rt_stack_frames frames;
 	RT_VECTOR(struct rt_signature) signatures;

@@ -145,7 +145,8 @@ static struct rt_error *route(struct rt_recordings *table, const struct rt_calle
 	struct rt_running *running = NULL;
 	if (greeting->type == RT_GREETING_PROCESS)
 		RT_TRY(find_or_start(table, *caller, greeting, &running));
-	else if (greeting->type == RT_GREETING_MODULE || greeting->type == RT_GREETING_PATCH)
+	else if (greeting->type == RT_GREETING_MODULE || greeting->type == RT_GREETING_PATCH ||
+		 greeting->type == RT_GREETING_SWITCHES)
 		running = find_by_member(table, caller, caller->pid, true);
 	if (!running)
 		return NULL;

@@ -1,0 +1,177 @@
+#include "agent-clr/pauses.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "agent-clr/runtime.h"
+#include "agent-native/managed_pauses.h"
+
+/* From the runtime's event manifest. */
+enum {
+	KEYWORD_GC = 0x1,
+	KEYWORD_CONTENTION = 0x4000,
+	LEVEL_INFORMATIONAL = 4,
+
+	GC_STARTED = 1,
+	RESTART_BEGUN = 7,
+	SUSPENSION_COMPLETE = 8,
+	SUSPENSION_BEGUN = 9,
+	GC_TRIGGERED = 35,
+	CONTENTION_STARTED = 81,
+	CONTENTION_STOPPED = 91,
+
+	SUSPEND_FOR_GC = 1,
+	SUSPEND_FOR_GC_PREP = 6,
+	TYPE_BACKGROUND = 1,
+};
+
+struct gc_started {
+	uint32_t count, generation, reason, type;
+};
+
+enum {
+	MOST_NESTED = 8
+};
+
+/* When each thing began that this thread is in the middle of, or 0. */
+struct begun {
+	uint32_t recording, tid;
+	uint64_t suspending, stopped, contending;
+	/* A compilation that throws reports no end, and is overwritten in time. */
+	struct {
+		rt_function_id function;
+		uint64_t ticks;
+	} compiling[MOST_NESTED];
+	unsigned next_compiling;
+};
+
+/* The runtime's own locks let one thread at a time suspend it, and one trigger a collection. */
+static struct {
+	uint64_t ticks;
+	uint32_t tid;
+	uint16_t detail, background_detail;
+	_Atomic uint64_t trigger_ticks;
+	_Atomic uint32_t trigger_tid;
+} collection;
+
+static uint64_t session;
+
+static struct begun *own(void)
+{
+	static _Thread_local struct begun begun;
+	if (!begun.tid || begun.recording != rt_managed_recording())
+		begun = (struct begun){.recording = rt_managed_recording(), .tid = gettid()};
+	return &begun;
+}
+
+static void end(enum rt_span_kind kind, uint64_t *ticks)
+{
+	if (*ticks)
+		rt_managed_pause(kind, 0, own()->tid, *ticks);
+	*ticks = 0;
+}
+
+static void describe_collection(const uint8_t *payload)
+{
+	struct gc_started event;
+	memcpy(&event, payload, sizeof(event));
+	collection.detail = (event.generation & RT_GENERATION_MASK) |
+			    (event.reason & RT_REASON_UNKNOWN) << RT_REASON_SHIFT;
+	if (event.type == TYPE_BACKGROUND)
+		collection.background_detail = collection.detail |= RT_IN_BACKGROUND;
+}
+
+/* Under the server collector, the thread that asked waits while others suspend and collect. */
+static void end_collection(void)
+{
+	if (!collection.ticks)
+		return;
+	rt_managed_pause(RT_SPAN_COLLECTION, collection.detail, collection.tid, collection.ticks);
+	uint64_t triggered = atomic_exchange(&collection.trigger_ticks, 0);
+	if (triggered)
+		rt_managed_pause(RT_SPAN_STOPPED, 0, collection.trigger_tid, triggered);
+	collection.ticks = 0;
+}
+
+void rt_pauses_hear(uint32_t id, const uint8_t *payload, uint32_t size)
+{
+	uint32_t reason;
+	if (id == SUSPENSION_BEGUN && size >= sizeof(reason)) {
+		memcpy(&reason, payload, sizeof(reason));
+		bool collects = reason == SUSPEND_FOR_GC || reason == SUSPEND_FOR_GC_PREP;
+		own()->suspending = collects ? rt_managed_ticks() : 0;
+	} else if (id == SUSPENSION_COMPLETE) {
+		collection.ticks = own()->suspending;
+		collection.tid = own()->tid;
+		/* Unless one starts, this is the second pause of that in the background. */
+		collection.detail = collection.background_detail;
+	} else if (id == GC_STARTED && size >= sizeof(struct gc_started)) {
+		describe_collection(payload);
+	} else if (id == RESTART_BEGUN) {
+		end_collection();
+	} else if (id == GC_TRIGGERED) {
+		collection.trigger_tid = own()->tid;
+		collection.trigger_ticks = rt_managed_ticks();
+	} else if (id == CONTENTION_STARTED) {
+		own()->contending = rt_managed_ticks();
+	} else if (id == CONTENTION_STOPPED) {
+		end(RT_SPAN_LOCK, &own()->contending);
+	}
+}
+
+rt_hresult rt_on_jit_begun(void *self, rt_function_id function)
+{
+	(void)self;
+	struct begun *begun = own();
+	unsigned at = begun->next_compiling++ % MOST_NESTED;
+	begun->compiling[at].function = function;
+	begun->compiling[at].ticks = rt_managed_ticks();
+	return RT_S_OK;
+}
+
+rt_hresult rt_on_jit_ended(void *self, rt_function_id function)
+{
+	(void)self;
+	struct begun *begun = own();
+	for (unsigned back = 1; back <= MOST_NESTED; back++) {
+		unsigned at = (begun->next_compiling - back) % MOST_NESTED;
+		if (begun->compiling[at].function == function) {
+			end(RT_SPAN_JIT, &begun->compiling[at].ticks);
+			begun->next_compiling = at;
+			break;
+		}
+	}
+	return RT_S_OK;
+}
+
+rt_hresult rt_on_thread_stopped(void)
+{
+	own()->stopped = rt_managed_ticks();
+	return RT_S_OK;
+}
+
+rt_hresult rt_on_thread_resumed(void)
+{
+	end(RT_SPAN_STOPPED, &own()->stopped);
+	return RT_S_OK;
+}
+
+void rt_pauses_watch(uint32_t events)
+{
+	if (!rt_managed_expect_pauses())
+		return;
+	collection.ticks = collection.trigger_ticks = 0;
+	collection.background_detail = 2 | RT_IN_BACKGROUND | RT_REASON_UNKNOWN << RT_REASON_SHIFT;
+	rt_runtime_monitor(RT_MONITOR_SUSPENDS | events);
+	if (!rt_runtime_start_events(KEYWORD_GC | KEYWORD_CONTENTION, LEVEL_INFORMATIONAL,
+				     &session))
+		rt_managed_remark(RT_REMARK_NOTICE,
+				  "the runtime refused to report its collections and locks; end "
+				  "some of the process's other EventPipe sessions",
+				  NULL);
+}
+
+void rt_pauses_stop_watching(void)
+{
+	rt_runtime_stop_events(&session);
+}
