@@ -78,11 +78,27 @@ static void profiles_free(struct profiles *profiles)
 	rt_profile_free(&profiles->of[RT_NEW]);
 }
 
+/* From one run alone, it would make that one look faster. */
+static struct rt_error *omit_preempted(struct rt_selection *const selections[RT_SIDE_COUNT],
+				       struct rt_changes *changes)
+{
+	changes->omits_preempted = true;
+	for (enum rt_side side = RT_OLD; side < RT_SIDE_COUNT; side++) {
+		RT_TRY(rt_selection_load_waits(selections[side]));
+		const struct rt_waits *waits = selections[side]->trace->waits;
+		changes->omits_preempted &= waits && waits->has_switches;
+	}
+	for (enum rt_side side = RT_OLD; side < RT_SIDE_COUNT; side++)
+		selections[side]->omits_preempted = changes->omits_preempted;
+	return NULL;
+}
+
 struct rt_error *rt_changes_find(struct rt_selection *const selections[RT_SIDE_COUNT],
 				 double threshold, struct rt_changes *changes)
 {
 	RT_CLEANUP(profiles_free) struct profiles profiles = {0};
 	struct rt_trace *traces[RT_SIDE_COUNT];
+	RT_TRY(omit_preempted(selections, changes));
 	for (enum rt_side side = RT_OLD; side < RT_SIDE_COUNT; side++) {
 		RT_TRY(rt_profile_build(selections[side], RT_BY_FUNCTION, &profiles.of[side]));
 		traces[side] = selections[side]->trace;

@@ -46,6 +46,8 @@ struct rt_changes {
 	/* Regressions first, and then by how far the self time has moved. */
 	RT_VECTOR(struct rt_change) functions;
 	size_t regressions;
+	/* Both runs know when they were preempted, and no figure holds that time. */
+	bool omits_preempted;
 };
 
 /* A `threshold` of 0.1 lets a function grow by a tenth. Always free `changes`. */

@@ -4,6 +4,7 @@
 
 #include "analyze/sieve.h"
 #include "analyze/summary_answers.h"
+#include "analyze/wait_tallies.h"
 
 struct totals {
 	const struct rt_trace *trace;
@@ -12,10 +13,12 @@ struct totals {
 	struct rt_tallies tallies;
 	/* For each tally. */
 	bool *is_muted;
+	struct rt_wait_tally *waits;
 };
 
 struct part {
 	struct rt_tallier tallier;
+	struct rt_wait_tallier waits;
 	const struct totals *totals;
 	/* The block's tally, if rows are threads or processes. */
 	uint32_t block_tally;
@@ -46,38 +49,85 @@ RT_INLINE struct rt_error *leave_group(void *context, const struct rt_frame *fra
 	return NULL;
 }
 
+RT_INLINE struct rt_error *enter_waiting_function(void *context, struct rt_frame *frame,
+						  const struct rt_instant *now,
+						  enum rt_arrival arrival)
+{
+	struct part *part = context;
+	RT_TRY(rt_waits_catch_up(&part->waits, frame - 1, now->ticks));
+	return rt_tally_enter_function(&part->tallier, frame, now, arrival);
+}
+
+RT_INLINE struct rt_error *leave_waiting_function(void *context, const struct rt_frame *frame,
+						  const struct rt_instant *now, enum rt_end end)
+{
+	struct part *part = context;
+	RT_TRY(rt_waits_leave(&part->waits, frame, now->ticks,
+			      &part->tallier.own.items[rt_callee_function(frame->callee)].open));
+	return rt_tally_leave_function(&part->tallier, frame, now, end);
+}
+
+RT_INLINE struct rt_error *enter_waiting_group(void *context, struct rt_frame *frame,
+					       const struct rt_instant *now,
+					       enum rt_arrival arrival)
+{
+	RT_TRY(rt_waits_catch_up(&((struct part *)context)->waits, frame - 1, now->ticks));
+	return enter_group(context, frame, now, arrival);
+}
+
+RT_INLINE struct rt_error *leave_waiting_group(void *context, const struct rt_frame *frame,
+					       const struct rt_instant *now, enum rt_end end)
+{
+	struct part *part = context;
+	RT_TRY(rt_waits_leave(&part->waits, frame, now->ticks,
+			      &part->tallier.own.items[frame->tag].open));
+	return leave_group(context, frame, now, end);
+}
+
 static struct rt_error *walk_block(void *answer, void *own, struct rt_walker *walker)
 {
 	static const struct rt_visitor by_function = {rt_tally_enter_function,
 						      rt_tally_leave_function};
 	static const struct rt_visitor by_group = {enter_group, leave_group};
+	static const struct rt_visitor by_waiting_function = {enter_waiting_function,
+							      leave_waiting_function};
+	static const struct rt_visitor by_waiting_group = {enter_waiting_group,
+							   leave_waiting_group};
 	struct totals *totals = answer;
 	struct part *part = own;
 	part->totals = totals;
 	RT_TRY(rt_tallier_prepare(&part->tallier, &totals->tallies, totals->count));
+	bool has_waits;
+	part->waits.goes_by_tags = totals->grouping != RT_BY_FUNCTION;
+	RT_TRY(rt_wait_tallier_prepare(&part->waits, walker, totals->count, &has_waits));
 	if (totals->grouping == RT_BY_FUNCTION)
-		return rt_visit(walker, &by_function, &part->tallier);
+		return has_waits ? rt_visit(walker, &by_waiting_function, part)
+				 : rt_visit(walker, &by_function, &part->tallier);
 	uint32_t thread = walker->piece->block->thread;
 	uint32_t process = totals->trace->threads.items[thread].process;
 	part->block_tally = 1 + (totals->grouping == RT_BY_THREAD ? thread : process);
-	return rt_visit(walker, &by_group, part);
+	return has_waits ? rt_visit(walker, &by_waiting_group, part)
+			 : rt_visit(walker, &by_group, part);
 }
 
 static struct rt_error *merge_part(void *answer, void *own)
 {
-	(void)answer;
+	struct totals *totals = answer;
+	rt_wait_tallier_flush(&((struct part *)own)->waits, totals->waits, totals->count);
 	return rt_tallier_flush(&((struct part *)own)->tallier);
 }
 
 static void free_part(void *own)
 {
 	rt_tallier_free(&((struct part *)own)->tallier);
+	rt_wait_tallier_free(&((struct part *)own)->waits);
 }
 
 static void totals_free(struct totals *totals)
 {
 	rt_tallies_free(&totals->tallies);
 	free(totals->is_muted);
+	free(totals->waits);
 }
 
 static struct rt_error *reset_totals(void *answer)
@@ -124,6 +174,13 @@ static struct rt_profile_row row_of(const struct totals *totals, uint32_t number
 		.measures[RT_MEASURE_SELF] = rt_estimate_of(tally->self),
 		.measures[RT_MEASURE_TOTAL] = rt_estimate_of(total),
 	};
+	const struct rt_waits *waits = row.untimed_calls ? NULL : totals->trace->waits;
+	if (waits) {
+		row.splits[RT_MEASURE_SELF] = rt_split_settle(waits, totals->waits[number].self,
+							      row.measures[RT_MEASURE_SELF].ns);
+		row.splits[RT_MEASURE_TOTAL] = rt_split_settle(waits, totals->waits[number].total,
+							       row.measures[RT_MEASURE_TOTAL].ns);
+	}
 	if (row.samples)
 		measure_samples(tally, histogram, row.measures);
 	return row;
@@ -166,8 +223,9 @@ struct rt_error *rt_profile_build(struct rt_selection *selection, enum rt_groupi
 	};
 	RT_CLEANUP(totals_free)
 	struct totals totals = {trace, grouping, counts[grouping],
-				.is_muted = calloc(counts[grouping], sizeof(bool))};
-	if (!totals.is_muted)
+				.is_muted = calloc(counts[grouping], sizeof(bool)),
+				.waits = calloc(counts[grouping], sizeof(struct rt_wait_tally))};
+	if (!totals.is_muted || !totals.waits)
 		return rt_error_no_memory();
 	if (trace->is_summary) {
 		RT_TRY(reset_totals(&totals));

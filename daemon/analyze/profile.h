@@ -3,6 +3,7 @@
 
 #include "analyze/histogram.h"
 #include "analyze/selection.h"
+#include "analyze/split.h"
 
 enum rt_grouping {
 	RT_BY_FUNCTION,
@@ -42,6 +43,8 @@ struct rt_profile_row {
 	uint64_t samples;
 	struct rt_histogram histogram;
 	struct rt_estimate measures[RT_MEASURE_COUNT];
+	/* Of its self time and its total. Known only if the trace's waits were loaded. */
+	struct rt_split splits[RT_MEASURE_MIN];
 };
 
 typedef RT_VECTOR(struct rt_profile_row) rt_profile;

@@ -89,6 +89,8 @@ static void fold(struct rt_repeats *repeats, struct lane *lane, uint64_t earlier
 		struct rt_repeat *sum = &into->repeat;
 		sum->count += from->repeat.count;
 		sum->call.duration_ns += from->repeat.call.duration_ns;
+		if (from->repeat.longest_ns > sum->longest_ns)
+			sum->longest_start_ns = from->repeat.longest_start_ns;
 		sum->longest_ns = MAX(sum->longest_ns, from->repeat.longest_ns);
 		sum->in_turn |= from->repeat.in_turn || (in_turn && sum->call.depth == depth);
 	}
@@ -151,8 +153,7 @@ static struct rt_error *add_call(struct rt_repeats *repeats, const struct rt_cal
 		end_call(repeats, lane);
 
 	struct open_call *caller = &lane->open.items[lane->open.count - 1];
-	RT_TRY(RT_VECTOR_PUSH(&lane->lines, (struct line){{*call, 1, call->duration_ns, false},
-							  ++repeats->serial,
+	RT_TRY(RT_VECTOR_PUSH(&lane->lines, (struct line){rt_repeat_of(call), ++repeats->serial,
 							  .sibling = caller->last_callee}));
 	caller->last_callee = last_line(lane);
 	repeats->held++;

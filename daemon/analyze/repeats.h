@@ -9,10 +9,15 @@
 struct rt_repeat {
 	/* The first of the calls, but with the duration of them all. */
 	struct rt_call call;
-	uint64_t count, longest_ns;
+	uint64_t count, longest_ns, longest_start_ns;
 	/* Its calls took turns with those of the lines beside it. */
 	bool in_turn;
 };
+
+static inline struct rt_repeat rt_repeat_of(const struct rt_call *call)
+{
+	return (struct rt_repeat){*call, 1, call->duration_ns, call->start_ns, false};
+}
 
 struct rt_repeats;
 

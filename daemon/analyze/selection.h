@@ -90,6 +90,8 @@ struct rt_selection {
 	/* Filled by rt_endings_find(). */
 	RT_VECTOR(struct rt_ending) endings;
 	bool has_endings;
+	/* Corrected times leave out when the thread was preempted. It needs the trace's waits. */
+	bool omits_preempted;
 	/* NULL, unless the caller sets it. */
 	struct rt_progress *progress;
 };

@@ -2,6 +2,11 @@
 
 #include <sys/param.h>
 
+/* Nearly all long deltas are shorter, and are not looked into. */
+enum {
+	LEAST_PREEMPTED_TICKS = 2048
+};
+
 static void set_process(struct rt_walker *walker, const struct rt_trace_process *process)
 {
 	walker->process = process;
@@ -28,6 +33,9 @@ struct rt_error *rt_walker_load(struct rt_walker *walker, struct rt_piece *piece
 		set_process(walker, process);
 		walker->range = rt_selection_range(walker->selection, process);
 	}
+	walker->preemptions = walker->selection->omits_preempted
+				      ? rt_line_of(trace->waits, piece->block->thread)
+				      : NULL;
 	RT_TRY(rt_decode_block(&walker->decoder, trace, piece->block));
 	return set_piece(walker, piece);
 }
@@ -58,6 +66,14 @@ static struct rt_error *translate(const struct rt_walker *walker, uint64_t store
 	return NULL;
 }
 
+static uint64_t omitted_ticks(const struct rt_walker *walker, uint64_t from, uint64_t ticks)
+{
+	return walker->preemptions && ticks >= LEAST_PREEMPTED_TICKS
+		       ? rt_wait_line_sum(walker->preemptions, from, from + ticks)
+				 .of[RT_PART_PREEMPTED]
+		       : 0;
+}
+
 /* Whether the frame at `depth` appeared before what is being read. */
 static bool began_unseen(const struct rt_walker *walker, const struct rt_open_frame *open,
 			 uint32_t depth)
@@ -80,6 +96,8 @@ struct rt_error *rt_walker_rewind(struct rt_walker *walker)
 		rt_next_open_frame(&column, &open);
 		uint64_t ticks = block->start_ticks - open.ticks -
 				 (block->stalled_before - open.stalled) + open.earlier_ticks;
+		ticks -= MIN(ticks,
+			     omitted_ticks(walker, open.ticks, block->start_ticks - open.ticks));
 		uint64_t events = block->events_before - open.events + open.earlier_events;
 		struct rt_frame *frame = &walker->frames.items[depth + 1];
 		*frame = (struct rt_frame){
@@ -100,7 +118,7 @@ struct rt_error *rt_walker_rewind(struct rt_walker *walker)
 }
 
 struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint8_t delta,
-				     struct rt_rare_op *rare)
+				     uint64_t from_ticks, struct rt_rare_op *rare)
 {
 	*rare = (struct rt_rare_op){
 		.ticks = delta == RT_LONG_DELTA ? rt_next_varint(&walker->long_deltas) : delta,
@@ -112,6 +130,7 @@ struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint
 	if (walker->long_deltas.overrun || walker->details.overrun)
 		return rt_error_damaged();
 	uint64_t stalled = op == RT_OP_STALL ? MIN(details[0], rare->ticks) : 0;
+	stalled = MIN(stalled + omitted_ticks(walker, from_ticks, rare->ticks), rare->ticks);
 	rare->untimed = rt_op_is_untimed(op, details[0]);
 	rare->step = rt_correct(walker->process, (double)(rare->ticks - stalled), rare->is_event,
 				rare->untimed);

@@ -8,6 +8,7 @@
 #include "analyze/frame.h"
 #include "analyze/selection.h"
 #include "trace/decoder.h"
+#include "trace/waits.h"
 
 /* A callee is a function's place in the trace, and whether this is an inlined copy. */
 RT_INLINE uint32_t rt_callee(uint32_t function, bool inlined)
@@ -54,6 +55,8 @@ struct rt_walker {
 	struct rt_piece *piece;
 	const struct rt_trace_process *process;
 	struct rt_tick_range range;
+	/* The thread's, if the selection omits preempted time; else NULL. */
+	const struct rt_wait_line *preemptions;
 	/* How far an event moves the clock, for each delta that is not long. */
 	rt_time steps[RT_LONG_DELTA], untimed_step;
 	/* `count` is the most that the block may use. */
@@ -102,7 +105,8 @@ struct rt_rare_op {
 
 RT_MUST_CHECK struct rt_error *rt_walker_rewind(struct rt_walker *walker);
 RT_MUST_CHECK struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op,
-						   uint8_t delta, struct rt_rare_op *rare);
+						   uint8_t delta, uint64_t from_ticks,
+						   struct rt_rare_op *rare);
 
 /*
  * Kept apart from the walker, whose address escapes, so that it can live in registers. The visitor
@@ -179,7 +183,7 @@ RT_INLINE struct rt_error *rt_walk_rare(struct rt_walk *walk, const struct rt_vi
 					uint32_t op, uint8_t delta)
 {
 	struct rt_rare_op rare;
-	RT_TRY(rt_walker_read_rare(walker, op, delta, &rare));
+	RT_TRY(rt_walker_read_rare(walker, op, delta, walk->now.ticks, &rare));
 	rt_walk_advance(walk, rare.ticks, rare.step, rare.is_event);
 	walk->now.exception = rare.exception;
 	if (rare.effect == RT_RARE_PUSH)

@@ -90,6 +90,7 @@ static void print_json(const struct diff *diff)
 		rt_json_count(&json, "total_ns", (uint64_t)diff->changes.totals[side].ns);
 		rt_json_close(&json, '}');
 	}
+	rt_json_bool(&json, "omits_preempted", diff->changes.omits_preempted);
 	rt_json_count(&json, "regressions", diff->changes.regressions);
 	rt_json_open(&json, "functions", '[');
 	for (size_t i = 0; i < MIN(diff->changes.functions.count, diff->settings->top ?: SIZE_MAX);
@@ -169,6 +170,8 @@ static void print_text(const struct diff *diff)
 		       rt_format_count(changes->functions.count - rows).text);
 	if (marked)
 		rt_print_estimate_legend();
+	if (changes->omits_preempted)
+		puts("Times leave out when a thread was preempted.");
 	if (!changes->regressions)
 		printf("\nNo function grew by more than %g%% and the noise between runs.\n",
 		       100 * diff->threshold);

@@ -7,6 +7,7 @@
 #include "cli/info_flight.h"
 #include "cli/info_json.h"
 #include "cli/info_life.h"
+#include "cli/info_waits.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
 
@@ -175,6 +176,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	const struct rt_reading_settings *settings = own;
 	RT_CLEANUP(rt_census_free) struct rt_census census = {0};
 	RT_TRY(rt_census_take(selection, &census));
+	RT_TRY(rt_selection_load_waits(selection));
 	rt_warn_of_losses(selection);
 	if (settings->json) {
 		rt_print_info_json(selection, &census);
@@ -182,6 +184,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	}
 	print_recording(selection->trace);
 	print_totals(selection->trace, &census);
+	rt_print_wait_sources(selection, print_label);
 	rt_print_flight(selection);
 	size_t selected = 0;
 	for (uint32_t i = 0; i < selection->trace->processes.count; i++)

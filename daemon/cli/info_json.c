@@ -4,6 +4,7 @@
 
 #include "cli/info_flight.h"
 #include "cli/info_life.h"
+#include "cli/info_waits.h"
 #include "cli/reading.h"
 
 static void json_texts(struct rt_json *json, const char *key, const rt_texts *texts)
@@ -136,6 +137,7 @@ void rt_print_info_json(const struct rt_selection *selection, const struct rt_ce
 	rt_json_count(&json, "bytes", census->bytes);
 	json_losses(&json, trace, census);
 	json_correction(&json, &census->all);
+	rt_json_wait_sources(&json, selection);
 	json_texts(&json, "notices", &trace->notices);
 	json_skipped(&json, trace);
 	rt_json_flight(&json, selection);

@@ -1,6 +1,7 @@
 #include "analyze/value_words.h"
 #include "cli/reading.h"
 #include "cli/replay_text.h"
+#include "cli/splits.h"
 
 struct settings {
 	struct rt_reading_settings reading;
@@ -38,6 +39,11 @@ static struct rt_error *json_call(struct rt_json *json, const struct rt_trace *t
 		rt_json_count(json, "start_ns", call->start_ns);
 		rt_json_count(json, "duration_ns", call->duration_ns);
 	}
+	const struct rt_period period = {call->thread, call->start_ns,
+					 call->start_ns + call->duration_ns};
+	const struct rt_split split =
+		call->untimed ? (struct rt_split){0} : rt_split_raw(trace, period);
+	rt_json_period(json, trace, period, &split);
 	rt_json_bool(json, "inlined", rt_callee_inlined(call->callee));
 	rt_json_string(json, "origin", rt_origin_names[call->origin].key);
 	rt_json_string(json, "end", rt_end_names[call->end].key);
@@ -82,6 +88,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 {
 	const struct settings *settings = own;
 	RT_CLEANUP(replay_free) struct replay replay = {.trace = selection->trace};
+	RT_TRY(rt_selection_load_waits(selection));
 	RT_TRY(rt_timeline_open(selection, &replay.timeline));
 	RT_TRY(rt_gaps_list(selection, &replay.gaps));
 	rt_warn(selection);

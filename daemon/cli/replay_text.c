@@ -4,6 +4,7 @@
 #include "analyze/value_words.h"
 #include "base/text.h"
 #include "cli/reading.h"
+#include "cli/splits.h"
 #include "export/background.h"
 #include "export/phrases.h"
 
@@ -139,6 +140,20 @@ static struct rt_error *add_values(struct printer *printer, const struct rt_call
 	return NULL;
 }
 
+/* Of calls that were folded, the longest's. */
+static void add_waits(struct printer *printer, const struct rt_repeat *repeat)
+{
+	const struct rt_period period = {repeat->call.thread, repeat->longest_start_ns,
+					 repeat->longest_start_ns + repeat->longest_ns};
+	const struct rt_split split = rt_split_raw(printer->trace, period);
+	const struct rt_split_text waits = rt_format_waits(&split);
+	if (!*waits.text)
+		return;
+	rt_buffer_add_text(&printer->buffer, repeat->count > 1 ? "  [longest: " : "  [");
+	rt_buffer_add_text(&printer->buffer, waits.text);
+	rt_buffer_add_text(&printer->buffer, "]");
+}
+
 static struct rt_error *print_call(struct printer *printer, const struct rt_repeat *repeat)
 {
 	struct rt_buffer *buffer = &printer->buffer;
@@ -163,6 +178,8 @@ static struct rt_error *print_call(struct printer *printer, const struct rt_repe
 		rt_buffer_add_text(buffer, "  [inlined]");
 	if (call->origin != RT_FRAME_CALLED || call->end != RT_END_RETURNED)
 		RT_TRY(add_marks(printer, call));
+	if (repeat->longest_ns >= RT_NOTABLE_WAIT_NS && !call->untimed)
+		add_waits(printer, repeat);
 	rt_buffer_add_text(buffer, "\n");
 	return rt_buffer_flush_if_full(buffer);
 }
@@ -174,7 +191,7 @@ static struct rt_error *next_line(struct printer *printer, const struct rt_repea
 	const struct rt_call *call;
 	RT_TRY(rt_timeline_next(printer->timeline, &call));
 	if (call)
-		printer->unfolded = (struct rt_repeat){*call, .count = 1};
+		printer->unfolded = rt_repeat_of(call);
 	*repeat = call ? &printer->unfolded : NULL;
 	return NULL;
 }

@@ -7,6 +7,7 @@
 #include "cli/muted.h"
 #include "cli/reading.h"
 #include "cli/report_programs.h"
+#include "cli/splits.h"
 #include "cli/untimed.h"
 
 /* The orders of --sort after those of rt_measure. */
@@ -147,6 +148,8 @@ static void json_row(struct rt_json *json, const struct report *report,
 		else
 			rt_json_null(json, measure_names[i].key);
 	}
+	rt_json_split(json, "", &row->splits[RT_MEASURE_TOTAL]);
+	rt_json_split(json, "self_", &row->splits[RT_MEASURE_SELF]);
 	rt_json_open(json, "below_error", '[');
 	for (int i = 0; i < measure_count(report); i++) {
 		if (row->measures[i].below_error)
@@ -219,6 +222,9 @@ static bool print_row(const struct report *report, const struct rt_profile_row *
 	}
 	fputs("  ", stdout);
 	print_subject(report, row);
+	const struct rt_split_text waits = rt_format_waits(&row->splits[RT_MEASURE_SELF]);
+	if (*waits.text)
+		printf("  [%s]", waits.text);
 	putchar('\n');
 	return marked;
 }
@@ -249,6 +255,7 @@ static void print_text(const struct report *report)
 static struct rt_error *answer(struct rt_selection *selection, const void *settings)
 {
 	RT_CLEANUP(report_free) struct report report = {settings, .trace = selection->trace};
+	RT_TRY(rt_selection_load_waits(selection));
 	RT_TRY(rt_profile_build(selection, report.settings->grouping, &report.rows));
 	RT_VECTOR_SORT(&report.rows, compare_rows, &report);
 	if (report.settings->grouping == RT_BY_PROCESS)

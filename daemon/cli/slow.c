@@ -79,6 +79,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	const struct settings *settings = own;
 	RT_CLEANUP(rt_slowest_free) struct rt_slowest slowest = {0};
 	RT_TRY((settings->pattern ? find : find_triggered)(selection, settings, &slowest));
+	RT_TRY(rt_selection_load_waits(selection));
 	struct rt_json json = {.out = stdout};
 	if (settings->reading.json) {
 		rt_json_open(&json, NULL, '{');

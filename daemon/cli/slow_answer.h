@@ -4,6 +4,7 @@
 #include "analyze/contrast.h"
 #include "analyze/meanwhile.h"
 #include "cli/reading.h"
+#include "cli/splits.h"
 
 struct rt_slow_answer {
 	const struct rt_selection *selection;
@@ -23,6 +24,13 @@ void rt_json_slow_functions(struct rt_json *json, const struct rt_selection *sel
 			    const struct rt_slowest *slowest);
 RT_MUST_CHECK struct rt_error *rt_json_slow_call(struct rt_json *json,
 						 const struct rt_slow_answer *answer);
+
+static inline struct rt_period rt_period_of_call(const struct rt_trace *trace,
+						 const struct rt_found_call *call)
+{
+	return (struct rt_period){call->thread, rt_found_start_ns(trace, call),
+				  rt_found_end_ns(trace, call)};
+}
 
 static inline bool rt_is_first_of_function(const struct rt_slowest *slowest,
 					   const struct rt_slow_call *slow)

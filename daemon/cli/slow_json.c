@@ -79,6 +79,10 @@ static struct rt_error *json_call(struct rt_json *json, const struct rt_trace *t
 	rt_json_count(json, "start_ns", rt_found_start_ns(trace, call));
 	rt_json_count(json, "end_ns", rt_found_end_ns(trace, call));
 	rt_json_count(json, "total_ns", total_at(tree, RT_CONTRAST_ROOT));
+	const struct rt_period period = rt_period_of_call(trace, call);
+	const struct rt_split split =
+		rt_split_corrected(trace, period, total_at(tree, RT_CONTRAST_ROOT));
+	rt_json_period(json, trace, period, &split);
 	rt_json_string(json, "origin", rt_origin_names[call->origin].key);
 	rt_json_string(json, "end", rt_end_names[call->end].key);
 	const struct rt_call_values *values;

@@ -76,6 +76,18 @@ static const char *at_least(const struct rt_found_call *call)
 	return has_ended && call->origin == RT_FRAME_CALLED ? "" : "at least ";
 }
 
+static void print_split(const struct rt_slow_answer *answer, const char *subject)
+{
+	const struct rt_trace *trace = answer->selection->trace;
+	const struct rt_period period = rt_period_of_call(trace, &answer->slow->call);
+	const struct rt_split split = rt_split_corrected(
+		trace, period,
+		rt_estimate_of(answer->contrast.slow.totals.items[RT_CONTRAST_ROOT]).ns);
+	const struct rt_split_text said = rt_format_period(trace, period, &split);
+	if (*said.text)
+		printf("%s was %s.\n", subject, said.text);
+}
+
 static void print_verdict(const struct rt_slow_answer *answer)
 {
 	const struct rt_contrast *contrast = &answer->contrast;
@@ -93,6 +105,7 @@ static void print_verdict(const struct rt_slow_answer *answer)
 		       answer->slow->typical.depth ? "the difference" : "that");
 		print_cause(answer, contrast->causes.items);
 	}
+	print_split(answer, "The call");
 	if (answer->slowest->function_count > 1)
 		printf("These are the slowest calls of all %s functions that match.\n",
 		       rt_format_count(answer->slowest->function_count).text);
@@ -171,6 +184,7 @@ static void print_heading(const struct rt_slow_answer *answer)
 	printf(" at %s s, on ", rt_format_fixed(rt_found_start_ns(trace, call), 9).text);
 	print_thread(trace, call->thread);
 	printf("%s%s\n", rt_origin_names[call->origin].text, rt_end_names[call->end].text);
+	print_split(answer, "   It");
 	RT_VECTOR_EACH (cause, &answer->contrast.causes) {
 		rt_print_change(cause->extra_ns);
 		fputs("  in ", stdout);

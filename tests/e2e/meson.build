@@ -45,6 +45,7 @@ subdir('service')
 subdir('dotnet')
 subdir('patching')
 subdir('fast')
+subdir('waits')
 
 # Built here, as deep as ringtrace is, so that the client library finds the TLS module.
 foreach name, sources : service_suites

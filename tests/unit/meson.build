@@ -20,6 +20,7 @@ unit_suites = {
       'analyze/slow.c',
       'analyze/summary.c',
       'analyze/terminal.c',
+      'analyze/waits.c',
       'trace/script.c',
     ),
     'needs': declare_dependency(
