@@ -144,17 +144,25 @@ static struct rt_error *begin_process(struct loading *loading, uint32_t place)
 	return NULL;
 }
 
+/* Another thread tells of the one that asked for a collection, and cannot see it wake. */
+static uint64_t waking_ticks(const struct rt_wait_line *line, uint64_t ticks)
+{
+	const struct rt_edge *edge = line->edges.count > 1 ? rt_wait_line_at(line, ticks) : NULL;
+	return edge && edge->part == RT_PART_BLOCKED ? MAX(ticks, (uint64_t)edge[1].ticks) : ticks;
+}
+
 /* The runtime stops its threads for other things too. */
 static struct rt_error *add_stops(struct loading *loading)
 {
 	RT_VECTOR_EACH (stop, &loading->stops) {
 		const struct rt_trace_collection *collection =
 			rt_collection_after(loading->waits, loading->process, stop->start_ticks);
-		if (collection && collection->start_ticks < stop->end_ticks)
-			RT_TRY(rt_wait_line_add(
-				line_of(loading, stop->tid),
-				(struct rt_cover){stop->start_ticks, stop->end_ticks, RT_PART_GC},
-				loading->otherwise));
+		if (!collection || collection->start_ticks >= stop->end_ticks)
+			continue;
+		struct rt_wait_line *line = line_of(loading, stop->tid);
+		const struct rt_cover cover = {stop->start_ticks,
+					       waking_ticks(line, stop->end_ticks), RT_PART_GC};
+		RT_TRY(rt_wait_line_add(line, cover, loading->otherwise));
 	}
 	return NULL;
 }

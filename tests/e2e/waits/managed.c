@@ -91,8 +91,7 @@ Test(pauses, so_they_do_after_a_second_attach)
 {
 	RT_EACH_DOTNET (version) {
 		struct rt_test_process *program = rt_start_waiting(command(version));
-		rt_detach(rt_attach(rt_test_pid(program),
-				    RT_ARGV("--only", "Pauses.Main", "--only", "Node..ctor")));
+		rt_detach(rt_attach(rt_test_pid(program), RT_ARGV("--only", "Pauses.Cold")));
 		struct rt_attached attached = rt_attach(rt_test_pid(program), RT_ARGV(ONLY));
 		const char *said = order(program);
 		expect_causes(rt_detach(attached), said);

@@ -119,7 +119,9 @@ Test(waits, they_reach_the_daemon_from_a_command_an_attach_and_a_service)
 
 	server = rt_start_waiting(rt_service_command(RT_ARGV("env", program(), "serve")));
 	/* Its switches are recorded once the collector has had time to take them. */
-	rt_await_processes(1);
+	while (!rt_test_json_bool(rt_test_json_field(RT_ASK("info", rt_await_trace(2)), "switches"),
+				  "recorded"))
+		continue;
 	said = order(server);
 	rt_test_finish(server);
 	rt_expect_native_causes(rt_await_ended_trace(2), said);
