@@ -9,6 +9,11 @@
 
 #include "trace/frame_reader.h"
 
+/* A summary's file lasts at least a second. */
+enum {
+	MOST_SUCCESSORS = 100
+};
+
 void rt_paths_free(rt_paths *paths)
 {
 	RT_VECTOR_EACH (path, paths)
@@ -55,6 +60,32 @@ struct rt_error *rt_list_trace_files(const char *path, rt_paths *files)
 		return rt_error_system(errno, "cannot list %s", path);
 	if (files->count)
 		qsort((void *)files->items, files->count, sizeof(*files->items), compare_paths);
+	return NULL;
+}
+
+struct rt_error *rt_refresh_trace_file(rt_paths *files, size_t index, bool *is_needed)
+{
+	char **path = &files->items[index];
+	*is_needed = true;
+	if (access(*path, F_OK) == 0 || fnmatch("*.*" RT_SEGMENT_SUFFIX, basename(*path), 0) != 0)
+		return NULL;
+	const char *number = memrchr(*path, '.', strlen(*path) - strlen(RT_SEGMENT_SUFFIX));
+	int stem = (int)(++number - *path);
+	*is_needed = index + 1 == files->count || strncmp(path[0], path[1], stem) != 0;
+	unsigned long segment = strtoul(number, NULL, 10);
+	for (unsigned later = 1; *is_needed && later <= MOST_SUCCESSORS; later++) {
+		char next[PATH_MAX];
+		snprintf(next, sizeof(next), "%.*s%lu" RT_SEGMENT_SUFFIX, stem, *path,
+			 segment + later);
+		if (access(next, F_OK) != 0)
+			continue;
+		char *copy = strdup(next);
+		if (!copy)
+			return rt_error_no_memory();
+		free(*path);
+		*path = copy;
+		break;
+	}
 	return NULL;
 }
 

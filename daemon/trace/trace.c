@@ -12,7 +12,7 @@
 #include "trace/waits.h"
 
 enum {
-	MOST_OPENING_ATTEMPTS = 20
+	MOST_OPENING_ATTEMPTS = 5
 };
 
 static int compare_blocks(const void *left, const void *right, void *context)
@@ -66,9 +66,9 @@ static void measure(struct rt_trace *trace, uint64_t end_ns)
 	}
 }
 
-typedef struct rt_error *file_adder(struct rt_loader *loader, const void *context);
+typedef struct rt_error *file_adder(struct rt_loader *loader, void *context);
 
-static struct rt_error *load(const char *path, file_adder *add_files, const void *context,
+static struct rt_error *load(const char *path, file_adder *add_files, void *context,
 			     struct rt_trace **out)
 {
 	RT_CLEANUP(rt_trace_close_at) struct rt_trace *trace = calloc(1, sizeof(*trace));
@@ -91,14 +91,19 @@ static struct rt_error *load(const char *path, file_adder *add_files, const void
 	return NULL;
 }
 
-static struct rt_error *add_listed(struct rt_loader *loader, const void *files)
+static struct rt_error *add_listed(struct rt_loader *loader, void *context)
 {
-	RT_VECTOR_EACH (file, (const rt_paths *)files)
-		RT_TRY(rt_loader_add_file(loader, *file));
+	rt_paths *files = context;
+	for (size_t i = 0; i < files->count; i++) {
+		bool is_needed;
+		RT_TRY(rt_refresh_trace_file(files, i, &is_needed));
+		if (is_needed)
+			RT_TRY(rt_loader_add_file(loader, files->items[i]));
+	}
 	return NULL;
 }
 
-/* A recording that runs deletes a summary's file once it has written the next. */
+/* A file of a running recording may go even in the moment before it is opened. */
 struct rt_error *rt_trace_open(const char *path, struct rt_trace **out)
 {
 	for (int attempt = 1;; attempt++) {
@@ -112,7 +117,7 @@ struct rt_error *rt_trace_open(const char *path, struct rt_trace **out)
 }
 
 /* Each passes through one file in memory, as nothing of a summary is read later. */
-static struct rt_error *add_segments(struct rt_loader *loader, const void *segments)
+static struct rt_error *add_segments(struct rt_loader *loader, void *segments)
 {
 	RT_CLEANUP(rt_close_fd) int fd = memfd_create("summary", MFD_CLOEXEC);
 	char path[32];
@@ -128,7 +133,7 @@ static struct rt_error *add_segments(struct rt_loader *loader, const void *segme
 
 struct rt_error *rt_trace_open_segments(const rt_segments *segments, struct rt_trace **out)
 {
-	return load("what the recording sent", add_segments, segments, out);
+	return load("what the recording sent", add_segments, (void *)segments, out);
 }
 
 void rt_trace_process_free(struct rt_trace_process *process)

@@ -6,6 +6,7 @@
 #include "analyze/summing.h"
 #include "analyze/tree.h"
 #include "support/random.h"
+#include "trace/listing.h"
 #include "trace/packed_column.h"
 #include "trace/summary_file.h"
 #include "unit/analyze/model.h"
@@ -242,4 +243,22 @@ Test(summary, a_column_that_is_wrong_gives_an_answer_or_an_error)
 				       "the trace is damaged: Bad message");
 	}
 	cr_expect(refusals > 100 && refusals < 1000, "%d", refusals);
+}
+
+Test(summary, a_file_that_goes_after_the_listing_gives_way_to_its_successor)
+{
+	const char *names[] = {"1.9", "2.0", "2.1", "3.4"};
+	for (size_t i = 0; i < RT_COUNT(names); i++)
+		rt_test_write_text(rt_test_path("%s.rtrace", names[i]), "");
+	RT_CLEANUP(rt_paths_free) rt_paths files = {0};
+	RT_MUST(rt_list_trace_files(rt_test_scratch(), &files));
+	cr_assert(!rename(files.items[0], rt_test_path("1.11.rtrace")) && !unlink(files.items[1]));
+	const char *needed = "";
+	for (size_t i = 0; i < files.count; i++) {
+		bool is_needed;
+		RT_MUST(rt_refresh_trace_file(&files, i, &is_needed));
+		needed = is_needed ? rt_test_format("%s %s", needed, basename(files.items[i]))
+				   : needed;
+	}
+	RT_EXPECT_TEXT(needed, " 1.11.rtrace 2.1.rtrace 3.4.rtrace");
 }
