@@ -13,6 +13,7 @@ writer_sources = files(
   'managed_pauses.c',
   'managed_values.c',
   'modules.c',
+  'near_memory.c',
   'own_stack.c',
   'peeking.c',
   'plans.c',

@@ -3,62 +3,19 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "agent-native/gate.h"
 #include "agent-native/modules.h"
+#include "agent-native/near_memory.h"
 #include "agent-native/process.h"
 #include "agent-native/remarks.h"
 #include "agent-native/state.h"
-
-enum {
-	PAGE_BYTES = 4096,
-	SEARCH_STEP = 1 << 20,
-	/* Below this, a null pointer with an offset is to go on faulting. */
-	LEAST_ADDRESS = 2 << 20,
-	REACH = INT32_MAX - SEARCH_STEP,
-};
 
 RT_EXPORT struct rt_stub_list rt_agent_stubs;
 
 #define EACH_PLACE(place)                                            \
 	for (struct rt_stub_place * (place) = rt_agent_stubs.places; \
 	     (place) < rt_agent_stubs.places + rt_agent_stubs.count; (place)++)
-
-static bool is_in_reach(const struct rt_patch_offer *offer, uintptr_t area)
-{
-	return area + offer->size <= offer->module_start + REACH &&
-	       offer->module_end <= area + REACH;
-}
-
-/* At `address`, or wherever the kernel likes if that is 0. Gives 0 unless it is in reach. */
-static uintptr_t try_mapping(const struct rt_patch_offer *offer, uintptr_t address)
-{
-	long area = RT_SYSCALL(SYS_mmap, address, offer->size, PROT_READ | PROT_EXEC,
-			       MAP_PRIVATE | MAP_ANONYMOUS | (address ? MAP_FIXED_NOREPLACE : 0),
-			       -1, 0);
-	if (area < 0 || is_in_reach(offer, area))
-		return area < 0 ? 0 : area;
-	RT_SYSCALL(SYS_munmap, area, offer->size);
-	errno = EEXIST;
-	return 0;
-}
-
-/* Above a module the heap or the stack may have to grow, so that is the last resort, and far up. */
-static uintptr_t map_near(const struct rt_patch_offer *offer)
-{
-	uintptr_t area = try_mapping(offer, 0);
-	for (intptr_t at = (intptr_t)(offer->module_start - offer->size) & -PAGE_BYTES;
-	     !area && errno == EEXIST && at >= LEAST_ADDRESS && is_in_reach(offer, at);
-	     at -= SEARCH_STEP)
-		area = try_mapping(offer, at);
-	for (uintptr_t at = (offer->module_start + REACH - offer->size) & -PAGE_BYTES;
-	     !area && errno == EEXIST && at <= UINT32_MAX && at > offer->module_end;
-	     at -= SEARCH_STEP)
-		area = try_mapping(offer, at);
-	errno = errno == EEXIST ? ENOMEM : errno;
-	return area;
-}
 
 static bool has_lost_its_module(const struct rt_stub_place *place,
 				const struct rt_patch_offer *arrived)
@@ -88,7 +45,8 @@ struct rt_stub_place *rt_stubs_place(const struct rt_patch_offer *offer)
 		vacant = place->area ? vacant : place;
 	}
 	errno = ENOMEM;
-	uintptr_t area = vacant < rt_agent_stubs.places + RT_MOST_STUB_AREAS ? map_near(offer) : 0;
+	uintptr_t area =
+		vacant < rt_agent_stubs.places + RT_MOST_STUB_AREAS ? rt_map_near(offer) : 0;
 	if (!area)
 		return NULL;
 	*vacant = (struct rt_stub_place){.module_start = offer->module_start,

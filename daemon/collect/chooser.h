@@ -8,9 +8,6 @@
 #include "collect/flight_plan.h"
 #include "proto/choice.h"
 
-/* It is patched, in whatever module it is, and recorded even if no --only gives it. */
-#define RT_PATTERN_PATCH ((enum rt_pattern_kind)'p')
-
 struct rt_chooser;
 
 struct rt_choice_options {

@@ -8,7 +8,6 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
-#include "collect/chooser.h"
 #include "collect/installed.h"
 #include "proto/choice.h"
 #include "proto/handshake.h"

@@ -300,7 +300,9 @@ static __attribute__((noreturn)) void guard(const struct rt_guardian_plan *plan,
 {
 	int signals = stand_apart(channel, plan->line);
 	struct watch watch = {.plan = plan,
-			      .applier = {plan->chooser, plan->patches_by_default, tell_notice}};
+			      .applier = {.chooser = plan->chooser,
+					  .patches_by_default = plan->patches_by_default,
+					  .notice = tell_notice}};
 	struct rt_switch_tap tap = {0};
 	if (plan->targets->count)
 		tell_notice(rt_tap_targets(plan->targets, plan->agent, &tap));

@@ -126,9 +126,11 @@ static struct rt_error *prepare(const struct rt_address_space *space, struct mod
 	const struct rt_patch_offer offer = rt_area_offer(module->choice, module->bias);
 	RT_TRY(find_area(space, &offer, &module->area));
 	if (!module->area.place.area) {
-		RT_TRY(rt_inject_call(
+		struct rt_error *err = rt_inject_call(
 			space, "rt_agent_map_stubs",
-			(uint64_t[3]){offer.module_start, offer.module_end, offer.size}));
+			(uint64_t[3]){offer.module_start, offer.module_end, offer.size});
+		if (err)
+			return rt_error_wrap(err, "cannot map stubs within 2 GiB of a module");
 		RT_TRY(find_area(space, &offer, &module->area));
 	}
 	if (!module->area.place.area || module->area.place.is_in_use)

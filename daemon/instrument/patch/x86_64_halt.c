@@ -17,6 +17,7 @@ enum {
 	/* A thread that is slow to stop must not hold up the others: all go on, and we try again.
 	 */
 	FIRST_PATIENCE_NS = 10000000,
+	PATIENCE_NS_A_THREAD = 50000,
 	ATTEMPTS = 8,
 	RETRY_US = 20000,
 	RECHECK_NS = 200000,
@@ -45,26 +46,22 @@ struct halt {
 	const struct rt_halt_job *job;
 	uint64_t patience_ns;
 	RT_VECTOR(struct held) threads;
-	/* From a thread's id to its index, plus one. */
-	struct rt_map indexes;
-	size_t stopping;
+	/* Their ids. */
+	struct rt_map known;
 	struct rt_error *outcome;
 };
 
 static struct rt_error *seize(struct halt *halt, pid_t id)
 {
 	RT_TRY(RT_VECTOR_RESERVE(&halt->threads, halt->threads.count + 1));
-	uint64_t *index = rt_map_at(&halt->indexes, id);
-	if (!index)
+	if (!rt_map_at(&halt->known, id))
 		return rt_error_no_memory();
 	bool is_seized = ptrace(PTRACE_SEIZE, id, 0, 0) == 0;
 	if (!is_seized && !rt_proc_has_ended(id))
 		return rt_error_new("ptrace is denied: a debugger has attached, or a security "
 				    "policy forbids it");
-	halt->threads.items[halt->threads.count] =
+	halt->threads.items[halt->threads.count++] =
 		(struct held){.id = id, .state = is_seized ? STOPPING : GONE};
-	*index = ++halt->threads.count;
-	halt->stopping += is_seized;
 	return NULL;
 }
 
@@ -75,7 +72,7 @@ static struct rt_error *interrupt_new_threads(struct halt *halt)
 	RT_TRY(rt_proc_list_threads(halt->space->pid, &ids));
 	size_t known = halt->threads.count;
 	RT_VECTOR_EACH (id, &ids) {
-		if (!rt_map_find(&halt->indexes, *id))
+		if (!rt_map_find(&halt->known, *id))
 			RT_TRY(seize(halt, (pid_t)*id));
 	}
 	for (size_t i = known; i < halt->threads.count; i++)
@@ -83,9 +80,11 @@ static struct rt_error *interrupt_new_threads(struct halt *halt)
 	return NULL;
 }
 
-static void note_stop(struct halt *halt, struct held *thread, int status)
+static bool has_stopped(struct held *thread)
 {
-	halt->stopping -= thread->state == STOPPING;
+	int status = 0;
+	if (thread->state != STOPPING || !waitpid(thread->id, &status, __WALL | WNOHANG))
+		return thread->state != STOPPING;
 	struct user_regs_struct *registers = &thread->registers;
 	bool is_there = WIFSTOPPED(status) && ptrace(PTRACE_GETREGS, thread->id, 0, registers) == 0;
 	thread->state = is_there ? STOPPED : GONE;
@@ -97,6 +96,7 @@ static void note_stop(struct halt *halt, struct held *thread, int status)
 		rt_take_back_interruption(registers);
 	if (registers->rax != result)
 		ptrace(PTRACE_SETREGS, thread->id, 0, registers);
+	return true;
 }
 
 static bool stop_in_time(struct halt *halt, uint64_t deadline_ns)
@@ -104,18 +104,14 @@ static bool stop_in_time(struct halt *halt, uint64_t deadline_ns)
 	sigset_t child;
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
-	while (halt->stopping) {
-		int status;
-		pid_t id = waitpid(-1, &status, __WALL | __WNOTHREAD | WNOHANG);
-		const uint64_t *index = id > 0 ? rt_map_find(&halt->indexes, id) : NULL;
-		if (index && *index)
-			note_stop(halt, &halt->threads.items[*index - 1], status);
-		else if (rt_clock_ns(CLOCK_MONOTONIC) > deadline_ns)
-			return false;
-		else
+	bool is_in_time = true;
+	/* Each by its id, or the kernel would look through them all for each. */
+	RT_VECTOR_EACH (thread, &halt->threads) {
+		while (!has_stopped(thread) && rt_clock_ns(CLOCK_MONOTONIC) < deadline_ns)
 			sigtimedwait(&child, NULL, &(struct timespec){.tv_nsec = RECHECK_NS});
+		is_in_time &= thread->state != STOPPING;
 	}
-	return true;
+	return is_in_time;
 }
 
 static struct rt_error *stop_all(struct halt *halt)
@@ -124,7 +120,9 @@ static struct rt_error *stop_all(struct halt *halt)
 	for (size_t known = SIZE_MAX; known != halt->threads.count;) {
 		known = halt->threads.count;
 		RT_TRY(interrupt_new_threads(halt));
-		deadline_ns = deadline_ns ?: rt_clock_ns(CLOCK_MONOTONIC) + halt->patience_ns;
+		deadline_ns = deadline_ns
+				      ?: rt_clock_ns(CLOCK_MONOTONIC) + halt->patience_ns +
+						 (halt->threads.count * PATIENCE_NS_A_THREAD);
 		if (!stop_in_time(halt, deadline_ns))
 			return rt_error_coded(EAGAIN, "one of its threads does not stop, as in a "
 						      "wait for a disk or for a child of vfork");
@@ -242,7 +240,7 @@ struct rt_error *rt_halt(const struct rt_address_space *space, const struct rt_h
 			return rt_error_system(code, "cannot start a thread");
 		pthread_join(tracer, NULL);
 		rt_vector_free(&halt.threads);
-		rt_map_free(&halt.indexes);
+		rt_map_free(&halt.known);
 		if (!halt.outcome || rt_error_code(halt.outcome) != EAGAIN ||
 		    ++attempts == ATTEMPTS)
 			return halt.outcome;

@@ -126,3 +126,13 @@ Test(truth, the_modes_work_on_patched_code)
 		rt_test_output(RT_ARGV(RT_RINGTRACE, "tree", trace, "square", "--callers"));
 	RT_EXPECT_CONTAINS(strstr(callers, "sum_of_squares") ?: "", "main");
 }
+
+Test(truth, so_do_arguments_and_triggers)
+{
+	const char *const *plain = RT_ARGV(rt_hookless("plain.c", NULL));
+	const char *trace = rt_record_unharmed(RT_ARGV("--args", "square"), plain).trace;
+	const char *calls = rt_test_output(RT_ARGV(RT_RINGTRACE, "replay", trace, "--all"));
+	RT_EXPECT_CONTAINS(calls, "square(x=4) = 16");
+	trace = rt_record_unharmed(RT_ARGV("--flight", "5s", "--when", "main>1ns"), plain).trace;
+	RT_EXPECT_TEXT(rt_tree_text(trace), RT_PLAIN_TREE);
+}
