@@ -98,9 +98,9 @@ void rt_record_values(const struct rt_hook *hook, const uintptr_t bases[static R
 		put_texts(plan, site, bases);
 }
 
-RT_REALIGNS_STACK void rt_record_classic_hook(enum rt_site_kind kind, uintptr_t function,
-					      uintptr_t address, uintptr_t stack,
-					      uintptr_t frame_pointer, const uint64_t *registers)
+static __attribute__((noinline)) void
+record_classic_slowly(enum rt_site_kind kind, uintptr_t function, uintptr_t address,
+		      uintptr_t stack, uintptr_t frame_pointer, const uint64_t *registers)
 {
 	const struct rt_hook hook = {
 		.kind = kind,
@@ -110,12 +110,57 @@ RT_REALIGNS_STACK void rt_record_classic_hook(enum rt_site_kind kind, uintptr_t 
 		.frame_pointer = frame_pointer,
 		.return_address = address,
 	};
+	if (rt_may_take_values())
+		rt_record_values(&hook, (const uintptr_t[RT_LANE_BASES]){stack, frame_pointer,
+									 (uintptr_t)registers});
+	rt_record_hook(kind, function, address, stack, frame_pointer);
+}
+
+/* RT_SITE_OVER_LIMIT unless the site is in RT_MODE_VALUES. */
+static inline __attribute__((always_inline)) uint32_t valued_site(enum rt_site_kind kind,
+								  uintptr_t function,
+								  uintptr_t address)
+{
+	const struct rt_ring_entry *entry = rt_site_find(
+		&(struct rt_hook){.kind = kind, .function = function, .address = address});
+	uint32_t site_bits =
+		entry ? atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed) : 0;
+	return (uint8_t)site_bits == RT_MODE_VALUES ? site_bits >> RT_SITE_SHIFT
+						    : RT_SITE_OVER_LIMIT;
+}
+
+/* The usual case. False if it has recorded nothing. */
+static inline __attribute__((always_inline)) bool
+try_classic(enum rt_site_kind kind, uintptr_t function, uintptr_t address,
+	    const uintptr_t bases[static RT_LANE_BASES])
+{
+	const bool leaves = kind == RT_SITE_CYG_LEAVE;
+	const uint32_t site = valued_site(kind, function, leaves ? 0 : address);
+	const uint32_t planned =
+		site && leaves ? valued_site(RT_SITE_CYG_RESULT, function, address) : site;
+	const struct rt_value_plan *plan = planned ? rt_plan_of(planned) : NULL;
+	if (RT_UNLIKELY(!plan || plan->texts))
+		return false;
+	rt_follow_plan(false, plan, planned, bases);
+	if (RT_UNLIKELY(!rt_try_record(kind, RT_MODE_TIMED, site << RT_SITE_SHIFT,
+				       bases[RT_BASE_STACK])))
+		rt_record_hook(kind, function, address, bases[RT_BASE_STACK], bases[RT_BASE_FRAME]);
+	return true;
+}
+
+RT_REALIGNS_STACK void rt_record_classic_hook(enum rt_site_kind kind, uintptr_t function,
+					      uintptr_t address, uintptr_t stack,
+					      uintptr_t frame_pointer, const uint64_t *registers)
+{
 	/* Unless the function has jumped to its leave hook, and so is gone. */
 	bool has_frame =
 		(uintptr_t)(registers + sizeof((uint8_t[])RT_CLASSIC_REGISTERS) + 1) == stack;
-	if (rt_may_take_values())
-		rt_record_values(
-			&hook, (const uintptr_t[RT_LANE_BASES]){
-				       stack, frame_pointer, has_frame ? (uintptr_t)registers : 0});
-	rt_record_hook(kind, function, address, stack, frame_pointer);
+	const uintptr_t bases[RT_LANE_BASES] = {stack, frame_pointer, (uintptr_t)registers};
+	if (has_frame && atomic_load_explicit(&rt_agent.fast_index, memory_order_acquire) &&
+	    rt_local.active &&
+	    (kind == RT_SITE_CYG_ENTER ? try_classic(RT_SITE_CYG_ENTER, function, address, bases)
+				       : try_classic(RT_SITE_CYG_LEAVE, function, address, bases)))
+		return;
+	record_classic_slowly(kind, function, address, stack, frame_pointer,
+			      has_frame ? registers : NULL);
 }

@@ -8,8 +8,7 @@
 #include "trace/format.h"
 
 enum {
-
-	MOST_RUN = 256,
+	MOST_RUN = RT_MOST_USUAL_EVENTS,
 	LEAST_PACE_RUN = 100
 };
 
@@ -335,19 +334,42 @@ static struct rt_error *stop_short_of_leaveless(struct rt_track *track, size_t *
 	return NULL;
 }
 
+/* Readies the track for the hot loop, and cuts `*run` to what that may take. */
+static inline struct rt_error *begin_run(struct rt_track *track, size_t *run)
+{
+	if (track->depth + MOST_RUN >= RT_MAX_DEPTH) {
+		RT_TRY(rt_track_gap(track, RT__GAP_CAUSE__GAP_LIMIT, 0, 0));
+		RT_TRY(rt_track_lose_callers(track, 0));
+	}
+	*run = MIN(*run, MOST_RUN);
+	if (track->leaveless_depth)
+		RT_TRY(stop_short_of_leaveless(track, run));
+	return rt_track_reserve(track, *run, *run);
+}
+
+static struct rt_error *end_runs(struct rt_track *track, const struct rt_copied_record *records,
+				 size_t count)
+{
+	if (track->process->load.sites)
+		rt_load_count(&track->process->load, records, count);
+	return track->leaveless_depth ? rt_leaveless_shed(track) : NULL;
+}
+
+struct rt_error *rt_pair_usual_events(struct rt_track *track, const struct rt_copied_record *events,
+				      size_t count, size_t *applied)
+{
+	RT_TRY(begin_run(track, &count));
+	*applied = pair_run(track, events, count);
+	return end_runs(track, events, *applied);
+}
+
 struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_record *records,
 				size_t count, size_t *applied)
 {
 	size_t done = 0;
 	while (done < count && !(records[done].word & NOTE_BITS)) {
-		if (track->depth + MOST_RUN >= RT_MAX_DEPTH) {
-			RT_TRY(rt_track_gap(track, RT__GAP_CAUSE__GAP_LIMIT, 0, 0));
-			RT_TRY(rt_track_lose_callers(track, 0));
-		}
-		size_t run = MIN(count - done, MOST_RUN);
-		if (track->leaveless_depth)
-			RT_TRY(stop_short_of_leaveless(track, &run));
-		RT_TRY(rt_track_reserve(track, run, run));
+		size_t run = count - done;
+		RT_TRY(begin_run(track, &run));
 		size_t plain = pair_run(track, records + done, run);
 		done += plain;
 		if ((plain < run || !run) && !(records[done].word & NOTE_BITS)) {
@@ -356,7 +378,5 @@ struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_r
 		}
 	}
 	*applied = done;
-	if (track->process->load.sites)
-		rt_load_count(&track->process->load, records, done);
-	return track->leaveless_depth ? rt_leaveless_shed(track) : NULL;
+	return end_runs(track, records, done);
 }

@@ -200,6 +200,8 @@ struct rt_error *rt_track_write(struct rt_track *track)
 struct rt_error *rt_track_write_if_full(struct rt_track *track)
 {
 	account_for_memory(track);
+	if (track->block.values.bytes > RT_FULL_VALUE_BYTES)
+		return write_block(track);
 	size_t ops = track->block.columns.count;
 	if (ops < track->depth * OPS_FOR_EACH_OPEN_FRAME && ops < (size_t)BLOCK_OPS * 16)
 		return NULL;

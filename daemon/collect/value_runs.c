@@ -1,13 +1,12 @@
 #include "collect/value_runs.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 enum {
 	MOST_TEXT_BYTES = RT_MAX_TEXT_UNITS * sizeof(uint16_t),
-	MOST_LANES = RT_MAX_VALUE_LANES + (RT_MAX_VALUES * (1 + (MOST_TEXT_BYTES / RT_LANE_BYTES))),
-	/* The function, and which values are known. */
-	HEAD_DETAILS = 2,
-	MOST_WAITING_NOTES = 4 * MOST_LANES,
+	MOST_WAITING_NOTES = 4096,
+	NOTE_BYTES = RT_NOTE_LANES * RT_LANE_BYTES,
 };
 
 static uint32_t site_in(const struct rt_copied_record *record)
@@ -15,89 +14,204 @@ static uint32_t site_in(const struct rt_copied_record *record)
 	return (uint32_t)record->word >> RT_SITE_SHIFT;
 }
 
-static uint32_t lane_at(const struct rt_copied_record *notes, size_t lane)
+static bool is_event(const struct rt_copied_record *record)
 {
-	const struct rt_copied_record *note = &notes[lane / RT_NOTE_LANES];
-	return (uint32_t)(lane % RT_NOTE_LANES == 2 ? note->word >> RT_POSITION_SHIFT
-						    : note->ticks >> 32 * (lane % RT_NOTE_LANES));
+	return rt_record_kind(record) <= RT_RECORD_ENTER;
 }
 
-/* Takes `lanes` from the front of the notes. False if they are not there. */
-static bool take_lanes(const struct rt_copied_record **notes, const struct rt_copied_record *end,
-		       uint32_t lanes, uint64_t idle, uint64_t **out)
+static void copy_lanes(void *out, const struct rt_copied_record *note, size_t count)
 {
-	if (end - *notes < rt_notes_for(lanes))
-		return false;
-	for (uint32_t lane = 0; lane < lanes; lane++, idle >>= 1) {
-		**out = lane_at(*notes, lane);
-		*out += !(idle & 1);
+	for (char *at = out; count--; note++, at += NOTE_BYTES) {
+		const uint32_t third = note->word >> RT_POSITION_SHIFT;
+		memcpy(at, &note->ticks, sizeof(note->ticks));
+		memcpy(at + sizeof(note->ticks), &third, sizeof(third));
 	}
-	*notes += rt_notes_for(lanes);
-	return true;
 }
 
-/* A run that is not what its site's plan would give leaves the values unknown. */
-static struct rt_error *store(struct rt_track *track, const struct rt_value_site *site,
-			      const struct rt_copied_record *notes,
-			      const struct rt_copied_record *end)
+/* The notes of one event. */
+struct run {
+	const struct rt_copied_record *first, *end;
+};
+
+/* Appends the texts, and sets their heads. `*is_sound` if they are just what is left of the run. */
+static struct rt_error *store_texts(struct rt_value_table *table, struct run run, uint32_t *heads,
+				    bool *is_sound)
 {
-	uint64_t details[HEAD_DETAILS + MOST_LANES], *at = details;
-	*at++ = site->function;
-	*at++ = site->known;
-	bool is_sound = take_lanes(&notes, end, site->lanes, site->idle_lanes, &at);
-	for (uint32_t text = 0; is_sound && text < site->texts; text++) {
-		uint32_t bytes = notes < end ? lane_at(notes, 0) / RT_TEXT_STATES : UINT32_MAX;
-		is_sound = bytes <= MOST_TEXT_BYTES &&
-			   take_lanes(&notes, end, 1 + rt_lanes_for(bytes), 0, &at);
+	uint32_t text = 0;
+	for (; text < table->shape.texts && run.first < run.end; text++) {
+		heads[text] = (uint32_t)run.first->ticks;
+		const uint32_t bytes = heads[text] / RT_TEXT_STATES;
+		const uint32_t notes = rt_notes_for(1 + rt_lanes_for(bytes));
+		if (bytes > MOST_TEXT_BYTES || run.end - run.first < notes)
+			break;
+		RT_TRY(RT_VECTOR_RESERVE(&table->text,
+					 table->text.count + ((size_t)notes * NOTE_BYTES)));
+		uint8_t *at = table->text.items + table->text.count;
+		copy_lanes(at, run.first, notes);
+		memmove(at, at + RT_LANE_BYTES, bytes);
+		table->text.count += bytes;
+		run.first += notes;
 	}
-	if (!is_sound || notes != end)
-		return NULL;
-	RT_TRY(rt_track_reserve(track, 1, 0));
-	return rt_block_add(&track->block, RT_OP_VALUES, 0, details, at - details);
+	*is_sound = text == table->shape.texts && run.first == run.end;
+	return NULL;
 }
 
-/* Gives NULL if the site has no values. */
-static struct rt_error *find_site(struct rt_track *track, uint32_t number,
-				  const struct rt_value_site **out)
+static void drop_idle_lanes(uint32_t *lanes, const struct rt_value_site *site)
+{
+	uint64_t idle = site->idle_lanes;
+	for (uint32_t from = 0, to = 0; from < site->lanes; from++, idle >>= 1) {
+		lanes[to] = lanes[from];
+		to += !(idle & 1);
+	}
+}
+
+/* Leaves `*out` NULL if the site has no values. */
+static __attribute__((noinline)) struct rt_error *
+open_table(struct rt_track *track, uint32_t number, struct rt_value_table **out)
 {
 	struct rt_value_sites *values = &track->process->values;
-	*out = NULL;
 	if (number >= RT_MAX_SITES)
 		return NULL;
 	const struct rt_value_site *site = &values->sites[number];
 	if (!atomic_load_explicit(&site->function, memory_order_acquire))
 		RT_TRY(rt_value_sites_resolve(values, number));
-	*out = atomic_load_explicit(&site->function, memory_order_acquire) ? site : NULL;
+	const uint32_t function = atomic_load_explicit(&site->function, memory_order_acquire);
+	if (!function)
+		return NULL;
+	const uint32_t lanes = site->lanes - __builtin_popcountll(site->idle_lanes);
+	RT_TRY(rt_value_tables_add(&track->block.values, number + 1,
+				   (struct rt_value_shape){function, site->known,
+							   1 + lanes + site->texts, site->texts}));
+	*out = rt_value_tables_find(&track->block.values, number + 1);
+	return NULL;
+}
+
+/* For the thread's event with this number. A run that its site's plan would not give is dropped. */
+static inline __attribute__((always_inline)) struct rt_error *store(struct rt_track *track,
+								    struct run run, uint64_t event)
+{
+	const uint32_t number = site_in(run.first);
+	struct rt_value_tables *tables = &track->block.values;
+	struct rt_value_table *table = rt_value_tables_find(tables, number + 1);
+	if (!table)
+		RT_TRY(open_table(track, number, &table));
+	if (!table)
+		return NULL;
+	const struct rt_value_site *site = &track->process->values.sites[number];
+	const uint32_t notes = rt_notes_for(site->lanes), width = table->shape.width;
+	if (run.end - run.first < notes)
+		return NULL;
+	RT_TRY(RT_VECTOR_RESERVE(&table->words,
+				 table->words.count + RT_MAX_ROW_WORDS + RT_NOTE_LANES));
+	uint32_t *row = table->words.items + table->words.count;
+	row[0] = (uint32_t)(event - track->block.events_before);
+	copy_lanes(row + 1, run.first, notes);
+	run.first += notes;
+	if (site->idle_lanes)
+		drop_idle_lanes(row + 1, site);
+	bool is_sound = run.first == run.end;
+	if (site->texts) {
+		const size_t before = table->text.count;
+		RT_TRY(store_texts(table, run, row + width - site->texts, &is_sound));
+		table->text.count = is_sound ? table->text.count : before;
+		tables->bytes += table->text.count - before;
+	}
+	table->words.count += is_sound ? width : 0;
+	tables->bytes += width * sizeof(*row);
 	return NULL;
 }
 
 /* A classic leave's values come from a site of their own. */
-static bool is_event_of(const struct rt_track *track, const struct rt_copied_record *event,
-			uint32_t number)
+static inline bool is_event_of(const struct rt_track *track, const struct rt_copied_record *event,
+			       uint32_t number)
 {
 	const struct rt_site *sites = track->process->sites.sites;
-	return site_in(event) == number ||
-	       (site_in(event) < RT_MAX_SITES && number < RT_MAX_SITES &&
-		sites[site_in(event)].reach && sites[number].step < 0 &&
-		sites[site_in(event)].step < 0 &&
-		sites[site_in(event)].callee == sites[number].callee);
+	const uint32_t own = site_in(event);
+	return own == number ||
+	       ((own | number) < RT_MAX_SITES && sites[own].reach && sites[number].reach &&
+		sites[own].step < 0 && sites[number].step < 0 &&
+		sites[own].callee == sites[number].callee);
 }
 
-static struct rt_error *pair_one(struct rt_track *track, rt_value_runs *runs,
+/* The values go first, as the block may end with the event. `run` may be empty. */
+static struct rt_error *pair_one(struct rt_track *track, struct run run,
 				 const struct rt_copied_record *event)
 {
-	const uint64_t events_before = track->block.columns.events;
-	RT_TRY(rt_pair_events(track, event, 1, &(size_t){0}));
-	const struct rt_copied_record *end = runs->items + runs->count, *first = end - 1;
-	if (!is_event_of(track, event, site_in(first)))
-		return NULL;
-	while (rt_record_kind(first) != RT_NOTE_VALUES)
-		first--;
-	runs->count = first - runs->items;
-	const struct rt_value_site *site = NULL;
-	if (track->block.columns.events == events_before + 1)
-		RT_TRY(find_site(track, site_in(first), &site));
-	return site ? store(track, site, first, end) : NULL;
+	const struct rt_site *site = NULL;
+	if (run.first != run.end)
+		RT_TRY(rt_site_table_resolve(&track->process->sites, site_in(event), &site));
+	if (site && site->step) {
+		RT_TRY(rt_track_reserve(track, 1, 0));
+		RT_TRY(store(track, run, track->block.columns.events + 1));
+	}
+	return rt_pair_events(track, event, 1, &(size_t){0});
+}
+
+/* Events without the notes between them, so that the hot loop can take them together. */
+struct batch {
+	size_t count, valued;
+	struct rt_copied_record events[RT_MOST_USUAL_EVENTS];
+	struct valued_event {
+		size_t index;
+		struct run run;
+	} runs[RT_MOST_USUAL_EVENTS];
+};
+
+/* Takes events, and whole runs that their event follows. Gives the first record that is left. */
+static const struct rt_copied_record *gather(const struct rt_track *track, struct run records,
+					     struct batch *batch)
+{
+	const struct rt_copied_record *at = records.first;
+	size_t count = 0, valued = 0;
+	while (at < records.end && count < RT_COUNT(batch->events)) {
+		if (rt_record_kind(at) == RT_NOTE_VALUES) {
+			const uint32_t number = site_in(at);
+			const struct rt_copied_record *end = at + 1;
+			while (end < records.end && rt_record_kind(end) == RT_NOTE_MORE_VALUES)
+				end++;
+			if (end == records.end || !is_event(end) ||
+			    !is_event_of(track, end, number))
+				break;
+			batch->runs[valued++] = (struct valued_event){count, {at, end}};
+			at = end;
+		} else if (!is_event(at)) {
+			break;
+		}
+		batch->events[count++] = *at++;
+	}
+	batch->count = count;
+	batch->valued = valued;
+	return at;
+}
+
+static struct rt_error *pair_batch(struct rt_track *track, const struct batch *batch)
+{
+	const struct valued_event *next = batch->runs, *end = next + batch->valued;
+	for (size_t done = 0, usual; done < batch->count; done++) {
+		RT_TRY(rt_pair_usual_events(track, batch->events + done, batch->count - done,
+					    &usual));
+		done += usual;
+		const uint64_t first_event = track->block.columns.events - done + 1;
+		for (; next < end && next->index < done; next++)
+			RT_TRY(store(track, next->run, first_event + next->index));
+		if (done == batch->count)
+			break;
+		struct run run = next < end && next->index == done ? next++->run : (struct run){0};
+		RT_TRY(pair_one(track, run, &batch->events[done]));
+	}
+	return NULL;
+}
+
+static struct rt_error *pair_after_waiting(struct rt_track *track, rt_value_runs *runs,
+					   const struct rt_copied_record *event)
+{
+	struct run run = {runs->items + runs->count, runs->items + runs->count};
+	if (is_event_of(track, event, site_in(run.end - 1))) {
+		while (rt_record_kind(--run.first) != RT_NOTE_VALUES)
+			continue;
+		runs->count = run.first - runs->items;
+	}
+	return pair_one(track, run, event);
 }
 
 /* The rest of a run whose beginning was lost is dropped. */
@@ -115,18 +229,20 @@ struct rt_error *rt_pair_valued_events(struct rt_track *track, rt_value_runs *ru
 				       const struct rt_copied_record *records, size_t count,
 				       size_t *applied)
 {
-	size_t done = 0;
-	for (size_t step; done < count; done += step) {
-		step = 1;
-		if (rt_record_has_values(&records[done]))
-			RT_TRY(hold(runs, &records[done]));
-		else if (rt_record_kind(&records[done]) > RT_RECORD_ENTER)
+	const struct rt_copied_record *at = records, *end = records + count;
+	while (at < end) {
+		if (!runs->count) {
+			struct batch batch;
+			at = gather(track, (struct run){at, end}, &batch);
+			RT_TRY(pair_batch(track, &batch));
+		}
+		if (at == end || (!is_event(at) && !rt_record_has_values(at)))
 			break;
+		if (!is_event(at))
+			RT_TRY(hold(runs, at++));
 		else if (runs->count)
-			RT_TRY(pair_one(track, runs, &records[done]));
-		else
-			RT_TRY(rt_pair_events(track, records + done, count - done, &step));
+			RT_TRY(pair_after_waiting(track, runs, at++));
 	}
-	*applied = done;
+	*applied = at - records;
 	return NULL;
 }

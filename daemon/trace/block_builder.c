@@ -96,7 +96,7 @@ size_t rt_block_footprint(const struct rt_block_builder *builder)
 	const struct rt_op_columns *columns = &builder->columns;
 	return builder->capacity * (sizeof(*columns->ops) + sizeof(*columns->deltas)) +
 	       builder->details.capacity + builder->opening_stack.capacity +
-	       builder->opening_untimed.capacity;
+	       builder->opening_untimed.capacity + builder->values.bytes;
 }
 
 void rt_block_release(struct rt_block_builder *builder)
@@ -111,4 +111,5 @@ void rt_block_release(struct rt_block_builder *builder)
 	rt_vector_free(&builder->details);
 	rt_vector_free(&builder->opening_stack);
 	rt_vector_free(&builder->opening_untimed);
+	rt_value_tables_free(&builder->values);
 }

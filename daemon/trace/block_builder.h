@@ -5,8 +5,7 @@
 
 #include "base/vector.h"
 #include "trace/ops.h"
-
-typedef RT_VECTOR(uint8_t) rt_byte_column;
+#include "trace/value_tables.h"
 
 /* The columns that every op touches. A hot loop may append to them itself. */
 struct rt_op_columns {
@@ -24,6 +23,7 @@ struct rt_block_builder {
 	size_t capacity;
 	RT_VECTOR(uint64_t) huge_deltas;
 	rt_byte_column details, opening_stack, opening_untimed;
+	struct rt_value_tables values;
 	uint64_t stalled;
 
 	/* As they were when the block began. */

@@ -13,6 +13,7 @@ enum {
 	DETAILS,
 	OPENING_STACK,
 	OPENING_UNTIMED,
+	VALUES,
 	COLUMN_COUNT
 };
 
@@ -168,6 +169,9 @@ struct rt_error *rt_block_encode(struct rt_block_encoder *encoder, struct rt_blo
 			builder->opening_stack.count, &columns->opening_stack));
 	RT_TRY(compress(encoder, OPENING_UNTIMED, builder->opening_untimed.items,
 			builder->opening_untimed.count, &columns->opening_untimed));
+	RT_TRY(rt_value_tables_pack(&builder->values, &encoder->plain));
+	RT_TRY(compress(encoder, VALUES, encoder->plain.items, encoder->plain.count,
+			&columns->values));
 
 	from->count = builder->huge_deltas.count = builder->details.count = 0;
 	return NULL;

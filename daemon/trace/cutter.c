@@ -20,6 +20,18 @@ static struct rt_error *encode_half(struct rt_block_encoder *encoder, const stru
 	return rt_chunk_beside(whole, &events, &columns, out);
 }
 
+static struct rt_error *share_values(struct rt_decoder *decoder, const Rt__Columns *whole,
+				     struct rt_block_builder halves[static 2])
+{
+	RT_CLEANUP(rt_vector_free) rt_column column = {0};
+	RT_CLEANUP(rt_value_tables_free) struct rt_value_tables tables = {0};
+	RT_TRY(rt_decode_column(decoder, whole->values, &column));
+	RT_TRY(rt_value_tables_unpack(column.items, column.count, &tables));
+	const uint32_t in_first = (uint32_t)(halves[0].columns.events - halves[0].events_before);
+	RT_TRY(rt_value_tables_select(&tables, 0, in_first, &halves[0].values));
+	return rt_value_tables_select(&tables, in_first, UINT32_MAX, &halves[1].values);
+}
+
 struct rt_error *rt_chunk_cut(struct rt_cutter *cutter, const struct rt_chunk *block,
 			      uint64_t ticks, bool is_fast, struct rt_chunk *halves[static 2])
 {
@@ -34,6 +46,8 @@ struct rt_error *rt_chunk_cut(struct rt_cutter *cutter, const struct rt_chunk *b
 
 	struct rt_block_builder built[2] = {0};
 	struct rt_error *err = rt_block_cut(&cutter->replay, ticks, is_fast, built);
+	if (!err)
+		err = share_values(&cutter->replay.decoder, (Rt__Columns *)columns, built);
 	for (size_t i = 0; i < RT_COUNT(built); i++) {
 		if (!err)
 			err = encode_half(cutter->encoder, block, ((Rt__Events *)events)->thread,

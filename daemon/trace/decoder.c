@@ -65,18 +65,24 @@ static struct rt_error *add_idle_time(struct rt_decoder *decoder, uint64_t ticks
 	return rt_column_add_varints(&decoder->long_deltas, &ticks, 1);
 }
 
-struct rt_error *rt_decode_block(struct rt_decoder *decoder, const struct rt_trace *trace,
-				 const struct rt_trace_block *block)
+struct rt_error *rt_read_columns(struct rt_decoder *decoder, const struct rt_trace *trace,
+				 const struct rt_trace_block *block, ProtobufCMessage **out)
 {
 	const char *path = trace->files.items[block->file].path;
 	if (decoder->reader.path != path)
 		RT_TRY(rt_frame_reader_open(&decoder->reader, path));
 
 	struct rt_frame_header header;
-	RT_CLEANUP(rt_message_free_at) ProtobufCMessage *columns = NULL;
 	RT_TRY(rt_read_frame_header(&decoder->reader, block->columns_offset, &header));
-	RT_TRY(rt_read_message(&decoder->reader, block->columns_offset, &header,
-			       &rt__columns__descriptor, &columns));
+	return rt_read_message(&decoder->reader, block->columns_offset, &header,
+			       &rt__columns__descriptor, out);
+}
+
+struct rt_error *rt_decode_block(struct rt_decoder *decoder, const struct rt_trace *trace,
+				 const struct rt_trace_block *block)
+{
+	RT_CLEANUP(rt_message_free_at) ProtobufCMessage *columns = NULL;
+	RT_TRY(rt_read_columns(decoder, trace, block, &columns));
 	RT_TRY(rt_decode_columns(decoder, (const Rt__Columns *)columns, block));
 	return block->idle_ticks ? add_idle_time(decoder, block->idle_ticks) : NULL;
 }

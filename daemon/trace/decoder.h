@@ -30,7 +30,13 @@ RT_MUST_CHECK struct rt_error *rt_decode_block(struct rt_decoder *decoder,
 					       const struct rt_trace *trace,
 					       const struct rt_trace_block *block);
 
-/* The same, for columns that are at hand; and for one of a summary. */
+/* Only reads its Columns, which the caller frees with rt_message_free(). */
+RT_MUST_CHECK struct rt_error *rt_read_columns(struct rt_decoder *decoder,
+					       const struct rt_trace *trace,
+					       const struct rt_trace_block *block,
+					       ProtobufCMessage **out);
+
+/* As rt_decode_block(), for columns that are at hand; and for any one column. */
 RT_MUST_CHECK struct rt_error *rt_decode_columns(struct rt_decoder *decoder,
 						 const Rt__Columns *columns,
 						 const struct rt_trace_block *block);

@@ -19,6 +19,7 @@ trace_reading = files(
   'spans.c',
   'summary_loader.c',
   'trace.c',
+  'value_tables.c',
   'values.c',
   'wait_line.c',
   'waits.c',

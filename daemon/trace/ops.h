@@ -8,6 +8,7 @@
  *   details        for each op that has them: a varint count, then that many varints
  *   opening_stack  for each open frame, outermost first, the fields of rt_open_frame as varints
  *   opening_untimed  under --fast, for each open frame: how many of its events so far were untimed
+ *   values         under --args: see value_tables.h
  *
  * An untimed event read no clock. Its delta is 0, and the time up to it is in a later op's delta.
  *
@@ -58,11 +59,6 @@ enum rt_op {
 	RT_OP_STACK = 7,
 	/* Untimed event: the innermost call returned. It has no details, nor a count of them. */
 	RT_OP_UNTIMED_LEAVE = 8,
-	/*
-	 * The arguments of the thread's latest event, or its result if that was a return. Details:
-	 * the function, a bit for each value that is known, and the lanes of proto/values.h.
-	 */
-	RT_OP_VALUES = 10,
 	/* Event: from here up, a call to the callee `op - RT_OP_ENTER`. */
 	RT_OP_ENTER = 16,
 };

@@ -2,26 +2,28 @@
 
 #include <sys/param.h>
 
-#include "base/map.h"
 #include "trace/decoder.h"
+#include "trace/value_tables.h"
 
 enum {
-	/* Enough for the blocks of a hundred threads that take turns. */
-	MOST_CACHED_BYTES = 64 << 20
+	/* Enough for the blocks of dozens of threads that take turns. */
+	MOST_CACHED_BYTES = 128 << 20
 };
 
-/* An RT_OP_VALUES: how many of the block's events precede it, and where its details are. */
-struct mark {
-	uint32_t events, offset;
+/* Where an event's values are: one more than a table's place, or 0; and places in that. */
+struct row_place {
+	uint32_t table, word, text;
 };
 
 struct indexed_block {
-	RT_VECTOR(struct mark) marks;
-	rt_column details;
+	struct rt_value_tables tables;
+	/* By the event's number in the block. NULL if none has values. */
+	struct row_place *rows;
 };
 
 struct rt_value_cache {
 	struct rt_decoder decoder;
+	rt_column column;
 	/* From one more than a block's place to its indexed_block. */
 	struct rt_map blocks;
 	size_t bytes;
@@ -41,8 +43,8 @@ static void forget_blocks(struct rt_value_cache *cache)
 			(struct indexed_block *)cache->blocks.entries[i].value;
 		if (!cache->blocks.entries[i].key || !block)
 			continue;
-		rt_vector_free(&block->marks);
-		rt_vector_free(&block->details);
+		rt_value_tables_free(&block->tables);
+		free(block->rows);
 		free(block);
 	}
 	rt_map_free(&cache->blocks);
@@ -55,28 +57,35 @@ void rt_value_cache_free(struct rt_value_cache *cache)
 		return;
 	forget_blocks(cache);
 	rt_decoder_free(&cache->decoder);
+	rt_vector_free(&cache->column);
 	for (size_t part = 0; part < RT_VALUE_PARTS; part++)
 		rt_vector_free(&cache->found.parts[part]);
 	free(cache);
 }
 
-static struct rt_error *index_block(struct rt_decoder *decoder, struct indexed_block *out)
+static struct rt_error *index_block(const struct rt_trace *trace,
+				    const struct rt_trace_block *block, struct indexed_block *out)
 {
-	struct rt_varints details = rt_varints_of(&decoder->details);
-	uint32_t events = 0;
-	for (size_t i = 0; i < decoder->deltas.count; i++) {
-		uint32_t op =
-			rt_op_at(decoder->ops.items + (i * decoder->op_width), decoder->op_width);
-		events += rt_op_is_event(op);
-		if (op == RT_OP_VALUES)
-			RT_TRY(RT_VECTOR_PUSH(
-				&out->marks,
-				(struct mark){events, details.at - decoder->details.items}));
-		if (rt_op_has_details(op))
-			rt_next_details(&details, (uint64_t[RT_KNOWN_DETAILS]){0});
+	struct rt_value_cache *cache = trace->value_cache;
+	RT_CLEANUP(rt_message_free_at) ProtobufCMessage *columns = NULL;
+	RT_TRY(rt_read_columns(&cache->decoder, trace, block, &columns));
+	RT_TRY(rt_decode_column(&cache->decoder, ((Rt__Columns *)columns)->values, &cache->column));
+	RT_TRY(rt_value_tables_unpack(cache->column.items, cache->column.count, &out->tables));
+	if (!out->tables.all.count)
+		return NULL;
+	out->rows = calloc((size_t)block->event_count + 1, sizeof(*out->rows));
+	if (!out->rows)
+		return rt_error_no_memory();
+	cache->bytes += block->event_count * sizeof(*out->rows);
+	RT_VECTOR_EACH (table, &out->tables.all) {
+		struct row_place place = {table - out->tables.all.items + 1, 0, 0};
+		for (; place.word < table->words.count; place.word += table->shape.width) {
+			const uint32_t *row = table->words.items + place.word;
+			if (*row <= block->event_count)
+				out->rows[*row] = place;
+			place.text += rt_row_text_bytes(&table->shape, row);
+		}
 	}
-	out->details = decoder->details;
-	decoder->details = (rt_column){0};
 	return NULL;
 }
 
@@ -84,101 +93,83 @@ static struct rt_error *find_block(const struct rt_trace *trace, size_t place,
 				   const struct indexed_block **out)
 {
 	struct rt_value_cache *cache = trace->value_cache;
-	if (cache->bytes > MOST_CACHED_BYTES)
+	if (cache->bytes > MOST_CACHED_BYTES && !rt_map_find(&cache->blocks, place + 1))
 		forget_blocks(cache);
 	uint64_t *known = rt_map_at(&cache->blocks, place + 1);
-	*out = known ? (const struct indexed_block *)*known : NULL;
-	if (*out)
+	if (known && *known) {
+		*out = (const struct indexed_block *)*known;
 		return NULL;
+	}
 	struct indexed_block *block = known ? calloc(1, sizeof(*block)) : NULL;
 	if (!block)
 		return rt_error_no_memory();
 	*known = (uintptr_t)block;
 	*out = block;
-	struct rt_error *err = rt_decode_block(&cache->decoder, trace, &trace->blocks.items[place])
-				       ?: index_block(&cache->decoder, block);
+	struct rt_error *err = index_block(trace, &trace->blocks.items[place], block);
 	rt_frame_reader_close(&cache->decoder.reader);
-	cache->bytes += sizeof(*block) + block->details.capacity +
-			(block->marks.capacity * sizeof(struct mark));
+	cache->bytes += sizeof(*block) + block->tables.bytes;
 	if (!err || rt_error_code(err) != RT_BYTES_DAMAGED)
 		return err;
 	rt_error_free(err);
 	return NULL;
 }
 
-/* The details of one op. */
-struct lanes {
-	struct rt_varints varints;
-	uint64_t left;
+struct row {
+	/* NULL if there is none. */
+	const struct rt_value_shape *shape;
+	const uint32_t *words;
+	const uint8_t *text;
 };
 
-static uint64_t next_detail(struct lanes *lanes)
-{
-	if (!lanes->left) {
-		lanes->varints.overrun = true;
-		return 0;
-	}
-	lanes->left--;
-	return rt_next_varint(&lanes->varints);
-}
-
-/* A block may end between an event and its values. `out->left` stays 0 if there are none. */
-static struct rt_error *find_details(const struct rt_trace *trace, uint32_t thread, uint64_t event,
-				     struct lanes *out)
+static struct rt_error *find_row(const struct rt_trace *trace, uint32_t thread, uint64_t event,
+				 struct row *out)
 {
 	const struct rt_trace_block *blocks = trace->blocks.items;
-	size_t place = RT_BISECT(i, trace->blocks.count,
-				 blocks[i].thread < thread ||
-					 (blocks[i].thread == thread &&
-					  blocks[i].events_before + blocks[i].event_count < event));
-	for (; place < trace->blocks.count && blocks[place].thread == thread &&
-	       blocks[place].events_before <= event;
-	     place++) {
-		const struct indexed_block *block;
-		RT_TRY(find_block(trace, place, &block));
-		const struct mark *marks = block->marks.items;
-		uint64_t within = event - blocks[place].events_before;
-		size_t at = RT_BISECT(i, block->marks.count, marks[i].events < within);
-		if (at == block->marks.count || marks[at].events != within)
-			continue;
-		out->varints = rt_varints_of(&block->details);
-		out->varints.at += marks[at].offset;
-		out->left = rt_next_varint(&out->varints);
-		break;
-	}
+	size_t at = RT_BISECT(i, trace->blocks.count,
+			      blocks[i].thread < thread ||
+				      (blocks[i].thread == thread &&
+				       blocks[i].events_before + blocks[i].event_count < event));
+	if (at == trace->blocks.count || blocks[at].thread != thread ||
+	    event - blocks[at].events_before - 1 >= blocks[at].event_count)
+		return NULL;
+	const struct indexed_block *block;
+	RT_TRY(find_block(trace, at, &block));
+	const struct row_place *place =
+		block->rows ? &block->rows[event - blocks[at].events_before] : NULL;
+	if (!place || !place->table)
+		return NULL;
+	const struct rt_value_table *table = &block->tables.all.items[place->table - 1];
+	*out = (struct row){&table->shape, table->words.items + place->word,
+			    table->text.items + place->text};
 	return NULL;
 }
 
-static void read_bytes(struct lanes *lanes, void *out, uint32_t size)
+/* False if the row is not what the signature would have, as with a kind from a later version. */
+static bool read_values(struct row row, struct rt_value *values, size_t count)
 {
-	for (uint32_t at = 0; at < size; at += RT_LANE_BYTES) {
-		uint32_t lane = (uint32_t)next_detail(lanes);
-		memcpy((char *)out + at, &lane, MIN(RT_LANE_BYTES, size - at));
-	}
-}
-
-static void read_values(struct lanes *lanes, struct rt_value *values, size_t count)
-{
-	uint64_t known = next_detail(lanes);
+	const uint32_t *lane = row.words + 1, *end = row.words + row.shape->width;
+	const uint32_t *head = end - row.shape->texts, *lanes_end = head;
 	for (size_t i = 0; i < count; i++) {
-		values[i].is_known = known >> i & 1 && values[i].parameter->kind != RT_VALUE_OPAQUE;
-		if (values[i].is_known)
-			read_bytes(lanes, values[i].words, values[i].parameter->size);
-		/* Of a kind from a later version, whose size is not known. */
-		else if (known >> i & 1)
-			lanes->varints.overrun = true;
-	}
-	for (struct rt_value *value = values; value < values + count; value++) {
-		if (!value->is_known || !rt_value_has_text(value->parameter->kind))
+		struct rt_value *value = &values[i];
+		const struct rt_parameter *parameter = value->parameter;
+		value->is_known = row.shape->known >> i & 1;
+		if (!value->is_known)
 			continue;
-		uint64_t head = next_detail(lanes);
-		lanes->varints.overrun |= head / RT_TEXT_STATES > sizeof(value->text);
-		value->text_state = head % RT_TEXT_STATES;
-		value->text_bytes = MIN(head / RT_TEXT_STATES, sizeof(value->text));
-		read_bytes(lanes, value->text, value->text_bytes);
+		if (parameter->kind == RT_VALUE_OPAQUE ||
+		    lanes_end - lane < rt_lanes_for(parameter->size))
+			return false;
+		memcpy(value->words, lane, parameter->size);
+		lane += rt_lanes_for(parameter->size);
+		if (!rt_value_has_text(parameter->kind))
+			continue;
+		if (head == end || *head / RT_TEXT_STATES > sizeof(value->text))
+			return false;
+		value->text_state = *head % RT_TEXT_STATES;
+		value->text_bytes = *head++ / RT_TEXT_STATES;
+		memcpy(value->text, row.text, value->text_bytes);
+		row.text += value->text_bytes;
 	}
-	for (size_t i = 0; i < count; i++)
-		values[i].is_known &= !lanes->varints.overrun;
+	return lane == lanes_end && head == end;
 }
 
 struct rt_error *rt_trace_values(const struct rt_trace *trace, uint32_t thread, uint32_t function,
@@ -194,12 +185,15 @@ struct rt_error *rt_trace_values(const struct rt_trace *trace, uint32_t thread, 
 		RT_VECTOR_EACH (parameter, parameters)
 			RT_TRY(RT_VECTOR_PUSH(values, (struct rt_value){.parameter = parameter}));
 		uint64_t event = part == RT_ARGUMENTS ? events.entry : events.exit;
-		struct lanes lanes = {0};
+		struct row row = {0};
 		if (event && values->count)
-			RT_TRY(find_details(trace, thread, event, &lanes));
-		uint64_t id = next_detail(&lanes);
-		if (id < process->functions.count && process->functions.items[id] == function)
-			read_values(&lanes, values->items, MIN(values->count, RT_MAX_VALUES));
+			RT_TRY(find_row(trace, thread, event, &row));
+		if (row.shape && row.shape->function < process->functions.count &&
+		    process->functions.items[row.shape->function] == function &&
+		    read_values(row, values->items, MIN(values->count, RT_MAX_VALUES)))
+			continue;
+		RT_VECTOR_EACH (value, values)
+			value->is_known = false;
 	}
 	return NULL;
 }
