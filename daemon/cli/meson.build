@@ -54,6 +54,7 @@ ringtrace_exe = executable(
     'untimed.c',
     'view.c',
     'view_data.c',
+    'view_waits.c',
   ),
   command_line_sources,
   dependencies: [

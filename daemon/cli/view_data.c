@@ -6,6 +6,7 @@
 #include "cli/info_life.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
+#include "cli/view_waits.h"
 
 enum {
 	BINS_PER_OCTAVE = 4,
@@ -61,6 +62,7 @@ struct rt_error *rt_view_data_gather(struct rt_view_data *data, size_t most_call
 				     size_t most_paths)
 {
 	RT_TRY(gather_tree(data, most_paths));
+	RT_TRY(rt_selection_load_waits(data->selection));
 	RT_TRY(rt_profile_build(data->selection, RT_BY_FUNCTION, &data->profile));
 	if (!data->selection->trace->is_summary)
 		RT_TRY(gather_calls(data, most_calls));
@@ -352,6 +354,7 @@ struct rt_error *rt_view_data_write(FILE *out, void *context)
 	write_calls(&json, data);
 	write_processes(&json, data);
 	write_gaps(&json, data);
+	rt_view_write_waits(&json, data);
 	rt_json_close(&json, '}');
 	return NULL;
 }

@@ -12,6 +12,7 @@ export_dep = declare_dependency(
       'gzip.c',
       'perfetto.c',
       'perfetto_packets.c',
+      'perfetto_waits.c',
       'phrases.c',
       'pprof.c',
       'protobuf.c',

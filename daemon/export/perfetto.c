@@ -3,6 +3,7 @@
 #include "export/callees.h"
 #include "export/fit.h"
 #include "export/perfetto_packets.h"
+#include "export/perfetto_waits.h"
 #include "export/remarks.h"
 
 static const struct rt_viewer viewer = {"Perfetto in a browser", 4000000, 255};
@@ -20,6 +21,9 @@ struct timeline {
 	/* For each process, or 0 until it is needed. */
 	uint64_t *process_tracks;
 	uint64_t thread_track;
+	/* From the thread's first slice to the end of its latest. */
+	struct rt_period seen;
+	struct rt_perfetto_waits waits;
 	uint64_t corrected_key, untimed_key, annotation_keys[RT_ANNOTATION_COUNT];
 };
 
@@ -48,10 +52,21 @@ static struct rt_error *begin_thread(void *context, uint32_t thread)
 	return NULL;
 }
 
+static struct rt_error *end_thread(void *context, uint32_t thread)
+{
+	(void)thread;
+	const struct timeline *timeline = context;
+	return timeline->thread_track ? rt_perfetto_write_waits(&timeline->waits, timeline->seen,
+								timeline->thread_track)
+				      : NULL;
+}
+
 static void introduce_thread(struct timeline *timeline, const struct rt_slice *first)
 {
 	const struct rt_trace_thread *thread = &timeline->trace->threads.items[first->thread];
 	process_track(timeline, thread->process);
+	timeline->seen =
+		(struct rt_period){first->thread, first->start.raw_ns, first->start.raw_ns};
 	timeline->thread_track = rt_perfetto_add_thread(
 		&timeline->perfetto, rt_trace_process_of(timeline->trace, first->thread)->pid,
 		thread, first->start.raw_ns);
@@ -122,6 +137,11 @@ static struct rt_error *end_slice(void *context, const struct rt_slice *slice)
 	else
 		rt_perfetto_annotate(perfetto, timeline->corrected_key,
 				     rt_slice_corrected_ns(slice));
+	timeline->seen.end_ns = slice->stop.raw_ns;
+	if (!slice->untimed)
+		rt_perfetto_annotate_waits(
+			&timeline->waits,
+			(struct rt_period){slice->thread, slice->start.raw_ns, slice->stop.raw_ns});
 	if (RT_UNLIKELY(rt_has_annotations(slice)))
 		annotate(timeline, slice);
 	if (RT_UNLIKELY(timeline->trace->signatures.count))
@@ -166,12 +186,16 @@ static struct rt_error *start(struct timeline *timeline)
 
 struct rt_error *rt_export_perfetto(const struct rt_export *job, FILE *out)
 {
-	static const struct rt_slice_writer writer = {
-		.begin_thread = begin_thread, .begin = begin_slice, .end = end_slice};
+	static const struct rt_slice_writer writer = {.begin_thread = begin_thread,
+						      .begin = begin_slice,
+						      .end = end_slice,
+						      .end_thread = end_thread};
 	RT_TRY(rt_prepare_slices(job, &viewer));
 	RT_CLEANUP(timeline_free)
 	struct timeline timeline = {.perfetto.buffer.out = out, .trace = job->selection->trace};
 	RT_TRY(start(&timeline));
+	RT_TRY(rt_selection_load_waits(job->selection));
+	rt_perfetto_waits_start(&timeline.waits, &timeline.perfetto, job->selection);
 	RT_TRY(rt_slices_write(job->selection, &writer, &timeline, out));
 
 	RT_CLEANUP(rt_remarks_free) rt_remarks remarks = {0};

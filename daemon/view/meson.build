@@ -30,6 +30,7 @@ page_sources = files(
   'page/thread_lanes.js',
   'page/timeline.js',
   'page/viewport.js',
+  'page/waits.js',
 )
 
 page_start = custom_target(

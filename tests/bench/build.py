@@ -14,6 +14,7 @@ from workloads import (
     PACED,
     PLANTED_SERVICE,
     SHAPES,
+    SWITCHER,
     TICKER,
     WORKLOADS,
     Program,
@@ -100,6 +101,7 @@ def build_all() -> None:
     plan.add_program(IDLE, HOOKS)
     plan.add_program(PACED, HOOKS)
     plan.add_program(SHAPES, HOOKS)
+    plan.add_program(SWITCHER, HOOKS)
     plan.add_program(PLANTED_SERVICE, HOOKS)
     plan.add_program(TICKER, HOOKS)
     for workload in WORKLOADS:

@@ -1,6 +1,7 @@
 // The calls that the page holds: where each lies, who called it, and which path it is on.
 import { count, counted, duration, instant, printable } from "view/format.js";
 import { bisect } from "view/spans.js";
+import { Splits } from "view/waits.js";
 
 /** @import { Data, Process, Thread } from "view/data.js" */
 /** @import { Fact, Link, Subject } from "view/contracts.js" */
@@ -9,8 +10,10 @@ const MOST_LINKS = 6;
 
 export class Calls {
 	/** @param {Data} data @param {import("view/call_tree.js").CallTree} tree */
-	constructor({ calls: columns, processes }, tree) {
+	constructor({ calls: columns, processes, waits }, tree) {
 		this.tree = tree;
+		this.splits = new Splits(waits.parts, waits.calls);
+		this.functionSplits = new Splits(waits.parts, waits.functions);
 		this.callee = columns.callee;
 		this.length = columns.duration_ns;
 		this.untimed = columns.untimed;
@@ -149,6 +152,7 @@ export class Calls {
 				"Took",
 				this.took(call) + (took < 1000 || this.untimed[call] ? "" : ` · ${count(took)} ns`),
 			],
+			...this.splits.facts(call),
 			[this.untimed[call] ? "Started after" : "Started at", instant(this.start[call], 1)],
 			["Thread", threadName(thread)],
 			["Process", `${printable(process.name)} ${process.pid}`],
@@ -156,7 +160,7 @@ export class Calls {
 		if (marks) facts.push(["Marks", marks]);
 		return {
 			...this.fnOf(call).about("Call"),
-			brief: `${this.took(call)} ${marks}`.trim(),
+			brief: [this.took(call), marks, this.splits.of(call)].filter(Boolean).join("  "),
 			facts,
 			call,
 			related: () => [{ title: "Called from", links: this.callerLinks(call) }],

@@ -99,6 +99,7 @@
  * @property {CallColumns} calls
  * @property {Process[]} processes
  * @property {Gap[]} gaps
+ * @property {import("view/waits.js").Waits} waits
  */
 
 /** @param {HTMLElement} holder @returns {Promise<Data>} */

@@ -85,7 +85,7 @@ export class Details {
 	/** @param {Subject} subject */
 	#wholeFunction({ fn }) {
 		if (!fn?.hasRow) return null;
-		const facts = this.functions.sums(fn);
+		const facts = [...this.functions.sums(fn), ...this.calls.functionSplits.facts(fn.number)];
 		const title = "All its calls, corrected";
 		if (!fn.histogram.length) return section(title, factList(facts));
 		const scale = new BinScale([fn], this.functions.binsPerOctave, HISTOGRAM_BARS);

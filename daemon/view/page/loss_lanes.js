@@ -14,7 +14,7 @@ const FOLDED_ROWS = 3;
  * @param {{start: number, end: number, subject: Subject}[]} items
  * @returns {Lane}
  */
-function listLane(title, note, items) {
+export function listLane(title, note, items) {
 	const boxes = items.map((item) => ({ ...item, height: 1, row: 0 }));
 	pack(boxes);
 	return {

@@ -9,6 +9,7 @@ import { RULER_HEIGHT } from "view/ruler.js";
 import { rowCount } from "view/spans.js";
 import { threadLanes } from "view/thread_lanes.js";
 import { Viewport } from "view/viewport.js";
+import { collectionLane } from "view/waits.js";
 
 /** @import { Data } from "view/data.js" */
 
@@ -55,7 +56,9 @@ export function timeline(host, data, calls, processes) {
 	// By process, with its main thread first.
 	const order = [...threads.keys()].sort((a, b) => rank[a] - rank[b]);
 	const lanes = [
-		...[processes, gapLane(data), mutedLane(data)].filter((lane) => rowCount(lane.spans)),
+		...[processes, gapLane(data), mutedLane(data), collectionLane(data)].filter((lane) =>
+			rowCount(lane.spans),
+		),
 		...order.filter((i) => calls.threads[i].thread.calls).map((i) => threads[i]),
 	];
 	const viewport = new Viewport(lanes, rangeOf(data), RULER_HEIGHT);

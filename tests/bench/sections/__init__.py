@@ -23,6 +23,7 @@ from sections import (
     startup,
     summary,
     view,
+    waits,
 )
 from settings import Settings
 
@@ -47,4 +48,5 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "dotnet-attach": dotnet_attach.measure,
     "jit": jit.measure,
     "stacks": stacks.measure,
+    "waits": waits.measure,
 }

@@ -28,7 +28,7 @@ static const char functions_sql[] =
 	"           extract_arg(arg_set_id, 'args.corrected_ns')) as ns,"
 	"  coalesce(extract_arg(arg_set_id, 'debug.origin'),"
 	"           extract_arg(arg_set_id, 'args.origin')) as origin"
-	"  from slice where category not in ('gap', 'muted')),"
+	"  from slice where category not in ('gap', 'muted', 'wait')),"
 	" callees as (select parent_id as id, sum(ns) as inner_ns from calls group by parent_id)"
 	" select name, sum(origin is null) as calls, sum(ns - ifnull(inner_ns, 0)) as self_ns,"
 	"  sum(iif(exists (select 1 from ancestor_slice(calls.id) as caller"
