@@ -65,6 +65,32 @@ static bool count_session(int change)
 	return is_set;
 }
 
+struct switching {
+	/* NULL to stop the session. */
+	const struct rt_event_provider *provider;
+	uint64_t session;
+};
+
+static void *switch_session(void *argument)
+{
+	struct switching *switching = argument;
+	if (!switching->provider)
+		RT_CALL(rt_runtime, EventPipeStopSession, switching->session);
+	else if (RT_CALL(rt_runtime, EventPipeStartSession, 1, switching->provider, false,
+			 &switching->session) < 0)
+		switching->session = 0;
+	return NULL;
+}
+
+/* It may run managed code, after which the runtime refuses most calls from that thread. */
+static uint64_t switch_session_apart(struct switching switching)
+{
+	pthread_t thread;
+	if (rt_runtime_start_thread(&thread, switch_session, &switching))
+		pthread_join(thread, NULL);
+	return switching.session;
+}
+
 bool rt_runtime_start_events(uint64_t keywords, uint32_t level, uint64_t *session)
 {
 	const struct rt_event_provider provider = {
@@ -72,20 +98,17 @@ bool rt_runtime_start_events(uint64_t keywords, uint32_t level, uint64_t *sessio
 		.keywords = keywords,
 		.level = level,
 	};
-	if (count_session(1) &&
-	    RT_CALL(rt_runtime, EventPipeStartSession, 1, &provider, false, session) >= 0 &&
-	    *session)
-		return true;
-	*session = 0;
-	count_session(-1);
-	return false;
+	*session = count_session(1) ? switch_session_apart((struct switching){&provider, 0}) : 0;
+	if (!*session)
+		count_session(-1);
+	return *session;
 }
 
 void rt_runtime_stop_events(uint64_t *session)
 {
 	if (!*session)
 		return;
-	RT_CALL(rt_runtime, EventPipeStopSession, *session);
+	switch_session_apart((struct switching){NULL, *session});
 	*session = 0;
 	count_session(-1);
 }

@@ -128,7 +128,7 @@ struct rt_error *rt_drainer_write_blocks(struct rt_drainer *drainer)
 		RT_TRY(rt_track_write(&slot->stream->track));
 	}
 	/* A window may end in the middle of a wait. */
-	return rt_wait_log_write(&drainer->process.waits, 0, drainer->process.flight != NULL);
+	return rt_wait_log_write(&drainer->process.waits, drainer->process.flight != NULL);
 }
 
 struct rt_error *rt_drainer_write(struct rt_drainer *drainer)
@@ -149,7 +149,7 @@ struct rt_error *rt_drainer_end(struct rt_drainer *drainer, uint64_t ticks)
 		if (slot->stream)
 			RT_TRY(rt_stream_end(slot->stream, ticks));
 	}
-	RT_TRY(rt_wait_log_write(&drainer->process.waits, 0, true));
+	RT_TRY(rt_wait_log_write(&drainer->process.waits, true));
 	RT_TRY(rt_jit_journal_write(&drainer->jit, &drainer->process));
 	RT_TRY(rt_source_finder_finish(&drainer->sources, &drainer->process.sites));
 	rt_remarks_judge_dotnet(&drainer->process);

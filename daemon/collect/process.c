@@ -176,6 +176,8 @@ static struct rt_error *write_to_end(struct rt_traced_process *process)
 {
 	RT_TRY(RT_TAKE(process->failure));
 	process->drainer.process.runs_on = process->end_cause == RT__END_CAUSE__END_STOPPED;
+	if (process->end_cause == RT__END_CAUSE__END_EXEC)
+		process->drainer.process.waits.exec_ticks = process->end_ticks;
 	RT_TRY(rt_drainer_end(&process->drainer, process->end_ticks));
 	bool has_crashed = process->end_cause == RT__END_CAUSE__END_EXITED &&
 			   !rt_traced_process_header(process)->parting;

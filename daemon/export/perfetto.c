@@ -154,7 +154,8 @@ static struct rt_error *write_remark(struct timeline *timeline, const struct rt_
 {
 	struct rt_perfetto *perfetto = &timeline->perfetto;
 	uint64_t parent = remark->process == RT_NONE ? 0 : process_track(timeline, remark->process);
-	uint64_t track = rt_perfetto_add_track(perfetto, parent, remark->category);
+	uint64_t track =
+		rt_perfetto_add_track(perfetto, parent, remark->category, remark->start_ns);
 	uint64_t category = rt_perfetto_intern(perfetto, RT_PERFETTO_CATEGORIES, remark->category);
 	rt_perfetto_open_event(perfetto, RT_PERFETTO_BEGIN, track, remark->start_ns);
 	rt_perfetto_name_event(perfetto, remark->text);

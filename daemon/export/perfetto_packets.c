@@ -138,9 +138,10 @@ uint64_t rt_perfetto_add_thread(struct rt_perfetto *perfetto, uint32_t pid,
 	return perfetto->track_count;
 }
 
-uint64_t rt_perfetto_add_track(struct rt_perfetto *perfetto, uint64_t parent, const char *name)
+uint64_t rt_perfetto_add_track(struct rt_perfetto *perfetto, uint64_t parent, const char *name,
+			       uint64_t start_ns)
 {
-	size_t track = open_track(perfetto, 0);
+	size_t track = open_track(perfetto, start_ns);
 	rt_perfetto_refer(perfetto, TRACK_PARENT, parent);
 	rt_pb_text(&perfetto->buffer, TRACK_NAME, name);
 	rt_pb_close(&perfetto->buffer, track);

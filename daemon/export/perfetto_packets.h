@@ -71,7 +71,8 @@ uint64_t rt_perfetto_add_thread(struct rt_perfetto *perfetto, uint32_t pid,
 				const struct rt_trace_thread *thread, uint64_t start_ns);
 
 /* `parent` is a track, or 0. The viewer shows siblings of one name as one. */
-uint64_t rt_perfetto_add_track(struct rt_perfetto *perfetto, uint64_t parent, const char *name);
+uint64_t rt_perfetto_add_track(struct rt_perfetto *perfetto, uint64_t parent, const char *name,
+			       uint64_t start_ns);
 
 /* An event is opened, given its fields and annotations, and closed. */
 

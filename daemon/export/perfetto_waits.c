@@ -105,7 +105,9 @@ struct rt_error *rt_perfetto_write_waits(const struct rt_perfetto_waits *waits,
 			MIN(rt_trace_time(trace, process, edge[1].ticks), period.end_ns)};
 		if (!is_wait(edge) || wait.end_ns < wait.start_ns + waits->least_ns)
 			continue;
-		track = track ?: rt_perfetto_add_track(waits->perfetto, thread_track, "waits");
+		track = track
+				?: rt_perfetto_add_track(waits->perfetto, thread_track, "waits",
+							 wait.start_ns);
 		RT_TRY(write_wait(waits, wait, edge->part, track));
 	}
 	return NULL;

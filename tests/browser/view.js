@@ -35,7 +35,9 @@ async function expectReport(...words) {
 	const rows = (await viewer.rows()).map(([name, ...cells]) =>
 		squeezed([...cells, name].join(" ")),
 	);
-	assert.deepEqual(rows, stdout.split("\n\n")[0].trim().split("\n").slice(1).map(squeezed));
+	// A row's waits are in its details.
+	const lines = stdout.replace(/ {2}\[[^\]]* [mu]?s\]$/gm, "").split("\n\n")[0].trim();
+	assert.deepEqual(rows, lines.split("\n").slice(1).map(squeezed));
 	const notes = await viewer.page.locator("#notes li").allTextContents();
 	assert.equal(notes.map((note) => `ringtrace: ${note}\n`).join(""), stderr);
 	return stdout + stderr;
@@ -335,6 +337,21 @@ describe("view", () => {
 			await viewer.press("0");
 			assert.doesNotMatch(await viewer.range(), /lanes/);
 		}));
+
+	test("a call says what it waited for, and collections have a lane", () => {
+		const sources = [join(scratch, "Pauses.dll"), inCheckout("tests/programs/dotnet/Pauses.cs")];
+		const dotnet = run(inCheckout("deploy/compile-csharp"), "10", ...sources).stdout.trim();
+		const command = ["sh", "-c", 'echo | "$0" Pauses.dll', dotnet];
+		return using(view(record("pauses", "--only", "Planted.*", "--", ...command)), async () => {
+			await viewer.press("2");
+			await viewer.search("Planted.Locking");
+			await viewer.press("Enter");
+			assert.match((await viewer.details()).Spent, /\block [\d.]+ m?s/);
+			await viewer.search("gen 2 collection (induced)");
+			await viewer.press("Enter");
+			assert.equal((await viewer.details()).kind, "Garbage collection");
+		});
+	});
 
 	test("the bottom of a recursion 100,000 deep can be reached", () =>
 		using(view(record("deep", program, "deep")), async () => {

@@ -37,6 +37,8 @@ static const char *shown(const char *trace, const char *view)
 {
 	const char *text = rt_test_output(RT_ARGV(RT_RINGTRACE, view, trace));
 	rt_test_write_text(rt_test_path("view"), text);
+	/* A busy machine adds a mark of its own. */
+	rt_test_output(RT_ARGV("sed", "-Ei", "s/  \\[[^]]* [mu]?s]$//", rt_test_path("view")));
 	return rt_test_sort_lines(rt_test_output(
 		RT_ARGV("grep", "-oE", "(host|copied|innermost|leaf).*", rt_test_path("view"))));
 }

@@ -238,6 +238,9 @@ int main(int argc, char **argv)
 			calling(number);
 	} else if (!strcmp(mode, "crowd")) {
 		crowd(number);
+	} else if (!strcmp(mode, "again")) {
+		working();
+		execl(argv[0], argv[0], NULL);
 	} else if (!strcmp(mode, "throng")) {
 		throng(number);
 	} else {

@@ -71,7 +71,7 @@ struct rt_error *rt_wait_log_drain(struct rt_wait_log *log)
 	RT_TRY(take_pauses(log));
 	bool is_due = log->spans.bytes.count >= BATCH_BYTES ||
 		      (!log->told_denial && rt_switch_claim_count(&log->claim) >= BATCH_CHANGES);
-	return is_due ? rt_wait_log_write(log, 0, false) : NULL;
+	return is_due ? rt_wait_log_write(log, false) : NULL;
 }
 
 static struct rt_error *tell_sources(struct rt_wait_log *log)
@@ -96,7 +96,7 @@ static struct rt_error *tell_sources(struct rt_wait_log *log)
 					&sources.base);
 }
 
-struct rt_error *rt_wait_log_write(struct rt_wait_log *log, uint64_t ticks, bool is_all)
+struct rt_error *rt_wait_log_write(struct rt_wait_log *log, bool is_all)
 {
 	if (!log->claim.is_held)
 		return NULL;
@@ -105,7 +105,7 @@ struct rt_error *rt_wait_log_write(struct rt_wait_log *log, uint64_t ticks, bool
 	Rt__Waits waits = RT__WAITS__INIT;
 	uint64_t now = rt_ticks(log->claim.cycle_counter);
 	if (!log->told_denial)
-		RT_TRY(rt_switch_claim_take(&log->claim, ticks ? MIN(ticks, now) : now, is_all,
+		RT_TRY(rt_switch_claim_take(&log->claim, MIN(log->exec_ticks ?: now, now), is_all,
 					    &log->spans, &waits.lost_switches));
 	waits.lost_pauses = log->lost_pauses;
 	if (!log->spans.bytes.count && !waits.lost_switches && !waits.lost_pauses)
@@ -116,7 +116,7 @@ struct rt_error *rt_wait_log_write(struct rt_wait_log *log, uint64_t ticks, bool
 	RT_CLEANUP(rt_free) __attribute__((unused)) uint8_t *packed = waits.spans.data;
 	log->lost_pauses = 0;
 	rt_vector_free(&log->spans.bytes);
-	log->spans = (struct rt_span_column){.floor_ticks = log->start_ticks};
+	log->spans = (struct rt_span_column){.floor_ticks = log->spans.floor_ticks};
 	return rt_segment_writer_timed(log->writer, NULL, RT__MESSAGE_TYPE__MESSAGE_WAITS,
 				       &waits.base,
 				       (struct rt_timing){waits.start_ticks, waits.end_ticks, 0});

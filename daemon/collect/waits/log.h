@@ -12,6 +12,8 @@ struct rt_wait_log {
 	/* Its ids are not those that the collector sees. */
 	bool is_in_namespace;
 	uint64_t start_ticks, pause_tail, lost_pauses_seen;
+	/* Set it if the process has become another program, whose time begins then. */
+	uint64_t exec_ticks;
 	/* What the trace has been told: the denial, and whether it has pauses. */
 	bool has_told, told_pauses;
 	int told_denial;
@@ -33,6 +35,5 @@ RT_MUST_CHECK struct rt_error *rt_wait_log_stall(struct rt_wait_log *log, uint32
 /* Takes the pauses out of the ring, and writes if much has gathered. */
 RT_MUST_CHECK struct rt_error *rt_wait_log_drain(struct rt_wait_log *log);
 
-/* Writes the time up to `ticks`, or up to now for 0. See rt_states_take() for `is_all`. */
-RT_MUST_CHECK struct rt_error *rt_wait_log_write(struct rt_wait_log *log, uint64_t ticks,
-						 bool is_all);
+/* Writes the time up to now. See rt_states_take() for `is_all`. */
+RT_MUST_CHECK struct rt_error *rt_wait_log_write(struct rt_wait_log *log, bool is_all);

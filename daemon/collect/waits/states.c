@@ -10,6 +10,8 @@ enum {
 	UNKNOWN = 3,
 	/* Of one process, whose drainer may be waiting for a disk. */
 	MOST_CHANGES = 1 << 20,
+	/* Of the whole recording. Further ones stay unknown. */
+	MOST_THREADS = 1 << 18,
 };
 
 struct change {
@@ -102,6 +104,12 @@ static struct rt_error *become(struct rt_process_states *process, struct thread_
 	return RT_VECTOR_PUSH(&thread->changes, (struct change){MAX(ticks, last.ticks), state});
 }
 
+static bool is_known(const struct rt_states *states, struct rt_switch_stamp stamp)
+{
+	const struct rt_process_states *process = find_process(states, stamp.pid);
+	return process && rt_map_find(&process->places, stamp.tid + 1ULL);
+}
+
 struct rt_error *rt_states_apply(struct rt_states *states, const struct rt_switch *record,
 				 uint64_t ticks)
 {
@@ -114,8 +122,12 @@ struct rt_error *rt_states_apply(struct rt_states *states, const struct rt_switc
 	};
 	struct rt_process_states *process;
 	struct thread_states *thread;
+	if (states->thread_count >= MOST_THREADS && !is_known(states, record->stamp))
+		return NULL;
 	RT_TRY(find_or_add_process(states, record->stamp.pid, &process));
+	size_t before = process->threads.count;
 	RT_TRY(find_or_add_thread(process, record->stamp.tid, &thread));
+	states->thread_count += process->threads.count - before;
 	if (process->change_count >= MOST_CHANGES) {
 		process->lost++;
 		return become(process, thread, UNKNOWN, ticks);
@@ -162,41 +174,50 @@ size_t rt_states_count(const struct rt_states *states, pid_t pid)
 	return find_process(states, (uint32_t)pid)->change_count;
 }
 
-/* `out` may be NULL. */
-static struct rt_error *take_thread(struct rt_process_states *process, struct thread_states *thread,
-				    uint64_t ticks, bool is_all, struct rt_span_column *out)
+static struct rt_error *copy_thread(const struct thread_states *thread, uint64_t ticks,
+				    struct rt_span_column *out)
+{
+	const struct change *changes = thread->changes.items;
+	for (size_t i = 0; i < thread->changes.count && changes[i].ticks < ticks; i++) {
+		uint64_t end = i + 1 < thread->changes.count ? changes[i + 1].ticks : ticks;
+		const struct rt_stored_span span = {changes[i].ticks, MIN(end, ticks), thread->tid,
+						    changes[i].state, 0};
+		if (changes[i].state != UNKNOWN)
+			RT_TRY(rt_span_column_add(out, &span));
+	}
+	return NULL;
+}
+
+static void drop_before(struct rt_process_states *process, struct thread_states *thread,
+			uint64_t ticks)
 {
 	struct change *changes = thread->changes.items;
-	size_t count = thread->changes.count, done = 0;
-	for (; done < count && changes[done].ticks < ticks; done++) {
-		struct change *change = &changes[done];
-		bool goes_on = done + 1 == count || change[1].ticks > ticks;
-		if (goes_on && !is_all && change->state != RT_SPAN_RUNNING &&
-		    change->state != UNKNOWN)
-			break;
-		const struct rt_stored_span span = {change->ticks,
-						    goes_on ? ticks : change[1].ticks, thread->tid,
-						    change->state, 0};
-		if (out && change->state != UNKNOWN)
-			RT_TRY(rt_span_column_add(out, &span));
-		if (goes_on && (change->state != UNKNOWN || done + 1 < count)) {
-			change->ticks = ticks;
-			break;
-		}
-	}
-	if (done)
-		memmove(changes, changes + done, (count - done) * sizeof(*changes));
-	thread->changes.count -= done;
-	process->change_count -= done;
-	return NULL;
+	size_t dropped = RT_BISECT(i, thread->changes.count, changes[i].ticks <= ticks);
+	if (dropped && changes[dropped - 1].state != UNKNOWN)
+		changes[--dropped].ticks = ticks;
+	if (!dropped)
+		return;
+	thread->changes.count -= dropped;
+	process->change_count -= dropped;
+	memmove(changes, changes + dropped, thread->changes.count * sizeof(*changes));
 }
 
 struct rt_error *rt_states_take(struct rt_states *states, pid_t pid, uint64_t ticks, bool is_all,
 				struct rt_span_column *out, uint64_t *lost)
 {
 	struct rt_process_states *process = find_process(states, (uint32_t)pid);
-	RT_VECTOR_EACH (thread, &process->threads)
-		RT_TRY(take_thread(process, thread, ticks, is_all, out));
+	/* The programs before and after an exec are drained side by side. */
+	bool is_shared = process->claims > 1;
+	RT_VECTOR_EACH (thread, &process->threads) {
+		const struct change last = present(thread);
+		bool may_rest = !is_all && !is_shared && last.state != RT_SPAN_RUNNING;
+		uint64_t until = may_rest ? MIN(ticks, (uint64_t)last.ticks) : ticks;
+		RT_TRY(copy_thread(thread, until, out));
+		if (!is_shared)
+			drop_before(process, thread, until);
+	}
+	if (is_shared)
+		out->floor_ticks = MAX(out->floor_ticks, ticks);
 	if (process->lost)
 		states->whole_from_ticks = MAX(states->whole_from_ticks, ticks);
 	*lost += process->lost;
@@ -209,7 +230,7 @@ static struct rt_error *sweep_process(struct rt_process_states *process, uint64_
 	size_t kept = 0, before = process->threads.count;
 	RT_VECTOR_EACH (thread, &process->threads) {
 		if (!process->claims)
-			rt_error_free(take_thread(process, thread, ticks, true, NULL));
+			drop_before(process, thread, ticks);
 		if (thread->changes.count)
 			process->threads.items[kept++] = *thread;
 		else
@@ -226,8 +247,11 @@ static struct rt_error *sweep_process(struct rt_process_states *process, uint64_
 
 struct rt_error *rt_states_sweep(struct rt_states *states, uint64_t ticks)
 {
-	RT_VECTOR_EACH (process, &states->processes)
+	states->thread_count = 0;
+	RT_VECTOR_EACH (process, &states->processes) {
 		RT_TRY(sweep_process(*process, ticks));
+		states->thread_count += (*process)->threads.count;
+	}
 	/* The new map is made first, as a claimed process must be found whatever fails. */
 	RT_CLEANUP(rt_map_free) struct rt_map places = {0};
 	RT_VECTOR_EACH (process, &states->processes) {

@@ -12,6 +12,7 @@ struct rt_states {
 	RT_VECTOR(struct rt_process_states *) processes;
 	/* From a PID to its place among them. */
 	struct rt_map places;
+	size_t thread_count;
 	/* A thread whose first sign is that it runs has been running since then. */
 	uint64_t whole_from_ticks;
 };

@@ -258,7 +258,6 @@ struct rt_error *rt_switch_claim_hold(struct rt_switch_claim *claim)
 	RT_LOCK(&claim->switches->lock);
 	RT_TRY(rt_states_claim(&claim->switches->states, claim->pid));
 	claim->is_held = true;
-	claim->lost_seen = claim->switches->lost;
 	return NULL;
 }
 

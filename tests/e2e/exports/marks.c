@@ -111,7 +111,8 @@ Test(marks, a_program_and_the_one_it_execs_are_two_processes)
 		trace, "select printf('%s of %s: %s', thread.name, process.name,"
 		       "  group_concat(slice.name)) as line from slice"
 		       " join thread_track on track_id = thread_track.id join thread using (utid)"
-		       " join process using (upid) where depth = 0 group by upid order by min(ts)");
+		       " join process using (upid) where depth = 0 and category != 'wait'"
+		       " group by upid order by min(ts)");
 	long pid = rt_test_json_int(rt_test_json_at(rt_ask("info", trace, NULL), "processes", 0),
 				    "pid");
 	RT_EXPECT_TEXT(lines_of(answers[0]), "processes of processes: execs\n"
@@ -120,6 +121,22 @@ Test(marks, a_program_and_the_one_it_execs_are_two_processes)
 		       rt_test_format("processes of processes: execs\n"
 				      "processes of processes (pid %ld): second_program\n",
 				      pid));
+}
+
+Test(marks, perfetto_has_each_wait_under_its_thread_and_on_its_call)
+{
+	const char *trace = rt_record(NULL, RT_ARGV(rt_program("waits.c"))).trace;
+	json_object **answers = rt_query_timelines(
+		"with owned as (select slice.*, utid from slice"
+		"  join thread_track on track_id = thread_track.id)"
+		" select printf('%s %s %d', call.name, wait.name,"
+		"  extract_arg(call.arg_set_id, 'debug.blocked_ns') >= wait.dur - 2) as line"
+		" from owned as call join owned as wait using (utid)"
+		" where wait.category = 'wait' and wait.name = 'blocked' and wait.dur > 45e6"
+		"  and call.name in ('spinning', 'sleeping', 'locking')"
+		"  and wait.ts between call.ts and call.ts + call.dur order by call.ts",
+		RT_ARGV(rt_export_for(RT_READ_PERFETTO, trace, NULL)));
+	RT_EXPECT_TEXT(lines_of(answers[0]), "sleeping blocked 1\nlocking blocked 1\n");
 }
 
 Test(marks, speedscope_never_goes_back_and_names_what_a_thread_lacks)

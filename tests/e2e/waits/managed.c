@@ -10,6 +10,8 @@
 
 static const char *const *command(int version)
 {
+	/* Or the runtime stops its threads to change tiers, which is no planted cause. */
+	setenv("DOTNET_TieredCompilation", "0", 1);
 	return rt_test_join(
 		RT_ARGV(rt_dotnet_host(version)),
 		RT_ARGV(rt_dotnet_compile(version, "Pauses", RT_ARGV("Pauses.cs"), NULL)));
@@ -49,10 +51,8 @@ static void expect_causes(const char *trace, const char *said)
 	json_object *report = rt_ask("report", trace, NULL);
 	for (size_t i = 0; i < sizeof(causes) / sizeof(*causes); i++) {
 		json_object *row = rt_function(report, rt_test_format("Planted.%s", causes[i][0]));
-		/* A loop is compiled again while it runs. */
 		rt_expect_cause(row, causes[i][1],
-				rt_own_ns(said, causes[i][0]) -
-					(i ? 0 : rt_part_ns(row, "jit_ns")));
+				rt_own_ns(said, causes[i][0]) - rt_part_ns(row, "jit_ns"));
 	}
 	json_object *computing = rt_function(report, "Planted.Computing");
 	cr_expect_geq(rt_part_ns(computing, "gc_ns"),
@@ -91,7 +91,8 @@ Test(pauses, so_they_do_after_a_second_attach)
 {
 	RT_EACH_DOTNET (version) {
 		struct rt_test_process *program = rt_start_waiting(command(version));
-		rt_detach(rt_attach(rt_test_pid(program), RT_ARGV("--only", "Pauses.Cold")));
+		rt_test_output(rt_attach_command(rt_new_trace_path(), rt_test_pid(program),
+						 RT_ARGV("--only", "Pauses.Cold", "--for", "1ms")));
 		struct rt_attached attached = rt_attach(rt_test_pid(program), RT_ARGV(ONLY));
 		const char *said = order(program);
 		expect_causes(rt_detach(attached), said);

@@ -56,6 +56,14 @@ Test(waits, planted_calls_get_their_causes_in_every_mode)
 	}
 }
 
+Test(waits, the_programs_before_and_after_an_exec_each_have_their_own)
+{
+	struct rt_recording made = rt_record(NULL, RT_ARGV(program(), "again"));
+	rt_expect_native_causes(made.trace, made.result.out);
+	cr_expect_geq(rt_part_ns(row_of(made.trace, "working"), "on_cpu_ns"),
+		      RT_PLANTED_NS * 9 / 20);
+}
+
 Test(waits, every_reader_names_the_cause)
 {
 	struct rt_recording made = rt_record(NULL, RT_ARGV(program()));
