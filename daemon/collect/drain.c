@@ -60,6 +60,7 @@ static struct rt_error *drain_ready_streams(struct rt_drainer *drainer)
 	uint64_t backlog_bytes = (uint64_t)ring->header->backlog * ring->geometry.block_bytes;
 	bool is_behind = ring->header->backlog >= rt_ring_backlog_limit(ring) / 4 &&
 			 backlog_bytes >= 1 << 20;
+	drainer->process.tiny.was_behind |= is_behind;
 	size_t count = drainer->ready.count;
 	return rt_parallel_for(count, is_behind ? rt_parallel_workers(count) : 1, drain_one,
 			       drainer);

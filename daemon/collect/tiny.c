@@ -13,6 +13,7 @@ enum {
 	PROOF = 100,
 	MOST_CREDIT = 2 * PROOF,
 	MOST_DEBT = 1 << 17,
+	MOST_SAMPLES_PUT_OFF = 9,
 };
 
 static const float excuse_over_pause = 3, excuse_kept_at_sample = 0.9F;
@@ -187,6 +188,11 @@ struct rt_error *rt_tiny_suspect(struct rt_track *track, uint64_t pause)
 
 void rt_tiny_sample(struct rt_tiny *tiny, struct rt_site_table *table)
 {
+	bool puts_off = tiny->was_behind && tiny->samples_put_off < MOST_SAMPLES_PUT_OFF;
+	tiny->was_behind = false;
+	tiny->samples_put_off = puts_off ? tiny->samples_put_off + 1 : 0;
+	if (puts_off)
+		return;
 	RT_LOCK(&table->lock);
 	RT_VECTOR_EACH (function, &tiny->functions) {
 		function->excuse *= excuse_kept_at_sample;

@@ -38,6 +38,10 @@ struct rt_tiny {
 	RT_VECTOR(struct rt_tiny_call) calls;
 	/* Some function has stopped reading the clock since this was last cleared. */
 	_Atomic bool has_learned;
+	/* The collector has fallen behind since the last rt_tiny_sample(). For the draining thread.
+	 */
+	bool was_behind;
+	uint32_t samples_put_off;
 };
 
 /* What a thread keeps. */
@@ -60,7 +64,10 @@ RT_MUST_CHECK struct rt_error *rt_tiny_learn(struct rt_track *track);
  */
 RT_MUST_CHECK struct rt_error *rt_tiny_suspect(struct rt_track *track, uint64_t pause);
 
-/* Times every function until it has proved tiny again, which also gives a fresh sample of each. */
+/*
+ * Times every function until it has proved tiny again, which also gives a fresh sample of each. A
+ * collector that is behind would take a whole ring to see the proof, so it mostly puts this off.
+ */
 void rt_tiny_sample(struct rt_tiny *tiny, struct rt_site_table *table);
 
 void rt_tiny_destroy(struct rt_tiny *tiny);

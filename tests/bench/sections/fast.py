@@ -22,7 +22,7 @@ OVER_FLOOR = Target("at most", 0.5, "x")
 UNDER_UFTRACE = Target("at least", 15, "x")
 THROUGHPUT = Target("at least", 250, "M")
 LONG_SCALE = 5  # 50M calls. The usual 10M, of which learning is a larger part, has its own row.
-ROUND_TRIPS = 1500
+ROUND_TRIPS = 800  # 50M calls.
 # Precompiled code would make the untraced run slower than the JIT's best.
 ALL_JITTED = OPTIMIZED | {"DOTNET_ReadyToRun": "0"}
 
