@@ -22,6 +22,9 @@ static void add_row(struct rt_run_figures *sum, const struct rt_profile_row *row
 	sum->self_ns += (double)row->measures[RT_MEASURE_SELF].ns;
 	sum->total_ns += (double)row->measures[RT_MEASURE_TOTAL].ns;
 	sum->error_ns += row->measures[RT_MEASURE_TOTAL].error_ns;
+	const uint64_t *parts = row->splits[RT_MEASURE_TOTAL].ns;
+	sum->waited_ns +=
+		(double)(parts[RT_PART_BLOCKED] + parts[RT_PART_LOCK] + parts[RT_PART_GC]);
 }
 
 static struct rt_error *add_match(struct rt_changes *changes, const struct rt_match *match)
@@ -49,6 +52,22 @@ static double call_cost_ns(const struct rt_trace *trace)
 	RT_VECTOR_EACH (process, &trace->processes)
 		cost = fmax(cost, -rt_correct(process, 0, 2, process->is_fast ? 2 : 0)[RT_NS]);
 	return cost;
+}
+
+/* Whatever the filter leaves out, a thread may have waited for it. */
+static void sum_waits(const struct rt_trace *trace, struct rt_run_totals *totals)
+{
+	for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
+		const struct rt_split split =
+			rt_split_raw(trace, (struct rt_period){thread, 0, trace->duration_ns});
+		if (trace->threads.count > 1)
+			totals->preempted_ns += (double)split.ns[RT_PART_PREEMPTED];
+		totals->blocked_ns += (double)split.ns[RT_PART_BLOCKED];
+	}
+	RT_VECTOR_EACH (line, &trace->waits->lines) {
+		RT_VECTOR_EACH (edge, &line->edges)
+			totals->wakeups += edge->part == RT_PART_BLOCKED;
+	}
 }
 
 static double self_change(const struct rt_change *change)
@@ -103,6 +122,8 @@ struct rt_error *rt_changes_find(struct rt_selection *const selections[RT_SIDE_C
 		RT_TRY(rt_profile_build(selections[side], RT_BY_FUNCTION, &profiles.of[side]));
 		traces[side] = selections[side]->trace;
 		changes->totals[side].call_cost_ns = call_cost_ns(traces[side]);
+		if (changes->omits_preempted)
+			sum_waits(traces[side], &changes->totals[side]);
 	}
 	RT_CLEANUP(rt_matching_free) struct rt_matching matching = {0};
 	RT_TRY(rt_match_functions(traces, profiles.of, &matching));

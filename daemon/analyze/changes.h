@@ -12,6 +12,8 @@ struct rt_run_figures {
 	/* The error is that of the total's correction. */
 	double self_ns, total_ns, error_ns;
 	double p10_ns, p50_ns;
+	/* The part of the total in which it was blocked, or stopped by its runtime. */
+	double waited_ns;
 	/* What its few longest calls took beyond the next, as a hiccup of the machine's would. */
 	double outlier_ns;
 };
@@ -38,6 +40,9 @@ struct rt_run_totals {
 	double ns;
 	/* What recording adds to a call. */
 	double call_cost_ns;
+	/* Of all threads, if preempted time is omitted. The first is 0 for a lone thread. */
+	double preempted_ns, blocked_ns;
+	uint64_t wakeups;
 };
 
 /* A zeroed one can be filled or freed. */

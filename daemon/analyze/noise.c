@@ -12,6 +12,8 @@ static const double least_share = 0.01;
 static const double least_ns = 1e6;
 /* The scheduler takes the CPU for about this long, and about this often. */
 static const double hiccup_ns = 10e6;
+/* A thread that was woken still counts as blocked until it runs. On a busy machine, on average. */
+static const double wakeup_ns = 250e3;
 /* Two clocks' steps: a percentile can move this far by rounding alone. */
 static const double least_shift_ns = 25;
 
@@ -25,6 +27,7 @@ enum {
 struct trial {
 	enum rt_side before, after;
 	const struct rt_run_totals *totals;
+	bool omits_preempted;
 	double threshold;
 	/* How much slower the machine itself was, at least 1. */
 	double drift;
@@ -97,6 +100,19 @@ static bool has_shifted(const struct trial *trial, const struct rt_run_figures *
 	       after->p50_ns > (before->p50_ns * factor) + margin;
 }
 
+/* What the scheduler may have added to a function's time. */
+static double scheduling_ns(const struct trial *trial, const struct rt_run_figures *after)
+{
+	if (!trial->omits_preempted)
+		return hiccup_ns;
+	/* Only a wait is then open to it: by a late start, or by holding up what is waited for. */
+	const struct rt_run_totals *all = &trial->totals[trial->after];
+	double wakeups =
+		(double)all->wakeups * fmin(after->waited_ns / fmax(all->blocked_ns, 1), 1);
+	double crowding_ns = fmax(all->preempted_ns - trial->totals[trial->before].preempted_ns, 0);
+	return least_ns + fmin(after->waited_ns, hiccup_ns + (wakeups * wakeup_ns) + crowding_ns);
+}
+
 static bool is_slower(const struct trial *trial, const struct rt_run_figures *before,
 		      const struct rt_run_figures *after)
 {
@@ -109,8 +125,8 @@ static bool is_slower(const struct trial *trial, const struct rt_run_figures *be
 	    growth <= was_ns * trial->threshold)
 		return false;
 	return has_shifted(trial, before, after) ||
-	       growth > (was_ns * (trial->threshold + machine_spread)) + hiccup_ns +
-				(2 * trial->hiccups_ns);
+	       growth > (was_ns * fmax(trial->threshold, machine_spread)) +
+				scheduling_ns(trial, after) + (2 * trial->hiccups_ns);
 }
 
 static double raw_ns(const struct rt_run_totals *totals)
@@ -158,8 +174,10 @@ static enum rt_verdict verdict_of(const struct rt_change *change, const struct t
 
 struct rt_error *rt_judge_changes(struct rt_changes *changes, double threshold)
 {
-	struct trial forward = {RT_OLD, RT_NEW, changes->totals, .threshold = threshold};
-	struct trial backward = {RT_NEW, RT_OLD, changes->totals, .threshold = threshold};
+	struct trial forward = {RT_OLD, RT_NEW, changes->totals, changes->omits_preempted,
+				.threshold = threshold};
+	struct trial backward = {RT_NEW, RT_OLD, changes->totals, changes->omits_preempted,
+				 .threshold = threshold};
 	RT_TRY(measure_machine(changes, &forward));
 	RT_TRY(measure_machine(changes, &backward));
 	RT_VECTOR_EACH (change, &changes->functions)

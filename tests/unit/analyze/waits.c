@@ -162,3 +162,67 @@ Test(waits, diff_fails_for_blocking_and_not_for_preemption)
 			     .status,
 		     1);
 }
+
+/* One call that runs, and then waits in `sleeps` pieces. Another thread may be preempted. */
+struct job {
+	uint64_t cpu_ms, sleep_ms, sleeps, other_preempted_ms;
+};
+
+static const char *write_job(struct job job)
+{
+	const uint64_t ms = 1000000;
+	static uint32_t segment;
+	RT_SCRIPT script = {.names = RT_ARGV("handle", "other"), .segment = segment++};
+	rt_script_begin(&script);
+	rt_script_enter(&script, 0, 1);
+	rt_script_leave(&script, (job.cpu_ms + job.sleep_ms) * ms);
+	struct rt_span_column column = {0};
+	uint64_t at = job.cpu_ms * ms;
+	add_span(&column, RT_SPAN_RUNNING, 0, at);
+	for (uint64_t i = 0; i < job.sleeps; i++) {
+		uint64_t start = at;
+		at += job.sleep_ms * ms / job.sleeps;
+		add_span(&column, RT_SPAN_BLOCKED, start, at - 10);
+		add_span(&column, RT_SPAN_RUNNING, at - 10, at);
+	}
+	if (job.other_preempted_ms) {
+		uint64_t ticks = job.other_preempted_ms * ms;
+		rt_script_next_thread(&script);
+		rt_script_call(&script, 2, ticks);
+		RT_MUST(rt_span_column_add(
+			&column, &(struct rt_stored_span){RT_SCRIPT_START, RT_SCRIPT_START + ticks,
+							  TID + 1, RT_SPAN_PREEMPTED, 0}));
+	}
+	write_waits(&script, &column);
+	return rt_script_finish(&script);
+}
+
+static bool fails_diff(struct job old, struct job new)
+{
+	struct rt_test_result result = rt_test_run(
+		RT_ARGV(RT_RINGTRACE, "diff", "--fail-on=10%", write_job(old), write_job(new)));
+	RT_EXPECT_CONTAINS(result.status ? result.err : result.out,
+			   result.status ? "handle took" : "No function grew");
+	return result.status;
+}
+
+Test(waits, diff_fails_for_a_modest_regression_in_one_call)
+{
+	cr_expect(fails_diff((struct job){.cpu_ms = 3}, (struct job){.cpu_ms = 6}));
+	cr_expect(fails_diff((struct job){.cpu_ms = 20}, (struct job){.cpu_ms = 30}));
+	cr_expect(fails_diff((struct job){1, .sleep_ms = 200, 1},
+			     (struct job){1, .sleep_ms = 300, 1}));
+	cr_expect_not(fails_diff((struct job){.cpu_ms = 20}, (struct job){.cpu_ms = 28}));
+}
+
+Test(waits, diff_passes_a_wait_that_a_busy_machine_made_longer)
+{
+	/* Each wakeup came late. */
+	cr_expect_not(fails_diff((struct job){1, .sleep_ms = 30, 200},
+				 (struct job){1, .sleep_ms = 70, 200}));
+	cr_expect(
+		fails_diff((struct job){1, .sleep_ms = 30, 1}, (struct job){1, .sleep_ms = 70, 1}));
+	/* The thread that it waited for was held up. */
+	cr_expect_not(fails_diff((struct job){1, 40, 1, 20}, (struct job){1, 120, 1, 100}));
+	cr_expect(fails_diff((struct job){1, 40, 1, 20}, (struct job){1, 120, 1, 20}));
+}
