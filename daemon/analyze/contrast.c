@@ -216,6 +216,8 @@ static struct rt_error *merge_causes(struct rt_contrast *contrast)
 		sum->has_untimed_callees |= cause->has_untimed_callees;
 		sum->calls += cause->calls;
 		sum->typical_calls += cause->typical_calls;
+		if (2 * contrast->longest.ns <= sum->extra_ns)
+			sum->after = 0;
 	}
 	contrast->causes.count = kept;
 	return NULL;

@@ -6,11 +6,21 @@
 #include "analyze/sieve.h"
 #include "base/order.h"
 
+enum {
+	MOST_DRAWN = 31
+};
+
 /* What is known so far of one wanted function. */
 struct quarry {
 	struct rt_found_call typical;
 	/* How many of its frames are on the stack. */
 	uint32_t open;
+	/* Its median is then that of inner calls, which are nothing like an outermost one. */
+	bool recurses;
+	/* The outermost calls with the lowest lots, in order; and, once it is full, the last lot.
+	 */
+	RT_VECTOR(struct rt_found_call) drawn;
+	uint64_t last_lot;
 };
 
 struct findings {
@@ -37,6 +47,8 @@ struct search {
 static void findings_free(void *own)
 {
 	struct findings *findings = own;
+	for (size_t i = 0; findings->quarries && i < findings->search->rows.count; i++)
+		rt_vector_free(&findings->quarries[i].drawn);
 	free(RT_TAKE(findings->quarries));
 	rt_vector_free(&findings->longest);
 }
@@ -89,6 +101,42 @@ static void offer_as_typical(struct findings *findings, uint32_t number,
 		*typical = *call;
 }
 
+RT_INLINE uint64_t lot_of(uint64_t start_ticks)
+{
+	return rt_map_mix(start_ticks, 0);
+}
+
+static struct rt_error *offer_to_draw(struct quarry *quarry, const struct rt_found_call *call)
+{
+	size_t count = quarry->drawn.count;
+	RT_TRY(RT_VECTOR_RESERVE(&quarry->drawn, count + 1));
+	struct rt_found_call *drawn = quarry->drawn.items;
+	size_t at = RT_BISECT(i, count,
+			      (RT_COMPARE(lot_of(drawn[i].start_ticks), lot_of(call->start_ticks))
+				       ?: compare_places(&drawn[i], call)) < 0);
+	memmove(drawn + at + 1, drawn + at, (count - at) * sizeof(*drawn));
+	drawn[at] = *call;
+	quarry->drawn.count = MIN(count + 1, MOST_DRAWN);
+	if (quarry->drawn.count == MOST_DRAWN)
+		quarry->last_lot = lot_of(drawn[MOST_DRAWN - 1].start_ticks);
+	return NULL;
+}
+
+static int compare_lengths(const void *left, const void *right, void *context)
+{
+	(void)context;
+	const struct rt_found_call *a = left, *b = right;
+	return RT_COMPARE(a->ns, b->ns) ?: compare_places(a, b);
+}
+
+static struct rt_found_call typical_of(struct quarry *quarry)
+{
+	if (!quarry->recurses || !quarry->drawn.count)
+		return quarry->typical;
+	RT_VECTOR_SORT(&quarry->drawn, compare_lengths, NULL);
+	return quarry->drawn.items[(quarry->drawn.count - 1) / 2];
+}
+
 RT_INLINE struct rt_error *note_enter(void *context, struct rt_frame *frame,
 				      const struct rt_instant *now, enum rt_arrival arrival)
 {
@@ -125,7 +173,10 @@ RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *fram
 	if (!number)
 		return NULL;
 	struct quarry *quarry = &findings->quarries[number];
-	quarry->open--;
+	if (--quarry->open) {
+		quarry->recurses = true;
+		return NULL;
+	}
 	if (end == RT_END_CARRIED || end == RT_END_SUSPENDED || frame->untimed)
 		return NULL;
 
@@ -134,13 +185,15 @@ RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *fram
 	if (RT_UNLIKELY(frame->origin == RT_FRAME_INHERITED))
 		ns = fmin(ns,
 			  (double)(now->ticks - frame->start_ticks) * walker->process->ns_per_tick);
-	bool is_long = !quarry->open && ns >= findings->least_ns &&
+	bool is_long = ns >= findings->least_ns &&
 		       (!findings->search->trigger_starts.count || has_triggered(findings, frame));
-	bool is_typical = frame->origin == RT_FRAME_CALLED && end == RT_END_RETURNED &&
-			  (!quarry->typical.depth ||
-			   from_median(findings->search, number, ns) <
-				   from_median(findings->search, number, quarry->typical.ns));
-	if (!is_long && !is_typical)
+	bool is_whole = frame->origin == RT_FRAME_CALLED && end == RT_END_RETURNED;
+	bool is_drawn = is_whole && lot_of(frame->start_ticks) <= (quarry->last_lot ?: UINT64_MAX);
+	bool is_typical =
+		is_whole && (!quarry->typical.depth ||
+			     from_median(findings->search, number, ns) <
+				     from_median(findings->search, number, quarry->typical.ns));
+	if (!is_long && !is_typical && !is_drawn)
 		return NULL;
 
 	struct rt_found_call call = {
@@ -160,7 +213,7 @@ RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *fram
 		offer_as_long(findings, &call);
 	if (is_typical)
 		quarry->typical = call;
-	return NULL;
+	return is_drawn ? offer_to_draw(quarry, &call) : NULL;
 }
 
 static struct rt_error *search_block(void *answer, void *own, struct rt_walker *walker)
@@ -185,8 +238,12 @@ static struct rt_error *merge_findings(void *answer, void *own)
 	const struct findings *findings = own;
 	RT_VECTOR_EACH (call, &findings->longest)
 		offer_as_long(&search->merged, call);
-	for (uint32_t i = 1; findings->quarries && i < search->rows.count; i++)
+	for (uint32_t i = 1; findings->quarries && i < search->rows.count; i++) {
 		offer_as_typical(&search->merged, i, &findings->quarries[i].typical);
+		search->merged.quarries[i].recurses |= findings->quarries[i].recurses;
+		RT_VECTOR_EACH (call, &findings->quarries[i].drawn)
+			RT_TRY(offer_to_draw(&search->merged.quarries[i], call));
+	}
 	return NULL;
 }
 
@@ -194,15 +251,15 @@ static void search_free(struct search *search)
 {
 	free(search->numbers);
 	rt_map_free(&search->trigger_starts);
-	rt_vector_free(&search->rows);
 	findings_free(&search->merged);
+	rt_vector_free(&search->rows);
 }
 
 static struct rt_error *list_calls(const struct search *search, struct rt_slowest *slowest)
 {
 	RT_VECTOR_EACH (call, &search->merged.longest) {
 		uint32_t number = search->numbers[rt_callee_function(call->callee)];
-		struct rt_slow_call slow = {*call, search->merged.quarries[number].typical,
+		struct rt_slow_call slow = {*call, typical_of(&search->merged.quarries[number]),
 					    search->rows.items[number]};
 		if (slowest->calls.count && !search->trigger_starts.count && slow.typical.depth &&
 		    call->ns <= slow.typical.ns)

@@ -22,7 +22,7 @@ struct rt_found_call {
 
 struct rt_slow_call {
 	struct rt_found_call call;
-	/* The other call to the same function that is nearest to their median, if there is one. */
+	/* Another outermost call to the same function, of about their median length, if any. */
 	struct rt_found_call typical;
 	/* Its function's, in the profile. */
 	const struct rt_profile_row *row;

@@ -7,6 +7,7 @@
 #include "cli/outline.h"
 #include "cli/slow_answer.h"
 #include "cli/untimed.h"
+#include "export/callees.h"
 
 enum {
 	BAR_WIDTH = 40,
@@ -88,6 +89,20 @@ static void print_split(const struct rt_slow_answer *answer, const char *subject
 		printf("%s was %s.\n", subject, said.text);
 }
 
+/* gcc's default hooks end a function before its last jump, so a wrapper of sleep looks instant. */
+static void print_tail_call_advice(const struct rt_slow_answer *answer,
+				   const struct rt_cause *cause)
+{
+	const struct rt_tree *tree = &answer->contrast.slow;
+	if (!cause->after || cause->has_untimed_callees ||
+	    rt_module_of(answer->selection->trace, tree->paths.all.items[cause->after].callee)
+			    ->runtime == RT__RUNTIME__RUNTIME_CLR)
+		return;
+	fputs("That may be a tail call at the end of ", stdout);
+	print_name(answer, tree, cause->after);
+	puts("; a build with -fno-optimize-sibling-calls tells.");
+}
+
 static void print_verdict(const struct rt_slow_answer *answer)
 {
 	const struct rt_contrast *contrast = &answer->contrast;
@@ -96,7 +111,10 @@ static void print_verdict(const struct rt_slow_answer *answer)
 	printf(" took %s%s", at_least(&answer->slow->call),
 	       rt_format_duration(total_of(&contrast->slow)).text);
 	if (answer->slow->typical.depth)
-		printf(", and a typical one %s.\n",
+		printf(", and a typical one %s%s.\n",
+		       rt_estimate_of(contrast->typical.totals.items[RT_CONTRAST_ROOT]).below_error
+			       ? "~"
+			       : "",
 		       rt_format_duration(total_of(&contrast->typical)).text);
 	else
 		puts(", and there is no other to compare it with.");
@@ -104,6 +122,7 @@ static void print_verdict(const struct rt_slow_answer *answer)
 		printf("%s of %s is in ", rt_format_duration(contrast->causes.items->extra_ns).text,
 		       answer->slow->typical.depth ? "the difference" : "that");
 		print_cause(answer, contrast->causes.items);
+		print_tail_call_advice(answer, contrast->causes.items);
 	}
 	print_split(answer, "The call");
 	if (answer->slowest->function_count > 1)

@@ -159,6 +159,39 @@ Test(slow, a_recursive_call_is_listed_once_and_a_twin_on_the_same_tick_is_not_in
 			     !strcmp(rt_test_json_string(child, "name"), "handle"));
 }
 
+static void recurse(struct rt_script *script, int depth)
+{
+	for (int i = 0; i < depth; i++)
+		rt_script_enter(script, 0, HANDLE);
+	for (int i = 0; i < depth; i++)
+		rt_script_leave(script, 1000);
+}
+
+Test(slow, the_typical_call_of_a_recursion_is_an_outermost_one)
+{
+	RT_SCRIPT script = {.names = NAMES, .block_ops = 50};
+	rt_script_begin(&script);
+	for (int i = 0; i < 100; i++)
+		recurse(&script, i % 10 ? 8 : 1);
+	recurse(&script, 2000);
+	RT_EXPECT_CONTAINS(SLOW(rt_script_finish(&script), "handle").out,
+			   "The slowest call to handle took 2.00 ms, and a typical one 8.00 us.\n");
+}
+
+Test(slow, time_that_is_spread_over_a_recursion_follows_no_one_call)
+{
+	RT_SCRIPT script = {.names = NAMES};
+	rt_script_begin(&script);
+	for (int i = 0; i < 10; i++)
+		rt_script_enter(&script, 0, HANDLE);
+	for (int i = 0; i < 10; i++)
+		rt_script_leave(&script, i == 5 ? 2000 : 1000);
+	RT_EXPECT_CONTAINS(
+		SLOW(rt_script_finish(&script), "handle").out,
+		"The slowest call to handle took 11.0 us, and there is no other to compare "
+		"it with.\n11.0 us of that is in handle itself\n");
+}
+
 Test(slow, hostile_names_stay_text)
 {
 	RT_SCRIPT script = {.names = RT_ARGV("a\n\033[2J\xff")};
