@@ -214,7 +214,7 @@ struct rt_error *rt_export_pprof(const struct rt_export *job, FILE *out)
 	RT_CLEANUP(rt_tree_free) struct rt_tree tree = {0};
 	RT_TRY(rt_prepare_stacks(job, &viewer, RT_TREE_BY_CALLEE, &tree));
 	RT_CLEANUP(rt_remarks_free) rt_remarks remarks = {0};
-	RT_TRY(rt_remarks_list(job->selection, &remarks));
+	RT_TRY(rt_caveats_list(job->selection, &remarks));
 	RT_CLEANUP(profile_free)
 	struct profile profile = {.buffer.out = rt_gzip_open(out), .trace = job->selection->trace};
 	if (!profile.buffer.out)

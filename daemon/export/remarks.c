@@ -2,8 +2,10 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "analyze/gaps.h"
+#include "analyze/programs.h"
 #include "analyze/words.h"
 #include "base/units.h"
 
@@ -21,7 +23,7 @@ static struct rt_error *add(rt_remarks *remarks, struct rt_remark remark, const 
 	return NULL;
 }
 
-struct rt_error *rt_remarks_list(const struct rt_selection *selection, rt_remarks *remarks)
+struct rt_error *rt_caveats_list(const struct rt_selection *selection, rt_remarks *remarks)
 {
 	const struct rt_trace *trace = selection->trace;
 	RT_CLEANUP(rt_vector_free) rt_timed_gaps gaps = {0};
@@ -63,6 +65,32 @@ struct rt_error *rt_remarks_list(const struct rt_selection *selection, rt_remark
 			   trace->functions.items[muted->function].name));
 	}
 	return NULL;
+}
+
+/* A build is made of these, and nothing else would draw them. */
+static struct rt_error *add_silent_processes(const struct rt_selection *selection,
+					     rt_remarks *remarks)
+{
+	const struct rt_filter *filter = &selection->filter;
+	RT_CLEANUP(rt_programs_free) struct rt_programs programs = {0};
+	RT_TRY(rt_programs_sum(selection, &programs));
+	RT_VECTOR_EACH (place, &programs.processes) {
+		const struct rt_trace_process *process = &selection->trace->processes.items[*place];
+		uint64_t start =
+			MAX(rt_process_start_ns(selection->trace, process), filter->from_ns);
+		uint64_t end = MIN(rt_process_end_ns(selection->trace, process),
+				   filter->until_ns ?: UINT64_MAX);
+		struct rt_remark remark = {*place, start, end - start, .category = "process"};
+		if (!process->thread_count && remark.duration_ns > filter->longer_than_ns)
+			RT_TRY(add(remarks, remark, "%s", rt_process_name(process)));
+	}
+	return NULL;
+}
+
+struct rt_error *rt_remarks_list(const struct rt_selection *selection, rt_remarks *remarks)
+{
+	RT_TRY(rt_caveats_list(selection, remarks));
+	return add_silent_processes(selection, remarks);
 }
 
 void rt_remarks_free(rt_remarks *remarks)
