@@ -400,7 +400,7 @@ enum rt_site_mode {
 	/* Recorded without reading the clock. */
 	RT_MODE_UNTIMED,
 	/* Timed, and a native site may have a plan: see proto/values.h. */
-	RT_MODE_VALUES = 5,
+	RT_MODE_VALUES,
 };
 
 /*

@@ -87,8 +87,7 @@ open_table(struct rt_track *track, uint32_t number, struct rt_value_table **out)
 }
 
 /* For the thread's event with this number. A run that its site's plan would not give is dropped. */
-static inline __attribute__((always_inline)) struct rt_error *store(struct rt_track *track,
-								    struct run run, uint64_t event)
+static struct rt_error *store(struct rt_track *track, struct run run, uint64_t event)
 {
 	const uint32_t number = site_in(run.first);
 	struct rt_value_tables *tables = &track->block.values;
@@ -184,6 +183,47 @@ static const struct rt_copied_record *gather(const struct rt_track *track, struc
 	return at;
 }
 
+/* A site whose rows are just the lanes of its runs, and that has had one in this batch. */
+struct recent_site {
+	uint32_t number, notes;
+	struct rt_value_table *table;
+};
+
+/* Stores the runs up to `end`. The batch's first event has the number `first_event`. */
+static struct rt_error *store_all(struct rt_track *track, const struct valued_event *next,
+				  const struct valued_event *end, uint64_t first_event)
+{
+	struct recent_site recent[4] = {0};
+	const uint32_t first_in_block = (uint32_t)(first_event - track->block.events_before);
+	size_t words = 0;
+	for (; next < end; next++) {
+		const uint32_t number = site_in(next->run.first);
+		struct recent_site *site = &recent[number % RT_COUNT(recent)];
+		struct rt_value_table *table = site->table;
+		if (site->number == number && next->run.end - next->run.first == site->notes &&
+		    table &&
+		    table->words.capacity - table->words.count > RT_MAX_ROW_WORDS + RT_NOTE_LANES) {
+			uint32_t *row = table->words.items + table->words.count;
+			table->words.count += table->shape.width;
+			words += table->shape.width;
+			row[0] = first_in_block + (uint32_t)next->index;
+			copy_lanes(row + 1, next->run.first, site->notes);
+			continue;
+		}
+		const size_t tables_before = track->block.values.all.count;
+		RT_TRY(store(track, next->run, first_event + next->index));
+		if (track->block.values.all.count != tables_before)
+			memset(recent, 0, sizeof(recent));
+		table = rt_value_tables_find(&track->block.values, number + 1);
+		const struct rt_value_site *known =
+			table ? &track->process->values.sites[number] : NULL;
+		if (known && !known->texts && !known->idle_lanes)
+			*site = (struct recent_site){number, rt_notes_for(known->lanes), table};
+	}
+	track->block.values.bytes += words * sizeof(uint32_t);
+	return NULL;
+}
+
 static struct rt_error *pair_batch(struct rt_track *track, const struct batch *batch)
 {
 	const struct valued_event *next = batch->runs, *end = next + batch->valued;
@@ -191,9 +231,10 @@ static struct rt_error *pair_batch(struct rt_track *track, const struct batch *b
 		RT_TRY(rt_pair_usual_events(track, batch->events + done, batch->count - done,
 					    &usual));
 		done += usual;
-		const uint64_t first_event = track->block.columns.events - done + 1;
-		for (; next < end && next->index < done; next++)
-			RT_TRY(store(track, next->run, first_event + next->index));
+		const size_t paired = RT_BISECT(i, (size_t)(end - next), next[i].index < done);
+		RT_TRY(store_all(track, next, next + paired,
+				 track->block.columns.events - done + 1));
+		next += paired;
 		if (done == batch->count)
 			break;
 		struct run run = next < end && next->index == done ? next++->run : (struct run){0};

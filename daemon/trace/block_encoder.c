@@ -6,6 +6,8 @@
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
+#include "trace/widest_vectors.h"
+
 enum {
 	OPS,
 	DELTAS,
@@ -20,16 +22,9 @@ enum {
 /* zstd's fastest search, which all but gives up on matches. */
 enum {
 	LEVEL_WITH_MATCHES = 1,
+	LEVEL_WITH_LONG_MATCHES = -20,
 	LEVEL_WITHOUT_MATCHES = -1000
 };
-
-/* SSE2 is three times as slow at these loops. ThreadSanitizer cannot run the choice between them.
- */
-#if defined __x86_64__ && !defined __SANITIZE_THREAD__
-#define WIDEST_VECTORS __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDEST_VECTORS
-#endif
 
 struct rt_block_encoder {
 	ZSTD_CCtx *zstd;
@@ -50,8 +45,6 @@ struct rt_error *rt_block_encoder_new(struct rt_block_encoder **out)
 		free(encoder);
 		return rt_error_no_memory();
 	}
-	/* Negative levels would otherwise turn entropy coding off. */
-	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable);
 	/* Shorter matches cost more to find and to store than they save. */
 	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_minMatch, ZSTD_MINMATCH_MAX);
 	*out = encoder;
@@ -84,8 +77,12 @@ static struct rt_error *compress(struct rt_block_encoder *encoder, int column, c
 		return NULL;
 	}
 	bool is_time = (column == DELTAS && !encoder->is_mostly_untimed) || column == LONG_DELTAS;
+	int level = column == VALUES ? LEVEL_WITH_LONG_MATCHES : LEVEL_WITH_MATCHES;
 	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel,
-			       is_time ? LEVEL_WITHOUT_MATCHES : LEVEL_WITH_MATCHES);
+			       is_time ? LEVEL_WITHOUT_MATCHES : level);
+	/* Negative levels would turn entropy coding off. What is left of values is mostly noise. */
+	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_literalCompressionMode,
+			       column == VALUES ? ZSTD_ps_disable : ZSTD_ps_enable);
 	size_t result = ZSTD_compress2(encoder->zstd, buffer->items, buffer->capacity, bytes, size);
 	if (ZSTD_isError(result))
 		return rt_error_new("cannot compress events: %s", ZSTD_getErrorName(result));
@@ -94,8 +91,8 @@ static struct rt_error *compress(struct rt_block_encoder *encoder, int column, c
 }
 
 /* False if some op needs more than 16 bits. */
-WIDEST_VECTORS static bool narrow(uint16_t *restrict narrowed, const uint32_t *restrict ops,
-				  size_t count)
+RT_WIDEST_VECTORS static bool narrow(uint16_t *restrict narrowed, const uint32_t *restrict ops,
+				     size_t count)
 {
 	uint32_t all = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -115,8 +112,8 @@ static struct rt_error *compress_ops(struct rt_block_encoder *encoder,
 			from->count * columns->op_width, &columns->ops);
 }
 
-WIDEST_VECTORS static void saturate(uint8_t *restrict bytes, const uint32_t *restrict deltas,
-				    size_t count)
+RT_WIDEST_VECTORS static void saturate(uint8_t *restrict bytes, const uint32_t *restrict deltas,
+				       size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		bytes[i] = (uint8_t)MIN(deltas[i], RT_LONG_DELTA);

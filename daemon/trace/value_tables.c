@@ -5,6 +5,7 @@
 
 #include "trace/block_builder.h"
 #include "trace/decoder.h"
+#include "trace/widest_vectors.h"
 
 static void free_table(struct rt_value_table *table)
 {
@@ -40,45 +41,62 @@ size_t rt_row_text_bytes(const struct rt_value_shape *shape, const uint32_t *row
 	return bytes;
 }
 
-/* Gives the bits that any of them has. */
-static uint32_t take_steps(uint32_t *restrict steps, const uint32_t *restrict word, size_t width,
-			   size_t count)
+/* So many rows at a time fill vectors, whatever their width. */
+enum {
+	ROWS_AT_ONCE = 16
+};
+
+/*
+ * Turns each row but the last into its steps to the next. Gives in `bits`, for each word of a row,
+ * the bits that any of its steps has.
+ */
+RT_WIDEST_VECTORS static void
+take_steps(uint32_t *words, size_t width, size_t count,
+	   uint32_t bits[static restrict RT_MAX_ROW_WORDS * ROWS_AT_ONCE])
 {
-	uint32_t all = 0, before = *word;
-	for (size_t i = 0; i < count; i++) {
-		word += width;
-		uint32_t step = *word - before;
-		before = *word;
-		all |= steps[i] = step << 1 ^ -(step >> 31);
+	uint32_t steps[RT_MAX_ROW_WORDS * ROWS_AT_ONCE];
+	const size_t chunk = width * MIN(count, ROWS_AT_ONCE);
+	memset(bits, 0, MAX(chunk, width) * sizeof(*bits));
+	for (size_t left = width * count, size; (size = MIN(left, chunk));
+	     left -= size, words += size) {
+		for (size_t i = 0; i < size; i++) {
+			uint32_t step = words[i + width] - words[i];
+			bits[i] |= steps[i] = step << 1 ^ -(step >> 31);
+		}
+		memcpy(words, steps, size * sizeof(*words));
 	}
-	return all;
+	for (size_t i = chunk; i-- > width;)
+		bits[i - width] |= bits[i];
 }
 
-static void take_plane(uint8_t *restrict plane, const uint32_t *restrict steps, size_t count,
-		       unsigned shift)
+static void take_plane(uint8_t *restrict plane, const uint8_t *restrict byte, size_t stride,
+		       size_t count)
 {
+#pragma GCC unroll 8
 	for (size_t i = 0; i < count; i++)
-		plane[i] = (uint8_t)(steps[i] >> shift);
+		plane[i] = byte[i * stride];
 }
 
-static struct rt_error *pack_table(const struct rt_value_table *table, rt_byte_column *out)
+/* It spoils the rows. */
+static struct rt_error *pack_table(struct rt_value_table *table, rt_byte_column *out)
 {
 	const struct rt_value_shape *shape = &table->shape;
 	const size_t count = (table->words.count / shape->width) - 1;
 	const uint64_t head[] = {shape->function, shape->known, shape->width,
 				 shape->texts,	  count + 1,	table->text.count};
 	RT_TRY(rt_column_add_varints(out, head, RT_COUNT(head)));
-	RT_CLEANUP(rt_free) uint32_t *steps = malloc((count + 1) * sizeof(*steps));
-	if (!steps)
-		return rt_error_no_memory();
-	for (const uint32_t *word = table->words.items; word < table->words.items + shape->width;
-	     word++) {
-		uint32_t all = take_steps(steps, word, shape->width, count);
-		const unsigned planes = all ? sizeof(all) - (__builtin_clz(all) / 8) : 0;
-		RT_TRY(rt_column_add_varints(out, (uint64_t[]){*word, planes}, 2));
+	uint32_t first[RT_MAX_ROW_WORDS], bits[RT_MAX_ROW_WORDS * ROWS_AT_ONCE];
+	memcpy(first, table->words.items, shape->width * sizeof(*first));
+	take_steps(table->words.items, shape->width, count, bits);
+	for (size_t word = 0; word < shape->width; word++) {
+		const size_t planes =
+			bits[word] ? sizeof(*bits) - (__builtin_clz(bits[word]) / 8) : 0;
+		RT_TRY(rt_column_add_varints(out, (uint64_t[]){first[word], planes}, 2));
 		RT_TRY(RT_VECTOR_RESERVE(out, out->count + (planes * count)));
-		for (unsigned plane = 0; plane < planes; plane++, out->count += count)
-			take_plane(out->items + out->count, steps, count, 8 * plane);
+		for (size_t plane = 0; plane < planes; plane++, out->count += count)
+			take_plane(out->items + out->count,
+				   (uint8_t *)(table->words.items + word) + plane,
+				   shape->width * sizeof(*first), count);
 	}
 	RT_TRY(RT_VECTOR_RESERVE(out, out->count + table->text.count));
 	if (table->text.count)
