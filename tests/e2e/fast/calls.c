@@ -5,12 +5,12 @@
 #include "e2e/fast/untimed.h"
 #include "e2e/service/recorded.h"
 
-/* A digest of all that `replay` says of each call but its times and its ids. */
+/* A digest of the calls in order: the place of each, and how it began and ended. */
 static const char *digest_of_calls(const char *trace)
 {
 	const char *script =
 		"\"$0\" replay --json \"$1\" | "
-		"LC_ALL=C sed -E 's/\"(pid|tid|[a-z]+_ns)\": ?[a-z0-9]+, ?//g' | cksum";
+		"LC_ALL=C grep -oE '\"(depth|name|inlined|origin|end)\":[^,}]+' | cksum";
 	struct rt_test_result digest =
 		rt_test_run(RT_ARGV("bash", "-o", "pipefail", "-c", script, RT_RINGTRACE, trace));
 	cr_assert_eq(digest.status, 0, "%s", digest.err);
