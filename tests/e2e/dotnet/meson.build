@@ -19,6 +19,7 @@ e2e_dotnet = executable(
     'runtime.c',
     'selection.c',
     'stacks.c',
+    'summary.c',
   ),
   dependencies: service_harness_dep,
 )
