@@ -55,7 +55,7 @@ const struct rt_option rt_tuning_options[] = {
 	 "how far each process may run ahead of the collector", "32M"},
 	{"flight-memory", 0, RT_OPTION_ROOM,
 	 offsetof(struct rt_recording_settings, choice.flight.memory_bytes), "SIZE",
-	 "the most that --flight and --when keep; 256M if not given", NULL},
+	 "the most that --flight and --when keep; 128M if not given", NULL},
 	{"when-limit", 0, RT_OPTION_ROOM,
 	 offsetof(struct rt_recording_settings, choice.flight.hourly_bytes), "SIZE",
 	 "the most that --when saves in an hour; 512M if not given", NULL},

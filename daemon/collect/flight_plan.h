@@ -15,7 +15,7 @@ struct rt_flight_options {
 enum {
 	/* So many slow calls may each begin or lengthen a window, at once and in each hour. */
 	RT_HOURLY_CALLS = 100,
-	RT_USUAL_FLIGHT_BYTES = 256 << 20,
+	RT_USUAL_FLIGHT_BYTES = 128 << 20,
 };
 
 struct rt_trigger {

@@ -46,6 +46,8 @@ UNHOOKED static void serve_until_told(void)
 {
 	char line[16];
 	long requests = 0;
+	/* Or poll would miss a line that came with the one before. */
+	setbuf(stdin, NULL);
 	do {
 		long longest = 0, last = now_ns();
 		for (; poll(&(struct pollfd){.events = POLLIN}, 1, 0) == 0; requests += BATCH) {

@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from build import HOOKS
@@ -25,7 +27,8 @@ GROWTH = Target("at most", 1.05, "x")
 DUMP = Target("under", 1, " s")
 PLANTED_TRACE = Target("under", 10, " MB")
 PLANTED_REQUESTS = 10_000_000
-WINDOW_S, MEMORY_WINDOWS = 5, 4
+WINDOW_S = 5
+MEMORY_EVENTS = (100_000_000, 1_000_000_000)
 
 
 def record_command(options: Command, command: Command) -> Command:
@@ -75,57 +78,75 @@ def ask(service: "subprocess.Popen[str]") -> tuple[int, float]:
     return events, pause_ns / 1e6
 
 
-def measure_running(settings: Settings) -> None:
-    window_s = WINDOW_S * settings.scale
-    command = record_command(["--flight", f"{window_s:g}s"], [HOOKS.binary(PLANTED_SERVICE), "0"])
+@contextmanager
+def serving(options: Command) -> Iterator[tuple["subprocess.Popen[str]", Path]]:
+    """Gives the recorder of a service that does nothing but call, and its directory."""
+    command = record_command(options, [HOOKS.binary(PLANTED_SERVICE), "0"])
     pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
     with scratch() as directory, subprocess.Popen(
         command, cwd=directory, stdin=pipe, stdout=pipe, stderr=quiet, text=True
     ) as service:
+        yield service, directory
+        service.communicate()
+
+
+def size_of(trace: Path) -> int:
+    return sum(path.stat().st_size for path in trace.iterdir())
+
+
+def measure_memory(settings: Settings) -> list[list[str]]:
+    """At its limit, as a window of time holds more or less with the pace of the program."""
+    first, last = (round(events * settings.scale) for events in MEMORY_EVENTS)
+    with serving(["--flight", "1h", "--flight-memory", "8M"]) as (service, directory):
         memory = []
-        for _ in range(MEMORY_WINDOWS):
-            time.sleep(window_s * 1.2)
-            memory.append((ask(service)[0], resident_bytes(service.pid)))
-        written = sum(path.stat().st_size for path in (directory / "trace").iterdir())
-        took, usual_pauses, pauses = [], [], []
+        for events in (first, last):
+            while ask(service)[0] < events:
+                time.sleep(0.1)
+            memory.append(resident_bytes(service.pid))
+        written = size_of(directory / "trace")
+    return [
+        [f"memory after {first:,} events", f"{number(memory[0] / 1e6)} MB", "", ""],
+        [f"after {last:,}, over that", *GROWTH.judge([memory[1] / memory[0]])],
+        ["written meanwhile", f"{written:,} bytes", "", ""],
+    ]
+
+
+def measure_dump(settings: Settings) -> list[list[str]]:
+    window_s = WINDOW_S * settings.scale
+    took, usual_pauses, pauses = [], [], []
+    with serving(["--flight", f"{window_s:g}s"]) as (service, directory):
+        time.sleep(window_s)
         for _ in range(settings.rounds):
             ask(service)
             dump = run([RINGTRACE, "dump", str(service.pid), "-o", "copy", "--force"], directory)
             pauses.append(ask(service)[1])
-            files = list((directory / "copy").iterdir())
-            took.append(dump.wall + sync(files))
+            took.append(dump.wall + sync(list((directory / "copy").iterdir())))
             ask(service)
             time.sleep(dump.wall)
             usual_pauses.append(ask(service)[1])
-        size = sum(path.stat().st_size for path in files)
-        service.communicate()
-    (first_events, first), (last_events, last) = memory[0], memory[-1]
-    rows = [
-        [f"memory after {first_events:,} events", f"{number(first / 1e6)} MB", "", ""],
-        [f"memory after {last_events:,}, over that", *GROWTH.judge([last / first])],
-        ["written meanwhile", f"{written:,} bytes", "", ""],
-        [f"a dump of {number(size / 1e6)} MB, with fsync", *DUMP.judge(took)],
+        size = size_of(directory / "copy")
+    return [
+        [f"a dump of {window_s:g} s, {number(size / 1e6)} MB, with fsync", *DUMP.judge(took)],
         ["the program's longest pause during it", spread(pauses, " ms"), "", ""],
         ["and during as long without one", spread(usual_pauses, " ms"), "", ""],
     ]
-    print_table(f"--flight {window_s:g}s of a service that does nothing but call", ["", *JUDGED], rows)
 
 
-def measure_planted(settings: Settings) -> None:
+def measure_planted(settings: Settings) -> list[list[str]]:
     requests = round(PLANTED_REQUESTS * settings.scale)
-    command = [HOOKS.binary(PLANTED_SERVICE), str(requests)]
+    command: Command = [HOOKS.binary(PLANTED_SERVICE), str(requests)]
     with scratch() as directory:
         run(record_command(["--when", "handle>50ms"], command), directory)
         check_account(directory / "trace", requests * 20)
-        size = sum(path.stat().st_size for path in (directory / "trace").iterdir())
+        size = size_of(directory / "trace")
         slowest = json.loads(run([RINGTRACE, "slow", "--json", "trace"], directory).output)
     if not any(call["end_ns"] - call["start_ns"] >= 100e6 for call in slowest["slowest"]):
         raise BenchError(f"the planted call was not found: {slowest}")
-    rows = [[f"one of {requests * 10:,} calls", *PLANTED_TRACE.judge([size / 1e6])]]
-    print_table("The trace that holds a planted call of 100 ms", ["", *JUDGED], rows)
+    title = f"the trace of one slow call in {requests * 10:,}"
+    return [[title, *PLANTED_TRACE.judge([size / 1e6])]]
 
 
 def measure(settings: Settings) -> None:
     measure_cost(settings)
-    measure_running(settings)
-    measure_planted(settings)
+    rows = measure_memory(settings) + measure_dump(settings) + measure_planted(settings)
+    print_table("The flight recorder", ["", *JUDGED], rows)
