@@ -10,6 +10,8 @@ struct rt_probe_tokens {
 	uint32_t quick_probe, quick_helper, slow_helper;
 	/* As the helpers, with a third parameter. */
 	uint32_t quick_lanes, slow_lanes;
+	/* RuntimeHelpers.GetHashCode(object) */
+	uint32_t identity;
 };
 
 /* What the entries of its compilations say of an assembly; see jit_entry.h. */

@@ -3,6 +3,7 @@
 #include "agent-clr/method_names.h"
 
 #define REACHED "a probe can reach it, and would call itself"
+#define CALLED "the probes of async methods call it"
 #define DISPATCH "the runtime dispatches exceptions with it"
 #define REPLACED "the JIT or the runtime may replace its code, so its calls cannot be counted"
 #define COPIED "ReadyToRun code may hold unlisted copies of it, so its calls cannot be counted"
@@ -14,6 +15,7 @@ static const struct {
 	{"System.Threading.Thread.PollGC", REACHED},
 	/* The runtime's stub calls a probe that the JIT does not call directly. */
 	{"System.StubHelpers.StubHelpers.", REACHED},
+	{"System.Runtime.CompilerServices.RuntimeHelpers.GetHashCode", CALLED},
 	{"System.Runtime.EH.", DISPATCH},
 	{"System.Runtime.StackFrameIterator.", DISPATCH},
 	{"System.Runtime.ExceptionServices.InternalCalls.", DISPATCH},

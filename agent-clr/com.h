@@ -260,6 +260,8 @@ struct rt_emit {
 	const union {
 		RT_SLOT(12, rt_hresult, DefineTypeRefByName, uint32_t scope, const char16_t *name,
 			uint32_t *type);
+		RT_SLOT(14, rt_hresult, DefineMemberRef, uint32_t type, const char16_t *name,
+			const uint8_t *signature, uint32_t size, uint32_t *member);
 		RT_SLOT(23, rt_hresult, GetTokenFromSig, const uint8_t *signature, uint32_t size,
 			uint32_t *token);
 		RT_SLOT(26, rt_hresult, GetTokenFromTypeSpec, const uint8_t *signature,

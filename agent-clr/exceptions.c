@@ -52,10 +52,14 @@ void rt_exceptions_renumber(void)
 	rt_instance_tree_renumber(&thrown_types);
 }
 
+uint32_t rt_exception_number(rt_class_id type)
+{
+	return type ? rt_instance_add(&thrown_types.root, type)->number : 0;
+}
+
 void rt_leave_by_exception(uint32_t method, rt_class_id type)
 {
-	rt_managed_leave_by_exception(method,
-				      type ? rt_instance_add(&thrown_types.root, type)->number : 0);
+	rt_managed_leave_by_exception(method, rt_exception_number(type));
 }
 
 static bool has_room(const struct thread *thread)

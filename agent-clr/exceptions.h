@@ -6,6 +6,9 @@
 /* Records that a call has ended by an exception of `type`, which is 0 if unknown. It may wait. */
 void rt_leave_by_exception(uint32_t method, rt_class_id type);
 
+/* As rt_managed_define_exception() gives it. It may wait. */
+uint32_t rt_exception_number(rt_class_id type);
+
 /* Defines the types that are known so far in a new recording. */
 void rt_exceptions_renumber(void);
 

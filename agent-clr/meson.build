@@ -5,6 +5,8 @@ agent_clr = shared_library(
   il_sources,
   files(
     'assemblies.c',
+    'async_probes.c',
+    'async_shape.c',
     'barred.c',
     'callers.c',
     'choice.c',

@@ -20,6 +20,15 @@ static inline void rt_put(struct rt_probe_writer *writer, uint16_t opcode, uint6
 		*writer->at++ = (uint8_t)operand;
 }
 
+/* All that has been written since the last one. */
+static inline struct rt_il_snippet rt_end_snippet(struct rt_probe_writer *writer,
+						  uint16_t max_stack)
+{
+	struct rt_il_snippet snippet = {writer->start, writer->at - writer->start, max_stack};
+	writer->start = writer->at;
+	return snippet;
+}
+
 /* Gives what rt_land() takes, once the target is reached. */
 static inline uint8_t *rt_put_branch(struct rt_probe_writer *writer, uint16_t opcode)
 {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent-clr/async_probes.h"
 #include "agent-clr/callers.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/runtime.h"
@@ -19,7 +20,7 @@ enum {
 enum {
 	MAX_STACK = 5,
 	/* Bounds on the size of all the snippets together. */
-	ROOM = 512,
+	ROOM = 512 + RT_ROOM_FOR_AN_ASYNC_NOTE,
 	ROOM_FOR_A_TYPE = 128,
 };
 
@@ -125,11 +126,8 @@ static void put_probe(struct rt_probe_writer *writer, const void *quick, const v
 
 static struct rt_il_snippet end_snippet(struct rt_probe_writer *writer)
 {
-	struct rt_il_snippet snippet = {writer->start, writer->at - writer->start,
-					writer->plan->method->values ? RT_VALUE_PROBE_STACK
-								     : MAX_STACK};
-	writer->start = writer->at;
-	return snippet;
+	return rt_end_snippet(writer,
+			      writer->plan->method->values ? RT_VALUE_PROBE_STACK : MAX_STACK);
 }
 
 static void write_unguarded(struct rt_probe_writer *writer, struct rt_il_probes *out)
@@ -183,6 +181,7 @@ uint8_t *rt_probes_write(const struct rt_probe_plan *plan, struct rt_il_probes *
 	if (levels)
 		put_instance_lookup(&writer);
 	rt_put_values(&writer, RT_ARGUMENTS);
+	rt_put_async_resume(&writer);
 	if (plan->is_unguarded)
 		write_unguarded(&writer, out);
 	else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent-clr/assemblies.h"
+#include "agent-clr/async_shape.h"
 #include "agent-clr/il/wrap.h"
 #include "agent-clr/instances.h"
 #include "agent-clr/method_values.h"
@@ -25,6 +26,8 @@ struct rt_traced_method {
 	uint32_t definition_number;
 	/* What that recording takes of its values; or NULL. */
 	struct rt_method_values *values;
+	/* As in proto/async.h, for that recording. */
+	uint32_t async_role;
 	/* Its own IL, which the runtime no longer gives once a launch has replaced it. */
 	const uint8_t *body;
 	uint32_t body_size;
@@ -36,6 +39,7 @@ struct rt_probe_plan {
 	/* A TypeSpec token for each of the method's type parameters. */
 	const uint32_t *type_parameters;
 	bool is_unguarded;
+	struct rt_async_shape async;
 	/* Locals: a native int; and for a generic method, an int32 and, with type_parameters, a
 	 * TypedReference. */
 	uint16_t exception_local, number_local, reference_local;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "agent-clr/async_probes.h"
 #include "agent-clr/choice.h"
 #include "agent-clr/description.h"
 #include "agent-clr/exceptions.h"
@@ -14,7 +15,7 @@
 #define NO_MEMORY "there was no memory to rewrite it"
 #define NO_TOKEN "the runtime did not let the assembly's metadata be extended"
 
-/* One method on its way through. rt_instrument() frees the parts. */
+/* One method on its way through. free_job() frees the parts. */
 struct job {
 	struct rt_assembly *assembly;
 	uint32_t token;
@@ -95,6 +96,15 @@ static const char *add_value_types(struct job *job, struct rt_arity arity)
 	return NULL;
 }
 
+static uint32_t define_with(const struct rt_traced_method *method, struct rt_type_list types)
+{
+	uint32_t number = rt_define_method(method->assembly, method->definition.token,
+					   method->holder, types, method->values);
+	if (method->async_role)
+		rt_managed_set_async_role(number, method->async_role);
+	return number;
+}
+
 static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_list types,
 				rt_class_id last)
 {
@@ -106,19 +116,18 @@ static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_li
 	struct rt_assembly *assembly = method->assembly;
 	uint32_t token = method->definition.token;
 	if (!method->is_known_by_object)
-		return rt_define_method(assembly, token, method->holder, types, method->values);
+		return define_with(method, types);
 
 	uint32_t owner = rt_metadata_method(assembly->import, token, NULL).type;
 	struct rt_type_list inherited = rt_spell_inherited_arguments(
 		last, assembly->id, owner,
 		rt_metadata_count_type_parameters(assembly->import, owner));
-	uint32_t number =
-		rt_define_method(assembly, token, method->holder, inherited, method->values);
+	uint32_t number = define_with(method, inherited);
 	rt_type_list_free(&inherited);
 	return number;
 }
 
-static void define(struct rt_traced_method *method)
+static void define(struct rt_traced_method *method, const struct rt_async_shape *async)
 {
 	struct rt_assembly *assembly = method->assembly;
 	uint32_t recording = rt_managed_recording();
@@ -128,6 +137,9 @@ static void define(struct rt_traced_method *method)
 	}
 	method->recording = recording;
 	method->definition_number = 0;
+	method->async_role =
+		async->role | rt_managed_define_awaits(assembly->number, method->definition.token,
+						       async->awaits, async->await_count);
 	struct rt_method_values *earlier = method->values;
 	method->values = rt_method_values_new(assembly, method->definition.token);
 	rt_instance_tree_renumber(&method->instances);
@@ -166,8 +178,7 @@ static const char *add_method(struct job *job, struct rt_arity arity)
 		.body_size = size,
 		.next = assembly->traced_methods,
 	};
-	define(method);
-	job->plan.method = assembly->traced_methods = method;
+	assembly->traced_methods = method;
 	assembly->traced_by_row[job->token & RT_TOKEN_ROW] = method;
 	return NULL;
 }
@@ -180,13 +191,18 @@ static const char *find_method(struct job *job, struct rt_arity arity)
 		assembly->traced_by_row = calloc(assembly->method_count + 1, sizeof(void *));
 	if (!assembly->traced_by_row)
 		return NO_MEMORY;
-	struct rt_traced_method *method = assembly->traced_by_row[job->token & RT_TOKEN_ROW];
-	if (!method)
-		return add_method(job, arity);
-	if (method->recording != rt_managed_recording())
-		define(method);
-	job->plan.method = method;
-	return NULL;
+	struct rt_traced_method **method = &assembly->traced_by_row[job->token & RT_TOKEN_ROW];
+	const bool is_new = !*method;
+	const char *failure = is_new ? add_method(job, arity) : NULL;
+	if (failure)
+		return failure;
+	job->plan.method = *method;
+	failure = rt_il_parse((*method)->body, (*method)->body_size, &job->body);
+	if (!failure && assembly->tokens.identity && !rt_il_is_unguarded(&job->body))
+		job->plan.async = rt_async_shape_of(assembly->import, job->token, &job->body);
+	if (is_new || (*method)->recording != rt_managed_recording())
+		define(*method, &job->plan.async);
+	return failure;
 }
 
 static void describe_own_call(struct job *job)
@@ -208,14 +224,13 @@ static const char *run(struct job *job, struct rt_il_image *out)
 
 	const char *failure = find_method(job, arity);
 	if (!failure)
-		failure = rt_il_parse(job->plan.method->body, job->plan.method->body_size,
-				      &job->body);
-	if (!failure)
 		failure = add_type_parameters(job, arity);
 	if (!failure)
 		failure = add_value_types(job, arity);
 	if (!failure)
 		failure = add_locals(job);
+	if (!failure && job->plan.async.step_count)
+		failure = rt_add_async_probes(&job->plan, &job->body);
 	if (failure)
 		return failure;
 
@@ -233,6 +248,15 @@ static const char *run(struct job *job, struct rt_il_image *out)
 	return rt_il_emit(&job->body, out);
 }
 
+static void free_job(struct job *job)
+{
+	rt_release(job->emit);
+	rt_il_body_free(&job->body);
+	rt_async_shape_free(&job->plan.async);
+	free(job->type_parameters);
+	free(job->snippets);
+}
+
 void rt_instrument(struct rt_assembly *assembly, uint32_t method, rt_body_delivery *deliver,
 		   void *context)
 {
@@ -246,10 +270,7 @@ void rt_instrument(struct rt_assembly *assembly, uint32_t method, rt_body_delive
 	if (!failure && !deliver(context, job.plan.method->definition, &image))
 		failure = "the runtime did not take its new IL";
 	rt_il_image_free(&image);
-	rt_release(job.emit);
-	rt_il_body_free(&job.body);
-	free(job.type_parameters);
-	free(job.snippets);
+	free_job(&job);
 	if (failure)
 		rt_skip_method(assembly, method, failure);
 	else
@@ -259,7 +280,10 @@ void rt_instrument(struct rt_assembly *assembly, uint32_t method, rt_body_delive
 bool rt_number_definition(struct rt_assembly *assembly, uint32_t token, uint32_t *number)
 {
 	struct rt_arity arity = rt_arity_of(assembly->import, token);
-	if (find_method(&(struct job){.assembly = assembly, .token = token}, arity))
+	struct job job = {.assembly = assembly, .token = token};
+	const char *failure = find_method(&job, arity);
+	free_job(&job);
+	if (failure)
 		return false;
 	struct rt_traced_method *method = assembly->traced_by_row[token & RT_TOKEN_ROW];
 	if (method->instances.levels && !method->definition_number) {

@@ -59,19 +59,32 @@ static uint32_t add_runtime_reference(const struct rt_assembly *assembly)
 	return token;
 }
 
-static uint32_t refer_to_modifier(const struct rt_assembly *assembly, struct rt_emit *emit)
+static uint32_t refer_to_type(const struct rt_assembly *assembly, struct rt_emit *emit,
+			      const char16_t *name)
 {
 	uint32_t type = 0;
 	if (assembly->is_core_library) {
-		RT_CALL(assembly->import, FindTypeDefByName, suppress_transition, 0, &type);
+		RT_CALL(assembly->import, FindTypeDefByName, name, 0, &type);
 		return type;
 	}
 	uint32_t scope = find_runtime_reference(assembly);
 	if (!scope)
 		scope = add_runtime_reference(assembly);
 	if (scope)
-		RT_CALL(emit, DefineTypeRefByName, scope, suppress_transition, &type);
+		RT_CALL(emit, DefineTypeRefByName, scope, name, &type);
 	return type;
+}
+
+static uint32_t refer_to_identity(const struct rt_assembly *assembly, struct rt_emit *emit)
+{
+	static const uint8_t signature[] = {0, 1, RT_SIG_I4, RT_SIG_OBJECT};
+	uint32_t type =
+		refer_to_type(assembly, emit, u"System.Runtime.CompilerServices.RuntimeHelpers");
+	uint32_t member = 0;
+	if (type & RT_TOKEN_ROW)
+		RT_CALL(emit, DefineMemberRef, type, u"GetHashCode", signature, sizeof(signature),
+			&member);
+	return member;
 }
 
 /* The result and the one to three parameters all have the type `element`. */
@@ -96,7 +109,7 @@ void rt_tokens_declare_probes(struct rt_assembly *assembly)
 	static const uint8_t slow_lanes[] = {
 		RT_SIG_KIND_UNMANAGED, 4, RT_SIG_I, RT_SIG_I, RT_SIG_I, RT_SIG_I, RT_SIG_BOOLEAN};
 	struct rt_emit *emit = rt_runtime_open_metadata(assembly->id, RT_VIEW_EMIT);
-	uint32_t modifier = emit ? refer_to_modifier(assembly, emit) : 0;
+	uint32_t modifier = emit ? refer_to_type(assembly, emit, suppress_transition) : 0;
 	if (modifier & RT_TOKEN_ROW)
 		assembly->tokens = (struct rt_probe_tokens){
 			.quick_probe = add_quick_signature(emit, modifier, RT_SIG_U4, 1),
@@ -104,6 +117,7 @@ void rt_tokens_declare_probes(struct rt_assembly *assembly)
 			.slow_helper = rt_tokens_add_signature(emit, slow, sizeof(slow)),
 			.quick_lanes = add_quick_signature(emit, modifier, RT_SIG_I, 3),
 			.slow_lanes = rt_tokens_add_signature(emit, slow_lanes, sizeof(slow_lanes)),
+			.identity = refer_to_identity(assembly, emit),
 		};
 	rt_release(emit);
 }

@@ -11,6 +11,7 @@ writer_sources = files(
   'journal.c',
   'managed.c',
   'managed_pauses.c',
+  'managed_async.c',
   'managed_values.c',
   'modules.c',
   'near_memory.c',

@@ -118,6 +118,12 @@ enum rt_record_kind {
 	/* The first of a run of notes with an event's values, and the rest: see proto/values.h. */
 	RT_NOTE_VALUES = 35,
 	RT_NOTE_MORE_VALUES = 36,
+
+	/* See proto/async.h. */
+	RT_NOTE_ASYNC_RESUME = 45,
+	RT_NOTE_ASYNC_AWAIT = 46,
+	RT_NOTE_ASYNC_BOXED = 47,
+	RT_NOTE_ASYNC_DONE = 48,
 };
 
 enum {
@@ -352,6 +358,8 @@ struct rt_ring_site {
 		int32_t frame_pointer_distance;
 		/* In a stub: whether a return follows the hook, and not a tail call. */
 		int32_t returns;
+		/* Managed: see proto/async.h. */
+		uint32_t async_role;
 	};
 	union {
 		/* Its entry in the site index. */

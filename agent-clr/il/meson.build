@@ -1,1 +1,1 @@
-il_sources = files('emit.c', 'opcodes.c', 'parse.c', 'signature.c', 'wrap.c')
+il_sources = files('emit.c', 'opcodes.c', 'parse.c', 'signature.c', 'surround.c', 'wrap.c')

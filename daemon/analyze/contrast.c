@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analyze/sieve.h"
+#include "analyze/wall_paths.h"
 #include "base/map.h"
 #include "base/order.h"
 
@@ -81,10 +82,16 @@ RT_INLINE struct rt_error *follow_leave(void *context, const struct rt_frame *fr
 	return frame->tag ? rt_call_paths_leave(follower->paths, frame, now, end) : NULL;
 }
 
-static struct rt_error *add_call(struct rt_selection *selection, const struct rt_found_call *call,
-				 uint64_t depth, struct rt_contrast *contrast)
+static struct rt_error *add_call(struct rt_selection *selection,
+				 const struct rt_logical_calls *logical,
+				 const struct rt_found_call *call, uint64_t depth,
+				 struct rt_contrast *contrast)
 {
 	static const struct rt_visitor visitor = {follow_enter, follow_leave};
+	contrast->longest = (struct rt_stretch){0};
+	if (call->logical)
+		return rt_wall_paths_add(selection, logical, call->logical, depth ?: UINT64_MAX,
+					 &contrast->slow.paths);
 	struct rt_piece *last = &selection->pieces.items[call->piece];
 	struct rt_piece *piece = last;
 	while (piece->block != piece->run && piece->block->start_ticks >= call->start_ticks)
@@ -120,7 +127,7 @@ static struct rt_error *build_trees(struct rt_selection *selection, const struct
 	if (slow->typical.depth) {
 		/* One may be an inlined copy, and the other not. */
 		struct rt_call_paths *typical = &contrast->typical.paths;
-		RT_TRY(add_call(selection, &slow->typical, depth, contrast));
+		RT_TRY(add_call(selection, slow->logical_calls, &slow->typical, depth, contrast));
 		RT_TRY(copy_paths(typical, paths, true));
 		typical->all.items[RT_CONTRAST_ROOT].callee = slow->call.callee;
 		RT_TRY(rt_call_paths_reset(paths));
@@ -130,7 +137,7 @@ static struct rt_error *build_trees(struct rt_selection *selection, const struct
 				return rt_error_no_memory();
 		}
 	}
-	RT_TRY(add_call(selection, &slow->call, depth, contrast));
+	RT_TRY(add_call(selection, slow->logical_calls, &slow->call, depth, contrast));
 	RT_TRY(copy_paths(&contrast->typical.paths, paths, false));
 	RT_TRY(rt_tree_sum(&contrast->slow));
 	RT_TRY(rt_tree_sum(&contrast->typical));

@@ -243,6 +243,17 @@ struct rt_error *rt_profile_build(struct rt_selection *selection, enum rt_groupi
 	return NULL;
 }
 
+uint64_t rt_profile_sum_of_samples(const struct rt_profile_row *row)
+{
+	uint64_t sum = 0;
+	for (uint32_t i = 0; i < row->histogram.count; i++) {
+		const struct rt_histogram_bar bar = rt_histogram_bar(&row->histogram, i);
+		sum += bar.calls * MIN(MAX(bar.length.ns, row->measures[RT_MEASURE_MIN].ns),
+				       row->measures[RT_MEASURE_MAX].ns);
+	}
+	return sum;
+}
+
 void rt_profile_free(rt_profile *profile)
 {
 	RT_VECTOR_EACH (row, profile)

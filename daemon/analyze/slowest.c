@@ -10,6 +10,11 @@ enum {
 	MOST_DRAWN = 31
 };
 
+enum {
+	/* As many as a recording keeps. */
+	MOST_ASYNC_CALLERS = 128
+};
+
 /* What is known so far of one wanted function. */
 struct quarry {
 	struct rt_found_call typical;
@@ -181,6 +186,9 @@ RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *fram
 		return NULL;
 
 	const struct rt_walker *walker = findings->walker;
+	if (RT_UNLIKELY(frame->origin != RT_FRAME_CALLED) &&
+	    walker->selection->trace->functions.items[rt_callee_function(frame->callee)].async_kind)
+		return NULL;
 	double ns = (now->time - frame->start)[RT_NS];
 	if (RT_UNLIKELY(frame->origin == RT_FRAME_INHERITED))
 		ns = fmin(ns,
@@ -247,6 +255,67 @@ static struct rt_error *merge_findings(void *answer, void *own)
 	return NULL;
 }
 
+static bool is_trigger_of(const struct rt_trace *trace, const struct rt_logical_call *call)
+{
+	RT_VECTOR_EACH (reason, &trace->flight.reasons) {
+		if (reason->kind == RT__WINDOW_REASON__REASON_TRIGGER &&
+		    reason->process == call->slices->process &&
+		    reason->function == call->slices->function &&
+		    reason->call_start_ticks == call->start_ticks)
+			return true;
+	}
+	return false;
+}
+
+static bool lies_within_itself(const struct rt_logical_calls *logical,
+			       const struct rt_logical_call *call)
+{
+	const struct rt_logical_call *outer = call;
+	for (int level = 0; call->slices->recursion && level < MOST_ASYNC_CALLERS; level++) {
+		outer = rt_logical_call_by_id(logical, call->slices->process,
+					      outer->slices->parent);
+		if (!outer || outer->slices->function == call->slices->function)
+			return outer && outer->end_ticks >= call->end_ticks;
+	}
+	return false;
+}
+
+static void judge_logical_calls(struct search *search, const struct rt_selection *selection,
+				const struct rt_logical_calls *logical)
+{
+	const struct rt_trace *trace = selection->trace;
+	RT_VECTOR_EACH (whole, &logical->calls) {
+		const struct rt_logical_slice *first = whole->slices;
+		const uint32_t number = search->numbers[first->function];
+		if (!number || !rt_logical_call_is_shown(selection, whole))
+			continue;
+		const struct rt_trace_process *process = &trace->processes.items[first->process];
+		const struct rt_tick_range range = rt_selection_range(selection, process);
+		const uint64_t start = MAX(whole->start_ticks, range.from);
+		const uint64_t end = MIN(whole->end_ticks, range.until);
+		const struct rt_found_call call = {
+			.ns = (double)(end - start) * process->ns_per_tick,
+			.start_ticks = start,
+			.end_ticks = end,
+			.piece = RT_NONE,
+			.end_events = (uint32_t)(whole - logical->calls.items),
+			.thread = first->thread,
+			.callee = rt_callee(first->function, false),
+			.depth = 1,
+			.origin = start == whole->start_ticks ? whole->origin : RT_FRAME_INHERITED,
+			.end = end == whole->end_ticks ? whole->end : RT_END_UNFINISHED,
+			.events.entry =
+				!first->number && first->call_start_ticks ? first->entry : 0,
+			.logical = whole,
+		};
+		if (call.ns >= search->merged.least_ns && !lies_within_itself(logical, whole) &&
+		    (!search->trigger_starts.count || is_trigger_of(trace, whole)))
+			offer_as_long(&search->merged, &call);
+		if (call.origin == RT_FRAME_CALLED && call.end == RT_END_RETURNED)
+			offer_as_typical(&search->merged, number, &call);
+	}
+}
+
 static void search_free(struct search *search)
 {
 	free(search->numbers);
@@ -260,7 +329,7 @@ static struct rt_error *list_calls(const struct search *search, struct rt_slowes
 	RT_VECTOR_EACH (call, &search->merged.longest) {
 		uint32_t number = search->numbers[rt_callee_function(call->callee)];
 		struct rt_slow_call slow = {*call, typical_of(&search->merged.quarries[number]),
-					    search->rows.items[number]};
+					    search->rows.items[number], &slowest->logical};
 		if (slowest->calls.count && !search->trigger_starts.count && slow.typical.depth &&
 		    call->ns <= slow.typical.ns)
 			continue;
@@ -305,12 +374,15 @@ struct rt_error *rt_slowest_find(struct rt_selection *selection, const uint8_t *
 	}
 	slowest->function_count = search.rows.count - 1;
 	RT_TRY(rt_sifted_pass_run(selection, &pass, &search));
+	RT_TRY(rt_logical_calls_build(selection, &slowest->logical));
+	judge_logical_calls(&search, selection, &slowest->logical);
 	return list_calls(&search, slowest);
 }
 
 void rt_slowest_free(struct rt_slowest *slowest)
 {
 	rt_profile_free(&slowest->profile);
+	rt_logical_calls_free(&slowest->logical);
 	rt_vector_free(&slowest->calls);
 }
 

@@ -1,6 +1,7 @@
 /* Finds the longest calls to some functions, and for each a call of the usual length. */
 #pragma once
 
+#include "analyze/logical_calls.h"
 #include "analyze/profile.h"
 #include "analyze/walker.h"
 #include "trace/values.h"
@@ -18,6 +19,8 @@ struct rt_found_call {
 	enum rt_frame_origin origin;
 	enum rt_end end;
 	struct rt_call_events events;
+	/* NULL unless it ran in several slices. `thread` is then that of the first. */
+	const struct rt_logical_call *logical;
 };
 
 struct rt_slow_call {
@@ -26,11 +29,13 @@ struct rt_slow_call {
 	struct rt_found_call typical;
 	/* Its function's, in the profile. */
 	const struct rt_profile_row *row;
+	const struct rt_logical_calls *logical_calls;
 };
 
 /* A zeroed one can be searched into, or freed. */
 struct rt_slowest {
 	rt_profile profile;
+	struct rt_logical_calls logical;
 	/* Of the functions that were asked for, how many were called. */
 	size_t function_count;
 	/* Longest first. No call lies within another to the same function. */

@@ -30,6 +30,25 @@ uint64_t *rt_map_add(struct rt_map *map, uint64_t key)
 	return &entry->value;
 }
 
+uint64_t rt_map_take(struct rt_map *map, uint64_t key)
+{
+	struct rt_map_entry *entry = map->count ? rt_map_probe(map, key) : NULL;
+	if (!entry || !entry->key)
+		return 0;
+	const uint64_t value = entry->value;
+	*entry = (struct rt_map_entry){0};
+	map->count--;
+	/* A search for any of those that follow may have had to pass it. */
+	const size_t mask = map->capacity - 1;
+	for (size_t at = (entry - map->entries + 1) & mask; map->entries[at].key;
+	     at = (at + 1) & mask) {
+		const struct rt_map_entry moving = map->entries[at];
+		map->entries[at] = (struct rt_map_entry){0};
+		*rt_map_probe(map, moving.key) = moving;
+	}
+	return value;
+}
+
 void rt_map_free(struct rt_map *map)
 {
 	free(map->entries);

@@ -44,6 +44,9 @@ static inline uint64_t *rt_map_at(struct rt_map *map, uint64_t key)
 	return __builtin_expect(!!value, 1) ? value : rt_map_add(map, key);
 }
 
+/* Removes `key`, and gives its value, or 0 if it was absent. */
+uint64_t rt_map_take(struct rt_map *map, uint64_t key);
+
 /* A key for `key` and then `more`. It is never 0. */
 static inline uint64_t rt_map_mix(uint64_t key, uint64_t more)
 {

@@ -3,6 +3,7 @@ command_line_sources = files('completion.c', 'help.c', 'manual.c', 'options.c')
 ringtrace_exe = executable(
   'ringtrace',
   files(
+    'async.c',
     'attach.c',
     'borrowed_trace.c',
     'cflags.c',

@@ -1,4 +1,5 @@
 #include "analyze/value_words.h"
+#include "cli/async.h"
 #include "cli/reading.h"
 #include "cli/replay_text.h"
 #include "cli/splits.h"
@@ -13,17 +14,20 @@ struct replay {
 	struct rt_timeline *timeline;
 	/* In time order. */
 	rt_timed_gaps gaps;
+	struct rt_slice_finder slices;
 };
 
 static void replay_free(struct replay *replay)
 {
 	rt_timeline_close_at(&replay->timeline);
 	rt_vector_free(&replay->gaps);
+	rt_slice_finder_free(&replay->slices);
 }
 
-static struct rt_error *json_call(struct rt_json *json, const struct rt_trace *trace,
+static struct rt_error *json_call(struct rt_json *json, const struct replay *replay,
 				  const struct rt_call *call)
 {
+	const struct rt_trace *trace = replay->trace;
 	const struct rt_call_values *values;
 	RT_TRY(rt_trace_values(trace, call->thread, rt_callee_function(call->callee), call->events,
 			       &values));
@@ -49,6 +53,9 @@ static struct rt_error *json_call(struct rt_json *json, const struct rt_trace *t
 	rt_json_string(json, "end", rt_end_names[call->end].key);
 	if (rt_call_exception(trace, call))
 		rt_json_string(json, "exception", rt_call_exception(trace, call));
+	const struct rt_logical_slice *slice = rt_slice_find(&replay->slices, call);
+	if (slice)
+		rt_json_count(json, "async_call", slice->call);
 	rt_json_values(json, values);
 	rt_json_close(json, '}');
 	return NULL;
@@ -64,9 +71,10 @@ static struct rt_error *print_json(struct replay *replay, const struct rt_select
 		RT_TRY(rt_timeline_next(replay->timeline, &call));
 		if (!call)
 			break;
-		RT_TRY(json_call(&json, replay->trace, call));
+		RT_TRY(json_call(&json, replay, call));
 	}
 	rt_json_close(&json, ']');
+	rt_json_logical_calls(&json, &replay->slices);
 
 	rt_json_open(&json, "gaps", '[');
 	RT_VECTOR_EACH (timed, &replay->gaps) {
@@ -90,13 +98,15 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	RT_CLEANUP(replay_free) struct replay replay = {.trace = selection->trace};
 	RT_TRY(rt_selection_load_waits(selection));
 	RT_TRY(rt_timeline_open(selection, &replay.timeline));
+	RT_TRY(rt_slice_finder_open(selection, &replay.slices));
 	RT_TRY(rt_gaps_list(selection, &replay.gaps));
 	rt_warn(selection);
 	if (settings->reading.json)
 		return print_json(&replay, selection);
 	if (!selection->pieces.count && !replay.gaps.count)
 		return NULL;
-	return rt_print_replay(replay.trace, replay.timeline, &replay.gaps, settings->all);
+	return rt_print_replay(replay.trace, replay.timeline, &replay.gaps, &replay.slices,
+			       settings->all);
 }
 
 static struct rt_error *run(struct rt_invocation *invocation)

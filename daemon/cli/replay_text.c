@@ -20,6 +20,7 @@ enum {
 struct printer {
 	const struct rt_trace *trace;
 	struct rt_timeline *timeline;
+	const struct rt_slice_finder *slices;
 	/* NULL if they are not folded. */
 	struct rt_repeats *repeats;
 	struct rt_repeat unfolded;
@@ -114,8 +115,9 @@ static void add_count(struct rt_buffer *buffer, const struct rt_repeat *repeat)
 	rt_buffer_add_text(buffer, rt_format_duration((double)repeat->longest_ns).text);
 }
 
-static struct rt_error *add_marks(struct printer *printer, const struct rt_call *call)
+static struct rt_error *add_marks(struct printer *printer, const struct rt_repeat *repeat)
 {
+	const struct rt_call *call = &repeat->call;
 	struct rt_buffer *buffer = &printer->buffer;
 	rt_buffer_add_text(buffer, rt_origin_names[call->origin].text);
 	const char *exception = rt_call_exception(printer->trace, call);
@@ -125,6 +127,12 @@ static struct rt_error *add_marks(struct printer *printer, const struct rt_call 
 		rt_write_text(buffer->out, exception);
 	}
 	rt_buffer_add_text(buffer, exception ? "]" : rt_end_names[call->end].text);
+	const struct rt_logical_slice *slice =
+		repeat->count == 1 ? rt_slice_find(printer->slices, call) : NULL;
+	if (slice) {
+		RT_TRY(rt_buffer_flush(buffer));
+		rt_write_slice(buffer->out, printer->slices, slice);
+	}
 	return NULL;
 }
 
@@ -177,7 +185,7 @@ static struct rt_error *print_call(struct printer *printer, const struct rt_repe
 	if (rt_callee_inlined(call->callee))
 		rt_buffer_add_text(buffer, "  [inlined]");
 	if (call->origin != RT_FRAME_CALLED || call->end != RT_END_RETURNED)
-		RT_TRY(add_marks(printer, call));
+		RT_TRY(add_marks(printer, repeat));
 	if (repeat->longest_ns >= RT_NOTABLE_WAIT_NS && !call->untimed)
 		add_waits(printer, repeat);
 	rt_buffer_add_text(buffer, "\n");
@@ -222,9 +230,11 @@ static struct rt_error *print_lines(struct printer *printer, const rt_timed_gaps
 }
 
 struct rt_error *rt_print_replay(const struct rt_trace *trace, struct rt_timeline *timeline,
-				 const rt_timed_gaps *gaps, bool is_whole)
+				 const rt_timed_gaps *gaps, const struct rt_slice_finder *slices,
+				 bool is_whole)
 {
-	RT_CLEANUP(printer_free) struct printer printer = {trace, .timeline = timeline};
+	RT_CLEANUP(printer_free)
+	struct printer printer = {trace, .timeline = timeline, .slices = slices};
 	if (!is_whole)
 		RT_TRY(rt_repeats_open(timeline, trace->threads.count, &printer.repeats));
 	RT_TRY(rt_phrases_init(&printer.functions, trace, trace->functions.count,

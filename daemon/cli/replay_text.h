@@ -2,9 +2,10 @@
 #pragma once
 
 #include "analyze/gaps.h"
-#include "analyze/timeline.h"
+#include "cli/async.h"
 
 /* Unless `is_whole`, repeats are folded and long names shortened. */
 RT_MUST_CHECK struct rt_error *rt_print_replay(const struct rt_trace *trace,
 					       struct rt_timeline *timeline,
-					       const rt_timed_gaps *gaps, bool is_whole);
+					       const rt_timed_gaps *gaps,
+					       const struct rt_slice_finder *slices, bool is_whole);

@@ -4,6 +4,7 @@
 #include "base/order.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/async.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
 #include "cli/report_programs.h"
@@ -134,8 +135,10 @@ static void json_row(struct rt_json *json, const struct report *report,
 	json_subject(json, report, row);
 	rt_json_calls(json, row->calls, row->is_muted);
 	rt_json_count(json, "inlined_calls", row->inlined_calls);
-	if (report->settings->grouping == RT_BY_FUNCTION)
+	if (report->settings->grouping == RT_BY_FUNCTION) {
 		rt_json_count(json, "thrown_calls", row->thrown_calls);
+		rt_json_wall_time(json, report->trace, row);
+	}
 	rt_json_untimed_calls(json, row->untimed_calls);
 	if (is_sampled(row))
 		rt_json_count(json, "sampled_calls", row->samples);
@@ -184,6 +187,7 @@ static void print_subject(const struct report *report, const struct rt_profile_r
 			fputs("  [inlined]", stdout);
 		else if (row->inlined_calls)
 			printf("  [%s inlined]", rt_format_count(row->inlined_calls).text);
+		rt_print_wall_time(trace, row);
 		if (row->thrown_calls)
 			printf("  [%s threw]", rt_format_count(row->thrown_calls).text);
 		if (row->is_muted)

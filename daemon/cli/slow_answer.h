@@ -32,6 +32,13 @@ static inline struct rt_period rt_period_of_call(const struct rt_trace *trace,
 				  rt_found_end_ns(trace, call)};
 }
 
+static inline bool rt_is_await(const struct rt_trace *trace, const struct rt_tree *tree,
+			       uint32_t node)
+{
+	return trace->functions.items[rt_callee_function(tree->paths.all.items[node].callee)]
+		       .async_kind == RT__ASYNC_KIND__ASYNC_AWAIT;
+}
+
 static inline bool rt_is_first_of_function(const struct rt_slowest *slowest,
 					   const struct rt_slow_call *slow)
 {

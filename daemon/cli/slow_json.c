@@ -1,4 +1,5 @@
 #include "analyze/value_words.h"
+#include "cli/async.h"
 #include "cli/muted.h"
 #include "cli/slow_answer.h"
 #include "cli/untimed.h"
@@ -79,10 +80,14 @@ static struct rt_error *json_call(struct rt_json *json, const struct rt_trace *t
 	rt_json_count(json, "start_ns", rt_found_start_ns(trace, call));
 	rt_json_count(json, "end_ns", rt_found_end_ns(trace, call));
 	rt_json_count(json, "total_ns", total_at(tree, RT_CONTRAST_ROOT));
-	const struct rt_period period = rt_period_of_call(trace, call);
-	const struct rt_split split =
-		rt_split_corrected(trace, period, total_at(tree, RT_CONTRAST_ROOT));
-	rt_json_period(json, trace, period, &split);
+	if (call->logical) {
+		rt_json_logical_call(json, trace, call->logical);
+	} else {
+		const struct rt_period period = rt_period_of_call(trace, call);
+		const struct rt_split split =
+			rt_split_corrected(trace, period, total_at(tree, RT_CONTRAST_ROOT));
+		rt_json_period(json, trace, period, &split);
+	}
 	rt_json_string(json, "origin", rt_origin_names[call->origin].key);
 	rt_json_string(json, "end", rt_end_names[call->end].key);
 	const struct rt_call_values *values;
@@ -104,6 +109,8 @@ static struct rt_error *json_causes(struct rt_json *json, const struct rt_trace 
 		rt_json_open(json, NULL, '{');
 		rt_json_string(json, "name", name_at(trace, &contrast->slow, cause->node));
 		rt_json_string(json, "kind", kinds[cause->kind]);
+		if (rt_is_await(trace, &contrast->slow, cause->node))
+			rt_json_bool(json, "await", true);
 		if (cause->has_untimed_callees)
 			rt_json_bool(json, "or_untimed_callees", true);
 		rt_json_count(json, "extra_ns", (uint64_t)cause->extra_ns);

@@ -4,6 +4,7 @@
 #include "analyze/value_words.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/async.h"
 #include "cli/outline.h"
 #include "cli/slow_answer.h"
 #include "cli/untimed.h"
@@ -47,7 +48,10 @@ static void print_cause(const struct rt_slow_answer *answer, const struct rt_cau
 	rt_set_tone(answer->screen, RT_TONE_STRONG);
 	print_name(answer, tree, cause->node);
 	rt_set_tone(answer->screen, RT_TONE_PLAIN);
-	if (cause->kind == RT_CAUSE_OWN_TIME)
+	if (cause->kind == RT_CAUSE_OWN_TIME &&
+	    rt_is_await(answer->selection->trace, tree, cause->node))
+		fputs(", waiting", stdout);
+	else if (cause->kind == RT_CAUSE_OWN_TIME)
 		fputs(cause->has_untimed_callees ? " or its untimed callees" : " itself", stdout);
 	else if (cause->kind == RT_CAUSE_NEW_CALL)
 		fputs(", which a typical call does not reach", stdout);
@@ -80,6 +84,10 @@ static const char *at_least(const struct rt_found_call *call)
 static void print_split(const struct rt_slow_answer *answer, const char *subject)
 {
 	const struct rt_trace *trace = answer->selection->trace;
+	if (answer->slow->call.logical) {
+		rt_print_running_time(trace, answer->slow->call.logical, subject);
+		return;
+	}
 	const struct rt_period period = rt_period_of_call(trace, &answer->slow->call);
 	const struct rt_split split = rt_split_corrected(
 		trace, period,

@@ -76,7 +76,11 @@ struct rt_error *rt_assemblies_add_method(struct rt_assemblies *assemblies,
 	symbol.name = name;
 	return rt_functions_add(
 		functions,
-		&(struct rt_known_function){.module = assembly.id, .address = method.function},
+		&(struct rt_known_function){.module = assembly.id,
+					    .address = method.function,
+					    .async_kind = method.async_role
+								  ? RT__ASYNC_KIND__ASYNC_METHOD
+								  : RT__ASYNC_KIND__ASYNC_NONE},
 		&symbol, id);
 }
 

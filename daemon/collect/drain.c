@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/parallel.h"
+#include "collect/async_turns.h"
 #include "collect/jumps.h"
 #include "collect/remarks.h"
 #include "proto/clock.h"
@@ -86,11 +87,31 @@ static struct rt_error *one_pass(struct rt_drainer *drainer, bool *progressed,
 		*progressed |= stream->progressed;
 		if (!stream->blocked_at && (*slot)->is_dead)
 			RT_TRY(retire(*slot));
-		else if (stream->blocked_at &&
+		else if (stream->blocked_at && !stream->turn_at &&
 			 (!*blocked || stream->blocked_at < (*blocked)->blocked_at))
 			*blocked = stream;
 	}
 	return NULL;
+}
+
+/* One pass, and the turns of async notes, before which every record that is there must be seen. */
+static struct rt_error *pass_and_take_turns(struct rt_drainer *drainer, bool *progressed,
+					    struct rt_stream **blocked)
+{
+	for (;;) {
+		const uint64_t began = rt_ticks(drainer->process.cycle_counter);
+		RT_TRY(one_pass(drainer, progressed, blocked));
+		rt_async_look_for_losses(drainer, began);
+		if (!rt_async_turn_is_due(drainer, UINT64_MAX))
+			return NULL;
+		if (drainer->extent == RT_DRAIN_SEALED) {
+			drainer->extent = RT_DRAIN_ALL;
+			continue;
+		}
+		RT_TRY(rt_async_take_turns(drainer, began, progressed));
+		if (drainer->extent != RT_DRAIN_LAST)
+			return NULL;
+	}
 }
 
 /*
@@ -109,7 +130,7 @@ struct rt_error *rt_drainer_round(struct rt_drainer *drainer, enum rt_drain exte
 	uint64_t waiting_since = 0;
 	for (int passes_waited = 0;;) {
 		struct rt_stream *blocked;
-		RT_TRY(one_pass(drainer, progressed, &blocked));
+		RT_TRY(pass_and_take_turns(drainer, progressed, &blocked));
 		bool is_new = blocked && blocked->blocked_at != waiting_since;
 		if (!blocked || (is_new && waiting_since > began && extent != RT_DRAIN_LAST))
 			return NULL;
@@ -170,6 +191,7 @@ void rt_drainer_destroy(struct rt_drainer *drainer)
 		if (slot->stream)
 			rt_stream_free(slot->stream);
 	}
+	rt_async_calls_destroy(&drainer->process.async);
 	rt_jit_journal_destroy(&drainer->jit);
 	rt_vector_free(&drainer->slots);
 	rt_vector_free(&drainer->ready);

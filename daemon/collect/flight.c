@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "collect/async_triggers.h"
+#include "collect/async_turns.h"
 #include "proto/clock.h"
 #include "trace/clock_pair.h"
 
@@ -105,10 +107,14 @@ static struct rt_error *catch_up(struct rt_drainer *drainer)
 	RT_TRY(rt_drainer_round(drainer, RT_DRAIN_ALL, &(bool){false}));
 	RT_TRY(rt_drainer_write_blocks(drainer));
 	RT_VECTOR_EACH (slot, &drainer->slots) {
-		if (process->triggers && slot->stream && rt_stream_is_current(slot->stream))
-			RT_TRY(rt_triggers_poll(process->triggers, &slot->stream->track,
-						flight->now_ticks));
+		if (!process->triggers || !slot->stream || !rt_stream_is_current(slot->stream))
+			continue;
+		RT_TRY(rt_triggers_poll(process->triggers, &slot->stream->track,
+					flight->now_ticks));
+		RT_TRY(rt_async_triggers_poll_track(&slot->stream->track, flight->now_ticks));
 	}
+	if (process->triggers && !rt_async_turn_is_due(drainer, flight->now_ticks))
+		RT_TRY(rt_async_triggers_poll(process, flight->now_ticks));
 	return heed_triggers(flight);
 }
 

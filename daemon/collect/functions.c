@@ -90,28 +90,33 @@ static struct rt_error *module_id(struct rt_functions *table, struct rt_module_f
 struct rt_error *rt_functions_add(struct rt_functions *table, const struct rt_known_function *known,
 				  const struct rt_symbol *symbol, uint32_t *id)
 {
+	struct rt_chooser *chooser = table->recording->chooser;
 	*id = 0;
-	if (!rt_chooser_wants(table->recording->chooser, symbol->name))
+	if (!rt_chooser_wants(chooser, symbol->name))
 		return NULL;
+	struct rt_known_function added = *known;
+	added.is_named = rt_chooser_names(chooser, symbol->name);
+	added.has_stacks = rt_chooser_wants_stacks(chooser, symbol->name);
+	added.has_values = rt_chooser_wants_values(chooser, symbol->name);
+	added.stays_timed = rt_chooser_keeps_timed(chooser, symbol->name);
+	added.trigger = rt_chooser_trigger(chooser, symbol->name);
+	if (added.trigger || added.async_kind)
+		added.is_named = added.stays_timed = true;
+	return rt_functions_define(table, &added, symbol, id);
+}
+
+struct rt_error *rt_functions_define(struct rt_functions *table,
+				     const struct rt_known_function *known,
+				     const struct rt_symbol *symbol, uint32_t *id)
+{
 	if (table->functions.count + 1 >= RT_MAX_FUNCTIONS)
 		return rt_error_new("it has more than %d functions", RT_MAX_FUNCTIONS - 1);
 	RT_TRY(RT_VECTOR_PUSH(&table->functions, *known));
-	table->functions.items[table->functions.count - 1].is_named =
-		rt_chooser_names(table->recording->chooser, symbol->name);
-	table->functions.items[table->functions.count - 1].has_stacks =
-		rt_chooser_wants_stacks(table->recording->chooser, symbol->name);
-	table->functions.items[table->functions.count - 1].stays_timed =
-		rt_chooser_keeps_timed(table->recording->chooser, symbol->name);
-	struct rt_known_function *added = &table->functions.items[table->functions.count - 1];
-	added->trigger = rt_chooser_trigger(table->recording->chooser, symbol->name);
-	if (added->trigger)
-		added->is_named = added->stays_timed = true;
-	table->functions.items[table->functions.count - 1].has_values =
-		rt_chooser_wants_values(table->recording->chooser, symbol->name);
 	Rt__Function function = RT__FUNCTION__INIT, *only = &function;
 	*id = function.id = (uint32_t)table->functions.count;
 	function.module = known->module;
 	function.address = known->address;
+	function.async_kind = known->async_kind;
 	function.name = rt_text_field(symbol->name);
 	function.signature = rt_text_field(symbol->signature);
 	function.file = rt_text_field(symbol->file);

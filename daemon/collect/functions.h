@@ -16,6 +16,7 @@ struct rt_known_function {
 	bool has_stacks, has_values;
 	/* Even under --fast, and however tiny it is. */
 	bool stays_timed;
+	Rt__AsyncKind async_kind;
 };
 
 /* For one thread at a time. Zero it, and set the first three fields. */
@@ -57,6 +58,10 @@ RT_MUST_CHECK struct rt_error *rt_functions_add_assembly(struct rt_functions *ta
 RT_MUST_CHECK struct rt_error *rt_functions_add(struct rt_functions *table,
 						const struct rt_known_function *function,
 						const struct rt_symbol *symbol, uint32_t *id);
+/* The same, whatever the user chose. */
+RT_MUST_CHECK struct rt_error *rt_functions_define(struct rt_functions *table,
+						   const struct rt_known_function *function,
+						   const struct rt_symbol *symbol, uint32_t *id);
 RT_MUST_CHECK struct rt_error *rt_functions_add_label(struct rt_functions *table, const char *text,
 						      uint32_t *id);
 

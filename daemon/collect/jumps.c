@@ -22,14 +22,8 @@ static struct rt_error *park(struct rt_track *track, size_t depth, uint32_t seri
 	stack->stack_id = depth ? ++track->process->parking.last_stack_id : track->stack_id;
 
 	ticks = MAX(ticks, track->block.columns.ticks);
-	for (size_t i = 0; i < count; i++) {
-		struct rt_frame *frame = &stack->frames[i];
-		*frame = track->frames[depth + 1 + i];
-		frame->earlier_ticks +=
-			ticks - frame->ticks - (track->block.stalled - frame->stalled);
-		frame->earlier_events += track->block.columns.events - frame->events;
-		frame->earlier_untimed += track->block.columns.untimed - frame->untimed;
-	}
+	for (size_t i = 0; i < count; i++)
+		stack->frames[i] = rt_track_suspended_frame(track, depth + 1 + i, ticks);
 	RT_TRY(rt_parking_add(&track->process->parking, stack));
 	return rt_track_close_to(track, depth, serial ? RT_CLOSE_SUSPENDED : RT_CLOSE_UNCERTAIN,
 				 ticks);

@@ -13,6 +13,10 @@ collect_dep = declare_dependency(
     'collect',
     files(
       'assemblies.c',
+      'async_calls.c',
+      'async_slices.c',
+      'async_triggers.c',
+      'async_turns.c',
       'budget.c',
       'chooser.c',
       'collector.c',

@@ -174,6 +174,8 @@ static struct rt_error *pair_enter(struct rt_track *track, const struct rt_site 
 		.stack_pointer = stack_pointer,
 	};
 	RT_TRY(rt_leaveless_make_way(track, frame.position));
+	if (site->async_role)
+		return rt_async_enter(track, site, &frame, ticks);
 	if (site->callee & RT_CALLEE_MANAGED)
 		return rt_track_enter(track, &frame, ticks);
 	uint32_t inside = stack_pointer + site->clearance - 1;
@@ -243,6 +245,8 @@ static struct rt_error *pair_leave(struct rt_track *track, const struct rt_site 
 static struct rt_error *pair_managed_leave(struct rt_track *track, const struct rt_site *site,
 					   uint64_t ticks, const uint64_t *exception)
 {
+	if (site->async_role)
+		return rt_async_leave(track, site, ticks, exception);
 	size_t depth = find_frame(track, site, 0, false);
 	if (!depth)
 		return rt_track_mark(track, RT_OP_STRAY_LEAVE, ticks,

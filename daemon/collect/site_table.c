@@ -131,10 +131,11 @@ static void publish(struct rt_site_table *table, struct rt_site *site, uint32_t 
 	plain->step = site->step;
 	uint64_t checked = (uint64_t)(reach == UINT32_MAX ? 0 : -reach) << 32 | site->match;
 	uint64_t expected = (uint64_t)site->clearance << 32 | (site->callee & site->match);
+	bool may_be_plain = site->step && !site->async_role;
 	/* With `bias` alone, only an event that is plain anyway passes. */
-	atomic_store_explicit(&plain->bias, site->step ? checked - expected : 0,
+	atomic_store_explicit(&plain->bias, may_be_plain ? checked - expected : 0,
 			      memory_order_release);
-	atomic_store_explicit(&plain->ignored, site->step ? ~checked : 0, memory_order_release);
+	atomic_store_explicit(&plain->ignored, may_be_plain ? ~checked : 0, memory_order_release);
 	atomic_store_explicit(&site->reach, reach, memory_order_release);
 }
 
@@ -264,6 +265,9 @@ static struct rt_error *resolve_method(struct rt_site_table *table, uint32_t num
 		}
 		sites[i].callee = id << RT_CALLEE_SHIFT | RT_CALLEE_MANAGED;
 		sites[i].rise = 1;
+		const struct rt_known_function *known = &table->functions.functions.items[id - 1];
+		sites[i].async_role = known->async_kind ? shared->async_role : 0;
+		sites[i].async_trigger = known->trigger;
 		(i ? make_leave : make_enter)(&sites[i]);
 		publish(table, &sites[i], UINT32_MAX);
 	}

@@ -25,6 +25,8 @@ struct rt_site {
 	uint32_t match;
 	/* How the stack's top moves, in bytes; 0 if the function was not chosen, or is muted. */
 	int32_t step;
+	/* As in proto/async.h, and then its events are never plain; and its function's trigger. */
+	uint32_t async_role, async_trigger;
 };
 
 /*

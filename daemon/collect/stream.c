@@ -221,6 +221,13 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 		return NULL;
 	case RT_NOTE_THROWN_LEAVE:
 		return rt_pair_thrown_leave(track, payload, ticks);
+	case RT_NOTE_ASYNC_RESUME:
+	case RT_NOTE_ASYNC_AWAIT:
+	case RT_NOTE_ASYNC_BOXED:
+	case RT_NOTE_ASYNC_DONE:
+		RT_TRY(rt_async_note(track, note, stream->turn_until, &stream->turn_at));
+		stream->blocked_at = stream->turn_at;
+		return NULL;
 	case RT_NOTE_FORK:
 		return rt_jump_fork(track, payload);
 	case RT_NOTE_THREAD_EXIT:
@@ -362,7 +369,7 @@ struct rt_error *rt_stream_drain(struct rt_stream *stream, enum rt_drain extent)
 	};
 	uint32_t budget = budgets[extent];
 	stream->progressed = false;
-	stream->blocked_at = 0;
+	stream->blocked_at = stream->turn_at = 0;
 	for (; budget && has_block(stream) && !stream->blocked_at; budget--) {
 		uint32_t next = next_link(stream);
 		if (!next && extent != RT_DRAIN_SEALED)
@@ -390,12 +397,14 @@ struct rt_error *rt_stream_end(struct rt_stream *stream, uint64_t ticks)
 		RT_TRY(apply_gap(stream, lost, ticks));
 	if (!has_block(stream))
 		RT_TRY(rt_track_gap(track, RT__GAP_CAUSE__GAP_CORRUPT_RING, 0, ticks));
+	RT_TRY(rt_async_abandon(track, RT_CLOSE_UNFINISHED, ticks));
 	RT_TRY(rt_track_close_to(track, 0, RT_CLOSE_UNFINISHED, ticks));
 	return rt_track_write(track);
 }
 
 void rt_stream_retire(struct rt_stream *stream)
 {
+	stream->track.process->async.lost_by_ended_threads += stream->lost_so_far;
 	rt_ring_free_thread(ring_of(stream), stream->slot);
 	if (has_block(stream))
 		move_to_block(stream, UINT32_MAX);

@@ -29,6 +29,8 @@ struct rt_stream {
 	uint64_t blocked_at;
 	/* Set to give up on that. */
 	bool stop_waiting;
+	/* As `blocked_at`, if it is an async note that waits; and the last that may be applied. */
+	uint64_t turn_at, turn_until;
 	/* Whether the last drain applied anything. */
 	bool progressed;
 };

@@ -95,6 +95,15 @@ struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks, const ui
 	return NULL;
 }
 
+struct rt_frame rt_track_suspended_frame(const struct rt_track *track, size_t depth, uint64_t ticks)
+{
+	struct rt_frame frame = track->frames[depth];
+	frame.earlier_ticks += ticks - frame.ticks - (track->block.stalled - frame.stalled);
+	frame.earlier_events += track->block.columns.events - frame.events;
+	frame.earlier_untimed += track->block.columns.untimed - frame.untimed;
+	return frame;
+}
+
 struct rt_error *rt_track_close_to(struct rt_track *track, size_t depth,
 				   enum rt_close_reason reason, uint64_t ticks)
 {
@@ -183,6 +192,7 @@ struct rt_error *rt_track_gap(struct rt_track *track, Rt__GapCause cause, uint64
 			      uint64_t ticks)
 {
 	uint64_t last = track->block.columns.ticks;
+	RT_TRY(rt_async_abandon(track, RT_CLOSE_GAP, last));
 	RT_TRY(rt_track_close_to(track, 0, RT_CLOSE_GAP, last));
 	RT_TRY(write_block(track));
 	track->block.columns.ticks = MAX(ticks, last);
@@ -232,5 +242,6 @@ void rt_track_destroy(struct rt_track *track)
 {
 	rt_block_release(&track->block);
 	account_for_memory(track);
+	rt_async_stack_free(&track->async);
 	free(track->frames);
 }

@@ -1,6 +1,7 @@
 /* One thread's stack, and the block that its changes are written to. For one thread at a time. */
 #pragma once
 
+#include "collect/async_slices.h"
 #include "collect/load.h"
 #include "collect/parking.h"
 #include "collect/probe_cost.h"
@@ -34,6 +35,7 @@ struct rt_process_state {
 	struct rt_stack_table stacks;
 	struct rt_value_sites values;
 	struct rt_parking parking;
+	struct rt_async_calls async;
 	struct rt_probe_cost probe_cost;
 	struct rt_load load;
 	/* Under --fast, an event with no time is untimed, and not a fault. */
@@ -65,6 +67,7 @@ struct rt_track {
 	uint64_t stack_id;
 	/* No frame further in than this depth is RT_CALLEE_LEAVELESS. */
 	size_t leaveless_depth;
+	struct rt_async_stack async;
 
 	/* Where the thread's outermost call was, to tell when its callers are known again. */
 	bool has_root;
@@ -108,6 +111,10 @@ RT_MUST_CHECK struct rt_error *rt_track_reopen(struct rt_track *track, const str
 /* `exception` is a label, or NULL for a return. */
 RT_MUST_CHECK struct rt_error *rt_track_leave(struct rt_track *track, uint64_t ticks,
 					      const uint64_t *exception);
+
+/* The frame at `depth`, with all up to `ticks` among its earlier slices. */
+struct rt_frame rt_track_suspended_frame(const struct rt_track *track, size_t depth,
+					 uint64_t ticks);
 
 /* Closes frames until `depth` are left. */
 RT_MUST_CHECK struct rt_error *rt_track_close_to(struct rt_track *track, size_t depth,

@@ -36,12 +36,24 @@ static uint64_t length_at(const struct rt_open_frame *frame, uint64_t ticks)
 	return ticks - MIN(ticks, frame->ticks) + frame->earlier_ticks;
 }
 
-/* One more than its place, or 0. */
+/* One more than its place, or 0. An async method is left to async_triggers.h. */
 static uint32_t trigger_of(const struct rt_track *track, uint32_t function)
 {
 	struct rt_site_table *sites = &track->process->sites;
 	RT_LOCK(&sites->lock);
-	return function ? sites->functions.functions.items[function - 1].trigger : 0;
+	const struct rt_known_function *known = sites->functions.functions.items;
+	return function && !known[function - 1].async_kind ? known[function - 1].trigger : 0;
+}
+
+struct rt_error *rt_triggers_add(struct rt_triggers *triggers, const struct rt_fired_call *call,
+				 uint64_t length)
+{
+	triggers->calls.items[call->trigger] += !call->is_known;
+	if (triggers->found.count >= MOST_FOUND && !call->is_known &&
+	    length / 2 <= triggers->longest_found_ticks)
+		return NULL;
+	triggers->longest_found_ticks = MAX(triggers->longest_found_ticks, length);
+	return RT_VECTOR_PUSH(&triggers->found, *call);
 }
 
 /* `call` has its depth, its end and how it stands. */
@@ -61,16 +73,11 @@ static struct rt_error *judge(struct rt_triggers *triggers, const struct rt_trac
 			length_at(frame, poll->ticks) >= limit;
 	if (frame->earlier_ticks >= limit || (call.is_known ? call.is_open : length < limit))
 		return NULL;
-	triggers->calls.items[call.trigger] += !call.is_known;
-	if (triggers->found.count >= MOST_FOUND && !call.is_known &&
-	    length / 2 <= triggers->longest_found_ticks)
-		return NULL;
-	triggers->longest_found_ticks = MAX(triggers->longest_found_ticks, length);
 	call.thread = track->thread.id;
 	call.tid = track->thread.tid;
 	call.start_ticks = frame->ticks;
 	call.end_ticks = MAX(call.end_ticks, call.start_ticks);
-	return RT_VECTOR_PUSH(&triggers->found, call);
+	return rt_triggers_add(triggers, &call, length);
 }
 
 /* A poll may have overtaken a leave that was being written, and taken its call for slow. */
@@ -88,7 +95,7 @@ static bool may_end_slow_call(const struct rt_triggers *triggers, const struct r
 	/* A resumed frame brings the time of its earlier slices. */
 	if (may_be_slow(triggers, track, &(struct rt_open_frame){.ticks = block->start_ticks},
 			end) ||
-	    track->process->parking.last_stack_id)
+	    track->process->parking.last_stack_id || track->process->async.last_id)
 		return true;
 	struct rt_varints column = {block->opening_stack.items,
 				    block->opening_stack.items + block->opening_stack.count, false};

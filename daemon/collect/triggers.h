@@ -49,6 +49,10 @@ RT_MUST_CHECK struct rt_error *rt_triggers_init(struct rt_triggers *triggers,
 						double ticks_per_ns);
 void rt_triggers_free(struct rt_triggers *triggers);
 
+/* Under the lock: a call that has reached its trigger's limit, with `length` ticks. */
+RT_MUST_CHECK struct rt_error *rt_triggers_add(struct rt_triggers *triggers,
+					       const struct rt_fired_call *call, uint64_t length);
+
 /* Call it with each block, as soon as the track's builder has been encoded. */
 RT_MUST_CHECK struct rt_error *rt_triggers_scan(struct rt_triggers *triggers,
 						const struct rt_track *track,

@@ -11,6 +11,7 @@ export_dep = declare_dependency(
       'folded.c',
       'gzip.c',
       'perfetto.c',
+      'perfetto_async.c',
       'perfetto_packets.c',
       'perfetto_waits.c',
       'phrases.c',

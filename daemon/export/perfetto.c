@@ -2,7 +2,7 @@
 #include "export/annotations.h"
 #include "export/callees.h"
 #include "export/fit.h"
-#include "export/perfetto_packets.h"
+#include "export/perfetto_async.h"
 #include "export/perfetto_waits.h"
 #include "export/remarks.h"
 
@@ -198,6 +198,15 @@ struct rt_error *rt_export_perfetto(const struct rt_export *job, FILE *out)
 	RT_TRY(rt_selection_load_waits(job->selection));
 	rt_perfetto_waits_start(&timeline.waits, &timeline.perfetto, job->selection);
 	RT_TRY(rt_slices_write(job->selection, &writer, &timeline, out));
+
+	RT_CLEANUP(rt_logical_calls_free) struct rt_logical_calls logical = {0};
+	RT_TRY(rt_logical_calls_build(job->selection, &logical));
+	RT_VECTOR_EACH (call, &logical.calls) {
+		if (rt_logical_call_is_shown(job->selection, call))
+			RT_TRY(rt_perfetto_write_async_call(
+				&timeline.perfetto, timeline.trace, call,
+				process_track(&timeline, call->slices->process)));
+	}
 
 	RT_CLEANUP(rt_remarks_free) rt_remarks remarks = {0};
 	RT_TRY(rt_remarks_list(job->selection, &remarks));

@@ -112,13 +112,13 @@ uint64_t rt_next_varint(struct rt_varints *varints)
 	return 0;
 }
 
-void rt_next_details(struct rt_varints *varints, uint64_t details[RT_KNOWN_DETAILS])
+void rt_next_details_up_to(struct rt_varints *varints, uint64_t *details, size_t known)
 {
-	memset(details, 0, RT_KNOWN_DETAILS * sizeof(*details));
+	memset(details, 0, known * sizeof(*details));
 	uint64_t count = rt_next_varint(varints);
 	for (uint64_t i = 0; i < count && !varints->overrun; i++) {
 		uint64_t detail = rt_next_varint(varints);
-		if (i < RT_KNOWN_DETAILS)
+		if (i < known)
 			details[i] = detail;
 	}
 }

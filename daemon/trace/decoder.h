@@ -71,7 +71,12 @@ enum {
 };
 
 /* Reads one op's details. Those that are absent are 0, and those beyond the known are skipped. */
-void rt_next_details(struct rt_varints *varints, uint64_t details[RT_KNOWN_DETAILS]);
+void rt_next_details_up_to(struct rt_varints *varints, uint64_t *details, size_t known);
+
+static inline void rt_next_details(struct rt_varints *varints, uint64_t details[RT_KNOWN_DETAILS])
+{
+	rt_next_details_up_to(varints, details, RT_KNOWN_DETAILS);
+}
 
 /* `frame` holds the frame before, or zeros. */
 void rt_next_open_frame(struct rt_varints *varints, struct rt_open_frame *frame);

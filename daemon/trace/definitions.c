@@ -58,7 +58,8 @@ static struct rt_error *find_function(struct rt_loader *loader, const Rt__Functi
 				      uint32_t module, uint32_t *place)
 {
 	struct rt_trace *trace = loader->trace;
-	struct rt_trace_function function = {.line = message->line, .module = module};
+	struct rt_trace_function function = {
+		.line = message->line, .module = module, .async_kind = message->async_kind};
 	RT_TRY(rt_define_text(trace, message->name, &function.name));
 	const uint64_t key[] = {module, message->address, (uintptr_t)function.name};
 	RT_TRY(rt_intern(&loader->function_keys, key, sizeof(key), place));

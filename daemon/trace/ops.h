@@ -59,6 +59,9 @@ enum rt_op {
 	RT_OP_STACK = 7,
 	/* Untimed event: the innermost call returned. It has no details, nor a count of them. */
 	RT_OP_UNTIMED_LEAVE = 8,
+	/* The innermost frame, which the next op ends, is a slice of an async call:
+	 * rt_slice_detail. */
+	RT_OP_SLICE = 13,
 	/* Event: from here up, a call to the callee `op - RT_OP_ENTER`. */
 	RT_OP_ENTER = 16,
 };
@@ -94,7 +97,7 @@ enum rt_close_reason {
 	RT_CLOSE_UNWOUND = 0,
 	/* Left by a jump that nothing explains. It may be resumed. */
 	RT_CLOSE_UNCERTAIN = 1,
-	/* Its fiber was switched out. It may be resumed, on any thread. */
+	/* Its fiber was switched out, or it awaits. It may be resumed, on any thread. */
 	RT_CLOSE_SUSPENDED = 2,
 	/* Events were lost from here. */
 	RT_CLOSE_GAP = 3,
@@ -108,6 +111,40 @@ enum rt_frame_origin {
 	RT_FRAME_RESUMED = 1,
 	/* Began where it could not be seen: before a fork, a gap or the trace. */
 	RT_FRAME_INHERITED = 2,
+};
+
+/* The details of RT_OP_SLICE, in order. A call's id is unique in its process, and never 0. */
+enum rt_slice_detail {
+	RT_SLICE_FUNCTION,
+	RT_SLICE_CALL,
+	/* The async call in which it began, or 0. */
+	RT_SLICE_PARENT,
+	/* How many slices the call has had before. */
+	RT_SLICE_NUMBER,
+	/* Since the frame appeared. */
+	RT_SLICE_TICKS,
+	RT_SLICE_EVENTS,
+	/* One more than the ticks from the call's start to the slice's; or 0 if that was not seen.
+	 */
+	RT_SLICE_EARLIER,
+	/* rt_slice_end; and if it is suspended, the function that stands for its await. */
+	RT_SLICE_END,
+	RT_SLICE_AWAIT,
+	/* Of the async calls that it has begun: one whose end ran this slice, and the latest; or 0.
+	 */
+	RT_SLICE_WAKER,
+	RT_SLICE_LAST_CALLEE,
+	/* How many of its callers are of its function. */
+	RT_SLICE_RECURSION,
+	RT_SLICE_DETAILS,
+};
+
+enum rt_slice_end {
+	RT_SLICE_SUSPENDED = 0,
+	RT_SLICE_RETURNED = 1,
+	RT_SLICE_THREW = 2,
+	/* By a gap, or by the end of the recording. */
+	RT_SLICE_CUT = 3,
 };
 
 /* In the column, `ticks`, `events` and `stalled` are differences from the frame before. */

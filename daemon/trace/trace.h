@@ -50,6 +50,7 @@ struct rt_trace_function {
 	bool has_namesakes;
 	/* Under --args: one more than its place among the trace's signatures. Else 0. */
 	uint32_t typed;
+	Rt__AsyncKind async_kind;
 };
 
 struct rt_trace_clock {
