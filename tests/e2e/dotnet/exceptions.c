@@ -6,21 +6,25 @@
 #define FIRST " System.InvalidOperationException\n"
 #define SECOND " System.FormatException\n"
 
-/* `thrown` has a line for each call that an exception ended: its name, and the type. */
+/* A line for each call that an exception ended: its name, and the type. */
+static const char *thrown_calls(const char *trace)
+{
+	const char *thrown = "";
+	RT_JSON_EACH (call, rt_ask("replay", trace, NULL), "calls") {
+		if (!strcmp(rt_test_json_string(call, "end"), "thrown"))
+			thrown = rt_test_format("%s%s %s\n", thrown,
+						rt_test_json_string(call, "name"),
+						rt_test_json_string(call, "exception"));
+	}
+	return thrown;
+}
+
 static void expect_thrown(const char *method, const char *calls, const char *thrown)
 {
 	RT_EACH_DOTNET (version) {
 		const char *trace = rt_expect_scenario_tree(
 			version, RT_ARGV(method), rt_test_format("%s\n%s", method, calls));
-		json_object *replay = rt_ask("replay", trace, NULL);
-		const char *actual = "";
-		RT_JSON_EACH (call, replay, "calls") {
-			if (!strcmp(rt_test_json_string(call, "end"), "thrown"))
-				actual = rt_test_format("%s%s %s\n", actual,
-							rt_test_json_string(call, "name"),
-							rt_test_json_string(call, "exception"));
-		}
-		RT_EXPECT_TEXT(actual, thrown);
+		RT_EXPECT_TEXT(thrown_calls(trace), thrown);
 	}
 }
 
@@ -81,12 +85,12 @@ Test(exceptions, one_may_cross_the_native_frames_of_the_runtime)
 
 Test(exceptions, an_async_method_hands_its_own_to_the_task)
 {
-	expect_thrown("Throws.Awaited",
-		      "  Throws.FailLater\n"
-		      "    Throws.FailLater [async]\n"
-		      "  Throws.FailLater [async]\n"
-		      "    Throws.Fail (thrown)\n",
-		      "Throws.Fail" FIRST);
+	RT_EACH_DOTNET (version) {
+		const char *trace =
+			rt_record_unharmed(NULL, rt_scenario(version, RT_ARGV("Throws.Awaited")))
+				.trace;
+		RT_EXPECT_TEXT(thrown_calls(trace), "Throws.FailLater" FIRST "Throws.Fail" FIRST);
+	}
 }
 
 Test(exceptions, stack_traces_keep_their_lines)

@@ -2,6 +2,7 @@ e2e_dotnet = executable(
   'e2e-dotnet',
   files(
     '../attach/attaching.c',
+    'async.c',
     'attach.c',
     'attach_access.c',
     'attach_cycles.c',

@@ -146,12 +146,13 @@ Test(signatures, overloads_are_rows_with_their_own_signature_file_and_line)
 
 Test(compiler_made, an_async_method_is_called_once_and_runs_in_slices)
 {
-	rt_expect_managed_tree("Shop.Scenes.Async\n"
-			       "  Shop.Cart.Cart\n"
-			       "  Shop.Cart.Load\n"
-			       "    Shop.Cart.Load [async]\n"
-			       "  Shop.Cart.Load [async]\n"
-			       "    Shop.Util.Twice\n");
+	RT_EACH_DOTNET (version)
+		rt_expect_command_paths(RT_ARGV("--only", "Shop.*"),
+					rt_scenario(version, RT_ARGV("Shop.Scenes.Async")),
+					"Shop.Scenes.Async 1\n"
+					"Shop.Scenes.Async;Shop.Cart.Cart 1\n"
+					"Shop.Scenes.Async;Shop.Cart.Load 1\n"
+					"Shop.Scenes.Async;Shop.Cart.Load;Shop.Util.Twice 1\n");
 }
 
 Test(compiler_made, an_async_method_has_the_line_that_the_programmer_wrote)

@@ -101,8 +101,6 @@ Test(service, counts_as_many_handler_calls_as_it_had_requests)
 		cr_expect_eq(rt_test_finish(service).status, 0);
 
 		RT_EXPECT_TEXT(rt_merged_paths(trace), "Service.Later 5000\n"
-						       "Service.Later [async] 5000\n"
-						       "Service.Later;Service.Later [async] 5000\n"
 						       "Service.Main 1\n"
 						       "Service.Main;Service.Serve 1\n"
 						       "Service.Square 5000\n");

@@ -1,0 +1,269 @@
+/* One call of an async method is one call, on whichever threads its slices run. */
+#include <stdlib.h>
+
+#include "e2e/dotnet/resident.h"
+
+#define MS 1000000
+
+static const char *const *scene(int version, bool is_debug, const char *const *words)
+{
+	const char *program = rt_dotnet_compile(version, "Async", RT_ARGV("Async.cs"),
+						is_debug ? RT_ARGV("-optimize-") : NULL);
+	return rt_test_join(RT_ARGV(rt_dotnet_host(version), program), words);
+}
+
+static bool is_named(json_object *object, const char *name)
+{
+	return strcmp(rt_test_json_string(object, "name"), name) == 0;
+}
+
+#define SHAPES                                                                               \
+	"--only", "Scenes.Kinds", "--only", "Shapes.*", "--skip", "*constructor*", "--skip", \
+		"*async ?et*", "--skip", "*OnCompleted*"
+
+static const char shape_paths[] =
+	"Scenes.Kinds 1\n"
+	"Scenes.Kinds;Shapes.Both 1\n"
+	"Scenes.Kinds;Shapes.Both;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Both;Shapes.Plain 1\n"
+	"Scenes.Kinds;Shapes.Both;Shapes.Plain;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Both;Shapes.Valued 1\n"
+	"Scenes.Kinds;Shapes.Both;Shapes.Valued;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Cancelled 1\n"
+	"Scenes.Kinds;Shapes.Fails 1\n"
+	"Scenes.Kinds;Shapes.Generic<System.ValueTuple<int, string>> 1\n"
+	"Scenes.Kinds;Shapes.Generic<System.ValueTuple<int, string>>;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Generic<long> 1\n"
+	"Scenes.Kinds;Shapes.Generic<long>;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Generic<string> 1\n"
+	"Scenes.Kinds;Shapes.Generic<string>;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Hurried 1\n"
+	"Scenes.Kinds;Shapes.Hurried;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Light 1\n"
+	"Scenes.Kinds;Shapes.Light;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Nested 1\n"
+	"Scenes.Kinds;Shapes.Nested;Shapes.Nested [lambda] 1\n"
+	"Scenes.Kinds;Shapes.Nested;Shapes.Nested [lambda];Shapes.Nested [local Local] 1\n"
+	"Scenes.Kinds;Shapes.Nested;Shapes.Nested [lambda];Shapes.Nested [local "
+	"Local];Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Never 1\n"
+	"Scenes.Kinds;Shapes.Plain 1\n"
+	"Scenes.Kinds;Shapes.Plain;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Pooled 2\n"
+	"Scenes.Kinds;Shapes.Pooled;Shapes.After 2\n"
+	"Scenes.Kinds;Shapes.Ready 1\n"
+	"Scenes.Kinds;Shapes.Ready;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Sum 1\n"
+	"Scenes.Kinds;Shapes.Sum;Shapes.Items 1\n"
+	"Scenes.Kinds;Shapes.Sum;Shapes.Items [async DisposeAsync] 1\n"
+	"Scenes.Kinds;Shapes.Sum;Shapes.Items [async MoveNextAsync] 3\n"
+	"Scenes.Kinds;Shapes.Sum;Shapes.Items [async MoveNextAsync];Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Valued 1\n"
+	"Scenes.Kinds;Shapes.Valued;Shapes.After 1\n"
+	"Scenes.Kinds;Shapes.Void 1\n"
+	"Scenes.Kinds;Shapes.Void;Shapes.After 1\n";
+
+Test(async, every_kind_of_method_is_one_call_under_its_callers)
+{
+	RT_EACH_DOTNET (version) {
+		for (int is_debug = 0; is_debug < 2; is_debug++)
+			rt_expect_command_paths(RT_ARGV(SHAPES),
+						scene(version, is_debug, RT_ARGV("Kinds")),
+						shape_paths);
+	}
+}
+
+Test(async, a_call_ends_as_its_task_does)
+{
+	const char *trace = rt_record(NULL, scene(RT_NEWEST_DOTNET, false, RT_ARGV("Kinds"))).trace;
+	const char *ends = "";
+	RT_JSON_EACH (call, rt_ask("replay", trace, NULL), "async_calls") {
+		const char *end = rt_test_json_string(call, "end");
+		if (strcmp(end, "returned") != 0)
+			ends = rt_test_format("%s%s %s\n", ends, rt_test_json_string(call, "name"),
+					      end);
+	}
+	RT_EXPECT_TEXT(ends, "Shapes.Fails thrown\n"
+			     "Shapes.Never unfinished\n"
+			     "Shapes.Cancelled thrown\n");
+	json_object *never = rt_function(rt_ask("report", trace, NULL), "Shapes.Never");
+	cr_expect_null(rt_test_json_field(never, "p50_ns"));
+	cr_expect_null(rt_test_json_field(never, "wall_ns"));
+}
+
+/*
+ * Each async call, with those that it began, must have given one number to all its `marks` calls of
+ * Mark. Gives, for each of the `count` numbers, the call to `name` that had it.
+ */
+static json_object **calls_by_mark(const char *trace, const char *name, int count, int marks)
+{
+	json_object *replay = rt_ask("replay", trace, NULL);
+	size_t id_count = rt_test_json_count(replay, "async_calls") + 1;
+	json_object **by_id = rt_test_keep(calloc(2 * id_count, sizeof(*by_id)));
+	json_object **by_mark = rt_test_keep(calloc(count, sizeof(*by_mark)));
+	int *seen = rt_test_keep(calloc(count, sizeof(*seen)));
+	RT_JSON_EACH (call, replay, "async_calls") {
+		cr_assert_lt((size_t)rt_test_json_int(call, "async_call"), 2 * id_count);
+		by_id[rt_test_json_int(call, "async_call")] = call;
+	}
+
+	/* For each thread and depth: the id of the latest call there, or 0. */
+	json_object *stacks = json_object_new_object();
+	RT_JSON_EACH (call, replay, "calls") {
+		int64_t tid = rt_test_json_int(call, "tid"),
+			depth = rt_test_json_int(call, "depth");
+		json_object *id = json_object_object_get(call, "async_call");
+		json_object_object_add(stacks, rt_test_format("%ld %ld", tid, depth),
+				       json_object_get(id));
+		if (!json_object_object_get(call, "arguments"))
+			continue;
+		json_object *caller =
+			json_object_object_get(stacks, rt_test_format("%ld %ld", tid, depth - 1));
+		json_object *owner = by_id[json_object_get_int(caller)];
+		cr_assert_not_null(owner);
+		while (!is_named(owner, name))
+			owner = by_id[rt_test_json_int(owner, "parent")];
+		int64_t mark = rt_test_json_int(rt_test_json_at(call, "arguments", 0), "value");
+		cr_assert(!by_mark[mark] || by_mark[mark] == owner, "%ld is in two calls", mark);
+		by_mark[mark] = owner;
+		seen[mark]++;
+	}
+	json_object_put(stacks);
+	for (int mark = 0; mark < count; mark++)
+		cr_assert_eq(seen[mark], marks, "%d was seen %d times", mark, seen[mark]);
+	rt_expect_counts(trace, rt_test_format("%s %d\n", name, count));
+	return by_mark;
+}
+
+Test(async, a_service_with_100_requests_in_flight_agrees_with_its_own_stopwatch)
+{
+	enum {
+		REQUESTS = 300
+	};
+	RT_EACH_DOTNET (version) {
+		const char *program = rt_test_format(
+			"%s/AsyncService.dll",
+			rt_copy_program(rt_dotnet_compile(version, "AsyncService",
+							  RT_ARGV("AsyncService.cs"), NULL)));
+		rt_dotnet_write_config(version, program, "Microsoft.AspNetCore.App");
+		struct rt_recording run = rt_record(
+			RT_ARGV("--args", "Shop.Mark"),
+			RT_ARGV(rt_dotnet_host(version), program, rt_test_format("%d", REQUESTS)));
+		cr_assert_eq(run.result.status, 0, "%s", run.result.err);
+		rt_expect_nothing_lost(run.trace);
+
+		json_object **calls = calls_by_mark(run.trace, "Shop.Handle", REQUESTS, 5);
+		char *at = (char *)run.result.out;
+		double within_sum = 0, around_sum = 0;
+		for (int request = 0; request < REQUESTS; request++) {
+			double within = strtod(at, &at), around = strtod(at, &at);
+			double wall = rt_test_json_number(calls[request], "wall_ns");
+			/* The two clocks may differ in rate by what NTP does to one. */
+			cr_expect(wall >= within * 0.999 && wall <= around * 1.001,
+				  "%.0f is not between %.0f and %.0f", wall, within, around);
+			within_sum += within;
+			around_sum += around;
+		}
+		json_object *row = rt_function(rt_ask("report", run.trace, NULL), "Shop.Handle");
+		cr_expect_eq(rt_test_json_int(row, "completed_calls"), REQUESTS);
+		cr_expect_geq(rt_test_json_number(row, "wall_ns"), within_sum * 0.98);
+		cr_expect_leq(rt_test_json_number(row, "wall_ns"), around_sum * 1.02);
+	}
+}
+
+Test(async, pooled_and_moved_state_is_never_taken_for_another_calls)
+{
+	RT_EACH_DOTNET (version) {
+		const char *trace = rt_record(RT_ARGV("--args", "Crowd.Mark", "--ring-size", "64K"),
+					      scene(version, false, RT_ARGV("Crowded", "100")))
+					    .trace;
+		calls_by_mark(trace, "Crowd.Member", 100, 30);
+	}
+}
+
+#define ORDERS "--only", "Orders.*"
+
+static const char *record_orders(const char *const *options)
+{
+	return rt_record(rt_test_join(RT_ARGV(ORDERS), options),
+			 scene(RT_NEWEST_DOTNET, false, RT_ARGV("Ordered", "10")))
+		.trace;
+}
+
+/* A loaded machine may hold up any call for longer, so the planted one is sought among them all. */
+static void expect_planted_wait(const char *trace, const char *const *options)
+{
+	int found = 0;
+	RT_JSON_EACH (call, rt_ask("slow", trace, rt_test_join(options, RT_ARGV("--top", "10"))),
+		      "slowest") {
+		RT_JSON_EACH (callee, rt_test_json_field(call, "tree"), "children") {
+			RT_JSON_EACH (await, callee, "children")
+				found += is_named(callee, "Orders.Query") &&
+					 is_named(await, "await Task.Delay (Async.cs:104)") &&
+					 rt_test_json_int(await, "total_ns") >= 300 * MS;
+		}
+	}
+	cr_expect_geq(found, 1);
+}
+
+Test(async, slow_names_the_await_that_held_the_time)
+{
+	expect_planted_wait(record_orders(NULL), RT_ARGV("Orders.Handle"));
+}
+
+Test(async, a_trigger_goes_by_wall_time)
+{
+	expect_planted_wait(
+		record_orders(RT_ARGV("--flight", "5s", "--when", "Orders.Handle>500ms")), NULL);
+}
+
+Test(async, a_summary_of_a_fast_recording_has_the_tree_and_the_wall_times)
+{
+	const char *trace = record_orders(RT_ARGV("--summary", "--fast"));
+	RT_EXPECT_TEXT(rt_merged_paths(trace), "Orders.Handle 10\n"
+					       "Orders.Handle;Orders.Log 10\n"
+					       "Orders.Handle;Orders.Query 10\n");
+	json_object *row = rt_function(rt_ask("report", trace, NULL), "Orders.Handle");
+	cr_expect_eq(rt_test_json_int(row, "completed_calls"), 10);
+	cr_expect_geq(rt_test_json_int(row, "max_ns"), 590 * MS);
+}
+
+Test(async, a_call_from_before_an_attach_is_given_to_no_other)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_test_process *relay =
+			rt_test_start(scene(version, false, RT_ARGV("Relay")));
+		RT_EXPECT_TEXT(rt_test_read_line(relay), "waiting");
+		/* The second finds a call that the first has suspended. */
+		for (int round = 0; round < 2; round++) {
+			struct rt_attached attached =
+				rt_attach(rt_test_pid(relay), RT_ARGV("--only", "Shapes.*"));
+			for (int i = 0; i < 3; i++) {
+				rt_test_send(relay, "\n");
+				RT_EXPECT_TEXT(rt_test_read_line(relay), "waiting");
+			}
+			const char *trace = rt_detach(attached);
+			RT_EXPECT_TEXT(rt_merged_paths(trace),
+				       "Shapes.Plain 3\n"
+				       "Shapes.Plain;Shapes.After 2\n"
+				       "[unknown callers] 0\n"
+				       "[unknown callers];Shapes.Plain [async] 0\n"
+				       "[unknown callers];Shapes.Plain [async];Shapes.After 1\n");
+			json_object *row =
+				rt_function(rt_ask("report", trace, NULL), "Shapes.Plain");
+			cr_expect_eq(rt_test_json_int(row, "completed_calls"), 2);
+		}
+		cr_expect_eq(rt_test_finish(relay).status, 0);
+	}
+}
+
+Test(async, calls_that_are_never_resumed_leave_room_for_others)
+{
+	const char *trace =
+		rt_record(RT_ARGV("--only", "Shapes.*", "--summary"),
+			  scene(RT_NEWEST_DOTNET, false, RT_ARGV("Abandoned", "300000")))
+			.trace;
+	RT_EXPECT_TEXT(rt_merged_paths(trace), "Shapes.Never 300000\n"
+					       "Shapes.Plain 1\n"
+					       "Shapes.Plain;Shapes.After 1\n");
+}
