@@ -135,6 +135,7 @@ int main(void)
 	Rt__Clock clock = rt_clock_pair(true);
 	check(rt_segment_writer_open(&recording.sink, &message, &clock, &process->writer));
 	check(rt_site_table_init(&process->sites, &process->ring, &recording, process->writer));
+	rt_summarizer_init(&process->summarizer, &message, &process->sites);
 
 	struct rt_written_totals totals = drain_while_threads_run(&drainer);
 	const uint64_t emitted = 2ULL * WAVES * THREADS * CALLS * DEPTH;
