@@ -23,9 +23,12 @@ static class Invoices
 		)).ToList();
 		// Once first, so that compiling and setting up are not timed.
 		RoundTrip(invoices);
+		TimeSpan used = Process.GetCurrentProcess().TotalProcessorTime;
 		long start = Stopwatch.GetTimestamp();
 		for (int left = int.Parse(arguments[0]); left > 0; left--)
 			RoundTrip(invoices);
 		Console.WriteLine($"elapsed_ns {(long)Stopwatch.GetElapsedTime(start).TotalNanoseconds}");
+		used = Process.GetCurrentProcess().TotalProcessorTime - used;
+		Console.WriteLine($"cpu_ns {(long)used.TotalNanoseconds}");
 	}
 }

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,31 +38,58 @@ class Fast(Ringtrace):
 
 
 @dataclass(frozen=True)
-class Added:
-    """The nanoseconds that each adds to a call, in one round."""
+class Time:
+    """Nanoseconds. The program's CPU time leaves out waits for the collector, and for a core."""
 
-    plain: float
-    fast: float
+    elapsed: float
+    cpu: float
+
+    def added_to(self, untraced: "Time", calls: float) -> "Time":
+        return Time((self.elapsed - untraced.elapsed) / calls, (self.cpu - untraced.cpu) / calls)
+
+
+@dataclass(frozen=True)
+class Added:
+    """What each mode adds to a call, in one round."""
+
+    plain: Time
+    fast: Time
 
 
 @dataclass(frozen=True)
 class NativeRound:
-    floor: float
-    uftrace: float
+    floor: Time
+    uftrace: Time
     classic: Added
-    short_fast: float
+    short_fast: Time
     penter: Added
-    million_events_a_second: float
-    bytes_an_event: float
+    fast: Recording
 
 
-def duktape(tracer: Tracer, scale: float) -> Recording:
+def program_cpu_ns(cpu: float, own_cpu: float, is_child: bool) -> float:
+    return (cpu - own_cpu if is_child else cpu) * 1e9
+
+
+def duktape(tracer: Tracer, scale: float) -> tuple[Time, Recording]:
     with scratch() as directory:
-        return record(tracer, DUKTAPE, scale, directory)
+        made = record(tracer, DUKTAPE, scale, directory)
+    cpu = program_cpu_ns(made.cpu, made.own_cpu, made.trace_bytes is not None)
+    return Time(made.in_main * 1e9, cpu), made
 
 
-def added_ns(traced: Recording, untraced: Recording) -> float:
-    return (traced.in_main - untraced.in_main) * 1e9 / (traced.events / 2)
+def added_to_duktape(scale: float, *tracers: Tracer) -> tuple[list[Time], Recording]:
+    """Also gives the last one's recording."""
+    untraced, _ = duktape(Untraced(), scale)
+    runs = [duktape(tracer, scale) for tracer in tracers]
+    return [time.added_to(untraced, made.events / 2) for time, made in runs], runs[-1][1]
+
+
+def time_of(finished: Finished, is_child: bool) -> Time:
+    """A program with a long start-up gives its own CPU time."""
+    if "cpu_ns" in finished.output:
+        return Time(finished.figure("elapsed_ns"), finished.figure("cpu_ns"))
+    cpu = program_cpu_ns(finished.cpu, finished.own_cpu, is_child)
+    return Time(finished.figure("elapsed_ns"), cpu)
 
 
 def calls_by_name(trace: Path) -> Counter[str]:
@@ -74,40 +102,28 @@ def calls_by_name(trace: Path) -> Counter[str]:
     return calls
 
 
-def trace(command: Command, *options: str) -> tuple[int, Counter[str]]:
-    """The nanoseconds that the program timed, and its calls."""
+def trace(command: Command, *options: str) -> tuple[Time, Counter[str]]:
     with scratch() as directory:
         finished = run([*record_command(*options), *command], directory, ALL_JITTED)
-        return finished.figure("elapsed_ns"), calls_by_name(directory / "trace")
+        return time_of(finished, is_child=True), calls_by_name(directory / "trace")
 
 
 def added_by_modes(command: Command, calls_before_timing: int, *options: str) -> Added:
-    untraced = run(command, env=ALL_JITTED).figure("elapsed_ns")
+    untraced = time_of(run(command, env=ALL_JITTED), is_child=False)
     plain, plain_calls = trace(command, *options)
     fast, fast_calls = trace(command, "--fast", *options)
     if fast_calls != plain_calls:
         differing = (fast_calls - plain_calls) + (plain_calls - fast_calls)
         raise BenchError(f"--fast and a plain recording differ in {differing.most_common(5)}")
     calls = plain_calls.total() - calls_before_timing
-    return Added((plain - untraced) / calls, (fast - untraced) / calls)
+    return Added(plain.added_to(untraced, calls), fast.added_to(untraced, calls))
 
 
 def native_round(scale: float) -> NativeRound:
-    long = scale * LONG_SCALE
-    untraced, fast, plain = (duktape(each, long) for each in (Untraced(), Fast(), Ringtrace()))
-    short_untraced = duktape(Untraced(), scale)
-    floor, uftrace, short_fast = (
-        added_ns(duktape(each, scale), short_untraced) for each in (Floor(), Uftrace(), Fast())
-    )
-    return NativeRound(
-        floor=floor,
-        uftrace=uftrace,
-        classic=Added(added_ns(plain, untraced), added_ns(fast, untraced)),
-        short_fast=short_fast,
-        penter=added_by_modes(command_of(DUKTAPE, long, PENTER), 0),
-        million_events_a_second=fast.events / fast.own_cpu / 1e6,
-        bytes_an_event=(fast.trace_bytes or 0) / fast.events,
-    )
+    (plain, fast), recording = added_to_duktape(scale * LONG_SCALE, Ringtrace(), Fast())
+    (floor, uftrace, short_fast), _ = added_to_duktape(scale, Floor(), Uftrace(), Fast())
+    penter = added_by_modes(command_of(DUKTAPE, scale * LONG_SCALE, PENTER), 0)
+    return NativeRound(floor, uftrace, Added(plain, fast), short_fast, penter, recording)
 
 
 def dotnet_rounds(version: int, settings: Settings) -> list[Added]:
@@ -119,30 +135,42 @@ def dotnet_rounds(version: int, settings: Settings) -> list[Added]:
     return [added_by_modes(command, calls_before_timing, *options) for _ in range(settings.rounds)]
 
 
-def measure(settings: Settings) -> None:
-    native = [native_round(settings.scale) for _ in range(settings.rounds)]
+def print_costs(
+    title: str, ns: Callable[[Time], float], native: list[NativeRound], managed: dict[int, list[Added]]
+) -> None:
     rows = []
 
-    def add(workload: str, figure: str, values: list[float], target: Target | str) -> None:
-        cells = [spread(values, target), "", ""] if isinstance(target, str) else target.judge(values)
-        rows.append([workload, figure, *cells])
+    def add(workload: str, figure: str, times: list[Time]) -> None:
+        rows.append([workload, figure, spread([ns(time) for time in times], " ns"), "", ""])
 
     def add_modes(workload: str, rounds: list[Added]) -> None:
-        add(workload, "added to a call: plain", [each.plain for each in rounds], " ns")
-        add(workload, "added to a call: --fast", [each.fast for each in rounds], " ns")
-        shares = [each.fast / beside.floor for each, beside in zip(rounds, native)]
-        add(workload, "--fast / floor", shares, OVER_FLOOR)
+        add(workload, "plain", [each.plain for each in rounds])
+        add(workload, "--fast", [each.fast for each in rounds])
+        shares = [ns(each.fast) / ns(beside.floor) for each, beside in zip(rounds, native)]
+        rows.append([workload, "--fast / floor", *OVER_FLOOR.judge(shares)])
 
-    add("Duktape", "added to a call: floor", [each.floor for each in native], " ns")
-    add("Duktape", "added to a call: uftrace", [each.uftrace for each in native], " ns")
+    add("Duktape", "floor", [each.floor for each in native])
+    add("Duktape", "uftrace", [each.uftrace for each in native])
     add_modes("Duktape", [each.classic for each in native])
-    ratios = [each.uftrace / each.classic.fast for each in native]
-    add("Duktape", "uftrace / --fast", ratios, UNDER_UFTRACE)
-    rates = [each.million_events_a_second for each in native]
-    add("Duktape", "the collector's events a CPU second", rates, THROUGHPUT)
-    add("Duktape", "size of an event", [each.bytes_an_event for each in native], " B")
-    add("Duktape", "--fast, on a fifth of the calls", [each.short_fast for each in native], " ns")
+    ratios = [ns(each.uftrace) / ns(each.classic.fast) for each in native]
+    rows.append(["Duktape", "uftrace / --fast", *UNDER_UFTRACE.judge(ratios)])
+    add("Duktape", "--fast, on a fifth of the calls", [each.short_fast for each in native])
     add_modes("Duktape, _penter", [each.penter for each in native])
-    for version in VERSIONS:
-        add_modes(f"System.Text.Json, .NET {version}", dotnet_rounds(version, settings))
-    print_table("--fast", ["Workload", "Figure", *JUDGED], rows)
+    for version, rounds in managed.items():
+        add_modes(f"System.Text.Json, .NET {version}", rounds)
+    print_table(title, ["Workload", "Figure", *JUDGED], rows)
+
+
+def measure(settings: Settings) -> None:
+    native = [native_round(settings.scale) for _ in range(settings.rounds)]
+    managed = {version: dotnet_rounds(version, settings) for version in VERSIONS}
+    print_costs("--fast: time added to a call", lambda time: time.elapsed, native, managed)
+    print_costs("--fast: CPU time added to a call", lambda time: time.cpu, native, managed)
+    recordings = [each.fast for each in native]
+    rates = [made.events / made.own_cpu / 1e6 for made in recordings]
+    sizes = [(made.trace_bytes or 0) / made.events for made in recordings]
+    rows = [
+        ["Events a CPU second", *THROUGHPUT.judge(rates)],
+        ["Size of an event", spread(sizes, " B"), "", ""],
+    ]
+    print_table("--fast: the collector, on Duktape", ["Figure", *JUDGED], rows)
