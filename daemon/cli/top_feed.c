@@ -15,7 +15,7 @@
 
 /* The first byte of what the attacher sends. */
 enum news {
-	NEWS_NONE,
+	NEWS_NONE = 0,
 	NEWS_NOTICE = 'n',
 	NEWS_BEGUN = 'b',
 	NEWS_FAILURE = 'f',

@@ -14,6 +14,9 @@ enum {
 	REMARK_LINE,
 	HEADING_LINE,
 	FIRST_ROW_LINE,
+};
+
+enum {
 	MOST_FILTER_BYTES = 256,
 	ESCAPE = 27,
 	/* Long enough for the rest of an arrow key to follow its escape. */
@@ -67,7 +70,9 @@ struct rt_error *rt_top_screen_open(const char *subject, struct rt_top_order ord
 {
 	RT_CLEANUP(rt_top_screen_close_at)
 	struct rt_top_screen *screen = calloc(1, sizeof(*screen));
-	if (!screen || !(screen->line = open_memstream(&screen->line_text, &screen->line_size)))
+	if (screen)
+		screen->line = open_memstream(&screen->line_text, &screen->line_size);
+	if (!screen || !screen->line)
 		return rt_error_no_memory();
 	screen->subject = subject;
 	screen->column = order.column;
@@ -104,7 +109,7 @@ static void show_line(struct rt_top_screen *screen, int y, attr_t attributes)
 {
 	fflush(screen->line);
 	const char *text = screen->line_text, *end = text + screen->line_size;
-	rewind(screen->line);
+	fseek(screen->line, 0, SEEK_SET);
 	if (move(y, 0) == ERR)
 		return;
 	attrset(attributes);
@@ -268,8 +273,9 @@ static void type(struct rt_top_screen *screen, int key)
 {
 	size_t length = strlen(screen->filter);
 	if (key == KEY_BACKSPACE || key == '\b' || key == 0x7f) {
-		while (length && (screen->filter[--length] & 0xc0) == 0x80)
-			;
+		length -= length > 0;
+		while (length && (screen->filter[length] & 0xc0) == 0x80)
+			length--;
 	} else if (key == ESCAPE) {
 		length = 0;
 	} else if (key >= ' ' && key <= UINT8_MAX && length + 1 < sizeof(screen->filter)) {

@@ -9,6 +9,10 @@
 #include "cli/reading.h"
 #include "cli/untimed.h"
 
+enum {
+	MOST_NAMED_MUTED = 3
+};
+
 static const struct {
 	const char *heading;
 	int width;
@@ -219,11 +223,15 @@ uint32_t rt_top_next_muted(const struct rt_top_table *table, uint32_t *next)
 
 void rt_top_write_muted(FILE *out, const struct rt_top_table *table)
 {
-	const char *before = "muted to keep to the budget: ";
-	for (uint32_t next = 0, function;
-	     (function = rt_top_next_muted(table, &next)) != RT_NONE;) {
-		fputs(before, out);
-		rt_write_text(out, table->trace->functions.items[function].name);
-		before = ", ";
+	uint32_t count = 0;
+	for (uint32_t next = 0; rt_top_next_muted(table, &next) != RT_NONE;)
+		count++;
+	if (count)
+		fprintf(out, "%s muted to keep to the budget: ", rt_format_count(count).text);
+	for (uint32_t next = 0, i = 0; i < count && i < MOST_NAMED_MUTED; i++) {
+		rt_write_text(out,
+			      table->trace->functions.items[rt_top_next_muted(table, &next)].name);
+		fputs(i + 1 < count ? ", " : "", out);
 	}
+	fputs(count > MOST_NAMED_MUTED ? "..." : "", out);
 }

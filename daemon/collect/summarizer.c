@@ -67,8 +67,7 @@ static bool is_needed(const struct rt_summarizer *summarizer)
 }
 
 /* The clock and the costs as they are known by now. */
-static struct rt_error *describe_process(const struct rt_summarizer *summarizer,
-					 struct rt_fresh_block *block)
+static void describe_process(const struct rt_summarizer *summarizer, struct rt_fresh_block *block)
 {
 	const Rt__Process *process = summarizer->file.process;
 	const Rt__Clock *first = summarizer->file.first_clock;
@@ -83,7 +82,6 @@ static struct rt_error *describe_process(const struct rt_summarizer *summarizer,
 	block->last_function = summarizer->sites->functions.functions.count;
 	/* A ring that the program wrote over may give any cost, and then none is taken out. */
 	rt_error_free(rt_define_probe_cost(&block->process, &cost));
-	return NULL;
 }
 
 static struct rt_error *need_summing(struct rt_summarizer *summarizer)
@@ -128,7 +126,7 @@ struct rt_error *rt_summarizer_block(struct rt_summarizer *summarizer,
 		return NULL;
 	struct rt_fresh_block block = {events, columns,
 				       .is_plain = rt_summarizer_is_kept(summarizer)};
-	RT_TRY(describe_process(summarizer, &block));
+	describe_process(summarizer, &block);
 	RT_TRY(need_summing(summarizer));
 	Rt__ThreadSums sums = RT__THREAD_SUMS__INIT;
 	RT_TRY(rt_summing_add(summarizer->summing, &block, &sums));

@@ -74,24 +74,26 @@ def long_rows(scale: float) -> list[list[str]]:
         calls = Ringtrace().stored_events(directory / "trace") // 2
         stored = sum(path.stat().st_size for path in (directory / "trace").iterdir())
     title = f"Duktape, {calls:,} calls"
-    peaks = (max(memory[: len(memory) // part + 1]) for part in (4, 2, 1))
+    peaks = ", ".join(number(max(memory[: len(memory) // part + 1])) for part in (4, 2, 1))
     return [
         [title, "size of the trace", *SIZE.judge([stored / 1e6])],
-        [title, "peak memory by a quarter, half, all", ", ".join(map(number, peaks)) + " MB", "", ""],
+        [title, "peak memory by a quarter, half, all", f"{peaks} MB", "", ""],
     ]
 
 
 def compile_scenarios(name: str, directory: Path) -> Path:
     source = CHECKOUT / "tests/programs" / f"{name}.c"
-    run(["gcc", "-O2", "-g", "-D_GNU_SOURCE", "-finstrument-functions", source, "-o", name], directory)
+    flags = ("-O2", "-g", "-D_GNU_SOURCE", "-finstrument-functions")
+    run(["gcc", *flags, source, "-o", name], directory)
     return directory / name
 
 
 def crowd_rows(title: str, command: Command) -> list[list[str]]:
-    (plain, _, plain_bytes), (summary, _, summary_bytes) = record(command), record(command, "--summary")
-    sizes = f"{number(summary_bytes / 1e6)} MB, {number(plain_bytes / 1e6)} MB"
+    runs = record(command, "--summary"), record(command)
+    times = ", ".join(f"{number(finished.cpu)} s" for finished, _, _ in runs)
+    sizes = ", ".join(f"{number(size / 1e6)} MB" for _, _, size in runs)
     return [
-        [title, "CPU time, --summary and plain", f"{number(summary.cpu)} s, {number(plain.cpu)} s", "", ""],
+        [title, "CPU time, --summary and plain", times, "", ""],
         [title, "size, --summary and plain", sizes, "", ""],
     ]
 

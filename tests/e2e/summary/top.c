@@ -43,9 +43,11 @@ static json_object *next_table(struct rt_test_process *watcher)
 /* Every call is in exactly one table, and the tables go on until the program ends. */
 static void expect_each_marker_once(struct rt_test_process *program, const char *operand)
 {
+	/* Little output, as one pipe goes unread while the other is. */
+	const char *const *options = RT_ARGV("--json", "--interval", "100ms", "--filter", "[mn]a*");
 	struct rt_test_process *watchers[2];
 	for (size_t i = 0; i < 2; i++) {
-		watchers[i] = rt_test_start(top(operand, RT_ARGV("--json", BRISK)));
+		watchers[i] = rt_test_start(top(operand, options));
 		while (!calls_of(next_table(watchers[i]), "functions", "nap"))
 			;
 	}
@@ -208,12 +210,12 @@ Test(top, it_follows_a_resize_and_ends_with_the_process)
 
 Test(top, a_hostile_name_stays_text)
 {
-	const char *name = "\033]0;x\a\033[2J%s\"\n\xff\xe2\x80\xae\xe6\x97\xa5";
+	const char *name = "\033]0;x\a\033[2J%s\"\n\xff\xe2\x80\xa8\xe6\x97\xa5";
 	const char *binary = rt_copy_binary(rt_program("summed.c"), "hostile");
 	rt_test_output(RT_ARGV("objcopy", "--strip-debug", "--redefine-sym",
 			       rt_test_format("disguised=%s", name), binary));
 	struct rt_test_process *program = rt_start_waiting(RT_ARGV(binary, "pulse"));
-	const char *shown = "  \\x1b]0;x\\x07\\x1b[2J%s\"\\x0a\\xff\\xe2\\x80\\xae\xe6\x97\xa5\n";
+	const char *shown = "  \\x1b]0;x\\x07\\x1b[2J%s\"\\x0a\\xff\\xe2\\x80\\xa8\xe6\x97\xa5\n";
 	struct rt_terminal *terminal =
 		rt_terminal_start(top(pid_of(program), RT_ARGV(BRISK)), 24, 120);
 	RT_EXPECT_CONTAINS(rt_terminal_await(terminal, "\xe6\x97\xa5\n"), shown);
@@ -226,7 +228,7 @@ Test(top, a_hostile_name_stays_text)
 	struct rt_test_process *json =
 		rt_test_start(top(pid_of(program), RT_ARGV(BRISK, "--json")));
 	while (!calls_of(next_table(json), "functions",
-			 "\033]0;x\a\033[2J%s\"\n\xef\xbf\xbd\xe2\x80\xae\xe6\x97\xa5"))
+			 "\033]0;x\a\033[2J%s\"\n\xef\xbf\xbd\xe2\x80\xa8\xe6\x97\xa5"))
 		;
 	rt_terminal_type(terminal, "\003");
 	struct rt_terminal_end end = rt_terminal_finish(terminal);
