@@ -14,6 +14,7 @@ static void add_row(struct rt_run_figures *sum, const struct rt_profile_row *row
 		if (row->samples) {
 			sum->p10_ns = (double)rt_histogram_percentile(&row->histogram, 10).ns;
 			sum->p50_ns = (double)row->measures[RT_MEASURE_P50].ns;
+			sum->max_ns = (double)row->measures[RT_MEASURE_MAX].ns;
 		}
 	}
 	sum->calls += row->calls;

@@ -11,7 +11,7 @@ struct rt_run_figures {
 	bool is_muted;
 	/* The error is that of the total's correction. */
 	double self_ns, total_ns, error_ns;
-	double p10_ns, p50_ns;
+	double p10_ns, p50_ns, max_ns;
 	/* The part of the total in which it was blocked, or stopped by its runtime. */
 	double waited_ns;
 	/* What its few longest calls took beyond the next, as a hiccup of the machine's would. */

@@ -7,6 +7,8 @@
 
 /* What the same code can differ by, from another core's use of shared caches and units. */
 static const double machine_spread = 0.4;
+/* A handful of calls must stand this far clear of the other run's. */
+static const double least_clearance = 0.25;
 /* Of the whole run. A function's change must be this large to matter. */
 static const double least_share = 0.01;
 static const double least_ns = 1e6;
@@ -21,6 +23,8 @@ enum {
 	/* For percentiles to count, and for the machine's own change of speed to be told. */
 	LEAST_SAMPLES = 8,
 	LEAST_WITNESSES = 10,
+	/* For all of one run's calls to outlast all of the other's, and not by chance. */
+	LEAST_CLEAR_SAMPLES = 3,
 };
 
 /* One direction of the comparison. */
@@ -100,6 +104,16 @@ static bool has_shifted(const struct trial *trial, const struct rt_run_figures *
 	       after->p50_ns > (before->p50_ns * factor) + margin;
 }
 
+/* Of under ten calls, the p10 is the shortest. */
+static bool stands_clear(const struct trial *trial, const struct rt_run_figures *before,
+			 const struct rt_run_figures *after)
+{
+	return trial->omits_preempted &&
+	       MIN(before->samples, after->samples) >= LEAST_CLEAR_SAMPLES &&
+	       after->p10_ns > before->max_ns * trial->drift *
+				       (1 + fmax(trial->threshold, least_clearance));
+}
+
 /* What the scheduler may have added to a function's time. */
 static double scheduling_ns(const struct trial *trial, const struct rt_run_figures *after)
 {
@@ -124,7 +138,7 @@ static bool is_slower(const struct trial *trial, const struct rt_run_figures *be
 	if (growth < fmax(least_ns, least_share * trial->totals[trial->before].ns) ||
 	    growth <= was_ns * trial->threshold)
 		return false;
-	return has_shifted(trial, before, after) ||
+	return has_shifted(trial, before, after) || stands_clear(trial, before, after) ||
 	       growth > (was_ns * fmax(trial->threshold, machine_spread)) +
 				scheduling_ns(trial, after) + (2 * trial->hiccups_ns);
 }

@@ -166,6 +166,8 @@ Test(waits, diff_fails_for_blocking_and_not_for_preemption)
 /* One call that runs, and then waits in `sleeps` pieces. Another thread may be preempted. */
 struct job {
 	uint64_t cpu_ms, sleep_ms, sleeps, other_preempted_ms;
+	/* Further calls of the same length, of which no waits are known. */
+	uint64_t repeats;
 };
 
 static const char *write_job(struct job job)
@@ -174,8 +176,10 @@ static const char *write_job(struct job job)
 	static uint32_t segment;
 	RT_SCRIPT script = {.names = RT_ARGV("handle", "other"), .segment = segment++};
 	rt_script_begin(&script);
-	rt_script_enter(&script, 0, 1);
-	rt_script_leave(&script, (job.cpu_ms + job.sleep_ms) * ms);
+	for (uint64_t i = 0; i <= job.repeats; i++) {
+		rt_script_enter(&script, 0, 1);
+		rt_script_leave(&script, (job.cpu_ms + job.sleep_ms) * ms);
+	}
 	struct rt_span_column column = {0};
 	uint64_t at = job.cpu_ms * ms;
 	add_span(&column, RT_SPAN_RUNNING, 0, at);
@@ -215,6 +219,13 @@ Test(waits, diff_fails_for_a_modest_regression_in_one_call)
 	cr_expect_not(fails_diff((struct job){.cpu_ms = 20}, (struct job){.cpu_ms = 28}));
 }
 
+Test(waits, diff_fails_when_each_of_a_few_calls_is_longer)
+{
+	const struct job old = {1, 30, 1, .repeats = 2};
+	cr_expect(fails_diff(old, (struct job){1, 40, 1, .repeats = 2}));
+	cr_expect_not(fails_diff(old, (struct job){1, 36, 1, .repeats = 2}));
+}
+
 Test(waits, diff_passes_a_wait_that_a_busy_machine_made_longer)
 {
 	/* Each wakeup came late. */
@@ -223,6 +234,8 @@ Test(waits, diff_passes_a_wait_that_a_busy_machine_made_longer)
 	cr_expect(
 		fails_diff((struct job){1, .sleep_ms = 30, 1}, (struct job){1, .sleep_ms = 70, 1}));
 	/* The thread that it waited for was held up. */
-	cr_expect_not(fails_diff((struct job){1, 40, 1, 20}, (struct job){1, 120, 1, 100}));
-	cr_expect(fails_diff((struct job){1, 40, 1, 20}, (struct job){1, 120, 1, 20}));
+	cr_expect_not(fails_diff((struct job){1, 40, 1, .other_preempted_ms = 20},
+				 (struct job){1, 120, 1, .other_preempted_ms = 100}));
+	cr_expect(fails_diff((struct job){1, 40, 1, .other_preempted_ms = 20},
+			     (struct job){1, 120, 1, .other_preempted_ms = 20}));
 }
