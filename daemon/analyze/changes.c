@@ -24,6 +24,7 @@ static void add_row(struct rt_run_figures *sum, const struct rt_profile_row *row
 	sum->total_ns += (double)row->measures[RT_MEASURE_TOTAL].ns;
 	sum->error_ns += row->measures[RT_MEASURE_TOTAL].error_ns;
 	const uint64_t *parts = row->splits[RT_MEASURE_TOTAL].ns;
+	sum->jit_ns += (double)parts[RT_PART_JIT];
 	sum->waited_ns +=
 		(double)(parts[RT_PART_BLOCKED] + parts[RT_PART_LOCK] + parts[RT_PART_GC]);
 }

@@ -14,6 +14,8 @@ struct rt_run_figures {
 	double p10_ns, p50_ns, max_ns;
 	/* The part of the total in which it was blocked, or stopped by its runtime. */
 	double waited_ns;
+	/* And the JIT's part, which still holds any preemption within it. */
+	double jit_ns;
 	/* What its few longest calls took beyond the next, as a hiccup of the machine's would. */
 	double outlier_ns;
 };

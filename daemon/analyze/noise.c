@@ -119,12 +119,13 @@ static double scheduling_ns(const struct trial *trial, const struct rt_run_figur
 {
 	if (!trial->omits_preempted)
 		return hiccup_ns;
-	/* Only a wait is then open to it: by a late start, or by holding up what is waited for. */
+	/* It can still hold up the JIT, a wakeup, or a thread that is waited for. */
 	const struct rt_run_totals *all = &trial->totals[trial->after];
 	double wakeups =
 		(double)all->wakeups * fmin(after->waited_ns / fmax(all->blocked_ns, 1), 1);
 	double crowding_ns = fmax(all->preempted_ns - trial->totals[trial->before].preempted_ns, 0);
-	return least_ns + fmin(after->waited_ns, hiccup_ns + (wakeups * wakeup_ns) + crowding_ns);
+	return least_ns + after->jit_ns +
+	       fmin(after->waited_ns, hiccup_ns + (wakeups * wakeup_ns) + crowding_ns);
 }
 
 static bool is_slower(const struct trial *trial, const struct rt_run_figures *before,

@@ -134,6 +134,15 @@ static void print_figures(const struct rt_run_figures runs[static RT_SIDE_COUNT]
 	fputs("  ", stdout);
 }
 
+static bool has_common_function(const struct rt_changes *changes)
+{
+	RT_VECTOR_EACH (change, &changes->functions) {
+		if (change->verdict != RT_VERDICT_ADDED && change->verdict != RT_VERDICT_REMOVED)
+			return true;
+	}
+	return false;
+}
+
 static void print_text(const struct diff *diff)
 {
 	const struct rt_screen *screen = &diff->settings->reading.screen;
@@ -172,7 +181,9 @@ static void print_text(const struct diff *diff)
 		rt_print_estimate_legend();
 	if (changes->omits_preempted)
 		puts("Times leave out when a thread was preempted.");
-	if (!changes->regressions)
+	if (!has_common_function(changes))
+		puts("\nNo function is in both traces, so none was compared.");
+	else if (!changes->regressions)
 		printf("\nNo function grew by more than %g%% and the noise between runs.\n",
 		       100 * diff->threshold);
 }
@@ -191,11 +202,8 @@ static struct rt_error *check_judgeable(const struct diff *diff)
 					    "record it again with 'ringtrace record'",
 					    side_names[side]);
 	}
-	size_t in_both = 0;
-	RT_VECTOR_EACH (change, &diff->changes.functions)
-		in_both += change->verdict != RT_VERDICT_ADDED &&
-			   change->verdict != RT_VERDICT_REMOVED;
-	return in_both ? NULL
+	return has_common_function(&diff->changes)
+		       ? NULL
 		       : rt_error_new("--fail-on cannot judge, as no function is in both traces");
 }
 

@@ -136,6 +136,11 @@ Test(diff, what_cannot_be_judged_does_not_pass)
 	cr_expect_eq(result.status, 2);
 	RT_EXPECT_TEXT(result.err, "ringtrace: --fail-on: '10' is not a percentage, such as 10%\n");
 
+	result = DIFF(old, new, "--fail-on=10%", "--longer-than=1s");
+	cr_expect_eq(result.status, 1);
+	RT_EXPECT_CONTAINS(result.out,
+			   "(all)\n\nNo function is in both traces, so none was compared.\n");
+
 	size_t size;
 	const char *bytes = rt_test_read_file(new, &size);
 	rt_test_write_file(new, bytes, size - 1);

@@ -226,6 +226,15 @@ Test(waits, diff_fails_when_each_of_a_few_calls_is_longer)
 	cr_expect_not(fails_diff(old, (struct job){1, 36, 1, .repeats = 2}));
 }
 
+Test(waits, diff_passes_a_call_that_only_waited_longer_for_the_jit)
+{
+	cr_expect_eq(rt_test_run(RT_ARGV(RT_RINGTRACE, "diff", "--fail-on=10%",
+					 one_call(0, RT_SPAN_JIT, 5000000),
+					 one_call(1, RT_SPAN_JIT, 40000000)))
+			     .status,
+		     0);
+}
+
 Test(waits, diff_passes_a_wait_that_a_busy_machine_made_longer)
 {
 	/* Each wakeup came late. */
