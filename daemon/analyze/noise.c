@@ -108,10 +108,14 @@ static bool has_shifted(const struct trial *trial, const struct rt_run_figures *
 static bool stands_clear(const struct trial *trial, const struct rt_run_figures *before,
 			 const struct rt_run_figures *after)
 {
-	return trial->omits_preempted &&
-	       MIN(before->samples, after->samples) >= LEAST_CLEAR_SAMPLES &&
-	       after->p10_ns > before->max_ns * trial->drift *
-				       (1 + fmax(trial->threshold, least_clearance));
+	if (!trial->omits_preempted || MIN(before->samples, after->samples) < LEAST_CLEAR_SAMPLES)
+		return false;
+	/* Threads that wake together can all be late. */
+	double late_ns = fmin(after->waited_ns / (double)after->samples, 2 * hiccup_ns) +
+			 (after->jit_ns / (double)after->samples);
+	double longest_ns = before->max_ns * trial->drift;
+	return after->p10_ns > longest_ns + fmax(longest_ns * least_clearance,
+						 (longest_ns * trial->threshold) + late_ns);
 }
 
 /* What the scheduler may have added to a function's time. */

@@ -29,6 +29,7 @@ struct rt_error *rt_wait_tallier_prepare(struct rt_wait_tallier *tallier,
 	tallier->end_ticks = MIN(block->end_ticks, RT_LAST_TICK - 1);
 	tallier->edge = rt_wait_line_at(rt_line_of(waits, block->thread), tallier->calm_ticks);
 	tallier->ns_per_tick = walker->process->ns_per_tick;
+	tallier->omits_preempted = walker->selection->omits_preempted;
 	tallier->owing = NULL;
 	tallier->owed.count = 0;
 	pass_calm_edges(tallier);
@@ -61,6 +62,8 @@ struct rt_error *rt_wait_tallier_give(struct rt_wait_tallier *tallier, const str
 		const struct rt_edge *edge = tallier->edge;
 		uint64_t until = MIN(ticks, (uint64_t)edge[1].ticks);
 		uint64_t ns = rt_ns_of_ticks(until - tallier->calm_ticks, tallier->ns_per_tick);
+		if (tallier->omits_preempted && edge->part == RT_PART_PREEMPTED)
+			ns = 0;
 		tally->self[edge->part] += ns;
 		owed->ns[edge->part] += ns;
 		tallier->calm_ticks = until;

@@ -28,6 +28,8 @@ struct rt_wait_tallier {
 	const struct rt_edge *edge;
 	uint64_t end_ticks;
 	double ns_per_tick;
+	/* A time that leaves it out has no such part. */
+	bool omits_preempted;
 	/* Else a frame's subject is its function. */
 	bool goes_by_tags;
 	/* For each subject. NULL until a block has waits. */

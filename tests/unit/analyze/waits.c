@@ -221,18 +221,33 @@ Test(waits, diff_fails_for_a_modest_regression_in_one_call)
 
 Test(waits, diff_fails_when_each_of_a_few_calls_is_longer)
 {
-	const struct job old = {1, 30, 1, .repeats = 2};
-	cr_expect(fails_diff(old, (struct job){1, 40, 1, .repeats = 2}));
-	cr_expect_not(fails_diff(old, (struct job){1, 36, 1, .repeats = 2}));
+	const struct job old = {1, 100, 1, .repeats = 2};
+	cr_expect(fails_diff(old, (struct job){1, 135, 1, .repeats = 2}));
+	cr_expect_not(fails_diff(old, (struct job){1, 120, 1, .repeats = 2}));
+	cr_expect_not(fails_diff((struct job){1, 20, 1, .repeats = 2},
+				 (struct job){1, 34, 1, .repeats = 2}));
 }
 
-Test(waits, diff_passes_a_call_that_only_waited_longer_for_the_jit)
+static const char *compiled_call(uint32_t segment, uint64_t jit_ticks)
 {
-	cr_expect_eq(rt_test_run(RT_ARGV(RT_RINGTRACE, "diff", "--fail-on=10%",
-					 one_call(0, RT_SPAN_JIT, 5000000),
-					 one_call(1, RT_SPAN_JIT, 40000000)))
-			     .status,
-		     0);
+	const uint64_t preempted_ticks = 100000000, end = preempted_ticks + jit_ticks;
+	RT_SCRIPT script = {.names = RT_ARGV("handle"), .segment = segment};
+	rt_script_begin(&script);
+	rt_script_enter(&script, 0, 1);
+	rt_script_leave(&script, end);
+	struct rt_span_column column = {0};
+	add_span(&column, RT_SPAN_PREEMPTED, 0, end);
+	add_span(&column, RT_SPAN_JIT, preempted_ticks, end);
+	write_waits(&script, &column);
+	return rt_script_finish(&script);
+}
+
+Test(waits, diff_passes_a_crowded_call_that_only_waited_longer_for_the_jit)
+{
+	struct rt_test_result result =
+		rt_test_run(RT_ARGV(RT_RINGTRACE, "diff", "--fail-on=10%",
+				    compiled_call(0, 5000000), compiled_call(1, 40000000)));
+	cr_expect_eq(result.status, 0, "%s", result.err);
 }
 
 Test(waits, diff_passes_a_wait_that_a_busy_machine_made_longer)
