@@ -167,7 +167,8 @@ static void print_bins(const struct rt_histogram *histogram)
 		rt_print_estimate((struct rt_estimate){.ns = (uint64_t)start_of_bin(end)});
 		rt_print_cell(rt_format_count(bins[bin]).text, RT_COUNT_WIDTH);
 		int width = (int)((double)bins[bin] / (double)most * BAR_WIDTH);
-		fputs(width ? "  " : bins[bin] ? "  ▏" : "", stdout);
+		if (bins[bin])
+			fputs(width ? "  " : "  ▏", stdout);
 		while (width--)
 			fputs("█", stdout);
 		putchar('\n');

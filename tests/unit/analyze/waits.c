@@ -166,7 +166,7 @@ Test(waits, diff_fails_for_blocking_and_not_for_preemption)
 /* One call that runs, and then waits in `sleeps` pieces. Another thread may be preempted. */
 struct job {
 	uint64_t cpu_ms, sleep_ms, sleeps, other_preempted_ms;
-	/* Further calls of the same length, of which no waits are known. */
+	/* Further calls of the same kind. */
 	uint64_t repeats;
 };
 
@@ -176,18 +176,18 @@ static const char *write_job(struct job job)
 	static uint32_t segment;
 	RT_SCRIPT script = {.names = RT_ARGV("handle", "other"), .segment = segment++};
 	rt_script_begin(&script);
-	for (uint64_t i = 0; i <= job.repeats; i++) {
+	struct rt_span_column column = {0};
+	for (uint64_t call = 0, at = 0; call <= job.repeats; call++) {
 		rt_script_enter(&script, 0, 1);
 		rt_script_leave(&script, (job.cpu_ms + job.sleep_ms) * ms);
-	}
-	struct rt_span_column column = {0};
-	uint64_t at = job.cpu_ms * ms;
-	add_span(&column, RT_SPAN_RUNNING, 0, at);
-	for (uint64_t i = 0; i < job.sleeps; i++) {
-		uint64_t start = at;
-		at += job.sleep_ms * ms / job.sleeps;
-		add_span(&column, RT_SPAN_BLOCKED, start, at - 10);
-		add_span(&column, RT_SPAN_RUNNING, at - 10, at);
+		add_span(&column, RT_SPAN_RUNNING, at, at + (job.cpu_ms * ms));
+		at += job.cpu_ms * ms;
+		for (uint64_t i = 0; i < job.sleeps; i++) {
+			uint64_t start = at;
+			at += job.sleep_ms * ms / job.sleeps;
+			add_span(&column, RT_SPAN_BLOCKED, start, at - 10);
+			add_span(&column, RT_SPAN_RUNNING, at - 10, at);
+		}
 	}
 	if (job.other_preempted_ms) {
 		uint64_t ticks = job.other_preempted_ms * ms;
@@ -225,7 +225,7 @@ Test(waits, diff_fails_when_each_of_a_few_calls_is_longer)
 	cr_expect(fails_diff(old, (struct job){1, 135, 1, .repeats = 2}));
 	cr_expect_not(fails_diff(old, (struct job){1, 120, 1, .repeats = 2}));
 	cr_expect_not(fails_diff((struct job){1, 20, 1, .repeats = 2},
-				 (struct job){1, 34, 1, .repeats = 2}));
+				 (struct job){1, 30, 1, .repeats = 2}));
 }
 
 static const char *compiled_call(uint32_t segment, uint64_t jit_ticks)
