@@ -34,10 +34,10 @@ struct rt_error *rt_wait_tallier_prepare(struct rt_wait_tallier *tallier,
 	tallier->owed.count = 0;
 	pass_calm_edges(tallier);
 	*has_waits = tallier->calm_ticks < tallier->end_ticks;
-	if (*has_waits && !tallier->sums &&
-	    !(tallier->sums = calloc(subjects, sizeof(*tallier->sums))))
-		return rt_error_no_memory();
-	return NULL;
+	if (!*has_waits || tallier->sums)
+		return NULL;
+	tallier->sums = calloc(subjects, sizeof(*tallier->sums));
+	return tallier->sums ? NULL : rt_error_no_memory();
 }
 
 static struct rt_wait_tally *tally_of(const struct rt_wait_tallier *tallier,
