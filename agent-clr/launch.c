@@ -5,6 +5,7 @@
 #include "agent-clr/choice.h"
 #include "agent-clr/inliners.h"
 #include "agent-clr/jit.h"
+#include "agent-clr/late_session.h"
 #include "agent-clr/patterns.h"
 #include "agent-clr/pauses.h"
 #include "agent-clr/rewrite.h"
@@ -44,7 +45,7 @@ rt_hresult rt_on_initialize(void *self, struct rt_unknown *info)
 	rt_managed_enlarge_stacks(info->slots->QueryInterface);
 	rt_runtime_monitor(RT_MONITOR_MODULE_LOADS | RT_ENABLE_STACK_SNAPSHOT);
 	rt_jit_watch();
-	rt_pauses_watch(0);
+	rt_pauses_watch(true);
 	return RT_S_OK;
 }
 
@@ -56,7 +57,6 @@ bool rt_launch_is_recorded(void)
 void rt_launch_end(void)
 {
 	rt_jit_stop_watching();
-	rt_pauses_stop_watching();
 	pthread_rwlock_wrlock(&lock);
 	/* Nobody has watched for unloading, so what the table holds may be gone. */
 	if (is_launched && !rt_choice_remains()) {
@@ -65,6 +65,7 @@ void rt_launch_end(void)
 	}
 	is_launched = false;
 	pthread_rwlock_unlock(&lock);
+	rt_pauses_stop_watching();
 }
 
 static void add_assembly(struct rt_assembly *assembly)
@@ -118,6 +119,8 @@ rt_hresult rt_on_compiling(void *self, rt_function_id function)
 		return RT_S_OK;
 	struct rt_method_ref method = rt_runtime_method_of(function);
 	struct rt_assembly *assembly = rt_assemblies_find(method.module);
+	if (assembly && assembly->tokens.quick_probe)
+		rt_late_session_note_compiling();
 	if (rt_choose_method(assembly, method.token) == RT_CHOSEN) {
 		/* A thread that compiles another instantiation waits until the IL is in place. */
 		pthread_mutex_lock(&assembly->rewriting);

@@ -22,6 +22,7 @@ agent_clr = shared_library(
     'jit.c',
     'jit_entry.c',
     'jit_targets.c',
+    'late_session.c',
     'launch.c',
     'metadata.c',
     'method_names.c',

@@ -3,26 +3,23 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "agent-clr/late_session.h"
 #include "agent-clr/runtime.h"
 #include "agent-native/managed_pauses.h"
 
 /* From the runtime's event manifest. */
 enum {
-	KEYWORD_GC = 0x1,
-	KEYWORD_CONTENTION = 0x4000,
-	LEVEL_INFORMATIONAL = 4,
-
 	GC_STARTED = 1,
-	RESTART_BEGUN = 7,
-	SUSPENSION_COMPLETE = 8,
-	SUSPENSION_BEGUN = 9,
 	GC_TRIGGERED = 35,
 	CONTENTION_STARTED = 81,
 	CONTENTION_STOPPED = 91,
-
-	SUSPEND_FOR_GC = 1,
-	SUSPEND_FOR_GC_PREP = 6,
 	TYPE_BACKGROUND = 1,
+};
+
+/* COR_PRF_SUSPEND_REASON */
+enum {
+	SUSPEND_FOR_GC = 1,
+	SUSPEND_FOR_GC_PREP = 7,
 };
 
 struct gc_started {
@@ -36,7 +33,7 @@ enum {
 /* When each thing began that this thread is in the middle of, or 0. */
 struct begun {
 	uint32_t recording, tid;
-	uint64_t suspending, stopped, contending;
+	uint64_t stopped, contending;
 	/* A compilation that throws reports no end, and is overwritten in time. */
 	struct {
 		rt_function_id function;
@@ -50,11 +47,10 @@ static struct {
 	uint64_t ticks;
 	uint32_t tid;
 	uint16_t detail, background_detail;
+	bool is_described;
 	_Atomic uint64_t trigger_ticks;
 	_Atomic uint32_t trigger_tid;
 } collection;
-
-static uint64_t session;
 
 static struct begun *own(void)
 {
@@ -75,40 +71,54 @@ static void describe_collection(const uint8_t *payload)
 {
 	struct gc_started event;
 	memcpy(&event, payload, sizeof(event));
+	collection.is_described = true;
 	collection.detail = (event.generation & RT_GENERATION_MASK) |
 			    (event.reason & RT_REASON_UNKNOWN) << RT_REASON_SHIFT;
 	if (event.type == TYPE_BACKGROUND)
 		collection.background_detail = collection.detail |= RT_IN_BACKGROUND;
 }
 
+rt_hresult rt_on_suspending(void *self, int32_t reason)
+{
+	(void)self;
+	bool collects = reason == SUSPEND_FOR_GC || reason == SUSPEND_FOR_GC_PREP;
+	collection.ticks = collects ? rt_managed_ticks() : 0;
+	collection.tid = own()->tid;
+	/* Unless one starts, this is the second pause of that in the background. */
+	collection.detail = collection.background_detail;
+	collection.is_described = false;
+	return RT_S_OK;
+}
+
+/* For want of the session. Its two reasons are the first two of the event's. */
+rt_hresult rt_on_collecting(void *self, int32_t count, const int32_t *is_collected, int32_t reason)
+{
+	(void)self;
+	if (rt_late_session_has_started() || collection.is_described || !collection.ticks)
+		return RT_S_OK;
+	unsigned generation = count > 2 && is_collected[2] ? 2 : count > 1 && is_collected[1];
+	collection.detail = generation | (reason != 0) << RT_REASON_SHIFT;
+	return RT_S_OK;
+}
+
 /* Under the server collector, the thread that asked waits while others suspend and collect. */
-static void end_collection(void)
+rt_hresult rt_on_resuming(void)
 {
 	if (!collection.ticks)
-		return;
+		return RT_S_OK;
 	rt_managed_pause(RT_SPAN_COLLECTION, collection.detail, collection.tid, collection.ticks);
 	uint64_t triggered = atomic_exchange(&collection.trigger_ticks, 0);
 	if (triggered)
 		rt_managed_pause(RT_SPAN_STOPPED, 0, collection.trigger_tid, triggered);
 	collection.ticks = 0;
+	rt_late_session_hurry();
+	return RT_S_OK;
 }
 
 void rt_pauses_hear(uint32_t id, const uint8_t *payload, uint32_t size)
 {
-	uint32_t reason;
-	if (id == SUSPENSION_BEGUN && size >= sizeof(reason)) {
-		memcpy(&reason, payload, sizeof(reason));
-		bool collects = reason == SUSPEND_FOR_GC || reason == SUSPEND_FOR_GC_PREP;
-		own()->suspending = collects ? rt_managed_ticks() : 0;
-	} else if (id == SUSPENSION_COMPLETE) {
-		collection.ticks = own()->suspending;
-		collection.tid = own()->tid;
-		/* Unless one starts, this is the second pause of that in the background. */
-		collection.detail = collection.background_detail;
-	} else if (id == GC_STARTED && size >= sizeof(struct gc_started)) {
+	if (id == GC_STARTED && size >= sizeof(struct gc_started)) {
 		describe_collection(payload);
-	} else if (id == RESTART_BEGUN) {
-		end_collection();
 	} else if (id == GC_TRIGGERED) {
 		collection.trigger_tid = own()->tid;
 		collection.trigger_ticks = rt_managed_ticks();
@@ -156,22 +166,20 @@ rt_hresult rt_on_thread_resumed(void)
 	return RT_S_OK;
 }
 
-void rt_pauses_watch(uint32_t events)
+void rt_pauses_watch(bool is_launch)
 {
 	if (!rt_managed_expect_pauses())
 		return;
 	collection.ticks = collection.trigger_ticks = 0;
 	collection.background_detail = 2 | RT_IN_BACKGROUND | RT_REASON_UNKNOWN << RT_REASON_SHIFT;
-	rt_runtime_monitor(RT_MONITOR_SUSPENDS | events);
-	if (!rt_runtime_start_events(KEYWORD_GC | KEYWORD_CONTENTION, LEVEL_INFORMATIONAL,
-				     &session))
-		rt_managed_remark(RT_REMARK_NOTICE,
-				  "the runtime refused to report its collections and locks; end "
-				  "some of the process's other EventPipe sessions",
-				  NULL);
+	rt_runtime_monitor_collections(true);
+	/* A launch asks to hear of compilations once it has chosen an assembly. */
+	rt_runtime_monitor(RT_MONITOR_SUSPENDS | (is_launch ? 0 : RT_MONITOR_JIT_COMPILATION));
+	(is_launch ? rt_late_session_arm : rt_late_session_start)();
 }
 
 void rt_pauses_stop_watching(void)
 {
-	rt_runtime_stop_events(&session);
+	rt_late_session_stop();
+	rt_runtime_monitor_collections(false);
 }

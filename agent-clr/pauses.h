@@ -4,10 +4,12 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "agent-clr/com.h"
 
-/* Does nothing unless the recording wants them. `events` are monitored too. */
-void rt_pauses_watch(uint32_t events);
+/* Does nothing unless the recording wants them. */
+void rt_pauses_watch(bool is_launch);
 void rt_pauses_stop_watching(void);
 
 /* Any event of the runtime's provider. */
@@ -15,5 +17,8 @@ void rt_pauses_hear(uint32_t id, const uint8_t *payload, uint32_t size);
 
 rt_hresult rt_on_jit_begun(void *self, rt_function_id function);
 rt_hresult rt_on_jit_ended(void *self, rt_function_id function);
+rt_hresult rt_on_suspending(void *self, int32_t reason);
+rt_hresult rt_on_collecting(void *self, int32_t count, const int32_t *is_collected, int32_t reason);
+rt_hresult rt_on_resuming(void);
 rt_hresult rt_on_thread_stopped(void);
 rt_hresult rt_on_thread_resumed(void);

@@ -8,6 +8,7 @@ enum {
 	OLDEST_MAJOR_VERSION = 8,
 	OPEN_TO_READ = 0,
 	OPEN_TO_WRITE = 1,
+	HIGH_BASIC_GC = 0x10,
 	HIGH_MONITOR_EVENT_PIPE = 0x80,
 };
 
@@ -54,13 +55,27 @@ bool rt_runtime_monitor_only(uint32_t events)
 	return is_set;
 }
 
+/* Under the lock. */
+static bool set_high(uint32_t event, bool is_wanted)
+{
+	monitored_high = is_wanted ? monitored_high | event : monitored_high & ~event;
+	return RT_CALL(rt_runtime, SetEventMask2, monitored, monitored_high) >= 0;
+}
+
+void rt_runtime_monitor_collections(bool is_wanted)
+{
+	pthread_mutex_lock(&monitor_lock);
+	if (is_wanted || monitored_high & HIGH_BASIC_GC)
+		set_high(HIGH_BASIC_GC, is_wanted);
+	pthread_mutex_unlock(&monitor_lock);
+}
+
 static bool count_session(int change)
 {
 	static int sessions;
 	pthread_mutex_lock(&monitor_lock);
 	sessions += change;
-	monitored_high = sessions ? HIGH_MONITOR_EVENT_PIPE : 0;
-	bool is_set = RT_CALL(rt_runtime, SetEventMask2, monitored, monitored_high) >= 0;
+	bool is_set = set_high(HIGH_MONITOR_EVENT_PIPE, sessions);
 	pthread_mutex_unlock(&monitor_lock);
 	return is_set;
 }

@@ -17,6 +17,9 @@ void rt_runtime_monitor(uint32_t events);
 /* Replaces them. False if the runtime refuses. */
 bool rt_runtime_monitor_only(uint32_t events);
 
+/* Whether it says when a collection starts. This one leaves concurrent collection on. */
+void rt_runtime_monitor_collections(bool is_wanted);
+
 /* Has it deliver some of its own events, on the threads that cause them. False if it refuses. */
 bool rt_runtime_start_events(uint64_t keywords, uint32_t level, uint64_t *session);
 

@@ -6,6 +6,7 @@
 #include "agent-clr/exceptions.h"
 #include "agent-clr/inliners.h"
 #include "agent-clr/jit.h"
+#include "agent-clr/late_session.h"
 #include "agent-clr/launch.h"
 #include "agent-clr/patterns.h"
 #include "agent-clr/pauses.h"
@@ -141,7 +142,7 @@ static int open_session(const char *choice)
 	EACH_ASSEMBLY(assembly)
 	queue_assembly(assembly);
 	rt_jit_watch();
-	rt_pauses_watch(RT_MONITOR_JIT_COMPILATION);
+	rt_pauses_watch(false);
 	return rt_versions_request();
 }
 
@@ -228,6 +229,7 @@ void rt_session_unpin_runtime(void)
 
 void rt_session_shut_down(void)
 {
+	rt_late_session_cancel();
 	pthread_mutex_lock(&lock);
 	is_shut_down = true;
 	pthread_mutex_unlock(&lock);
