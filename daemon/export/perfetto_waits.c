@@ -33,7 +33,8 @@ static uint64_t find_least_ns(const struct rt_selection *selection)
 		}
 	}
 	for (int power = 62; power >= 0; power--) {
-		if ((kept += counts[power]) > MOST_SLICES)
+		kept += counts[power];
+		if (kept > MOST_SLICES)
 			return 2ULL << power;
 	}
 	return 0;

@@ -61,7 +61,8 @@ static struct rt_process_states *find_process(const struct rt_states *states, ui
 static struct rt_error *find_or_add_process(struct rt_states *states, uint32_t pid,
 					    struct rt_process_states **out)
 {
-	if ((*out = find_process(states, pid)))
+	*out = find_process(states, pid);
+	if (*out)
 		return NULL;
 	RT_TRY(RT_VECTOR_RESERVE(&states->processes, states->processes.count + 1));
 	RT_CLEANUP(rt_free) struct rt_process_states *process = calloc(1, sizeof(*process));

@@ -120,7 +120,7 @@ static bool greet(const struct rt_agent_settings *agent, int fd, int error, size
 	socklen_t length = rt_socket_address(agent->socket_name, &address);
 	RT_CLEANUP(rt_close_fd)
 	int door = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	return connect(door, (struct sockaddr *)&address, length) == 0 &&
+	return door >= 0 && connect(door, (struct sockaddr *)&address, length) == 0 &&
 	       rt_send_with_fd(door, &greeting, sizeof(greeting), fd) >= 0;
 }
 
