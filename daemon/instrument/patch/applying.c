@@ -38,7 +38,8 @@ static struct rt_error *choose_in(struct rt_applier *applier, const struct rt_ta
 		return NULL;
 	RT_CLEANUP(rt_close_fd) int fd = rt_target_open_file(target, code);
 	if (fd < 0)
-		return is_whole ? rt_error_system(errno, "cannot open its file") : NULL;
+		return is_whole ? rt_error_system(errno, "cannot open %s to patch it", code->path)
+				: NULL;
 	RT_CLEANUP(rt_image_close_at) struct rt_image *image = NULL;
 	rt_error_free(rt_image_open(fd, code->path, &rt_debug_opener_direct, &image));
 	const struct rt_patch_subject subject = {fd, code->path, image, &rt_debug_opener_direct,
@@ -58,7 +59,6 @@ static struct rt_error *choose_all(struct rt_applier *applier, const struct rt_t
 		struct rt_error *err = choose_in(applier, target, code, out);
 		if (!err)
 			continue;
-		err = rt_error_wrap(err, "'%s' is not patched", code->path);
 		if (!target->offers && !rt_chooser_may_patch(applier->chooser))
 			return err;
 		applier->notice(err);

@@ -33,15 +33,20 @@ static size_t bytes_offset(const struct rt_plan *plan)
 	       (plan->patches.count * sizeof(struct rt_stub_patch));
 }
 
-struct rt_patch_offer rt_area_offer(const struct rt_patch_choice *choice, uint64_t bias)
+static size_t size_of(const struct rt_plan *plan)
 {
-	const struct rt_plan *plan = &choice->plan;
 	size_t size = table_offset(plan) + bytes_offset(plan);
 	RT_VECTOR_EACH (patch, &plan->patches)
 		size += 2UL * patch->size;
+	return size;
+}
+
+struct rt_patch_offer rt_area_offer(const struct rt_patch_choice *choice, uint64_t bias)
+{
+	const struct rt_plan *plan = &choice->plan;
 	return (struct rt_patch_offer){.module_start = bias + start_of(plan),
 				       .module_end = bias + plan->end,
-				       .size = choice->states.count ? size : 0};
+				       .size = choice->states.count ? size_of(plan) : 0};
 }
 
 struct rt_placement rt_area_placement(const struct rt_stub_function *function, uint64_t bias,
@@ -97,7 +102,7 @@ struct rt_error *rt_area_fill(const struct rt_patch_choice *choice,
 {
 	const struct rt_plan *plan = &choice->plan;
 	RT_CLEANUP(rt_free)
-	struct rt_stub_area *area = calloc(1, rt_area_offer(choice, request->bias).size);
+	struct rt_stub_area *area = calloc(1, size_of(plan));
 	if (!area)
 		return rt_error_no_memory();
 	memset(area, BREAKPOINT, table_offset(plan));
@@ -119,7 +124,8 @@ struct rt_error *rt_area_fill(const struct rt_patch_choice *choice,
 		     !rt_plan_write_stub(plan, function, &placement, (uint8_t *)area + stub)) ||
 		    (choice->states.items[i] == RT_STUB_PATCHED &&
 		     !add_patches(table, plan, i, &placement, &used)))
-			return rt_error_new("its stubs are out of its reach");
+			return rt_error_new(
+				"cannot patch a module whose stubs are out of its reach");
 		stub += roundup(function->stub_size, STUB_ALIGNMENT);
 	}
 	qsort(rt_stub_patches(table), table->patch_count, sizeof(struct rt_stub_patch), by_offset);

@@ -17,9 +17,8 @@ static const char *const launchers[] = {
 static const char *const barred_modules[] = {RT_LOADER_GLOB, RT_AGENT_GLOB "*",
 					     "*libringtrace-clr.so*"};
 
-/* A hook calls these before it has marked the thread as being in the agent. */
-static const char *const called_by_hooks[] = {"__errno_location", "clock_gettime",
-					      "__clock_gettime"};
+/* A hook calls it before it has marked the thread as being in the agent. */
+static const char called_by_hooks[] = "__errno_location";
 
 static bool is_among(const char *name, const char *const *globs, size_t count)
 {
@@ -72,7 +71,7 @@ static struct rt_error *judge(const struct rt_patch_subject *subject, struct rt_
 	if (!(rt_chooser_adds(chooser, symbol.name) || subject->is_whole) ||
 	    !rt_chooser_wants(chooser, symbol.name))
 		*state = RT_STUB_UNCHOSEN;
-	else if (is_libc && is_among(symbol.name, called_by_hooks, RT_COUNT(called_by_hooks)))
+	else if (is_libc && strcmp(symbol.name, called_by_hooks) == 0)
 		*state = RT_STUB_AGENT_NEEDS_IT;
 	return NULL;
 }
@@ -96,7 +95,7 @@ static struct rt_error *choose(const struct rt_patch_subject *subject, struct rt
 		return NULL;
 	RT_TRY(rt_plan_make(subject->fd, subject->path, subject->opener, &out->plan));
 	if (!subject->image)
-		return rt_error_new("its symbols cannot be read");
+		return rt_error_new("cannot patch %s: its symbols cannot be read", subject->path);
 	bool has_chosen = false;
 	RT_VECTOR_EACH (function, &out->plan.functions) {
 		uint8_t state;
@@ -114,7 +113,7 @@ struct rt_error *rt_patch_choose(const struct rt_patch_subject *subject, struct 
 {
 	struct stat status;
 	if (fstat(subject->fd, &status) < 0)
-		return rt_error_system(errno, "cannot read its file");
+		return rt_error_system(errno, "cannot read %s", subject->path);
 	const struct rt_file_identity file = rt_file_identity_of(&status);
 	RT_VECTOR_EACH (known, made) {
 		*out = *known;

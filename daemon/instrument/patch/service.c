@@ -96,8 +96,7 @@ static struct rt_error *answer(void *service, struct rt_recording_state *recordi
 		rt_patch_module_is_asked_for(errand.chooser, file->path, request->has_hooks,
 					     request->is_in_dotnet) ||
 		(request->is_named && !rt_is_launcher(file->path));
-	struct rt_error *err = converse(&errand, connection);
-	return err ? rt_error_wrap(err, "'%s' is not patched", file->path) : NULL;
+	return converse(&errand, connection);
 }
 
 struct rt_patcher rt_patch_service_patcher(struct rt_patch_service *service)

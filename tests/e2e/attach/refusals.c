@@ -56,7 +56,7 @@ Test(refusals, a_program_that_has_no_hooks_and_cannot_be_patched)
 	const char *go =
 		rt_copy_binary(rt_compile(&rt_hookless_toolchain, "service.c", NULL), "service");
 	rt_test_output(RT_ARGV("objcopy", "--rename-section", ".comment=.go.buildinfo", go));
-	expect_refused(rt_start_service(NULL, go), NULL, RT_ARGV("is not patched", "Go"));
+	expect_refused(rt_start_service(NULL, go), NULL, RT_ARGV("cannot patch", "Go"));
 	expect_refused(rt_start_service(NULL, rt_compile(&rt_hookless_toolchain, "service.c",
 							 RT_ARGV("-static"))),
 		       NULL, RT_ARGV("static"));

@@ -87,11 +87,21 @@ Test(choice, the_whole_c_library_can_be_patched_under_the_agent)
 	rt_expect_counts(rt_record_unharmed(RT_ARGV("--module", "libc.so.6"), command).trace,
 			 counts);
 	struct rt_recording recording = rt_record_unharmed(
-		RT_ARGV("--clock", "monotonic", "--module", "*", "--patch", "clock_gettime"),
+		RT_ARGV("--clock", "monotonic", "--module", "*", "--patch", "__errno_location"),
 		command);
 	rt_expect_counts(recording.trace, counts);
-	RT_EXPECT_CONTAINS(recording.result.err,
-			   "'clock_gettime' is not traced: it is called by the hooks themselves");
+	RT_EXPECT_CONTAINS(
+		recording.result.err,
+		"'__errno_location' is not traced: it is called by the hooks themselves");
+}
+
+Test(choice, so_can_a_sanitizer_that_stands_in_for_the_clock)
+{
+	const struct rt_toolchain clang = {"clang", "clang",	 "clang-19", NULL,
+					   "-O0",   RT_NO_HOOKS, NULL};
+	const char *plain = rt_compile(&clang, "plain.c", RT_ARGV("-fsanitize=address"));
+	rt_expect_counts(rt_record_unharmed(RT_ARGV("--clock", "monotonic"), RT_ARGV(plain)).trace,
+			 PLAIN_COUNTS);
 }
 
 Test(choice, libraries_are_patched_as_they_come_and_go)

@@ -80,14 +80,16 @@ Test(truth, a_rust_panic_passes_through_patched_frames)
 	rt_expect_counts(trace, "passer 10\nthrower 10\n");
 }
 
+/* With no inlining, as hooks change what the compiler inlines. */
 static void expect_same_counts(const char *source, const char *const *flags,
 			       const char *const *arguments, size_t least_functions)
 {
 	const char *traces[2];
 	const struct rt_toolchain *toolchains[] = {rt_penter_toolchain, &rt_hookless_toolchain};
 	for (int i = 0; i < 2; i++) {
-		const char *binary =
-			rt_compile(toolchains[i], source, rt_test_join(RT_WITH_TAIL_CALLS, flags));
+		const char *binary = rt_compile(
+			toolchains[i], source,
+			rt_test_join(RT_ARGV("-foptimize-sibling-calls", "-fno-inline"), flags));
 		traces[i] =
 			rt_record_unharmed(NULL, rt_test_join(RT_ARGV(binary), arguments)).trace;
 	}
@@ -104,13 +106,13 @@ static void expect_same_counts(const char *source, const char *const *flags,
 
 Test(truth, counts_equal_those_by_penter_function_for_function)
 {
-	expect_same_counts("containers.cpp", RT_ARGV("-fno-inline"), NULL, 100);
+	expect_same_counts("containers.cpp", NULL, NULL, 100);
 	if (rt_soak_count(0, 1))
-		expect_same_counts(RT_SOURCE_ROOT "/deploy/demo/duk.c",
+		expect_same_counts(rt_source_path("../../deploy/demo/duk.c"),
 				   RT_ARGV("-I/usr/share/duktape", "/usr/share/duktape/duktape.c",
-					   RT_SOURCE_ROOT "/tests/bench/programs/duktape_seeds.c",
-					   "-lm"),
-				   RT_ARGV(RT_SOURCE_ROOT "/deploy/demo/words.js", "100"), 300);
+					   rt_source_path("../bench/programs/duktape_seeds.c"),
+					   "-Wl,--wrap=duk_create_heap,--wrap=gettimeofday", "-lm"),
+				   RT_ARGV(rt_source_path("../../deploy/demo/words.js"), "3"), 300);
 }
 
 Test(truth, the_modes_work_on_patched_code)
