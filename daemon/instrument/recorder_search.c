@@ -47,7 +47,7 @@ static int connect_to_desk(const char *name, pid_t recorder)
 	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	struct ucred peer;
 	bool is_genuine =
-		connect(fd, (struct sockaddr *)&address, length) == 0 &&
+		fd >= 0 && connect(fd, (struct sockaddr *)&address, length) == 0 &&
 		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) == 0 &&
 		peer.pid == recorder;
 	return is_genuine ? rt_take_fd(&fd) : -1;

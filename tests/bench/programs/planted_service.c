@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #define UNHOOKED __attribute__((no_instrument_function))
-#define CALLED __attribute__((noipa)) static
+#define CALLED __attribute__((noinline)) static
 
 enum {
 	CALLS_IN_A_REQUEST = 10,
