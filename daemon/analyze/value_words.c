@@ -230,7 +230,8 @@ bool rt_value_is_literal(const struct rt_value *value)
 	enum rt_value_kind kind = value->is_known ? value->parameter->kind : RT_VALUE_OPAQUE;
 	if (kind == RT_VALUE_SIGNED || kind == RT_VALUE_UNSIGNED)
 		return !enumerator_of(value);
-	return kind == RT_VALUE_BOOLEAN || (kind == RT_VALUE_FLOAT && isfinite(real_of(value)));
+	return kind == RT_VALUE_BOOLEAN ||
+	       (kind == RT_VALUE_FLOAT && fabsl(real_of(value)) <= DBL_MAX);
 }
 
 struct rt_value_text rt_value_name(const struct rt_call_values *values, size_t index)

@@ -12,7 +12,7 @@ struct rt_value_text {
 /* As a programmer would write it: 42, true, RED, 0x7ffd10, "name". It is ? if it is unknown. */
 struct rt_value_text rt_value_text(const struct rt_value *value);
 
-/* Whether that text is a number or a truth value as JSON has them. */
+/* Whether that text is a number or a truth value that any reader of JSON takes. */
 bool rt_value_is_literal(const struct rt_value *value);
 
 /* Of the argument at `index`; or "#2", from 1, if it has none, or the same as another. */

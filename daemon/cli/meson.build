@@ -55,6 +55,7 @@ ringtrace_exe = executable(
     'untimed.c',
     'view.c',
     'view_data.c',
+    'view_values.c',
     'view_waits.c',
   ),
   command_line_sources,

@@ -6,6 +6,7 @@
 #include "cli/info_life.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
+#include "cli/view_values.h"
 #include "cli/view_waits.h"
 
 enum {
@@ -238,7 +239,7 @@ static void write_marked_calls(struct rt_json *json, const struct rt_view_data *
 	rt_json_close(json, ']');
 }
 
-static void write_calls(struct rt_json *json, const struct rt_view_data *data)
+static struct rt_error *write_calls(struct rt_json *json, const struct rt_view_data *data)
 {
 	const struct rt_longest_calls *longest = &data->longest;
 	const struct rt_kept_call *first = longest->calls.items;
@@ -254,7 +255,9 @@ static void write_calls(struct rt_json *json, const struct rt_view_data *data)
 	COLUMN(json, "duration_ns", kept, &longest->calls, rt_json_count, kept->call.duration_ns);
 	COLUMN(json, "untimed", kept, &longest->calls, rt_json_count, kept->call.untimed);
 	write_marked_calls(json, data);
+	RT_TRY(rt_view_values_write(json, data));
 	rt_json_close(json, '}');
+	return NULL;
 }
 
 static void write_arguments(struct rt_json *json, const rt_texts *arguments)
@@ -351,7 +354,7 @@ struct rt_error *rt_view_data_write(FILE *out, void *context)
 	write_modules(&json, trace);
 	write_functions(&json, data);
 	write_tree(&json, data);
-	write_calls(&json, data);
+	RT_TRY(write_calls(&json, data));
 	write_processes(&json, data);
 	write_gaps(&json, data);
 	rt_view_write_waits(&json, data);

@@ -99,12 +99,14 @@ static struct rt_error *add_listed(struct rt_type_check *check, FILE *listing)
 {
 	RT_CLEANUP(rt_free) char *line = NULL;
 	for (size_t room = 0; getline(&line, &room, listing) > 0;) {
-		char *path = strstr(line, " => "), *address = strrchr(line, '(');
-		if (!path || !address || address < path + strlen(" => "))
+		/* "NAME => PATH (ADDRESS)", or without the name if that is a path. */
+		const char *arrow = strstr(line, " => ");
+		const char *path = arrow ? arrow + strlen(" => ") : line + strspn(line, "\t");
+		char *address = strrchr(path, '(');
+		if (!address || address == path)
 			continue;
 		address[-1] = '\0';
-		RT_TRY(add_file(check, path + strlen(" => "),
-				rt_chooser_may_patch(check->chooser)));
+		RT_TRY(add_file(check, path, rt_chooser_may_patch(check->chooser)));
 	}
 	return NULL;
 }

@@ -36,7 +36,10 @@ async function expectReport(...words) {
 		squeezed([...cells, name].join(" ")),
 	);
 	// A row's waits are in its details.
-	const lines = stdout.replace(/ {2}\[[^\]]* [mu]?s\]$/gm, "").split("\n\n")[0].trim();
+	const lines = stdout
+		.replace(/ {2}\[[^\]]* [mu]?s\]$/gm, "")
+		.split("\n\n")[0]
+		.trim();
 	assert.deepEqual(rows, lines.split("\n").slice(1).map(squeezed));
 	const notes = await viewer.page.locator("#notes li").allTextContents();
 	assert.equal(notes.map((note) => `ringtrace: ${note}\n`).join(""), stderr);
@@ -178,6 +181,21 @@ describe("view", () => {
 				await viewer.press("n");
 			}
 		}));
+
+	test("a call shows its arguments and its result, as text", () => {
+		const typed = compile("tests/programs/values/types.c", "typed", "-g");
+		return using(view(record("values", "--args", "take_*", typed)), async () => {
+			await viewer.press("2");
+			await viewer.search("take_strings");
+			await viewer.press("Enter");
+			const details = await viewer.details();
+			assert.deepEqual(
+				[details["plain ="], details["none ="], details.Result],
+				['"héllo"', "null", '"éllo"'],
+			);
+			assert.equal(details["odd ="], String.raw`"a\"\n\\\x1b[0m${"\ufffd"}"`);
+		});
+	});
 
 	test("what is left out is said, with a command that brings it back", () =>
 		using(view(many, "--calls", "10000", "--skip", "stall"), async () => {
@@ -339,7 +357,10 @@ describe("view", () => {
 		}));
 
 	test("a call says what it waited for, and collections have a lane", () => {
-		const sources = [join(scratch, "Pauses.dll"), inCheckout("tests/programs/dotnet/Pauses.cs")];
+		const sources = [
+			join(scratch, "Pauses.dll"),
+			inCheckout("tests/programs/dotnet/Pauses.cs"),
+		];
 		const dotnet = run(inCheckout("deploy/compile-csharp"), "10", ...sources).stdout.trim();
 		const command = ["sh", "-c", 'echo | "$0" Pauses.dll', dotnet];
 		return using(view(record("pauses", "--only", "Planted.*", "--", ...command)), async () => {

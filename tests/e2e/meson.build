@@ -46,6 +46,7 @@ subdir('dotnet')
 subdir('patching')
 subdir('fast')
 subdir('waits')
+subdir('values')
 
 # Built here, as deep as ringtrace is, so that the client library finds the TLS module.
 foreach name, sources : service_suites

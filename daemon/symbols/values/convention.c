@@ -30,7 +30,7 @@ enum word_class {
 struct shape {
 	uint64_t size, alignment;
 	enum word_class words[2];
-	bool is_misaligned;
+	bool is_class, is_misaligned;
 	/* A C++ class that cannot be copied as bytes: its address is passed in its place. */
 	bool is_indirect;
 	bool is_unknown;
@@ -77,8 +77,7 @@ static bool is_named_after(const char *method, const char *class)
 /* Whether its one parameter after `this` is a reference to `class`. */
 static bool copies_or_moves(Dwarf_Die *method, Dwarf_Die *class)
 {
-	RT_EACH_CHILD(child, method)
-	{
+	RT_EACH_CHILD (child, method) {
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
 		    rt_die_flag(&child, DW_AT_artificial))
 			continue;
@@ -122,11 +121,11 @@ static void add_member(struct shape *shape, Dwarf_Die *member, uint64_t offset)
 
 static void add_class(struct shape *shape, Dwarf_Die *class, uint64_t offset)
 {
+	shape->is_class = true;
 	uint64_t stated = rt_die_number(class, DW_AT_calling_convention, 0);
 	shape->is_indirect |= stated == DW_CC_pass_by_reference;
 	shape->is_unknown |= dwarf_hasattr(class, DW_AT_declaration);
-	RT_EACH_CHILD(child, class)
-	{
+	RT_EACH_CHILD (child, class) {
 		int tag = dwarf_tag(&child);
 		shape->is_indirect |= rt_die_number(&child, DW_AT_virtuality, 0) != 0;
 		if (tag == DW_TAG_subprogram && !stated)
@@ -229,7 +228,6 @@ static bool is_in_memory(const struct shape *shape)
 
 struct rt_value_places rt_convention_begin(struct rt_convention *convention, Dwarf_Die *function)
 {
-	*convention = (struct rt_convention){0};
 	struct rt_value_places result = {0};
 	Dwarf_Die type;
 	if (!rt_plain_type_of(function, &type))
@@ -266,6 +264,21 @@ static bool take_registers(struct rt_convention *convention, const struct shape 
 	return true;
 }
 
+/*
+ * Of an argument on the stack. DWARF does not say that a struct is packed, and so needs no padding.
+ * clang may split an __int128 between the last register and the stack, or leave it unaligned.
+ */
+static bool is_doubtful(const struct rt_convention *convention, const struct shape *shape,
+			bool needs_padding)
+{
+	bool is_wide_integer = shape->size == MOST_REGISTER_BYTES &&
+			       shape->alignment == MOST_REGISTER_BYTES &&
+			       shape->words[0] == INTEGER;
+	if (!convention->is_gcc && is_wide_integer)
+		return needs_padding || convention->integers < sizeof(integer_registers);
+	return needs_padding && shape->is_class;
+}
+
 struct rt_value_places rt_convention_next(struct rt_convention *convention, Dwarf_Die *parameter)
 {
 	struct rt_value_places places = {0};
@@ -275,6 +288,9 @@ struct rt_value_places rt_convention_next(struct rt_convention *convention, Dwar
 	    (!is_in_memory(&shape) && take_registers(convention, &shape, &places)))
 		return places;
 	int64_t start = (int64_t)roundup((uint64_t)convention->stack_bytes, shape.alignment);
+	convention->is_lost = is_doubtful(convention, &shape, start != convention->stack_bytes);
+	if (convention->is_lost)
+		return (struct rt_value_places){0};
 	convention->stack_bytes = start + (int64_t)roundup(shape.size, WORD);
 	/* The return address comes first. */
 	for (int64_t i = 0; i < 2; i++)

@@ -6,8 +6,9 @@
 
 #include "symbols/values/place.h"
 
-/* What the arguments so far have taken. */
+/* What the arguments so far have taken. Zero it and set `is_gcc`. */
 struct rt_convention {
+	bool is_gcc;
 	unsigned integers, vectors;
 	int64_t stack_bytes;
 	/* A type could not be classified, so nothing after it has a known place. */

@@ -43,13 +43,12 @@ static void add_if_parameter(struct parameters *list, Dwarf_Die *die)
 static void list_parameters(Dwarf_Die *function, struct parameters *out)
 {
 	out->count = 0;
-	RT_EACH_CHILD(child, function)
-	{
+	RT_EACH_CHILD (child, function) {
 		add_if_parameter(out, &child);
 		if (dwarf_tag(&child) != DW_TAG_GNU_formal_parameter_pack)
 			continue;
-		RT_EACH_CHILD(packed, &child)
-		add_if_parameter(out, &packed);
+		RT_EACH_CHILD (packed, &child)
+			add_if_parameter(out, &packed);
 	}
 }
 
@@ -65,15 +64,13 @@ bool rt_prototype_is_known(Dwarf_Die *function)
 	if (dwarf_hasattr_integrate(&origin, DW_AT_prototyped) ||
 	    dwarf_hasattr_integrate(&origin, DW_AT_type))
 		return true;
-	RT_EACH_CHILD(child, &origin)
-	{
+	RT_EACH_CHILD (child, &origin) {
 		if (dwarf_hasattr(&child, DW_AT_type))
 			return true;
 	}
 	if (!dwarf_diecu(&origin, &unit, NULL, NULL))
 		return false;
-	RT_EACH_CHILD(child, &unit)
-	{
+	RT_EACH_CHILD (child, &unit) {
 		if (dwarf_tag(&child) == DW_TAG_base_type)
 			return true;
 	}
@@ -214,7 +211,7 @@ static struct rt_value_places gather(struct inquest *inquest, Dwarf_Die *functio
 	list_parameters(&origin, &declared);
 	list_parameters(function, &copies);
 	bool promotes = is_c && !rt_die_flag(&origin, DW_AT_prototyped);
-	struct rt_convention convention;
+	struct rt_convention convention = {.is_gcc = inquest->is_gcc};
 	struct rt_value_places result = rt_convention_begin(&convention, &origin);
 	for (size_t i = 0; i < declared.count && inquest->count < RT_MAX_VALUES; i++) {
 		Dwarf_Die *parameter = &declared.items[i], *copy = find_copy(&copies, parameter);

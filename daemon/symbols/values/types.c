@@ -174,8 +174,7 @@ static enum rt_value_kind kind_of(Dwarf_Die *type)
 
 static struct rt_error *add_enumerators(Dwarf_Die *type, rt_parameters *list)
 {
-	RT_EACH_CHILD(child, type)
-	{
+	RT_EACH_CHILD (child, type) {
 		const char *name = dwarf_diename(&child);
 		if (dwarf_tag(&child) == DW_TAG_enumerator && name)
 			RT_TRY(rt_parameters_add_enumerator(

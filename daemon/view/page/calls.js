@@ -23,6 +23,8 @@ export class Calls {
 		/** -1 for an outermost call. */
 		this.caller = new Int32Array(this.size);
 		this.marks = new Map(columns.marked.map(([call, ...marks]) => [call, marks]));
+		this.values = new Map(columns.values.map(([call, ...texts]) => [call, texts]));
+		this.valued = new Set(columns.valued);
 		/** In the order of their calls, each with the `rows` of its spans. */
 		this.threads = processes.flatMap((process) =>
 			process.threads.map((thread) => ({ process, thread, rows: [this.size] })),
@@ -142,6 +144,18 @@ export class Calls {
 		return marks.flatMap((mark) => (mark ? [mark.trim()] : [])).join(" ");
 	}
 
+	/** Its arguments and its result, under --args. @param {number} call @returns {Fact[]} */
+	valuesOf(call) {
+		const texts = this.values.get(call)?.map(printable);
+		if (!texts)
+			return this.valued.has(this.callee[call] >> 1)
+				? [["Values", "not in this page: see `ringtrace replay`"]]
+				: [];
+		return texts.flatMap((name, at) =>
+			at % 2 ? [] : [/** @type {Fact} */ ([name ? `${name} =` : "Result", texts[at + 1]])],
+		);
+	}
+
 	/** @param {number} call @returns {Subject} */
 	subject(call) {
 		const { process, thread } = this.threads[this.threadOf(call)];
@@ -158,6 +172,7 @@ export class Calls {
 			["Process", `${printable(process.name)} ${process.pid}`],
 		];
 		if (marks) facts.push(["Marks", marks]);
+		facts.push(...this.valuesOf(call));
 		return {
 			...this.fnOf(call).about("Call"),
 			brief: [this.took(call), marks, this.splits.of(call)].filter(Boolean).join("  "),

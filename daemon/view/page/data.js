@@ -43,6 +43,8 @@
  * @property {number[]} untimed If 1, its times only keep its place among the others.
  * @property {number[]} caller_step How far its caller is beyond that of the call before it.
  * @property {[call: number, origin: string, end: string, exception: string | null][]} marked
+ * @property {[call: number, ...namesAndValues: string[]][]} values A result has no name.
+ * @property {number[]} valued The functions that have values. Only their longest calls do here.
  *
  * @typedef {{number: number, tid: number, name: string, calls: number}} Thread
  *

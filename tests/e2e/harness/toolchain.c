@@ -90,7 +90,8 @@ const char *rt_compile(const struct rt_toolchain *toolchain, const char *source,
 		command = rt_test_join(command, RT_ARGV("-fno-optimize-sibling-calls"));
 	return rt_test_compile(rt_test_format("%.*s", (int)(suffix - name), name),
 			       rt_test_join(command, flags),
-			       RT_ARGV(rt_source_path("marks.h"), rt_source_path("scenario.h")));
+			       RT_ARGV(rt_source_path("marks.h"), rt_source_path("scenario.h"),
+				       rt_source_path("values/say.h")));
 }
 
 const char *rt_program(const char *source)
