@@ -7,6 +7,11 @@
 #include "cli/reading.h"
 #include "cli/splits.h"
 
+enum {
+	/* One part in this many of a call's wall time is worth a mention. */
+	NOTABLE_PARTS = 20
+};
+
 static bool is_async(const struct rt_trace *trace, uint32_t function)
 {
 	return trace->functions.items[function].async_kind == RT__ASYNC_KIND__ASYNC_METHOD;
@@ -59,7 +64,7 @@ static uint64_t wall_ns(const struct rt_trace *trace, const struct rt_logical_ca
 }
 
 void rt_print_running_time(const struct rt_trace *trace, const struct rt_logical_call *call,
-			   const char *subject)
+			   const char *subject, uint64_t corrected_ns)
 {
 	const struct running running = running_of(trace, call);
 	const struct rt_split_text waits = rt_format_waits(&running.split);
@@ -67,8 +72,14 @@ void rt_print_running_time(const struct rt_trace *trace, const struct rt_logical
 	       rt_format_count(call->slice_count).text, call->slice_count == 1 ? "" : "s");
 	if (*waits.text)
 		printf(" (%s)", waits.text);
-	puts(call->origin == RT_FRAME_CALLED ? ", and was suspended for the rest."
-					     : ", and in others that are not in the trace.");
+	const bool is_whole = call->origin == RT_FRAME_CALLED;
+	puts(is_whole ? ", and was suspended for the rest."
+		      : ", and in others that were not read.");
+	const double wall = (double)wall_ns(trace, call), added = wall - (double)corrected_ns;
+	if (is_whole && added > wall / NOTABLE_PARTS)
+		printf("%s had a wall time of %s, with %s of tracing that the other figures leave "
+		       "out.\n",
+		       subject, rt_format_duration(wall).text, rt_format_duration(added).text);
 }
 
 void rt_json_logical_call(struct rt_json *json, const struct rt_trace *trace,

@@ -84,14 +84,14 @@ static const char *at_least(const struct rt_found_call *call)
 static void print_split(const struct rt_slow_answer *answer, const char *subject)
 {
 	const struct rt_trace *trace = answer->selection->trace;
+	const uint64_t total_ns =
+		rt_estimate_of(answer->contrast.slow.totals.items[RT_CONTRAST_ROOT]).ns;
 	if (answer->slow->call.logical) {
-		rt_print_running_time(trace, answer->slow->call.logical, subject);
+		rt_print_running_time(trace, answer->slow->call.logical, subject, total_ns);
 		return;
 	}
 	const struct rt_period period = rt_period_of_call(trace, &answer->slow->call);
-	const struct rt_split split = rt_split_corrected(
-		trace, period,
-		rt_estimate_of(answer->contrast.slow.totals.items[RT_CONTRAST_ROOT]).ns);
+	const struct rt_split split = rt_split_corrected(trace, period, total_ns);
 	const struct rt_split_text said = rt_format_period(trace, period, &split);
 	if (*said.text)
 		printf("%s was %s.\n", subject, said.text);

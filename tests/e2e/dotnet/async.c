@@ -1,4 +1,6 @@
 /* One call of an async method is one call, on whichever threads its slices run. */
+#include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "e2e/dotnet/resident.h"
@@ -91,48 +93,76 @@ Test(async, a_call_ends_as_its_task_does)
 	cr_expect_null(rt_test_json_field(never, "wall_ns"));
 }
 
-/*
- * Each async call, with those that it began, must have given one number to all its `marks` calls of
- * Mark. Gives, for each of the `count` numbers, the call to `name` that had it.
- */
-static json_object **calls_by_mark(const char *trace, const char *name, int count, int marks)
-{
-	json_object *replay = rt_ask("replay", trace, NULL);
-	size_t id_count = rt_test_json_count(replay, "async_calls") + 1;
-	json_object **by_id = rt_test_keep(calloc(2 * id_count, sizeof(*by_id)));
-	json_object **by_mark = rt_test_keep(calloc(count, sizeof(*by_mark)));
-	int *seen = rt_test_keep(calloc(count, sizeof(*seen)));
-	RT_JSON_EACH (call, replay, "async_calls") {
-		cr_assert_lt((size_t)rt_test_json_int(call, "async_call"), 2 * id_count);
-		by_id[rt_test_json_int(call, "async_call")] = call;
-	}
+struct marked {
+	/* The outermost async call that gave the number to Mark, and how often any did. */
+	json_object *call;
+	int times;
+};
 
-	/* For each thread and depth: the id of the latest call there, or 0. */
-	json_object *stacks = json_object_new_object();
-	RT_JSON_EACH (call, replay, "calls") {
-		int64_t tid = rt_test_json_int(call, "tid"),
-			depth = rt_test_json_int(call, "depth");
-		json_object *id = json_object_object_get(call, "async_call");
-		json_object_object_add(stacks, rt_test_format("%ld %ld", tid, depth),
-				       json_object_get(id));
-		if (!json_object_object_get(call, "arguments"))
-			continue;
-		json_object *caller =
-			json_object_object_get(stacks, rt_test_format("%ld %ld", tid, depth - 1));
-		json_object *owner = by_id[json_object_get_int(caller)];
-		cr_assert_not_null(owner);
-		while (!is_named(owner, name))
-			owner = by_id[rt_test_json_int(owner, "parent")];
-		int64_t mark = rt_test_json_int(rt_test_json_at(call, "arguments", 0), "value");
-		cr_assert(!by_mark[mark] || by_mark[mark] == owner, "%ld is in two calls", mark);
-		by_mark[mark] = owner;
-		seen[mark]++;
+static const char *place_key(json_object *call, int64_t levels_up)
+{
+	return rt_test_format("%" PRId64 " %" PRId64, rt_test_json_int(call, "tid"),
+			      rt_test_json_int(call, "depth") - levels_up);
+}
+
+static json_object *call_with_id(json_object *calls, json_object *id)
+{
+	return id ? json_object_object_get(calls, json_object_get_string(id)) : NULL;
+}
+
+/* For each of `count` numbers. No async call, with those that it began, may have given two. */
+static struct marked *find_marks(const char *trace, int count)
+{
+	struct marked *marks = rt_test_keep(calloc(count, sizeof(*marks)));
+	json_object *replay = rt_ask("replay", trace, NULL);
+	/* By id; and by thread and depth, the id of the latest slice there. */
+	json_object *calls = json_object_new_object();
+	RT_JSON_EACH (call, replay, "async_calls") {
+		if (strcmp(rt_test_json_string(call, "name"), "Host.Time") != 0)
+			json_object_object_add(
+				calls,
+				json_object_get_string(rt_test_json_field(call, "async_call")),
+				json_object_get(call));
 	}
-	json_object_put(stacks);
-	for (int mark = 0; mark < count; mark++)
-		cr_assert_eq(seen[mark], marks, "%d was seen %d times", mark, seen[mark]);
-	rt_expect_counts(trace, rt_test_format("%s %d\n", name, count));
-	return by_mark;
+	RT_JSON_EACH (call, replay, "calls") {
+		json_object_object_add(calls, place_key(call, 0),
+				       json_object_get(json_object_object_get(call, "async_call")));
+		json_object *arguments = json_object_object_get(call, "arguments");
+		json_object *owner =
+			call_with_id(calls, json_object_object_get(calls, place_key(call, 1)));
+		if (!arguments || !owner ||
+		    !rt_test_json_bool(rt_test_json_at(call, "arguments", 0), "known"))
+			continue;
+		for (json_object *parent;
+		     (parent = call_with_id(calls, rt_test_json_field(owner, "parent")));)
+			owner = parent;
+		json_object *mark =
+			rt_test_json_field(rt_test_json_at(call, "arguments", 0), "value");
+		json_object *earlier = json_object_object_get(owner, "mark");
+		cr_assert(!earlier || json_object_equal(earlier, mark), "%s has a slice of %s",
+			  json_object_get_string(owner), json_object_get_string(mark));
+		json_object_object_add(owner, "mark", json_object_get(mark));
+		cr_assert_lt(json_object_get_int(mark), count);
+		marks[json_object_get_int(mark)].call = owner;
+		marks[json_object_get_int(mark)].times++;
+	}
+	json_object_put(calls);
+	return marks;
+}
+
+/* There are `count` calls to `name`, and each has all `times` calls of Mark with one number. */
+static struct marked *expect_marks(const char *trace, const char *name, int count, int times)
+{
+	struct marked *marks = find_marks(trace, count);
+	for (int i = 0; i < count; i++) {
+		cr_assert_eq(marks[i].times, times, "%d was seen %d times", i, marks[i].times);
+		cr_assert(is_named(marks[i].call, name));
+	}
+	json_object *report = rt_ask("report", trace, NULL);
+	RT_JSON_EACH (row, report, "functions")
+		cr_expect_neq(rt_test_json_int(row, "calls"), 0, "a slice belongs to no call");
+	cr_expect_eq(rt_test_json_int(rt_function(report, name), "calls"), count);
+	return marks;
 }
 
 Test(async, a_service_with_100_requests_in_flight_agrees_with_its_own_stopwatch)
@@ -152,12 +182,12 @@ Test(async, a_service_with_100_requests_in_flight_agrees_with_its_own_stopwatch)
 		cr_assert_eq(run.result.status, 0, "%s", run.result.err);
 		rt_expect_nothing_lost(run.trace);
 
-		json_object **calls = calls_by_mark(run.trace, "Shop.Handle", REQUESTS, 5);
+		const struct marked *marks = expect_marks(run.trace, "Shop.Handle", REQUESTS, 5);
 		char *at = (char *)run.result.out;
 		double within_sum = 0, around_sum = 0;
 		for (int request = 0; request < REQUESTS; request++) {
 			double within = strtod(at, &at), around = strtod(at, &at);
-			double wall = rt_test_json_number(calls[request], "wall_ns");
+			double wall = rt_test_json_number(marks[request].call, "wall_ns");
 			/* The two clocks may differ in rate by what NTP does to one. */
 			cr_expect(wall >= within * 0.999 && wall <= around * 1.001,
 				  "%.0f is not between %.0f and %.0f", wall, within, around);
@@ -177,8 +207,35 @@ Test(async, pooled_and_moved_state_is_never_taken_for_another_calls)
 		const char *trace = rt_record(RT_ARGV("--args", "Crowd.Mark", "--ring-size", "64K"),
 					      scene(version, false, RT_ARGV("Crowded", "100")))
 					    .trace;
-		calls_by_mark(trace, "Crowd.Member", 100, 30);
+		expect_marks(trace, "Crowd.Member", 100, 30);
 	}
+}
+
+static void run_crowd(struct rt_test_process *crowds)
+{
+	rt_test_send(crowds, "\n");
+	RT_EXPECT_TEXT(rt_test_read_line(crowds), "waiting");
+}
+
+/* The first crowd leaves pooled state suspended as the gap begins, and the next ones reuse it. */
+Test(async, a_gap_gives_no_slice_to_another_call)
+{
+	struct rt_test_process *crowds =
+		rt_test_start(scene(RT_NEWEST_DOTNET, false, RT_ARGV("Crowds", "100")));
+	RT_EXPECT_TEXT(rt_test_read_line(crowds), "waiting");
+	struct rt_attached attached =
+		rt_attach(rt_test_pid(crowds), RT_ARGV("--args", "Crowd.Mark", "--budget", "off",
+						       "--ring-size", "128K"));
+	rt_test_suspend(attached.ringtrace);
+	run_crowd(crowds);
+	kill(rt_test_pid(attached.ringtrace), SIGCONT);
+	for (int i = 0; i < 3; i++)
+		run_crowd(crowds);
+	cr_expect_eq(rt_test_finish(crowds).status, 0);
+	cr_expect_eq(rt_test_finish(attached.ringtrace).status, 0);
+
+	cr_expect_gt(rt_test_json_int(rt_ask("report", attached.trace, NULL), "lost_events"), 0);
+	cr_expect_gt(find_marks(attached.trace, 400)->times, 0);
 }
 
 #define ORDERS "--only", "Orders.*"

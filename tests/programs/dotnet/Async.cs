@@ -157,6 +157,16 @@ static class Scenes
 
 	static void Crowded(int count) => Task.WaitAll(Enumerable.Range(0, count).Select(Crowd.Member).ToArray());
 
+	// One crowd for each line of its input, each with numbers of its own.
+	static void Crowds(int count)
+	{
+		Console.WriteLine("waiting");
+		for (int first = 0; Console.ReadLine() != null; first += count) {
+			Task.WaitAll(Enumerable.Range(first, count).Select(Crowd.Member).ToArray());
+			Console.WriteLine("waiting");
+		}
+	}
+
 	static void Ordered(int count)
 	{
 		for (int number = 0; number < count; number++)

@@ -22,6 +22,7 @@ static class Shop
 	static async Task<int> Query(int request)
 	{
 		Mark(request);
+		await Task.Yield();
 		await Task.Delay(1 + request % 20);
 		Mark(request);
 		return -request;
