@@ -54,6 +54,7 @@ ringtrace_exe = executable(
     'tree.c',
     'untimed.c',
     'view.c',
+    'view_async.c',
     'view_data.c',
     'view_values.c',
     'view_waits.c',

@@ -6,6 +6,7 @@
 #include "cli/info_life.h"
 #include "cli/muted.h"
 #include "cli/reading.h"
+#include "cli/view_async.h"
 #include "cli/view_values.h"
 #include "cli/view_waits.h"
 
@@ -141,6 +142,8 @@ static void write_functions(struct rt_json *json, const struct rt_view_data *dat
 	COLUMN(json, "calls", row, rows, rt_json_count, row->calls);
 	COLUMN(json, "inlined_calls", row, rows, rt_json_count, row->inlined_calls);
 	COLUMN(json, "thrown_calls", row, rows, rt_json_count, row->thrown_calls);
+	COLUMN(json, "wall", row, rows, rt_json_count,
+	       all[row->subject].async_kind ? rt_profile_sum_of_samples(row) : 0);
 	COLUMN(json, "untimed_calls", row, rows, rt_json_count, row->untimed_calls);
 	COLUMN(json, "is_muted", row, rows, rt_json_count, row->is_muted);
 	for (int i = 0; i < RT_MEASURE_COUNT; i++)
@@ -358,6 +361,7 @@ struct rt_error *rt_view_data_write(FILE *out, void *context)
 	write_processes(&json, data);
 	write_gaps(&json, data);
 	rt_view_write_waits(&json, data);
+	RT_TRY(rt_view_write_async(&json, data->selection));
 	rt_json_close(&json, '}');
 	return NULL;
 }

@@ -2,6 +2,7 @@ page_sources = files(
   'page/page.html',
   'page/style.css',
   'page/app.js',
+  'page/async_lane.js',
   'page/call_tree.js',
   'page/calls.js',
   'page/chart.js',

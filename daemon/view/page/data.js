@@ -17,6 +17,7 @@
  * @property {number[]} calls
  * @property {number[]} inlined_calls
  * @property {number[]} thrown_calls
+ * @property {number[]} wall Of an async method; else 0.
  * @property {number[]} untimed_calls
  * @property {number[]} is_muted
  * @property {number} bins_per_octave Bin 0 holds 0 ns, and bin 1 starts at 1 ns.
@@ -83,6 +84,7 @@
  * @property {boolean} no_inlined
  *
  * @typedef {object} Data
+ * @property {{longest: import("view/async_lane.js").AsyncCall[], count: number}} async
  * @property {string} trace
  * @property {string | null} source The --host that it came from.
  * @property {string[]} command

@@ -1,6 +1,6 @@
 // The trace's functions, with their rows of `report`.
 import { nsOf } from "view/data.js";
-import { baseName, callCount, count, estimate, percent, printable } from "view/format.js";
+import { baseName, callCount, count, duration, estimate, percent, printable } from "view/format.js";
 import { shadeOf, toneOf } from "view/palette.js";
 
 /** @import { Callee, Data, Measure } from "view/data.js" */
@@ -58,10 +58,12 @@ export class Fn {
 		const row = this.number - 1;
 		const inlined = this.columns.inlined_calls[row];
 		const thrown = this.columns.thrown_calls[row];
+		const wall = this.columns.wall[row];
 		const samples = this.histogram.reduce((sum, each, i) => sum + (i % 2) * each, 0);
 		const marks = [
 			this.columns.has_namesakes[row] && `(${this.source})`,
 			inlined && (inlined === this.calls ? "[inlined]" : `[${count(inlined)} inlined]`),
+			wall && `[async: ${duration(wall)} wall]`,
 			thrown && `[${count(thrown)} threw]`,
 			this.isMuted && "[muted]",
 			this.columns.untimed_calls[row] &&

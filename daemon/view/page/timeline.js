@@ -1,5 +1,6 @@
 // The timeline: processes, losses and each thread's calls, in raw time.
 // A new kind of lane joins `lanes`.
+import { asyncLane } from "view/async_lane.js";
 import { Chart } from "view/chart.js";
 import { rangeOf } from "view/data.js";
 import { element } from "view/dom.js";
@@ -56,9 +57,13 @@ export function timeline(host, data, calls, processes) {
 	// By process, with its main thread first.
 	const order = [...threads.keys()].sort((a, b) => rank[a] - rank[b]);
 	const lanes = [
-		...[processes, gapLane(data), mutedLane(data), collectionLane(data)].filter((lane) =>
-			rowCount(lane.spans),
-		),
+		...[
+			processes,
+			gapLane(data),
+			mutedLane(data),
+			collectionLane(data),
+			asyncLane(data),
+		].filter((lane) => rowCount(lane.spans)),
 		...order.filter((i) => calls.threads[i].thread.calls).map((i) => threads[i]),
 	];
 	const viewport = new Viewport(lanes, rangeOf(data), RULER_HEIGHT);
