@@ -205,7 +205,8 @@ static struct rt_error *begin_waits(struct rt_traced_process *process)
 {
 	struct rt_process_state *state = &process->drainer.process;
 	state->waits = (struct rt_wait_log){
-		.claim = {&state->recording->switches, state->pid, state->cycle_counter},
+		.claim = {&state->recording->switches, state->pid,
+			  .cycle_counter = state->cycle_counter},
 		.ring = &state->ring,
 		.writer = state->writer,
 		.is_in_namespace = (pid_t)process->greeting.pid != state->pid,
