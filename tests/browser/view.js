@@ -374,6 +374,31 @@ describe("view", () => {
 		});
 	});
 
+	test("an async call is one bar, from its start to its completion", () => {
+		const sources = [join(scratch, "Async.dll"), inCheckout("tests/programs/dotnet/Async.cs")];
+		const dotnet = run(inCheckout("deploy/compile-csharp"), "10", ...sources).stdout.trim();
+		const trace = record(
+			"async",
+			"--only",
+			"Shapes.Never",
+			"--",
+			dotnet,
+			"Async.dll",
+			"Abandoned",
+			"1",
+		);
+		return using(view(trace), async () => {
+			await viewer.press("2");
+			assert.equal(await viewer.search("Shapes.Never"), "2 matches");
+			await viewer.press("Enter");
+			const first = await viewer.details();
+			await viewer.press("n");
+			const bar = [first, await viewer.details()].find(({ kind }) => kind === "Async call");
+			assert.equal(bar.Slices, "1");
+			assert.match(bar["Wall time"], /^at least /);
+		});
+	});
+
 	test("the bottom of a recursion 100,000 deep can be reached", () =>
 		using(view(record("deep", program, "deep")), async () => {
 			await viewer.press("2");

@@ -3,6 +3,7 @@
 #include "e2e/exports/readers.h"
 #include "e2e/harness/recording.h"
 #include "e2e/harness/toolchain.h"
+#include "support/dotnet.h"
 
 enum {
 	MAIN = 1,
@@ -137,6 +138,24 @@ Test(marks, perfetto_has_each_wait_under_its_thread_and_on_its_call)
 		"  and wait.ts between call.ts and call.ts + call.dur order by call.ts",
 		RT_ARGV(rt_export_for(RT_READ_PERFETTO, trace, NULL)));
 	RT_EXPECT_TEXT(lines_of(answers[0]), "sleeping blocked 1\nlocking blocked 1\n");
+}
+
+Test(marks, perfetto_has_a_track_for_each_async_call)
+{
+	const char *program =
+		rt_dotnet_compile(RT_NEWEST_DOTNET, "Async", RT_ARGV("Async.cs"), NULL);
+	const char *trace = rt_record(RT_ARGV("--only", "Shapes.Both", "--only", "Shapes.Valued"),
+				      RT_ARGV(rt_dotnet_host(RT_NEWEST_DOTNET), program, "Kinds"))
+				    .trace;
+	json_object **answers = rt_query_timelines(
+		"select printf('%s %s %d', call.name, group_concat(part.category),"
+		"  sum(part.dur) = call.dur) as line"
+		" from slice as call join slice as part on part.parent_id = call.id"
+		" where call.category = 'async' group by call.id order by call.ts",
+		RT_ARGV(rt_export_for(RT_READ_PERFETTO, trace, NULL)));
+	RT_EXPECT_TEXT(lines_of(answers[0]), "Shapes.Valued running,await,running 1\n"
+					     "Shapes.Both running,await,running 1\n"
+					     "Shapes.Valued running,await,running 1\n");
 }
 
 Test(marks, speedscope_never_goes_back_and_names_what_a_thread_lacks)
