@@ -14,7 +14,8 @@ bool rt_patterns_have(enum rt_pattern_kind kind);
 static inline bool rt_patterns_filter_methods(void)
 {
 	return rt_patterns_have(RT_PATTERN_ONLY) || rt_patterns_have(RT_PATTERN_SKIP) ||
-	       rt_patterns_have(RT_PATTERN_STACK) || rt_patterns_have(RT_PATTERN_ARGS);
+	       rt_patterns_have(RT_PATTERN_STACK) || rt_patterns_have(RT_PATTERN_ARGS) ||
+	       rt_patterns_have(RT_PATTERN_WHEN);
 }
 
 bool rt_patterns_add_module(const char *path);

@@ -18,7 +18,9 @@ static struct rt_error *act_on(struct rt_process_state *process, uint32_t kind, 
 		rt_chooser_see_module(recording->chooser, subject);
 		return NULL;
 	case RT_REMARK_FUNCTION_SEEN:
-		rt_chooser_wants(recording->chooser, subject);
+		/* A trigger's method may never be called, and its pattern still be right. */
+		if (rt_chooser_wants(recording->chooser, subject))
+			rt_chooser_trigger(recording->chooser, subject);
 		return NULL;
 	case RT_REMARK_NOT_PATCHED:
 		recording->unprofiled++;

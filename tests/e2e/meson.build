@@ -89,7 +89,7 @@ test(
   'e2e-flight',
   executable(
     'e2e-flight',
-    files('attach/attaching.c'),
+    files('attach/attaching.c', 'dotnet/programs.c', 'dotnet/resident.c'),
     files('flight/flying.c', 'flight/hosts.c', 'flight/triggers.c', 'flight/windows.c'),
     dependencies: service_harness_dep,
   ),

@@ -4,9 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "e2e/attach/attaching.h"
+#include "e2e/dotnet/resident.h"
 #include "e2e/flight/flying.h"
-#include "support/dotnet.h"
 #include "support/files.h"
 
 #define KEEP_ALL "--flight", "1m"
@@ -127,4 +126,19 @@ Test(flight_of_dotnet, a_slow_method_and_an_unhandled_exception_are_saved)
 			rt_merged_paths(crashed.trace),
 			"Flight.Main 1\nFlight.Main;Flight.Fail 1\nFlight.Main;Flight.Handle 1\n");
 	}
+}
+
+Test(flight_of_dotnet, a_trigger_is_checked_and_fires_after_an_attach)
+{
+	struct rt_test_process *resident = rt_start_resident(RT_NEWEST_DOTNET);
+	pid_t pid = rt_test_pid(resident);
+	rt_expect_refusal(rt_test_run(rt_attach_command(rt_new_trace_path(), pid,
+							RT_ARGV("--when", "Work.Smu>1us"))),
+			  1, RT_ARGV("--when 'Work.Smu' matches no function", "'Work.Sum'"));
+	struct rt_attached attached = rt_attach(pid, RT_ARGV("--when", "Work.Sum>1us"));
+	rt_order(resident, "Sum");
+	kill(rt_test_pid(attached.ringtrace), SIGINT);
+	cr_assert_eq(rt_test_finish(attached.ringtrace).status, 0);
+	RT_EXPECT_TEXT(rt_window_reasons(attached.trace), "trigger:Work.Sum\n");
+	rt_end_resident(resident);
 }

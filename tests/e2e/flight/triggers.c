@@ -104,7 +104,8 @@ Test(when, a_storm_is_counted_in_full_and_saved_in_part)
 
 Test(when, the_limit_on_bytes_ends_the_window_of_a_call_that_goes_on)
 {
-	struct rt_flying flying = rt_fly(RT_ARGV("--when", "serve>1ms", "--when-limit", "1"));
+	struct rt_flying flying = rt_fly(
+		RT_ARGV("--flight", "1m", "--when", "wait_for_ever>1ms", "--when-limit", "1"));
 	json_object *flight = NULL;
 	while (!json_object_object_get_ex(rt_ask("info", flying.trace, NULL), "flight", &flight) ||
 	       !rt_test_json_count(flight, "windows"))
