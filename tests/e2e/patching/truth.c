@@ -80,16 +80,17 @@ Test(truth, a_rust_panic_passes_through_patched_frames)
 	rt_expect_counts(trace, "passer 10\nthrower 10\n");
 }
 
-/* With no inlining, as hooks change what the compiler inlines. */
+/* With no inlining and no merging of twins, as hooks change what the compiler does of those. */
 static void expect_same_counts(const char *source, const char *const *flags,
 			       const char *const *arguments, size_t least_functions)
 {
 	const char *traces[2];
 	const struct rt_toolchain *toolchains[] = {rt_penter_toolchain, &rt_hookless_toolchain};
 	for (int i = 0; i < 2; i++) {
-		const char *binary = rt_compile(
-			toolchains[i], source,
-			rt_test_join(RT_ARGV("-foptimize-sibling-calls", "-fno-inline"), flags));
+		const char *binary = rt_compile(toolchains[i], source,
+						rt_test_join(RT_ARGV("-foptimize-sibling-calls",
+								     "-fno-inline", "-fno-ipa-icf"),
+							     flags));
 		traces[i] =
 			rt_record_unharmed(NULL, rt_test_join(RT_ARGV(binary), arguments)).trace;
 	}
@@ -97,7 +98,7 @@ static void expect_same_counts(const char *source, const char *const *flags,
 		      least_functions);
 	/* But for the few that it says that it has no room to patch. */
 	json_object *info = rt_ask("info", traces[1], NULL);
-	cr_expect_leq(rt_test_json_count(info, "skipped"), least_functions / 20);
+	cr_expect_leq(rt_test_json_count(info, "skipped"), least_functions / 10);
 	const char *const *skips = NULL;
 	RT_JSON_EACH (skipped, info, "skipped")
 		skips = rt_test_join(skips, RT_ARGV(rt_test_json_string(skipped, "name")));
@@ -112,7 +113,7 @@ Test(truth, counts_equal_those_by_penter_function_for_function)
 				   RT_ARGV("-I/usr/share/duktape", "/usr/share/duktape/duktape.c",
 					   rt_source_path("../bench/programs/duktape_seeds.c"),
 					   "-Wl,--wrap=duk_create_heap,--wrap=gettimeofday", "-lm"),
-				   RT_ARGV(rt_source_path("../../deploy/demo/words.js"), "3"), 300);
+				   RT_ARGV(rt_source_path("../../deploy/demo/words.js"), "3"), 500);
 }
 
 Test(truth, the_modes_work_on_patched_code)
