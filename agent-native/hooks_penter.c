@@ -1,5 +1,5 @@
 /*
- * The rest of arch/x86_64_penter.S, which has saved only the registers of the arguments. This file
+ * The rest of arch/x86_64_penter.S, which has saved the general registers and no others. This file
  * is built without vector registers and without a red zone.
  */
 #include "agent-native/values.h"
@@ -18,13 +18,10 @@ _Static_assert(offsetof(struct rt_agent, fast_index) == 0 &&
 /* Only its address matters: see link/ringtrace-hooks.h. */
 RT_EXPORT const char __ringtrace_switch;
 
-/* Each saves the few registers that it uses. */
-#define KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
-
 /* `site_bits` is 0 unless the site was found, in a mode that the assembly does not know. */
-KEEPS_REGISTERS void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
-KEEPS_REGISTERS void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
-KEEPS_REGISTERS void rt_note_penter_late(uintptr_t offset);
+void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
+void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
+void rt_note_penter_late(uintptr_t offset);
 
 static void enter_slowly(uintptr_t frame_pointer, uintptr_t stack)
 {
@@ -51,17 +48,19 @@ static inline __attribute__((always_inline)) void save_vectors(struct rt_float_r
 	SAVE_VECTOR(7);
 }
 
-/* Reading an empty register would raise an exception. It stands as a NaN. */
+/* Only if it is the one value on its stack, as a result is. Else a load could raise an exception.
+ */
 static inline __attribute__((always_inline)) void save_x87_top(struct rt_float_registers *out)
 {
 	enum {
 		CLASS_BITS = 0x4500,
-		EMPTY = 0x4100
+		EMPTY = 0x4100,
+		TOP_AFTER_ONE_LOAD = 0x3800
 	};
 	uint16_t status;
 	__asm__ volatile("fxam; fnstsw %0" : "=m"(status));
 	out->x87_top[0] = out->x87_top[1] = UINT64_MAX;
-	if ((status & CLASS_BITS) != EMPTY)
+	if ((status & CLASS_BITS) != EMPTY && (status & TOP_AFTER_ONE_LOAD) == TOP_AFTER_ONE_LOAD)
 		__asm__ volatile("fld %%st(0); fstpt %0" : "+m"(out->x87_top));
 }
 
@@ -112,17 +111,17 @@ record(enum rt_site_kind kind, uintptr_t frame_pointer, uintptr_t stack, uint32_
 					  frame_pointer, stack);
 }
 
-KEEPS_REGISTERS void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
 {
 	record(RT_SITE_PENTER, frame_pointer, stack, site_bits);
 }
 
-KEEPS_REGISTERS void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
 {
 	record(RT_SITE_PEXIT, frame_pointer, stack, site_bits);
 }
 
-KEEPS_REGISTERS void rt_note_penter_late(uintptr_t offset)
+void rt_note_penter_late(uintptr_t offset)
 {
 	rt_call_keeping_registers(rt_note_late, offset, 0);
 }

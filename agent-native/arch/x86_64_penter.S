@@ -96,16 +96,16 @@ rt_penter_anchor:
 
 /*
  * Ends a hook that has saved five registers: calls %rax with %rdi, its caller's stack pointer and
- * %rdx. The saved registers are then those of RT_PENTER_REGISTERS.
+ * %rdx. The first seven that are saved are those of RT_PENTER_REGISTERS.
  */
 .irp skipped, 0, 8
 call_and_return\skipped:
 	.cfi_startproc
 	.cfi_def_cfa_offset 48 + \skipped
-	save rsi, r9
-	lea 64(%rsp), %rsi
+	save rsi, r9, r10, r11
+	lea 80(%rsp), %rsi
 	call *%rax
-	restore r9, rsi, rdi, r8, rcx, rdx, rax
+	restore r11, r10, r9, rsi, rdi, r8, rcx, rdx, rax
 	ret
 	.cfi_endproc
 .endr
