@@ -212,21 +212,13 @@ static void scan_calls(struct scan *scan)
 	}
 }
 
-static bool knows_runtime(void)
-{
-	uint16_t major = UINT16_MAX;
-	RT_CALL(rt_runtime, GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0, NULL,
-		NULL);
-	return major <= NEWEST_KNOWN_VERSION;
-}
-
 struct rt_async_shape rt_async_shape_of(struct rt_import *import, uint32_t method,
 					const struct rt_il_body *body)
 {
 	struct scan scan = {import, body, .builder = NULL};
 	struct rt_async_shape *shape = &scan.shape;
 	shape->builder_field = find_field(&scan, LDFLDA, "<>t__builder");
-	if (!shape->builder_field || !knows_runtime())
+	if (!shape->builder_field || rt_runtime_version > NEWEST_KNOWN_VERSION)
 		return (struct rt_async_shape){0};
 	shape->steps = calloc(body->instruction_count, sizeof(*shape->steps));
 	shape->awaits =

@@ -13,6 +13,7 @@ enum {
 };
 
 struct rt_profiler_info *rt_runtime;
+uint16_t rt_runtime_version;
 
 static pthread_mutex_t monitor_lock = PTHREAD_MUTEX_INITIALIZER;
 static uint32_t monitored, monitored_high;
@@ -21,11 +22,10 @@ bool rt_runtime_connect(struct rt_unknown *info)
 {
 	static const struct rt_guid info12 = {
 		0x27b24ccd, 0x1cb1, 0x47c5, {0x96, 0xee, 0x98, 0x19, 0x0d, 0xc3, 0x09, 0x59}};
-	uint16_t major = 0;
 	if (RT_CALL(info, QueryInterface, &info12, &rt_runtime) == RT_S_OK)
-		RT_CALL(rt_runtime, GetRuntimeInformation, NULL, NULL, &major, NULL, NULL, NULL, 0,
-			NULL, NULL);
-	if (major >= OLDEST_MAJOR_VERSION)
+		RT_CALL(rt_runtime, GetRuntimeInformation, NULL, NULL, &rt_runtime_version, NULL,
+			NULL, NULL, 0, NULL, NULL);
+	if (rt_runtime_version >= OLDEST_MAJOR_VERSION)
 		return true;
 	rt_runtime = NULL;
 	rt_managed_remark(RT_REMARK_NOTICE,

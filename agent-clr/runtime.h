@@ -7,6 +7,8 @@
 
 /* Set by rt_runtime_connect(), before any other callback. */
 extern struct rt_profiler_info *rt_runtime;
+/* The major one. The runtime does not tell it on a thread that is in a probe. */
+extern uint16_t rt_runtime_version;
 
 /* False, after a notice to the user, if the runtime is too old. */
 bool rt_runtime_connect(struct rt_unknown *info);

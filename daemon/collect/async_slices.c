@@ -164,11 +164,26 @@ static uint32_t enter_site_of(const struct rt_track *track, const struct rt_site
 	return (uint32_t)(site - track->process->sites.sites) - (site->step < 0);
 }
 
+static struct rt_async_slice slice_of_unknown_call(const struct rt_track *track,
+						   const struct rt_site *machine, uint64_t ticks)
+{
+	return (struct rt_async_slice){
+		.call = {.callee = machine->callee, .start_ticks = ticks, .is_inherited = true},
+		.machine = enter_site_of(track, machine),
+		.is_resumed = true,
+	};
+}
+
 struct rt_error *rt_async_enter(struct rt_track *track, const struct rt_site *site,
 				const struct rt_frame *frame, uint64_t ticks)
 {
 	const bool is_starter = site->async_role & RT_ASYNC_STARTER;
 	const uint32_t machine = is_starter ? 0 : enter_site_of(track, site);
+	/* Its starter's enter, or its note, may have been the last record that a gap took. */
+	if (machine && !track->async.resumed.machine &&
+	    track->async.event_after_gap == track->block.columns.events + 1)
+		track->async.resumed = slice_of_unknown_call(track, site, ticks);
+	track->async.event_after_gap = 0;
 	if (machine && track->async.resumed.machine == machine) {
 		struct rt_error *err = resume(track, *frame, ticks);
 		track->async.resumed.machine = 0;
@@ -306,11 +321,7 @@ static struct rt_error *apply_resume(struct rt_track *track, const struct rt_sit
 	*is_applied = !calls->awaits_identity || rt_async_calls_have(calls, key_of(payload));
 	if (!*is_applied)
 		return NULL;
-	*slice = (struct rt_async_slice){
-		.call = {.callee = machine->callee, .start_ticks = ticks, .is_inherited = true},
-		.machine = rt_async_site(payload),
-		.is_resumed = true,
-	};
+	*slice = slice_of_unknown_call(track, machine, ticks);
 	RT_TRY(rt_async_calls_resume(calls, key_of(payload), ticks, &slice->call));
 	if (outer && !outer->depth && slice->call.id && outer->call.parent == slice->call.id)
 		slice->waker = outer->call.id;
@@ -367,6 +378,7 @@ struct rt_error *rt_async_abandon(struct rt_track *track, enum rt_close_reason r
 						     track->block.columns.ticks, false));
 	}
 	stack->slices.count = stack->aside.count = stack->resumed.machine = 0;
+	stack->event_after_gap = track->block.columns.events + 1;
 	return NULL;
 }
 

@@ -37,6 +37,8 @@ struct rt_async_stack {
 	RT_VECTOR(struct rt_frame) aside;
 	/* What a note has said of the next enter at `resumed.machine`. */
 	struct rt_async_slice resumed;
+	/* The number of the thread's first event after its latest gap; 0 once a slice has begun. */
+	uint64_t event_after_gap;
 };
 
 /* An event at a site that has an async role. `exception` is as for rt_track_leave(). */

@@ -211,10 +211,10 @@ Test(async, pooled_and_moved_state_is_never_taken_for_another_calls)
 	}
 }
 
-static void run_crowd(struct rt_test_process *crowds)
+static void prompt(struct rt_test_process *program)
 {
-	rt_test_send(crowds, "\n");
-	RT_EXPECT_TEXT(rt_test_read_line(crowds), "waiting");
+	rt_test_send(program, "\n");
+	RT_EXPECT_TEXT(rt_test_read_line(program), "waiting");
 }
 
 /* The first crowd leaves pooled state suspended as the gap begins, and the next ones reuse it. */
@@ -227,10 +227,10 @@ Test(async, a_gap_gives_no_slice_to_another_call)
 		rt_attach(rt_test_pid(crowds), RT_ARGV("--args", "Crowd.Mark", "--budget", "off",
 						       "--ring-size", "128K"));
 	rt_test_suspend(attached.ringtrace);
-	run_crowd(crowds);
+	prompt(crowds);
 	kill(rt_test_pid(attached.ringtrace), SIGCONT);
 	for (int i = 0; i < 3; i++)
-		run_crowd(crowds);
+		prompt(crowds);
 	cr_expect_eq(rt_test_finish(crowds).status, 0);
 	cr_expect_eq(rt_test_finish(attached.ringtrace).status, 0);
 
@@ -295,10 +295,8 @@ Test(async, a_call_from_before_an_attach_is_given_to_no_other)
 		for (int round = 0; round < 2; round++) {
 			struct rt_attached attached =
 				rt_attach(rt_test_pid(relay), RT_ARGV("--only", "Shapes.*"));
-			for (int i = 0; i < 3; i++) {
-				rt_test_send(relay, "\n");
-				RT_EXPECT_TEXT(rt_test_read_line(relay), "waiting");
-			}
+			for (int i = 0; i < 3; i++)
+				prompt(relay);
 			const char *trace = rt_detach(attached);
 			RT_EXPECT_TEXT(rt_merged_paths(trace),
 				       "Shapes.Plain 3\n"
@@ -312,6 +310,25 @@ Test(async, a_call_from_before_an_attach_is_given_to_no_other)
 		}
 		cr_expect_eq(rt_test_finish(relay).status, 0);
 	}
+}
+
+Test(async, slices_of_a_call_that_was_running_at_an_attach_are_not_counted)
+{
+	struct rt_test_process *reader =
+		rt_test_start(scene(RT_NEWEST_DOTNET, false, RT_ARGV("Reading")));
+	RT_EXPECT_TEXT(rt_test_read_line(reader), "waiting");
+	struct rt_attached attached = rt_attach(
+		rt_test_pid(reader), RT_ARGV("--only", "Scenes.Read", "--only", "Shapes.Ready"));
+	for (int i = 0; i < 3; i++)
+		prompt(reader);
+	RT_EXPECT_TEXT(rt_merged_paths(rt_detach(attached)),
+		       "Scenes.Read 0\n"
+		       "Scenes.Read;Scenes.Read [async] 0\n"
+		       "Scenes.Read;Scenes.Read [async];Shapes.Ready 1\n"
+		       "[unknown callers] 0\n"
+		       "[unknown callers];Scenes.Read [async] 0\n"
+		       "[unknown callers];Scenes.Read [async];Shapes.Ready 2\n");
+	cr_expect_eq(rt_test_finish(reader).status, 0);
 }
 
 Test(async, calls_that_are_never_resumed_leave_room_for_others)

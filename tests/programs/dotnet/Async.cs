@@ -193,6 +193,22 @@ static class Scenes
 		}
 	}
 
+	// One call, which waits for each line of its input within a slice.
+	static async Task Read(Gate gate)
+	{
+		for (Console.WriteLine("waiting"); Console.ReadLine() != null; Console.WriteLine("waiting")) {
+			_ = Shapes.Ready();
+			await gate;
+		}
+	}
+
+	static void Reading(int _)
+	{
+		var gate = new Gate();
+		for (Task call = Read(gate); !call.IsCompleted;)
+			gate.Open();
+	}
+
 	static void Main(string[] arguments)
 	{
 		var hidden = System.Reflection.BindingFlags.Static | System.Reflection.BindingFlags.NonPublic;
