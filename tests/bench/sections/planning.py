@@ -37,7 +37,9 @@ def patched_by_uftrace(program: Path) -> int:
 def measure(settings: Settings) -> None:
     build_plan_file()
     cc1plus = run(["g++", "-print-prog-name=cc1plus"]).output.strip()
-    paths = ("/usr/bin/python3", "/usr/bin/git", "/usr/bin/redis-server", "/usr/sbin/nginx", cc1plus)
+    folder = run([CHECKOUT / "deploy/find-servers"]).output.splitlines()[-1]
+    servers = (f"{folder}/usr/bin/redis-server", f"{folder}/usr/sbin/nginx")
+    paths = ("/usr/bin/python3", "/usr/bin/git", *servers, cc1plus)
     coverage, times = [], []
     for program in map(Path, paths):
         runs = [run([PLAN_FILE, program]) for _ in range(settings.rounds)]

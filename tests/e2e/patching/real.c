@@ -5,6 +5,7 @@
 
 #include "e2e/patching/code.h"
 #include "support/files.h"
+#include "support/servers.h"
 
 #define PYTHON "/usr/bin/python3"
 
@@ -86,8 +87,7 @@ static void expect_same_answers(const char *const *server, const char *greeting,
 	expect_whole_trace(trace, least_functions);
 }
 
-#define REDIS \
-	RT_ARGV("/usr/bin/redis-server", "--port", "0", "--unixsocket", "socket", "--save", "")
+#define REDIS RT_ARGV(RT_REDIS("server"), "--port", "0", "--unixsocket", "socket", "--save", "")
 #define REDIS_GREETING "ready to accept"
 
 Test(real, redis)
@@ -98,7 +98,7 @@ Test(real, redis)
 			     "return {redis.call('zrange', 'z', 40, 60), redis.call('pfcount', "
 			     "'p'), {pcall(error, 'thrown')}}";
 	expect_same_answers(REDIS, REDIS_GREETING,
-			    RT_ARGV("redis-cli", "-s", "socket", "eval", script, "0"), 500);
+			    RT_ARGV(RT_REDIS("cli"), "-s", "socket", "eval", script, "0"), 500);
 }
 
 Test(real, nginx)
@@ -121,7 +121,7 @@ Test(real, nginx)
 			     "    s.send(b'GET /%d?with=%d HTTP/1.0\\r\\n\\r\\n' % (i, i * i))\n"
 			     "    print(s.makefile('rb').read().split(b'\\r\\n\\r\\n')[1])";
 	expect_same_answers(
-		RT_ARGV("sh", "-c", "exec /usr/sbin/nginx -e stderr -p . -c nginx.conf 2>&1"),
+		RT_ARGV("sh", "-c", "exec \"$0\" -e stderr -p . -c nginx.conf 2>&1", RT_NGINX),
 		"start worker process ", RT_ARGV(PYTHON, "-c", client), 300);
 }
 
@@ -131,8 +131,9 @@ Test(real, redis_under_load_is_left_byte_for_byte_as_it_was)
 	struct rt_test_process *server = start_server(REDIS, REDIS_GREETING);
 	struct rt_test_process *load =
 		rt_test_start(RT_ARGV("sh", "-c",
-				      "exec redis-benchmark -s socket -l -q -c 8 -n 2000 -r 1000 "
-				      "-t set,get,incr,lpush,lpop,sadd,hset,zadd,mset >/dev/null"));
+				      "exec \"$0\" -s socket -l -q -c 8 -n 2000 -r 1000 "
+				      "-t set,get,incr,lpush,lpop,sadd,hset,zadd,mset >/dev/null",
+				      RT_REDIS("benchmark")));
 	for (int i = rt_soak_count(4, 200); i > 0; i--) {
 		struct rt_test_result result = rt_test_run(rt_attach_command(
 			rt_new_trace_path(), rt_test_pid(server),
@@ -145,7 +146,8 @@ Test(real, redis_under_load_is_left_byte_for_byte_as_it_was)
 	kill(rt_test_pid(load), SIGKILL);
 	struct rt_test_result loaded = rt_test_finish(load);
 	cr_expect(loaded.signal == SIGKILL && !*loaded.err, "%s", loaded.err);
-	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV("redis-cli", "-s", "socket", "info", "stats")),
-			   "total_error_replies:0\r");
+	RT_EXPECT_CONTAINS(
+		rt_test_output(RT_ARGV(RT_REDIS("cli"), "-s", "socket", "info", "stats")),
+		"total_error_replies:0\r");
 	stop_server(server);
 }

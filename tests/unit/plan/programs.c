@@ -7,6 +7,7 @@
 #include "fixture.h"
 #include "support/compile.h"
 #include "support/files.h"
+#include "support/servers.h"
 
 #define PYTHON "/usr/bin/python3"
 
@@ -92,10 +93,10 @@ static const char *ask(const char *const *server, const char *greeting, const ch
 
 Test(programs, redis)
 {
-	const struct rt_test_patching patching = patch_most_of("/usr/bin/redis-server", "");
+	const struct rt_test_patching patching = patch_most_of(RT_REDIS("server"), "");
 	cr_assert(!chdir(rt_test_scratch()));
 	const char *const *server =
-		RT_ARGV("/usr/bin/redis-server", "--port", "0", "--unixsocket", "socket");
+		RT_ARGV(RT_REDIS("server"), "--port", "0", "--unixsocket", "socket");
 	const char *request =
 		"EVAL \"for i = 1, 2000 do redis.call('zadd', 'z', i * 7 % 101, 'm' .. i);"
 		" redis.call('lpush', 'l', i); redis.call('pfadd', 'p', i) end\" 0\r\n"
@@ -110,7 +111,7 @@ Test(programs, redis)
 
 Test(programs, nginx)
 {
-	const struct rt_test_patching patching = patch_most_of("/usr/sbin/nginx", "");
+	const struct rt_test_patching patching = patch_most_of(RT_NGINX, "");
 	cr_assert(!chdir(rt_test_scratch()));
 	rt_test_write_text("page.html",
 			   "<!--# set var=\"a\" value=\"b\" --><!--# echo var=\"a\" -->"
@@ -122,8 +123,8 @@ Test(programs, nginx)
 		"fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;"
 		"server { listen unix:socket; root .; ssi on; rewrite ^/old/(.*) /new/$1;"
 		"location /new { return 200 \"$uri $args\"; } } }");
-	const char *const *server = RT_ARGV("/usr/sbin/nginx", "-p", rt_test_scratch(), "-c",
-					    "nginx.conf", "-e", "stderr");
+	const char *const *server =
+		RT_ARGV(RT_NGINX, "-p", rt_test_scratch(), "-c", "nginx.conf", "-e", "stderr");
 	const char *request = "GET /page.html HTTP/1.0\r\n\r\n";
 	const char *answer = ask(rt_test_patched(&patching, server), "event method", request);
 	RT_EXPECT_CONTAINS(answer, "HTTP/1.1 200 OK\r\n");
@@ -168,6 +169,6 @@ Test(unwinding, an_instruction_that_throws_by_faulting_is_not_displaced)
 Test(unwinding, panics_pass_through_patched_frames)
 {
 	const char *program = rt_test_compile(
-		"panics", RT_ARGV("rustc", "-O", RT_PLAN_PROGRAM("panics.rs")), NULL);
+		"panics", RT_ARGV("/usr/bin/rustc", "-O", RT_PLAN_PROGRAM("panics.rs")), NULL);
 	expect_calls(program, rt_test_strip(program), UNWOUND);
 }
