@@ -5,7 +5,13 @@ unit_suites = {
     'needs': [base_dep, test_support_dep],
   },
   'trace': {
-    'sources': files('trace/codec.c', 'trace/cutting.c', 'trace/opening.c', 'trace/script.c'),
+    'sources': files(
+      'trace/codec.c',
+      'trace/cutting.c',
+      'trace/opening.c',
+      'trace/script.c',
+      'trace/value_tables.c',
+    ),
     'needs': [trace_dep, test_support_dep],
   },
   'analyze': {

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from sections import (
+    arguments,
     attach,
     budget,
     busy,
@@ -52,5 +53,6 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "dotnet-attach": dotnet_attach.measure,
     "jit": jit.measure,
     "stacks": stacks.measure,
+    "arguments": arguments.measure,
     "waits": waits.measure,
 }

@@ -77,6 +77,15 @@ Test(answers, slow_shows_what_the_slow_call_and_a_typical_one_worked_on)
 		       "take_time(steps=100000) = 200000\ntake_time(steps=1) = 2\n");
 }
 
+Test(answers, the_window_around_a_slow_call_keeps_its_values)
+{
+	const char *const *options = RT_ARGV("--args", "take_time", "--when", "take_time>50ms");
+	RT_EXPECT_CONTAINS(rt_shown_calls(rt_record(options, rt_hazard(rt_penter_toolchain,
+								       RT_ARGV("dawdles")))
+						  .trace),
+			   "take_time(steps=100000) = 200000\n");
+}
+
 Test(answers, perfetto_reads_them_from_both_exports)
 {
 	const char *trace = record_types();
