@@ -108,6 +108,7 @@ static struct rt_error *add_to_thread(struct rt_summarizer *summarizer,
 	sums->start_ticks = MIN(sums->start_ticks ?: UINT64_MAX, events->start_ticks);
 	sums->end_ticks = MAX(sums->end_ticks, events->end_ticks);
 	sums->events += events->event_count;
+	sums->untimed_events += events->untimed_count;
 	sums->stalled_ticks += events->stalled_ticks;
 	sums->calls += more->calls;
 	sums->inlined_calls += more->inlined_calls;

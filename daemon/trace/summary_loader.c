@@ -65,6 +65,7 @@ static struct rt_error *add_thread(struct rt_loader *loader, const Rt__ThreadSum
 		.end_ticks = MAX(sums->start_ticks, sums->end_ticks),
 		.stalled_ticks = sums->stalled_ticks,
 		.event_count = sums->events,
+		.untimed_count = MIN(sums->untimed_events, sums->events),
 	};
 	RT_TRY(RT_VECTOR_PUSH(&trace->threads, thread));
 	last_process(trace)->thread_count++;

@@ -119,8 +119,8 @@ struct rt_trace_block {
 	uint64_t columns_offset;
 	uint64_t start_ticks, end_ticks;
 	uint64_t events_before, stalled_before, stalled_ticks;
-	uint64_t event_count;
-	uint32_t op_count, untimed_count, depth;
+	uint64_t event_count, untimed_count;
+	uint32_t op_count, depth;
 	/*
 	 * In a flight recording. Its place in time among its process's; the ticks from its last op
 	 * to `end_ticks`; and whether time that was not saved lies before it.

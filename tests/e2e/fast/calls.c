@@ -165,8 +165,9 @@ Test(fast, a_summary_and_a_triggered_window_have_the_tree_of_a_plain_recording)
 {
 	const char *const *command = rt_tiny_scenario(rt_usual_toolchain, "nests");
 	const char *paths = rt_merged_paths(rt_record(NULL, command).trace);
-	RT_EXPECT_TEXT(rt_merged_paths(rt_record_untimed(RT_ARGV("--summary"), command, "descend")),
-		       paths);
+	const char *summary = rt_record_untimed(RT_ARGV("--summary"), command, "descend");
+	RT_EXPECT_TEXT(rt_merged_paths(summary), paths);
+	cr_expect(has_untimed_events(summary));
 	RT_EXPECT_TEXT(rt_merged_paths(rt_record_untimed(RT_ARGV("--when", "nests>1ms"), command,
 							 "descend")),
 		       paths);
