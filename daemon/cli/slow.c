@@ -25,6 +25,8 @@ static struct rt_error *find_triggered(struct rt_selection *selection,
 				       const struct settings *settings, struct rt_slowest *slowest)
 {
 	const struct rt_trace_flight *flight = &selection->trace->flight;
+	if (selection->trace->is_summary)
+		return rt_error_needs_events("this command");
 	if (!flight->triggers.count)
 		return rt_error_coded(EINVAL,
 				      "slow needs a function, as in 'ringtrace slow my-trace "

@@ -85,6 +85,7 @@ Test(summary, what_needs_events_says_how_to_record_them)
 	const char *tid = rt_test_format("%ld", rt_test_json_int(process, "pid"));
 	const char *const *questions[] = {
 		RT_ARGV("replay", trace),
+		RT_ARGV("slow", trace),
 		RT_ARGV("slow", trace, "leaf"),
 		RT_ARGV("export", trace, "--to", "chrome"),
 		RT_ARGV("export", trace, "--to", "perfetto"),
