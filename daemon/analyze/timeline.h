@@ -31,10 +31,14 @@ struct rt_call rt_call_of(const struct rt_walker *walker, const struct rt_frame 
 /* The type of the exception that ended the call, or NULL. */
 const char *rt_call_exception(const struct rt_trace *trace, const struct rt_call *call);
 
-/* Equal for calls that read alike, but for their place and times. No two with values do. */
+/*
+ * Equal for calls that read alike, but for their place and times. No two with values do, nor two
+ * that began earlier: those may be one call, on both sides of a hole.
+ */
 static inline uint64_t rt_call_likeness(const struct rt_call *call)
 {
-	return rt_map_mix((uint64_t)call->callee << 32 | call->exception,
+	uint64_t apart = call->origin == RT_FRAME_INHERITED ? call->start_ns : 0;
+	return rt_map_mix(rt_map_mix((uint64_t)call->callee << 32 | call->exception, apart),
 			  call->events.entry << 9 | call->origin << 5 | call->end << 1 |
 				  call->untimed);
 }
