@@ -338,6 +338,17 @@ double rt_chooser_budget(const struct rt_chooser *chooser)
 	return chooser->budget;
 }
 
+/* A trigger sees only the functions that are recorded. */
+static bool may_be_left_out(const struct rt_chooser *chooser, const struct rt_pattern *pattern)
+{
+	for (size_t i = 0; pattern->kind == RT_PATTERN_WHEN && i < chooser->choice.count; i++) {
+		enum rt_pattern_kind kind = chooser->choice.patterns[i].kind;
+		if (kind == RT_PATTERN_ONLY || kind == RT_PATTERN_SKIP)
+			return true;
+	}
+	return false;
+}
+
 struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, size_t *next)
 {
 	while (*next < chooser->choice.count && chooser->outcomes[*next].matched)
@@ -358,6 +369,12 @@ struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, siz
 			rt_error_new("--patch '%s' matches no function in a module that was loaded",
 				     pattern->glob),
 			"a name includes its namespace and class");
+	if (may_be_left_out(chooser, pattern))
+		return rt_suggestions_advise(near,
+					     rt_error_new("--when '%s' matches no function that "
+							  "--only and --skip let through",
+							  pattern->glob),
+					     "a trigger sees only the functions that are recorded");
 	return rt_suggestions_advise(
 		near,
 		rt_error_new("--%s '%s' matches no function that ran",

@@ -158,11 +158,17 @@ static struct rt_error *take_windows(struct rt_drainer *drainer, rt_chunks *out)
 	return spans.count ? rt_history_take(&flight->history, &spans, RT_TAKE_UNSAVED, out) : NULL;
 }
 
-static bool count_is_due(struct rt_flight *flight, bool is_forced)
+static uint64_t slow_calls(const struct rt_flight *flight)
 {
 	uint64_t calls = 0;
 	RT_VECTOR_EACH (count, &flight->triggers.calls)
 		calls += *count;
+	return calls;
+}
+
+static bool count_is_due(struct rt_flight *flight, bool is_forced)
+{
+	uint64_t calls = slow_calls(flight);
 	if (!is_forced &&
 	    (calls == flight->told_calls || flight->caught_up_ns - flight->told_ns < recount_ns))
 		return false;
@@ -294,6 +300,10 @@ struct rt_error *rt_flight_end(struct rt_drainer *drainer, uint64_t ticks, bool 
 		RT_TRY(RT_VECTOR_PUSH(&flight->reasons.all,
 				      present(flight, RT__WINDOW_REASON__REASON_CRASH)));
 	rt_reasons_cut_short(&flight->reasons, flight->now_ticks);
+	/* Its row says all, and a server that forks would else leave a file for each request. */
+	if (atomic_exchange(&flight->plan->is_described, true) && !flight->reasons.last_serial &&
+	    !slow_calls(flight))
+		rt_segment_writer_discard(drainer->process.writer);
 	RT_TRY(save(drainer, true));
 	return rt_saver_finish(&flight->saver);
 }

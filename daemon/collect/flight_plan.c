@@ -114,14 +114,20 @@ static void refill(struct rt_flight_plan *plan)
 	plan->bytes_left = MIN(plan->bytes_left + (hours * hourly_bytes), hourly_bytes);
 }
 
-bool rt_flight_plan_admit(struct rt_flight_plan *plan, uint64_t call_ns)
+bool rt_flight_plan_admit(struct rt_flight_plan *plan)
 {
 	RT_LOCK(&plan->lock);
 	refill(plan);
 	if (plan->calls_left < 1 || plan->bytes_left <= 0)
-		return call_ns / 2 > plan->longest_call_ns;
+		return false;
 	plan->calls_left--;
 	return true;
+}
+
+bool rt_flight_plan_stands_out(struct rt_flight_plan *plan, uint64_t call_ns)
+{
+	RT_LOCK(&plan->lock);
+	return call_ns / 2 > plan->longest_call_ns;
 }
 
 void rt_flight_plan_note_call(struct rt_flight_plan *plan, uint64_t call_ns)

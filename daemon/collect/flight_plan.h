@@ -33,6 +33,8 @@ struct rt_flight_plan {
 	RT_VECTOR(struct rt_trigger) triggers;
 	/* By the histories of all processes. */
 	_Atomic uint64_t held_bytes;
+	/* A process that has ended has left a file, which says what kind of recording this is. */
+	_Atomic bool is_described;
 
 	/* One dump at a time, as each holds its window beyond the limit. */
 	pthread_mutex_t dump_lock;
@@ -49,8 +51,11 @@ RT_MUST_CHECK struct rt_error *rt_flight_plan_make(const struct rt_flight_option
 						   struct rt_flight_plan *plan);
 void rt_flight_plan_free(struct rt_flight_plan *plan);
 
-/* Whether a call of this length may have a window. One twice as long as any so far always may. */
-bool rt_flight_plan_admit(struct rt_flight_plan *plan, uint64_t call_ns);
+/* Whether one more call may have a window, which is then counted. */
+bool rt_flight_plan_admit(struct rt_flight_plan *plan);
+
+/* Whether a call is twice as long as any that has been saved, and so passes every limit. */
+bool rt_flight_plan_stands_out(struct rt_flight_plan *plan, uint64_t call_ns);
 
 /* Tells it the length of a call that has a window, as that grows. */
 void rt_flight_plan_note_call(struct rt_flight_plan *plan, uint64_t call_ns);

@@ -50,12 +50,14 @@ static void set_call(struct rt_reasons *reasons, struct rt_reason *reason,
 }
 
 /* False if the call has no reason. */
-static bool close_call(struct rt_reasons *reasons, const struct rt_fired_call *call)
+static bool update_call(struct rt_reasons *reasons, const struct rt_fired_call *call)
 {
 	RT_VECTOR_EACH (reason, &reasons->all) {
 		const struct rt_fired_call *open = &reason->call;
 		if (open->is_open && open->thread == call->thread && open->depth == call->depth &&
 		    open->start_ticks == call->start_ticks) {
+			if (call->is_open)
+				return true;
 			set_call(reasons, reason, call);
 			reason->written_until = 0;
 			return true;
@@ -83,8 +85,9 @@ static struct rt_error *add_call(struct rt_reasons *reasons, const struct rt_fir
 				 uint64_t whole_from)
 {
 	struct rt_reason *host = reason_around(reasons, call);
-	if (host ? host->riders == MOST_RIDERS
-		 : !rt_flight_plan_admit(reasons->plan, length_ns(reasons, call)))
+	uint64_t call_ns = length_ns(reasons, call);
+	bool is_allowed = host ? host->riders < MOST_RIDERS : rt_flight_plan_admit(reasons->plan);
+	if (!is_allowed && !rt_flight_plan_stands_out(reasons->plan, call_ns))
 		return NULL;
 	uint64_t lead_ns = host ? 0 : reasons->plan->triggers.items[call->trigger].lead_ns;
 	struct rt_reason reason = new_reason(reasons, RT__WINDOW_REASON__REASON_TRIGGER, lead_ns,
@@ -113,7 +116,7 @@ struct rt_error *rt_reasons_add_calls(struct rt_reasons *reasons, rt_fired_calls
 {
 	RT_VECTOR_SORT(calls, compare_calls, NULL);
 	RT_VECTOR_EACH (call, calls) {
-		if (call->is_known && close_call(reasons, call))
+		if (call->is_known && update_call(reasons, call))
 			call->thread = 0;
 	}
 	RT_VECTOR_EACH (call, calls) {

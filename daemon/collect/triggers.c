@@ -69,9 +69,12 @@ static struct rt_error *judge(struct rt_triggers *triggers, const struct rt_trac
 	const uint64_t limit = triggers->limit_ticks.items[call.trigger];
 	const uint64_t length = length_at(frame, call.end_ticks);
 	const struct rt_trigger_poll *poll = &track->trigger_poll;
-	call.is_known = frame->ticks <= poll->op_ticks && frame->events <= poll->events &&
-			length_at(frame, poll->ticks) >= limit;
-	if (frame->earlier_ticks >= limit || (call.is_known ? call.is_open : length < limit))
+	const uint64_t polled = length_at(frame, poll->ticks);
+	call.is_known =
+		frame->ticks <= poll->op_ticks && frame->events <= poll->events && polled >= limit;
+	bool is_news =
+		call.is_known ? !call.is_open || rt_has_doubled(polled, length) : length >= limit;
+	if (frame->earlier_ticks >= limit || !is_news)
 		return NULL;
 	call.thread = track->thread.id;
 	call.tid = track->thread.tid;
@@ -97,6 +100,8 @@ static bool may_end_slow_call(const struct rt_triggers *triggers, const struct r
 			end) ||
 	    track->process->parking.last_stack_id || track->process->async.last_id)
 		return true;
+	if (!block->depth)
+		return false;
 	struct rt_varints column = {block->opening_stack.items,
 				    block->opening_stack.items + block->opening_stack.count, false};
 	struct rt_open_frame frame = {0};

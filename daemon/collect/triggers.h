@@ -22,6 +22,15 @@ struct rt_fired_call {
 	bool is_known;
 };
 
+/*
+ * Whether a length has passed a power of two. An open call is found again each time that it does,
+ * as the limits on storms may have refused it while it was shorter.
+ */
+static inline bool rt_has_doubled(uint64_t before, uint64_t now)
+{
+	return now > before && (now ^ before) > before;
+}
+
 typedef RT_VECTOR(struct rt_fired_call) rt_fired_calls;
 
 /* What a track keeps: the time of its last poll, and its last op then. */

@@ -25,7 +25,7 @@ struct rt_segment_writer {
 	/* NULL unless it is diverted. The probe cost then waits for the next chunk that is stored.
 	 */
 	struct rt_history *history;
-	bool owes_probe_cost;
+	bool owes_probe_cost, is_discarded;
 
 	struct rt_frame_writer file;
 	struct rt_segment_file granted;
@@ -478,11 +478,20 @@ struct rt_error *rt_segment_writer_end(struct rt_segment_writer *writer, Rt__End
 				       uint64_t ticks, struct rt_written_totals *out)
 {
 	TAKE_TURN(writer);
+	writer->granted.is_obsolete = writer->is_discarded && writer->files_begun == 1;
 	RT_TRY(end_segment(writer, cause, ticks));
 	*out = writer->totals;
+	if (writer->granted.is_obsolete)
+		out->bytes = 0;
 	if (writer->history)
 		out->expired_events = rt_history_unsaved(writer->history);
 	return NULL;
+}
+
+void rt_segment_writer_discard(struct rt_segment_writer *writer)
+{
+	TAKE_TURN(writer);
+	writer->is_discarded = true;
 }
 
 void rt_segment_writer_free(struct rt_segment_writer *writer)

@@ -142,5 +142,8 @@ RT_MUST_CHECK struct rt_error *rt_segment_writer_end(struct rt_segment_writer *w
 						     Rt__EndCause cause, uint64_t ticks,
 						     struct rt_written_totals *out);
 
+/* Has its file deleted as it ends, if that is the only one. */
+void rt_segment_writer_discard(struct rt_segment_writer *writer);
+
 /* Without rt_segment_writer_end(), the last segment reads as cut. */
 void rt_segment_writer_free(struct rt_segment_writer *writer);

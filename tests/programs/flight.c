@@ -4,6 +4,7 @@
  */
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
 #include <time.h>
 
 #include "scenario.h"
@@ -86,6 +87,21 @@ CALLED void hang(void)
 	LEAVING();
 }
 
+/* Each child calls `late` once. The last is killed. */
+UNHOOKED static void fork_children(long count)
+{
+	while (count--) {
+		if (!fork()) {
+			late();
+			if (!count)
+				raise(SIGKILL);
+			_exit(0);
+		}
+		wait(NULL);
+		events += 2;
+	}
+}
+
 UNHOOKED static void obey(const char *order, long count, long us)
 {
 	if (!strcmp(order, "early"))
@@ -104,6 +120,8 @@ UNHOOKED static void obey(const char *order, long count, long us)
 		raise((int)count);
 	else if (!strcmp(order, "_exit"))
 		_exit(0);
+	else if (!strcmp(order, "fork"))
+		fork_children(count);
 	else if (!strcmp(order, "exec"))
 		execl("/bin/true", "true", NULL);
 }

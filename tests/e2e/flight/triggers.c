@@ -1,11 +1,20 @@
 /* What --when saves. A limit is long where a tiny call must not reach it on a busy machine. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "e2e/flight/flying.h"
 
 static int64_t trigger_count(const char *trace, const char *key)
 {
 	return rt_test_json_int(rt_test_json_at(rt_flight_of(trace), "triggers", 0), key);
+}
+
+static void await_saved_calls(const char *trace, int64_t count)
+{
+	json_object *flight = NULL;
+	while (!json_object_object_get_ex(rt_ask("info", trace, NULL), "flight", &flight) ||
+	       trigger_count(trace, "saved_calls") < count)
+		continue;
 }
 
 static void expect_planted_call_found(const char *const *options)
@@ -61,10 +70,7 @@ Test(when, a_call_that_has_not_returned_is_on_disk_already)
 	struct rt_flying flying = rt_fly(RT_ARGV("--when", "hang>10ms"));
 	rt_test_send(flying.process, "hang\n");
 	rt_test_read_line(flying.process);
-	json_object *flight = NULL;
-	while (!json_object_object_get_ex(rt_ask("info", flying.trace, NULL), "flight", &flight) ||
-	       !rt_test_json_count(flight, "windows"))
-		continue;
+	await_saved_calls(flying.trace, 1);
 	cr_expect_not(rt_test_json_bool(rt_only_reason(flying.trace), "returned"));
 	RT_EXPECT_CONTAINS(rt_merged_paths(flying.trace), "serve;hang 1\n");
 	cr_expect_eq(rt_test_json_count(rt_ask("slow", flying.trace, NULL), "slowest"), 1);
@@ -102,14 +108,41 @@ Test(when, a_storm_is_counted_in_full_and_saved_in_part)
 	rt_expect_accounted(flying.trace, flying.events);
 }
 
+Test(when, a_call_that_hangs_after_the_limits_are_spent_is_saved_once_it_stands_out)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV("--when", "han*>300ms", "--when-limit", "1"));
+	rt_give_orders(&flying, "handle 1 400000\n");
+	await_saved_calls(flying.trace, 1);
+	rt_test_send(flying.process, "hang\n");
+	rt_test_read_line(flying.process);
+	await_saved_calls(flying.trace, 2);
+	rt_give_orders(&flying, "\n");
+	rt_land(&flying);
+	cr_expect_eq(trigger_count(flying.trace, "calls"), 2);
+	cr_expect_eq(trigger_count(flying.trace, "saved_calls"), 2);
+	rt_expect_accounted(flying.trace, flying.events);
+}
+
+Test(when, a_call_that_stands_out_is_listed_in_a_window_that_is_full)
+{
+	/* The first call's window goes on for a minute. */
+	struct rt_flying flying = rt_fly(RT_ARGV("--flight", "10m", "--when", "handle>50us"));
+	rt_give_orders(&flying, "handle 1 60\n");
+	await_saved_calls(flying.trace, 1);
+	rt_give_orders(&flying, "handle 150 60\nhandle 1 100000\n");
+	rt_land(&flying);
+	int64_t longest_ns = 0;
+	RT_JSON_EACH (reason, rt_test_json_at(rt_flight_of(flying.trace), "windows", 0), "reasons")
+		longest_ns = MAX(longest_ns, rt_test_json_int(reason, "duration_ns"));
+	/* A busy machine may have held up one of the others for half as long. */
+	cr_expect_geq(longest_ns, 49000000);
+}
+
 Test(when, the_limit_on_bytes_ends_the_window_of_a_call_that_goes_on)
 {
 	struct rt_flying flying = rt_fly(
 		RT_ARGV("--flight", "1m", "--when", "wait_for_ever>1ms", "--when-limit", "1"));
-	json_object *flight = NULL;
-	while (!json_object_object_get_ex(rt_ask("info", flying.trace, NULL), "flight", &flight) ||
-	       !rt_test_json_count(flight, "windows"))
-		continue;
+	await_saved_calls(flying.trace, 1);
 	rt_give_orders(&flying, "late 1000\n");
 	rt_land(&flying);
 	cr_expect(rt_test_json_bool(rt_only_reason(flying.trace), "cut_by_limit"));
@@ -123,4 +156,11 @@ Test(when, a_trigger_that_matches_no_function_fails_the_recording)
 	rt_give_orders(&flying, "handle 1\n");
 	rt_expect_refusal(rt_test_finish(flying.process), 125,
 			  RT_ARGV("--when 'hnadle' matches no function", "'handle'"));
+}
+
+Test(when, a_trigger_on_a_function_that_is_left_out_says_so)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV("--when", "handle>5ms", "--skip", "handle"));
+	rt_give_orders(&flying, "handle 1\n");
+	rt_expect_refusal(rt_test_finish(flying.process), 125, RT_ARGV("--only and --skip"));
 }

@@ -1,6 +1,8 @@
 /* What --flight keeps, and the reasons that save it. */
+#include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "e2e/flight/flying.h"
@@ -122,6 +124,37 @@ Test(flight, only_a_death_by_a_signal_is_a_crash)
 		rt_land(&flying);
 		RT_EXPECT_TEXT(rt_window_reasons(trace), ends[i].reasons);
 	}
+}
+
+Test(flight, processes_that_saved_nothing_leave_only_their_rows)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV("--flight", "1m"));
+	rt_give_orders(&flying, "fork 30\n");
+	rt_land(&flying);
+	RT_EXPECT_TEXT(rt_window_reasons(flying.trace), "crash\n");
+	RT_EXPECT_TEXT(rt_merged_paths(flying.trace), "serve 0\nserve;late 1\n");
+	rt_expect_accounted(flying.trace, flying.events);
+	json_object *info = rt_ask("info", flying.trace, NULL);
+	cr_expect_eq(rt_test_json_count(info, "processes"), 31);
+	/* The recording's, the rows, and those of the first process to end and of the killed one.
+	 */
+	glob_t files;
+	cr_assert_eq(glob(rt_test_format("%s/*", flying.trace), 0, NULL, &files), 0);
+	cr_expect_leq(files.gl_pathc, 4);
+	globfree(&files);
+}
+
+Test(flight, replay_does_not_count_a_call_in_two_windows_as_two)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV("--flight", "10ms"));
+	for (int i = 0; i < 2; i++) {
+		rt_give_orders(&flying, "pause 30000\n");
+		RT_ASK("dump", flying.name);
+	}
+	rt_land(&flying);
+	const char *text = RT_RUN("replay", flying.trace, "--only", "idler").out;
+	RT_EXPECT_CONTAINS(text, "idler  [begun earlier]");
+	cr_expect_null(strstr(text, "idler x 2"), "%s", text);
 }
 
 Test(flight, a_window_that_does_not_fit_is_shortened_and_says_so)
