@@ -7,6 +7,11 @@
 #include "instrument/patch/halt.h"
 #include "instrument/patch/remote_areas.h"
 
+enum {
+	/* A library may go during one, and be back before we look. */
+	CHECK_ATTEMPTS = 4
+};
+
 struct module {
 	const struct rt_patch_choice *choice;
 	uint64_t bias;
@@ -95,6 +100,21 @@ static struct rt_error *find_area(const struct rt_address_space *space,
 	return NULL;
 }
 
+/* Frees the table if the module has been unloaded. The agent sees to it if it comes back. */
+static bool check(const struct rt_address_space *space, struct rt_remote_area *area)
+{
+	for (int i = 0; i < CHECK_ATTEMPTS; i++) {
+		if (rt_remote_area_take_step(space, area, RT_PATCH_CHECK))
+			return true;
+		char byte;
+		if (!rt_address_space_read(space, area->place.module_start, &byte, 1)) {
+			free(RT_TAKE(area->table));
+			return true;
+		}
+	}
+	return false;
+}
+
 static struct rt_error *fill_area(const struct rt_address_space *space, struct module *module)
 {
 	const struct rt_mapping *agent = rt_mappings_find(&space->mappings, RT_AGENT_GLOB);
@@ -111,11 +131,11 @@ static struct rt_error *fill_area(const struct rt_address_space *space, struct m
 	if (!area->table)
 		return rt_error_no_memory();
 	memcpy(area->table, rt_area_table(filled), table_bytes);
-	if (!request.enter_hook || !request.leave_hook ||
-	    !rt_remote_area_take_step(space, area, RT_PATCH_CHECK) ||
-	    !rt_address_space_write(space, area->place.area, filled, filled->table) ||
-	    !rt_address_space_write(space, area->place.area + filled->table, area->table,
-				    table_bytes))
+	if (!request.enter_hook || !request.leave_hook || !check(space, area) ||
+	    (area->table &&
+	     (!rt_address_space_write(space, area->place.area, filled, filled->table) ||
+	      !rt_address_space_write(space, area->place.area + filled->table, area->table,
+				      table_bytes))))
 		return rt_error_new("its code cannot be written");
 	return NULL;
 }
@@ -136,6 +156,8 @@ static struct rt_error *prepare(const struct rt_address_space *space, struct mod
 	if (!module->area.place.area || module->area.place.is_in_use)
 		return NULL;
 	RT_TRY(fill_area(space, module));
+	if (!module->area.table)
+		return NULL;
 	return rt_inject_call(space, "rt_agent_use_stubs",
 			      (uint64_t[3]){offer.module_start, offer.module_end, offer.size});
 }
@@ -166,6 +188,9 @@ static void act(void *context)
 {
 	struct patching *patching = context;
 	RT_VECTOR_EACH (module, &patching->modules) {
+		if (module->area.table &&
+		    !rt_remote_area_has_module(patching->space, &module->area, RT_PATCH_APPLY))
+			free(RT_TAKE(module->area.table));
 		if (module->area.table && !patching->has_failed)
 			patching->has_failed = !rt_remote_area_take_step(
 				patching->space, &module->area, RT_PATCH_APPLY);

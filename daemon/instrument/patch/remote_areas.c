@@ -4,6 +4,11 @@
 
 #include "base/cleanup.h"
 
+enum {
+	NEAR_JUMP_BYTES = 5,
+	MOST_SAMPLES = 32
+};
+
 struct rt_error *rt_remote_areas_list(const struct rt_address_space *space, rt_remote_areas *out)
 {
 	const uint64_t list =
@@ -104,4 +109,22 @@ const struct rt_stub_patch *rt_remote_area_patch_at(const struct rt_address_spac
 			       rt_patch_is_there(code, expected, patch->size)
 		       ? patch
 		       : NULL;
+}
+
+/* Original bytes are common, so many must agree. But one jump into the area can only be ours. */
+bool rt_remote_area_has_module(const struct rt_address_space *space,
+			       const struct rt_remote_area *area, enum rt_patch_step step)
+{
+	const bool applies = step == RT_PATCH_APPLY;
+	const size_t count = area->table->patch_count;
+	for (size_t i = 0; i < count; i += applies ? 1 + (count / MOST_SAMPLES) : 1) {
+		const struct rt_stub_patch *patch = &rt_stub_patches(area->table)[i];
+		if (!rt_patch_is_due(area->table, patch, step))
+			continue;
+		const bool agrees = rt_remote_area_patch_at(
+			space, area, area->place.module_start + patch->offset, step);
+		if (applies ? !agrees : agrees && patch->size >= NEAR_JUMP_BYTES)
+			return agrees;
+	}
+	return applies;
 }

@@ -30,3 +30,10 @@ bool rt_remote_area_take_step(const struct rt_address_space *space,
 const struct rt_stub_patch *rt_remote_area_patch_at(const struct rt_address_space *space,
 						    const struct rt_remote_area *area,
 						    uint64_t address, enum rt_patch_step step);
+
+/*
+ * Whether the module is still there for `step`, which is not RT_PATCH_CHECK. After a dlclose,
+ * anything may be in its place, and may by chance have the two bytes of a short patch.
+ */
+bool rt_remote_area_has_module(const struct rt_address_space *space,
+			       const struct rt_remote_area *area, enum rt_patch_step step);

@@ -76,10 +76,12 @@ static void act(void *context)
 {
 	struct undoing *undoing = context;
 	RT_VECTOR_EACH (area, &undoing->areas) {
-		if (area->table)
-			undoing->has_failed |=
-				!rt_remote_area_take_step(undoing->space, area, undoing->step) ||
-				!note_as_undone(undoing, area);
+		if (!area->table)
+			continue;
+		undoing->has_failed |=
+			(rt_remote_area_has_module(undoing->space, area, undoing->step) &&
+			 !rt_remote_area_take_step(undoing->space, area, undoing->step)) ||
+			!note_as_undone(undoing, area);
 	}
 }
 
