@@ -41,6 +41,11 @@ bool rt_patch_module_is_asked_for(struct rt_chooser *chooser, const char *path, 
 	return !has_hooks && rt_chooser_gives_module(chooser, path, is_in_dotnet ? ".so" : "");
 }
 
+static bool is_libc(const struct rt_patch_subject *subject)
+{
+	return fnmatch(RT_LIBC_GLOB, basename(subject->path), 0) == 0;
+}
+
 /* Planning is dear, and most modules have nothing that a --patch gives. */
 static struct rt_error *may_have_added(const struct rt_patch_subject *subject,
 				       struct rt_chooser *chooser, bool *out)
@@ -60,18 +65,17 @@ static struct rt_error *may_have_added(const struct rt_patch_subject *subject,
 static struct rt_error *judge(const struct rt_patch_subject *subject, struct rt_chooser *chooser,
 			      const struct rt_planned_function *function, uint8_t *state)
 {
-	bool is_libc = fnmatch(RT_LIBC_GLOB, basename(subject->path), 0) == 0;
 	*state = function->skipped ? RT_STUB_UNSAFE + function->skipped : RT_STUB_PATCHED;
 	if (function->skipped == RT_SKIP_HAS_HOOKS)
 		*state = RT_STUB_UNCHOSEN;
-	if (subject->is_whole && !is_libc && !rt_chooser_filters_functions(chooser))
+	if (subject->is_whole && !is_libc(subject) && !rt_chooser_filters_functions(chooser))
 		return NULL;
 	struct rt_symbol symbol;
 	RT_TRY(rt_image_symbol(subject->image, function->address, &symbol));
 	if (!(rt_chooser_adds(chooser, symbol.name) || subject->is_whole) ||
 	    !rt_chooser_wants(chooser, symbol.name))
 		*state = RT_STUB_UNCHOSEN;
-	else if (is_libc && strcmp(symbol.name, called_by_hooks) == 0)
+	else if (is_libc(subject) && strcmp(symbol.name, called_by_hooks) == 0)
 		*state = RT_STUB_AGENT_NEEDS_IT;
 	return NULL;
 }
@@ -94,6 +98,9 @@ static struct rt_error *choose(const struct rt_patch_subject *subject, struct rt
 	if (!is_wanted)
 		return NULL;
 	RT_TRY(rt_plan_make(subject->fd, subject->path, subject->opener, &out->plan));
+	/* The C library has such calls for the program, and the agent stands in front of them. */
+	if (out->plan.peril && !is_libc(subject))
+		return rt_error_new("cannot patch %s: %s", subject->path, out->plan.peril);
 	if (!subject->image)
 		return rt_error_new("cannot patch %s: its symbols cannot be read", subject->path);
 	bool has_chosen = false;

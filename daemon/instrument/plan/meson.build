@@ -15,6 +15,7 @@ plan_dep = declare_dependency(
       'jump_tables.c',
       'landing_pads.c',
       'layout.c',
+      'perils.c',
       'placement.c',
       'plan.c',
       'references.c',

@@ -8,6 +8,7 @@
 #include "instrument/plan/flags.h"
 #include "instrument/plan/jump_tables.h"
 #include "instrument/plan/layout.h"
+#include "instrument/plan/perils.h"
 #include "instrument/plan/stub.h"
 #include "symbols/debug_file.h"
 #include "symbols/hook_calls.h"
@@ -211,6 +212,7 @@ static struct rt_error *make(int fd, const char *path, const struct rt_debug_ope
 		RT_TRY(append_piece(out, &planner.pieces[i]));
 	if (!out->functions.count)
 		return rt_error_coded(ENOTSUP, "neither symbols nor .eh_frame show its functions");
+	out->peril = rt_find_peril(&planner.binary, &planner.symbols);
 	out->start = planner.binary.start;
 	out->end = planner.binary.end;
 	return NULL;

@@ -88,6 +88,8 @@ struct rt_plan {
 	RT_VECTOR(struct rt_patch) patches;
 	/* What the file loads. Every stub must be within 2 GiB of all of it. */
 	uint64_t start, end;
+	/* NULL, or why no hook may run in a process once this file's code has. A constant text. */
+	const char *peril;
 	/* The planner's own. */
 	RT_VECTOR(struct rt_plan_place) places;
 	RT_VECTOR(struct rt_plan_fixup) fixups;
