@@ -75,3 +75,10 @@ void rt_confinement_forbids_clock(void)
 	confine(NULL,
 		"the program forbids reading the cycle counter, so its later events are lost");
 }
+
+void rt_confinement_shares_variables(void)
+{
+	if (rt_phase() == RT_RECORDING && rt_agent.ring.header->has_hooks)
+		confine(NULL, "the program has cloned a thread that shares its thread-local "
+			      "variables, so its later events are lost");
+}

@@ -8,3 +8,6 @@
 void rt_confinement_add(const struct sock_fprog *filter, bool is_strict);
 
 void rt_confinement_forbids_clock(void);
+
+/* A thread is about to be made that has its maker's thread-local variables, and so its cursor. */
+void rt_confinement_shares_variables(void);

@@ -24,6 +24,8 @@ static void note_clone(uintptr_t flags)
 		rt_note_fork();
 	else if ((flags & (CLONE_VFORK | CLONE_SETTLS)) == CLONE_VFORK)
 		note_vfork();
+	else if (!(flags & CLONE_SETTLS))
+		rt_confinement_shares_variables();
 }
 
 RT_EXPORT pid_t _Fork(void)
