@@ -27,17 +27,18 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 	if (!status->processes)
 		return rt_error_new(
 			"no calls were recorded: the agent was not loaded, as happens in a "
-			"static or setuid program, or one with too few descriptors left; "
-			"link it dynamically, and compile it with $(ringtrace cflags)");
+			"static, musl or setuid program, or one with too few descriptors left; "
+			"link it dynamically with glibc, or build it with $(ringtrace cflags)");
 	if (status->profiled && !status->ended_with_hooks)
 		return rt_error_new(
 			"no calls were recorded: no chosen .NET method ran; by default only the "
 			"application's own assemblies are chosen, and --module adds others");
 	if (!status->ended_with_hooks)
-		return rt_error_new("no calls were recorded: the program has no hooks, and was not "
-				    "patched, as happens with --daemon, a shell, make and the "
-				    "like; name what to patch with --module, or compile it with "
-				    "$(ringtrace cflags), or with -finstrument-functions");
+		return rt_error_new(
+			"no calls were recorded: the program has no hooks, and was not "
+			"patched, as happens with --daemon, --no-auto-patch, a shell, make and the "
+			"like; name what to patch with --module, or compile it with "
+			"$(ringtrace cflags), or with -finstrument-functions");
 	return rt_error_new("no calls were recorded: none of the chosen functions that have hooks "
 			    "or are patched ran; choose others, or compile more of the program "
 			    "with $(ringtrace cflags)");
