@@ -1,0 +1,16 @@
+/* A library whose function has room at its entry for a 2-byte jump, and for no longer one. */
+__asm__(".text\n"
+	".p2align 6\n"
+	".globl cramped\n"
+	".type cramped, @function\n"
+	"cramped: .cfi_startproc\n"
+	"	push %rbp; .cfi_adjust_cfa_offset 8\n"
+	"	push %rbx; .cfi_adjust_cfa_offset 8\n"
+	"	call *%rdi\n"
+	"	movabs $1, %rax\n"
+	"	movabs $2, %rdx\n"
+	"	pop %rbx; .cfi_adjust_cfa_offset -8\n"
+	"	pop %rbp; .cfi_adjust_cfa_offset -8\n"
+	"	ret\n"
+	".cfi_endproc\n"
+	".size cramped, . - cramped\n");
