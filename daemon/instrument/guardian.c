@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -24,6 +25,8 @@ enum {
 	/* Nothing tells us of an exec. */
 	RECHECK_MS = 50,
 	NS_PER_MS = 1000000,
+	/* For the kernel to free a large process. */
+	MOST_DYING_MS = 30000,
 	/* Each finds those that were forked during the one before. */
 	MOST_SEARCHES = 8,
 	CHANNEL = 3,
@@ -193,6 +196,29 @@ static void wait_for_end(struct watch *watch, int signals)
 	}
 }
 
+/* It has no memory, which it would after an exec. Anyone may read that, whoever it has become. */
+static bool is_dying(pid_t pid)
+{
+	RT_CLEANUP(rt_free) char *sizes = NULL;
+	rt_error_free(rt_proc_read(pid, "statm", &sizes, NULL));
+	return sizes && sizes[0] == '0';
+}
+
+/*
+ * A process loses its memory before it has ended. Were the recording to stop in between, the
+ * collector would take it to run on, and save no window for its crash.
+ */
+static void wait_for_dying(const struct watch *watch, int signals)
+{
+	RT_VECTOR_EACH (ward, &watch->wards) {
+		RT_CLEANUP(rt_close_fd) int pidfd = pidfd_open(ward->target->pid, 0);
+		struct pollfd sources[] = {{.fd = pidfd, .events = POLLIN},
+					   {.fd = signals, .events = POLLIN}};
+		if (pidfd >= 0 && is_gone(ward) && is_dying(ward->target->pid))
+			poll(sources, RT_COUNT(sources), MOST_DYING_MS);
+	}
+}
+
 static void leave(struct rt_address_space *space, uint64_t ticket)
 {
 	struct rt_error *err = detach(space, ticket);
@@ -313,6 +339,7 @@ static __attribute__((noreturn)) void guard(const struct rt_guardian_plan *plan,
 	}
 	tell(RT_GUARDIAN_READY, 0, NULL);
 	wait_for_end(&watch, signals);
+	wait_for_dying(&watch, signals);
 	tell(RT_GUARDIAN_ENDING, 0, NULL);
 	leave_all(&watch);
 	_exit(0);

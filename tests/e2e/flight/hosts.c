@@ -1,7 +1,11 @@
 /* Flight recordings by `attach`, through ringtraced, and of .NET. */
+#include <glob.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "e2e/dotnet/resident.h"
@@ -39,6 +43,35 @@ Test(flight_by_attach, it_saves_at_a_dump_a_trigger_and_a_kill)
 	RT_EXPECT_TEXT(rt_window_reasons(attached.trace), "dump trigger:handle crash\n");
 	RT_EXPECT_TEXT(rt_merged_paths(attached.trace),
 		       "serve 0\nserve;early 100\nserve;handle 1\nserve;late 100\n");
+}
+
+static pid_t other_thread(pid_t pid)
+{
+	glob_t threads;
+	cr_assert_eq(glob(rt_test_format("/proc/%d/task/*", pid), 0, NULL, &threads), 0);
+	pid_t tid = pid;
+	for (size_t i = 0; tid == pid && i < threads.gl_pathc; i++)
+		tid = (pid_t)strtol(strrchr(threads.gl_pathv[i], '/') + 1, NULL, 10);
+	globfree(&threads);
+	return tid;
+}
+
+Test(flight_by_attach, a_process_that_is_slow_to_die_has_crashed_all_the_same)
+{
+	struct rt_flying flying = start_untraced();
+	struct rt_attached attached = rt_attach(flying.pid, RT_ARGV(KEEP_ALL));
+	rt_give_orders(&flying, "early 100\n");
+	/* It has not ended until we reap this thread, just as while gigabytes are being freed. */
+	pid_t tid = other_thread(flying.pid);
+	cr_assert_eq(ptrace(PTRACE_SEIZE, tid, NULL, NULL), 0);
+	cr_assert(!kill(flying.pid, SIGKILL));
+	/* Time for the recording to end too early. */
+	usleep(300000);
+	cr_assert_eq(waitpid(tid, NULL, __WALL), tid);
+	cr_assert_eq(rt_test_finish(flying.process).signal, SIGKILL);
+	cr_assert_eq(rt_test_finish(attached.ringtrace).status, 0);
+	RT_EXPECT_TEXT(rt_window_reasons(attached.trace), "crash\n");
+	RT_EXPECT_TEXT(rt_merged_paths(attached.trace), "serve 0\nserve;early 100\n");
 }
 
 Test(flight_by_attach, an_exit_or_an_exec_is_no_crash)
