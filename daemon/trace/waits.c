@@ -244,6 +244,14 @@ static struct rt_error *unless_damaged(struct rt_error *err)
 	return NULL;
 }
 
+static int compare_parts(const void *left, const void *right, void *context)
+{
+	(void)context;
+	const struct rt_trace_wait_part *a = left, *b = right;
+	return RT_COMPARE(a->process, b->process) ?: RT_COMPARE(a->end_ticks, b->end_ticks)
+		       ?: RT_COMPARE(a->file, b->file) ?: RT_COMPARE(a->offset, b->offset);
+}
+
 struct rt_error *rt_trace_load_waits(struct rt_trace *trace, uint64_t from_ns, uint64_t until_ns)
 {
 	struct rt_waits found = {0};
@@ -257,6 +265,9 @@ struct rt_error *rt_trace_load_waits(struct rt_trace *trace, uint64_t from_ns, u
 	if (!waits)
 		return rt_error_no_memory();
 	*waits = found;
+	/* A window may have been saved that reaches back past an earlier one. */
+	if (trace->flight.keep_ns)
+		RT_VECTOR_SORT(&trace->wait_parts, compare_parts, NULL);
 	RT_TRY(RT_VECTOR_RESERVE(&waits->line_numbers, trace->threads.count));
 	RT_CLEANUP(end_loading)
 	struct loading loading = {

@@ -96,6 +96,16 @@ Test(when, a_crash_fills_in_the_time_around_earlier_windows)
 		     1);
 }
 
+Test(when, waits_are_known_in_time_that_is_saved_after_a_later_window)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV("--when", "handle>10ms"));
+	rt_give_orders(&flying, "company 600000\npause 300000\nhandle 1 20000\n");
+	await_saved_calls(flying.trace, 1);
+	rt_shoot_down(&flying);
+	json_object *row = rt_function(rt_ask("report", flying.trace, NULL), "handle_in_company");
+	cr_expect_eq(rt_test_json_int(rt_test_json_field(row, "split"), "unknown_ns"), 0);
+}
+
 Test(when, a_storm_is_counted_in_full_and_saved_in_part)
 {
 	struct rt_flying flying = rt_fly(RT_ARGV("--when", "handle>50us"));
