@@ -1,7 +1,7 @@
 # One program for each layer, from the folder of its name.
 unit_suites = {
   'base': {
-    'sources': files('base/parallel.c', 'base/text.c', 'base/units.c'),
+    'sources': files('base/map.c', 'base/parallel.c', 'base/text.c', 'base/units.c'),
     'needs': [base_dep, test_support_dep],
   },
   'trace': {
