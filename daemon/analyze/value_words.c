@@ -77,24 +77,24 @@ static long double real_of(const struct rt_value *value)
 	return value->words[1] & X87_SIGN ? -magnitude : magnitude;
 }
 
+static long double parse_real(const char *text, uint32_t size)
+{
+	if (size == sizeof(float))
+		return strtof(text, NULL);
+	return size == sizeof(double) ? strtod(text, NULL) : strtold(text, NULL);
+}
+
 /* With as few digits as tell it from its neighbours. */
 static struct rt_value_text real_text(const struct rt_value *value)
 {
 	enum {
-		X87_DIGITS = 18,
 		MOST_DIGITS = 21
 	};
 	const uint32_t size = value->parameter->size;
 	const long double real = real_of(value);
-	int digits = size == sizeof(float)    ? FLT_DIG
-		     : size == sizeof(double) ? DBL_DIG
-					      : X87_DIGITS;
-	for (;; digits++) {
+	for (int digits = size == sizeof(float) ? FLT_DIG : DBL_DIG;; digits++) {
 		struct rt_value_text made = text_of("%.*Lg", digits, real);
-		long double back = size == sizeof(float)    ? strtof(made.text, NULL)
-				   : size == sizeof(double) ? strtod(made.text, NULL)
-							    : strtold(made.text, NULL);
-		if (back == real || !isfinite(real) || digits == MOST_DIGITS)
+		if (parse_real(made.text, size) == real || !isfinite(real) || digits == MOST_DIGITS)
 			return made;
 	}
 }
@@ -146,7 +146,7 @@ static struct content content_of(const struct rt_value *value)
 	/* Not a part of a character. */
 	for (size_t kept = 1; is_cut && kept <= MIN(size, 3); kept++) {
 		uint8_t byte = value->text[size - kept];
-		if (byte >= 0xc0 && (size_t)(2 + (byte >= 0xe0) + (byte >= 0xf0)) > kept)
+		if (byte >= 0xc0 && 2U + (byte >= 0xe0) + (byte >= 0xf0) > kept)
 			size -= kept;
 		if (byte >> 6 != 2)
 			break;

@@ -123,7 +123,11 @@ static void add_class(struct shape *shape, Dwarf_Die *class, uint64_t offset)
 {
 	shape->is_class = true;
 	uint64_t stated = rt_die_number(class, DW_AT_calling_convention, 0);
-	shape->is_indirect |= stated == DW_CC_pass_by_reference;
+	/* clang often only declares this one. */
+	bool is_string =
+		!strncmp(dwarf_diename(class) ?: "", "basic_string<", strlen("basic_string<"));
+	shape->is_indirect |= stated == DW_CC_pass_by_reference || is_string;
+	const bool was_indirect = shape->is_indirect;
 	shape->is_unknown |= dwarf_hasattr(class, DW_AT_declaration);
 	RT_EACH_CHILD (child, class) {
 		int tag = dwarf_tag(&child);
@@ -135,7 +139,7 @@ static void add_class(struct shape *shape, Dwarf_Die *class, uint64_t offset)
 			add_member(shape, &child, offset);
 	}
 	if (stated == DW_CC_pass_by_value)
-		shape->is_indirect = false;
+		shape->is_indirect = was_indirect;
 }
 
 static void add_array(struct shape *shape, Dwarf_Die *array, uint64_t offset, uint64_t size)

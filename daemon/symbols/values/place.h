@@ -16,7 +16,7 @@ enum rt_register {
 	RT_R9 = 9,
 	RT_XMM0 = 17,
 	RT_ST0 = 33,
-	RT_REGISTERS
+	RT_REGISTERS = 34
 };
 
 /* A bit for each register. */

@@ -267,19 +267,18 @@ static void judge(const struct inquest *inquest, struct rt_value_places *out)
 	bool are_in_order = registers_are_in_order(inquest), has_shifted = false;
 	for (size_t i = 0; i < inquest->count; i++) {
 		const struct suspect *suspect = &inquest->suspects[i];
+		const struct rt_value_place expected = suspect->expected.halves[0];
 		bool is_located = is_confirmed(suspect) || suspect->testimony.says == IN_FRAME;
-		has_shifted |= !is_located && !inquest->is_gcc && inquest->code->is_local;
+		has_shifted |= !inquest->is_gcc && (is_contradicted(suspect) ||
+						    (!is_located && inquest->code->is_local));
+		bool follows_abi = inquest->keeps_convention && expected.form && !has_shifted;
 		if (suspect->is_promoted)
 			continue;
-		if (inquest->keeps_convention && suspect->expected.halves[0].form &&
-		    (inquest->is_gcc ||
-		     (!has_shifted && (is_located || rt_code_reads(inquest->image, inquest->code,
-								   suspect->expected.halves[0])))))
-			out[i] = suspect->expected;
-		else if (suspect->testimony.says == IN_REGISTER && are_in_order &&
-			 (!inquest->keeps_convention || !suspect->expected.halves[0].form ||
-			  has_shifted))
+		if (!follows_abi && suspect->testimony.says == IN_REGISTER && are_in_order)
 			out[i].halves[0] = rt_in_register(suspect->testimony.number);
+		else if (follows_abi && (inquest->is_gcc || is_located ||
+					 rt_code_reads(inquest->image, inquest->code, expected)))
+			out[i] = suspect->expected;
 	}
 }
 

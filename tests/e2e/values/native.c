@@ -26,7 +26,8 @@ Test(values, each_type_is_what_the_program_printed_in_registers_and_on_the_stack
 Test(values, classes_shift_nothing_and_a_throw_has_no_result)
 {
 	RT_EACH_VALUE_TOOLCHAIN (toolchain) {
-		if (!strcmp(toolchain->optimization, "-O2") || rt_uses_penter(toolchain))
+		/* clang's classic hooks do not link with std::string. */
+		if (toolchain->hooks != RT_CLASSIC_HOOKS || toolchain == rt_usual_toolchain)
 			cr_expect_eq(count_unknowns(toolchain, "values/classes.cpp", NULL, NULL), 0,
 				     "%s", toolchain->name);
 	}

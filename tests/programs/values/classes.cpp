@@ -1,4 +1,6 @@
 // What C++ adds: `this`, references, classes that are passed by their address, and exceptions.
+#include <string>
+
 #include "say.h"
 
 enum class Level : unsigned char {
@@ -25,6 +27,7 @@ struct Owner {
 
 struct Holder {
 	Owner owner;
+	Plain plain;
 };
 
 struct Base {
@@ -68,6 +71,12 @@ KEPT Owner take_for_class(long first, long second)
 	return {first, second};
 }
 
+KEPT std::string take_string(std::string text, int count)
+{
+	USE(count);
+	return text;
+}
+
 KEPT long take_throwing(long number)
 {
 	if (number)
@@ -87,6 +96,7 @@ UNHOOKED int main()
 	printf("take_classes(#1=?, plain=?, a=1, holder=?, b=2, c=3, d=4) = %ld\n",
 	       take_classes({}, {}, 1, {}, 2, 3, 4));
 	printf("take_for_class(first=5, second=%ld) = ?\n", take_for_class(5, 6).second);
+	printf("take_string(text=?, count=%zu) = ?\n", take_string("ab", 2).size());
 	try {
 		take_throwing(7);
 	} catch (long thrown) {

@@ -12,8 +12,8 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include "../scenario.h"
 #include "say.h"
-#include "scenario.h"
 
 enum {
 	PAGE = 4096

@@ -4,14 +4,17 @@
 #include "support/random.h"
 #include "support/text.h"
 
-#define MUST(call) cr_assert_null(call)
+static void must(const struct rt_error *err)
+{
+	cr_assert_null(err);
+}
 
 static uint32_t fill(struct rt_value_tables *tables, struct rt_test_random *random)
 {
 	const uint32_t count = 1 + rt_test_random_below(random, 4);
 	for (uint32_t key = 1; key <= count; key++) {
 		const uint32_t texts = rt_test_random_below(random, 3);
-		MUST(rt_value_tables_add(
+		must(rt_value_tables_add(
 			tables, key,
 			(struct rt_value_shape){
 				key, 7, 1 + texts + rt_test_random_below(random, 20), texts}));
@@ -19,16 +22,16 @@ static uint32_t fill(struct rt_value_tables *tables, struct rt_test_random *rand
 	const uint32_t events = count + rt_test_random_below(random, 200);
 	for (uint32_t event = 1; event <= events; event++) {
 		struct rt_value_table *table = rt_value_tables_find(tables, 1 + (event % count));
-		MUST(RT_VECTOR_PUSH(&table->words, event));
+		must(RT_VECTOR_PUSH(&table->words, event));
 		/* From a constant to noise, so that each number of planes is met. */
 		for (uint32_t word = 1; word < table->shape.width - table->shape.texts; word++)
-			MUST(RT_VECTOR_PUSH(&table->words, (uint32_t)(rt_test_random_next(random) >>
+			must(RT_VECTOR_PUSH(&table->words, (uint32_t)(rt_test_random_next(random) >>
 								      32 >> (word % 5 * 8))));
 		for (uint32_t text = 0; text < table->shape.texts; text++) {
 			uint32_t bytes = rt_test_random_below(random, 9);
-			MUST(RT_VECTOR_PUSH(&table->words, rt_text_head(RT_TEXT_CUT, bytes)));
+			must(RT_VECTOR_PUSH(&table->words, rt_text_head(RT_TEXT_CUT, bytes)));
 			while (bytes--)
-				MUST(RT_VECTOR_PUSH(&table->text, (uint8_t)event));
+				must(RT_VECTOR_PUSH(&table->text, (uint8_t)event));
 		}
 	}
 	return events;
@@ -59,19 +62,18 @@ Test(value_tables, rows_outlast_packing_and_a_cut_at_any_event)
 	for (uint64_t seed = 0; seed < 40; seed++) {
 		struct rt_test_random random = {seed};
 		RT_CLEANUP(rt_value_tables_free)
-		struct rt_value_tables written = {0},
-				       read = {0}, first = {0}, second = {0};
+		struct rt_value_tables written = {0}, read = {0}, first = {0}, second = {0};
 		const uint32_t events = fill(&written, &random),
 			       cut = rt_test_random_below(&random, events + 1);
 		const char *expected = list(&written, 0);
 		RT_CLEANUP(rt_vector_free) rt_byte_column column = {0};
-		MUST(rt_value_tables_pack(&written, &column));
+		must(rt_value_tables_pack(&written, &column));
 		RT_EXPECT_TEXT(list(&written, 0), "");
-		MUST(rt_value_tables_unpack(column.items, column.count, &read));
+		must(rt_value_tables_unpack(column.items, column.count, &read));
 		RT_EXPECT_TEXT(list(&read, 0), expected);
 
-		MUST(rt_value_tables_select(&read, 0, cut, &first));
-		MUST(rt_value_tables_select(&read, cut, UINT32_MAX, &second));
+		must(rt_value_tables_select(&read, 0, cut, &first));
+		must(rt_value_tables_select(&read, cut, UINT32_MAX, &second));
 		RT_EXPECT_TEXT(rt_test_sort_lines(
 				       rt_test_format("%s%s", list(&first, 0), list(&second, cut))),
 			       rt_test_sort_lines(expected));
@@ -84,7 +86,7 @@ Test(value_tables, a_damaged_column_is_refused_or_stays_within_its_bounds)
 	RT_CLEANUP(rt_value_tables_free) struct rt_value_tables written = {0};
 	RT_CLEANUP(rt_vector_free) rt_byte_column column = {0};
 	fill(&written, &random);
-	MUST(rt_value_tables_pack(&written, &column));
+	must(rt_value_tables_pack(&written, &column));
 	size_t refused = 0;
 	for (size_t at = 0; at < column.count; at++) {
 		const uint8_t change = 1 << (at % 8);
@@ -92,7 +94,7 @@ Test(value_tables, a_damaged_column_is_refused_or_stays_within_its_bounds)
 		RT_CLEANUP(rt_value_tables_free) struct rt_value_tables read = {0}, copy = {0};
 		struct rt_error *err = rt_value_tables_unpack(column.items, column.count, &read);
 		if (!err)
-			MUST(rt_value_tables_select(&read, 0, UINT32_MAX, &copy));
+			must(rt_value_tables_select(&read, 0, UINT32_MAX, &copy));
 		refused += err != NULL;
 		rt_error_free(err);
 		column.items[at] ^= change;
