@@ -47,7 +47,8 @@ struct splitter {
 };
 
 enum {
-	ROOT_PATH = 1
+	ROOT_PATH = 1,
+	LEAST_AWAIT_PARTS = 20,
 };
 
 static void splitter_free(struct splitter *splitter)
@@ -101,7 +102,7 @@ static struct rt_error *plan_wait(struct splitter *splitter, const struct rt_tra
 			? rt_logical_call_by_id(splitter->logical, slice->process, slice[1].waker)
 			: NULL;
 	struct stretch wait = {slice, slice->end_ticks, slice->end_ticks + (until - from),
-			       waker ? 0 : slice->await};
+			       slice->await};
 	const struct rt_logical_call *awaited =
 		waker ?: find_awaited(splitter, trace, slice, resumed);
 	/* Only a callee that began later, so that a damaged trace leads in no circle. */
@@ -113,6 +114,9 @@ static struct rt_error *plan_wait(struct splitter *splitter, const struct rt_tra
 			wait.until -= part.until - part.from;
 		}
 	}
+	/* Little more than the callee's own time is not worth a line. */
+	if ((wait.until - wait.from) * LEAST_AWAIT_PARTS < until - from)
+		wait.await = 0;
 	return RT_VECTOR_PUSH(&splitter->waits, wait);
 }
 
