@@ -259,6 +259,12 @@ struct rt_error *rt_async_leave(struct rt_track *track, const struct rt_site *si
 	return NULL;
 }
 
+bool rt_async_leave_is_event(const struct rt_track *track)
+{
+	const struct rt_async_slice *slice = innermost(track);
+	return slice && slice->depth && slice->depth <= track->depth && !slice->await;
+}
+
 static uint64_t key_of(uint64_t payload)
 {
 	return payload % (1ULL << RT_ASYNC_DETAIL_SHIFT);

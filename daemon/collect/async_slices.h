@@ -47,6 +47,9 @@ RT_MUST_CHECK struct rt_error *rt_async_enter(struct rt_track *track, const stru
 RT_MUST_CHECK struct rt_error *rt_async_leave(struct rt_track *track, const struct rt_site *site,
 					      uint64_t ticks, const uint64_t *exception);
 
+/* Whether a starter that left now would end its call. If it suspends it, no event is counted. */
+bool rt_async_leave_is_event(const struct rt_track *track);
+
 /*
  * Applies a note, if its place in time is no later than `turn_until`. Else sets `*waits_at` to that
  * place.

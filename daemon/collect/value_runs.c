@@ -139,7 +139,9 @@ static struct rt_error *pair_one(struct rt_track *track, struct run run,
 	const struct rt_site *site = NULL;
 	if (run.first != run.end)
 		RT_TRY(rt_site_table_resolve(&track->process->sites, site_in(event), &site));
-	if (site && site->step) {
+	/* Values that were stored for no event would go to the next. */
+	if (site && site->step &&
+	    (site->step > 0 || !site->async_role || rt_async_leave_is_event(track))) {
 		RT_TRY(rt_track_reserve(track, 1, 0));
 		RT_TRY(store(track, run, track->block.columns.events + 1));
 	}

@@ -28,6 +28,18 @@ Test(managed, each_type_is_what_the_program_printed_however_it_is_compiled)
 	}
 }
 
+Test(managed, the_task_of_a_suspended_call_is_not_taken_for_the_next_calls_arguments)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_recording run = rt_record(RT_ARGV("--args", "Values.Later.Take"),
+						    command_for(version, RT_ARGV("suspend")));
+		RT_EXPECT_TEXT(rt_shown_calls(run.trace),
+			       "Values.Later.Take(number=10, text=\"a\", gate={...}) = ?\n"
+			       "Values.Later.Take(number=20, text=\"b\", gate={...}) = ?\n"
+			       "Values.Later.Take(number=30, text=\"c\", gate={...}) = {...}\n");
+	}
+}
+
 Test(managed, only_an_attach_that_asks_for_them_has_them)
 {
 	RT_EACH_DOTNET (version) {

@@ -2,6 +2,7 @@
 using System;
 using System.Globalization;
 using System.Linq;
+using System.Threading.Tasks;
 
 namespace Values;
 
@@ -14,6 +15,11 @@ record struct Pair(long First, long Second, long Third);
 class Box<T>
 {
 	public T Keep(T item, int count) => item;
+}
+
+static class Later
+{
+	public static async Task Take(int number, string text, Task gate) => await gate;
 }
 
 unsafe class Take
@@ -117,6 +123,12 @@ static unsafe class Program
 			Console.WriteLine("ready");
 			for (string line; (line = Console.ReadLine()) != null;)
 				Say("Take.Waits", "line", [line], Show(Take.Waits(line)));
+			return;
+		}
+		if (words is ["suspend"]) {
+			var gate = new TaskCompletionSource();
+			Task[] calls = [Later.Take(10, "a", gate.Task), Later.Take(20, "b", gate.Task),
+					Later.Take(30, "c", Task.CompletedTask)];
 			return;
 		}
 		Numbers();
