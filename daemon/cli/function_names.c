@@ -41,7 +41,8 @@ static void write_function(FILE *out, const struct rt_trace *trace, uint32_t fun
 {
 	const struct rt_trace_function *named = &trace->functions.items[function];
 	write_name(out, named->has_namesakes && *named->signature ? named->signature : named->name);
-	if (!named->has_namesakes)
+	/* An await is in no module, and its name already has its line. */
+	if (!named->has_namesakes || !*trace->modules.items[named->module].name)
 		return;
 	fputs("  (", out);
 	rt_write_text(out, trace->modules.items[named->module].name);
