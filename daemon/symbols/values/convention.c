@@ -74,35 +74,59 @@ static bool is_named_after(const char *method, const char *class)
 	return !strncmp(method, class, length) && !method[length];
 }
 
-/* Whether its one parameter after `this` is a reference to `class`. */
-static bool copies_or_moves(Dwarf_Die *method, Dwarf_Die *class)
+/* How a method's parameters after `this` refer to its class. */
+struct self_reference {
+	/* The first is a reference to a class of that name. */
+	bool exists, is_rvalue;
+	/* It may be a namesake, or others follow, and DWARF does not say if they have defaults. */
+	bool is_doubtful;
+};
+
+static struct self_reference self_reference_of(Dwarf_Die *method, Dwarf_Die *class)
 {
+	struct self_reference found = {0};
 	RT_EACH_CHILD (child, method) {
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
 		    rt_die_flag(&child, DW_AT_artificial))
 			continue;
+		if (found.exists) {
+			found.is_doubtful = true;
+			break;
+		}
 		Dwarf_Die type;
-		return rt_plain_type_of(&child, &type) &&
-		       (dwarf_tag(&type) == DW_TAG_reference_type ||
-			dwarf_tag(&type) == DW_TAG_rvalue_reference_type) &&
-		       rt_plain_type_of(&type, &type) &&
-		       !strcmp(dwarf_diename(&type) ?: "", dwarf_diename(class) ?: "");
+		int tag = rt_plain_type_of(&child, &type) ? dwarf_tag(&type) : 0;
+		bool is_rvalue = tag == DW_TAG_rvalue_reference_type;
+		if ((tag != DW_TAG_reference_type && !is_rvalue) ||
+		    !rt_plain_type_of(&type, &type) ||
+		    strcmp(dwarf_diename(&type) ?: "", dwarf_diename(class) ?: "") != 0)
+			break;
+		found = (struct self_reference){true, is_rvalue, type.addr != class->addr};
 	}
-	return false;
+	return found;
 }
 
 /* gcc does not say how a class is passed. */
-static void judge_method(struct shape *shape, Dwarf_Die *method, Dwarf_Die *class)
+static void judge_methods(struct shape *shape, Dwarf_Die *class)
 {
-	const char *name = dwarf_diename(method) ?: "";
-	if (*name != '~' &&
-	    !(is_named_after(name, dwarf_diename(class) ?: "") && copies_or_moves(method, class)))
-		return;
-	if (rt_die_flag(method, DW_AT_deleted))
-		shape->is_unknown = true;
-	else if (!rt_die_flag(method, DW_AT_artificial) &&
-		 rt_die_number(method, DW_AT_defaulted, 0) != DW_DEFAULTED_in_class)
-		shape->is_indirect = true;
+	bool is_copied_or_moved = false, has_move_assignment = false;
+	RT_EACH_CHILD (method, class) {
+		if (dwarf_tag(&method) != DW_TAG_subprogram ||
+		    rt_die_flag(&method, DW_AT_artificial))
+			continue;
+		const char *name = dwarf_diename(&method) ?: "";
+		const struct self_reference self = self_reference_of(&method, class);
+		has_move_assignment |= self.is_rvalue && !strcmp(name, "operator=");
+		bool copies = self.exists && is_named_after(name, dwarf_diename(class) ?: "");
+		if (*name != '~' && !copies)
+			continue;
+		is_copied_or_moved |= copies;
+		if (rt_die_flag(&method, DW_AT_deleted) || self.is_doubtful)
+			shape->is_unknown = true;
+		else if (rt_die_number(&method, DW_AT_defaulted, 0) != DW_DEFAULTED_in_class)
+			shape->is_indirect = true;
+	}
+	/* That deletes the constructor which it would have had. */
+	shape->is_unknown |= has_move_assignment && !is_copied_or_moved;
 }
 
 static void add_type_of(struct shape *shape, Dwarf_Die *owner, uint64_t offset);
@@ -132,14 +156,14 @@ static void add_class(struct shape *shape, Dwarf_Die *class, uint64_t offset)
 	RT_EACH_CHILD (child, class) {
 		int tag = dwarf_tag(&child);
 		shape->is_indirect |= rt_die_number(&child, DW_AT_virtuality, 0) != 0;
-		if (tag == DW_TAG_subprogram && !stated)
-			judge_method(shape, &child, class);
-		else if ((tag == DW_TAG_member || tag == DW_TAG_inheritance) &&
-			 !dwarf_hasattr(&child, DW_AT_declaration))
+		if ((tag == DW_TAG_member || tag == DW_TAG_inheritance) &&
+		    !dwarf_hasattr(&child, DW_AT_declaration))
 			add_member(shape, &child, offset);
 	}
 	if (stated == DW_CC_pass_by_value)
 		shape->is_indirect = was_indirect;
+	if (!stated)
+		judge_methods(shape, class);
 }
 
 static void add_array(struct shape *shape, Dwarf_Die *array, uint64_t offset, uint64_t size)
@@ -220,8 +244,11 @@ static struct shape shape_of(Dwarf_Die *owner)
 		return (struct shape){WORD, WORD, {INTEGER}, .is_indirect = true};
 	/* Compilers differ on a word that holds only padding, or fields with no name. */
 	bool has_padding_word = shape.size > WORD && (!shape.words[0] || !shape.words[1]);
-	shape.is_unknown |= shape.size > MOST_STACK_BYTES || shape.alignment > MOST_STACK_BYTES ||
-			    (has_padding_word && shape.size <= MOST_REGISTER_BYTES);
+	/* And on a large class that holds no data. */
+	bool may_be_empty = !shape.words[0] && !shape.words[1];
+	shape.is_unknown |=
+		shape.size > MOST_STACK_BYTES || shape.alignment > MOST_STACK_BYTES ||
+		(has_padding_word && (shape.size <= MOST_REGISTER_BYTES || may_be_empty));
 	return shape;
 }
 

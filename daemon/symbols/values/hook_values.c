@@ -82,6 +82,8 @@ struct rt_error *rt_values_locate(struct rt_image *image, const struct rt_valued
 
 	struct rt_prototype_places origins;
 	rt_prototype_locate(image, &code, &origins);
+	if (origins.may_drop_result && hook->is_in_stub)
+		origins.result = (struct rt_value_places){0};
 	for (size_t i = 0; i < MIN(parameters->count, RT_MAX_VALUES); i++)
 		out[i] = follow(&flow, hook, &parameters->items[i],
 				hook->part == RT_ARGUMENTS ? &origins.arguments[i]

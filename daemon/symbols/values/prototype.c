@@ -1,6 +1,7 @@
 #include "symbols/values/prototype.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "symbols/values/convention.h"
@@ -282,6 +283,16 @@ static void judge(const struct inquest *inquest, struct rt_value_places *out)
 	}
 }
 
+/* From version 15, clang marks a function whose unused result it has dropped. */
+static bool drops_results_silently(const char *producer)
+{
+	enum {
+		FIRST_TO_MARK = 15
+	};
+	const char *version = producer ? strstr(producer, "clang version ") : NULL;
+	return version && strtol(version + strlen("clang version "), NULL, 10) < FIRST_TO_MARK;
+}
+
 void rt_prototype_locate(struct rt_image *image, struct rt_code *code,
 			 struct rt_prototype_places *out)
 {
@@ -312,4 +323,5 @@ void rt_prototype_locate(struct rt_image *image, struct rt_code *code,
 	judge(&inquest, out->arguments);
 	if (inquest.keeps_convention)
 		out->result = result;
+	out->may_drop_result = code->is_local && drops_results_silently(producer);
 }

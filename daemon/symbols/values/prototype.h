@@ -20,6 +20,8 @@ RT_MUST_CHECK struct rt_error *rt_prototype_describe(Dwarf_Die *function, struct
 struct rt_prototype_places {
 	/* At the entry, and at a return. */
 	struct rt_value_places arguments[RT_MAX_VALUES], result;
+	/* Unless its address is taken, as the classic hooks do, it may compute no result. */
+	bool may_drop_result;
 };
 
 /* `code` has a symbol and a function. */

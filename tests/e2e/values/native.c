@@ -33,6 +33,14 @@ Test(values, classes_shift_nothing_and_a_throw_has_no_result)
 	}
 }
 
+Test(values, a_class_that_may_be_passed_either_way_gives_no_wrong_value)
+{
+	RT_EACH_VALUE_TOOLCHAIN (toolchain) {
+		if (rt_uses_penter(toolchain))
+			count_unknowns(toolchain, "values/lookalikes.cpp", RT_ARGV("-O0"), NULL);
+	}
+}
+
 Test(values, every_mode_that_keeps_calls_keeps_their_values)
 {
 	const char *const *const modes[] = {
