@@ -102,14 +102,7 @@ static __attribute__((noinline)) void
 record_classic_slowly(enum rt_site_kind kind, uintptr_t function, uintptr_t address,
 		      uintptr_t stack, uintptr_t frame_pointer, const uint64_t *registers)
 {
-	const struct rt_hook hook = {
-		.kind = kind,
-		.function = function,
-		.address = kind == RT_SITE_CYG_LEAVE ? 0 : address,
-		.stack = stack,
-		.frame_pointer = frame_pointer,
-		.return_address = address,
-	};
+	const struct rt_hook hook = rt_native_hook(kind, function, address, stack, frame_pointer);
 	if (rt_may_take_values())
 		rt_record_values(&hook, (const uintptr_t[RT_LANE_BASES]){stack, frame_pointer,
 									 (uintptr_t)registers});

@@ -203,14 +203,7 @@ RT_REALIGNS_STACK void rt_record_hook(enum rt_site_kind kind, uintptr_t function
 		return;
 	}
 
-	const struct rt_hook hook = {
-		.kind = kind,
-		.function = function,
-		.address = kind == RT_SITE_CYG_LEAVE ? 0 : address,
-		.stack = stack,
-		.frame_pointer = frame_pointer,
-		.return_address = address,
-	};
+	const struct rt_hook hook = rt_native_hook(kind, function, address, stack, frame_pointer);
 	const struct rt_ring_entry *entry = phase != RT_UNSTARTED ? rt_site_find(&hook) : NULL;
 	uint32_t site_bits =
 		entry ? atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed) : 0;

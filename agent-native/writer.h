@@ -22,6 +22,21 @@ void rt_record_lanes(uintptr_t lanes, uintptr_t word);
 /* Adds a note to this thread's stream, if the process has hooks. False if it was not recorded. */
 bool rt_record_note(enum rt_record_kind kind, uint64_t payload);
 
+/* From what rt_record_hook() takes. */
+static inline struct rt_hook rt_native_hook(enum rt_site_kind kind, uintptr_t function,
+					    uintptr_t address, uintptr_t stack,
+					    uintptr_t frame_pointer)
+{
+	return (struct rt_hook){
+		.kind = kind,
+		.function = function,
+		.address = kind == RT_SITE_CYG_LEAVE ? 0 : address,
+		.stack = stack,
+		.frame_pointer = frame_pointer,
+		.return_address = address,
+	};
+}
+
 static inline uint64_t rt_event_word(enum rt_site_kind kind, uint32_t site_bits, uintptr_t stack)
 {
 	uint64_t record_kind = rt_site_enters(kind) ? RT_RECORD_ENTER : RT_RECORD_LEAVE;
