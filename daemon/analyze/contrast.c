@@ -91,7 +91,7 @@ static struct rt_error *add_call(struct rt_selection *selection,
 	contrast->longest = (struct rt_stretch){0};
 	if (call->logical)
 		return rt_wall_paths_add(selection, logical, call->logical, depth ?: UINT64_MAX,
-					 &contrast->slow.paths);
+					 &contrast->slow.paths, &contrast->awaited);
 	struct rt_piece *last = &selection->pieces.items[call->piece];
 	struct rt_piece *piece = last;
 	while (piece->block != piece->run && piece->block->start_ticks >= call->start_ticks)

@@ -45,6 +45,8 @@ struct rt_contrast {
 	RT_VECTOR(rt_time) extra;
 	/* The slow call's. */
 	struct rt_stretch longest;
+	/* If it is async: the slices of its callees that it was suspended for. */
+	struct rt_running awaited;
 	/* The few that matter, largest first. No time is in two of them. */
 	RT_VECTOR(struct rt_cause) causes;
 };

@@ -276,3 +276,15 @@ struct rt_period rt_logical_slice_period(const struct rt_trace *trace,
 	return period_of(trace, call->slices[index].thread, call->slices[index].start_ticks,
 			 rt_logical_slice_end(call, index));
 }
+
+void rt_running_add(struct rt_running *running, const struct rt_trace *trace,
+		    const struct rt_logical_slice *slice, uint64_t from, uint64_t until)
+{
+	const struct rt_period period = period_of(trace, slice->thread, from, until);
+	const struct rt_split split = rt_split_raw(trace, period);
+	running->ns += period.end_ns - period.start_ns;
+	for (int part = 0; part < RT_PART_STALL; part++)
+		running->split.ns[part] += split.ns[part];
+	running->split.has_states &= split.has_states;
+	running->split.has_pauses &= split.has_pauses;
+}

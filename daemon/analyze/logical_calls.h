@@ -70,3 +70,15 @@ struct rt_period rt_logical_call_period(const struct rt_trace *trace,
 					const struct rt_logical_call *call);
 struct rt_period rt_logical_slice_period(const struct rt_trace *trace,
 					 const struct rt_logical_call *call, size_t index);
+
+/* The raw time of some slices, and what it went to. */
+struct rt_running {
+	uint64_t ns;
+	struct rt_split split;
+};
+
+#define RT_NO_RUNNING ((struct rt_running){.split = {.has_states = true, .has_pauses = true}})
+
+/* Adds the part of `slice` between two ticks. */
+void rt_running_add(struct rt_running *running, const struct rt_trace *trace,
+		    const struct rt_logical_slice *slice, uint64_t from, uint64_t until);

@@ -287,7 +287,7 @@ static void mark_pieces(const struct rt_selection *selection, const stretch_list
 struct rt_error *rt_wall_paths_add(struct rt_selection *selection,
 				   const struct rt_logical_calls *logical,
 				   const struct rt_logical_call *call, uint64_t max_depth,
-				   struct rt_call_paths *paths)
+				   struct rt_call_paths *paths, struct rt_running *awaited)
 {
 	static const struct rt_visitor visitor = {enter, leave};
 	const struct rt_trace_process *process =
@@ -298,6 +298,12 @@ struct rt_error *rt_wall_paths_add(struct rt_selection *selection,
 	const struct rt_tick_range range = rt_selection_range(selection, process);
 	RT_TRY(RT_VECTOR_PUSH(&splitter.shares, (struct share){call, range.from, range.until}));
 	RT_TRY(plan(&splitter, selection->trace));
+	*awaited = RT_NO_RUNNING;
+	RT_VECTOR_EACH (run, &splitter.runs) {
+		if (run->slice->call != call->slices->call)
+			rt_running_add(awaited, selection->trace, run->slice, run->from,
+				       run->until);
+	}
 	RT_CLEANUP(rt_free) bool *is_needed = calloc(selection->pieces.count, sizeof(bool));
 	if (!is_needed || !rt_call_paths_extend(paths, 0, rt_callee(call->slices->function, false)))
 		return rt_error_no_memory();

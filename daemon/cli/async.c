@@ -37,23 +37,13 @@ void rt_json_wall_time(struct rt_json *json, const struct rt_trace *trace,
 		rt_json_null(json, "wall_ns");
 }
 
-struct running {
-	uint64_t ns;
-	struct rt_split split;
-};
-
-static struct running running_of(const struct rt_trace *trace, const struct rt_logical_call *call)
+static struct rt_running running_of(const struct rt_trace *trace,
+				    const struct rt_logical_call *call)
 {
-	struct running running = {.split = {.has_states = true, .has_pauses = true}};
-	for (size_t i = 0; i < call->slice_count; i++) {
-		const struct rt_period period = rt_logical_slice_period(trace, call, i);
-		const struct rt_split split = rt_split_raw(trace, period);
-		running.ns += period.end_ns - period.start_ns;
-		for (int part = 0; part < RT_PART_STALL; part++)
-			running.split.ns[part] += split.ns[part];
-		running.split.has_states &= split.has_states;
-		running.split.has_pauses &= split.has_pauses;
-	}
+	struct rt_running running = RT_NO_RUNNING;
+	for (size_t i = 0; i < call->slice_count; i++)
+		rt_running_add(&running, trace, &call->slices[i], call->slices[i].start_ticks,
+			       rt_logical_slice_end(call, i));
 	return running;
 }
 
@@ -63,19 +53,31 @@ static uint64_t wall_ns(const struct rt_trace *trace, const struct rt_logical_ca
 	return period.end_ns - period.start_ns;
 }
 
-void rt_print_running_time(const struct rt_trace *trace, const struct rt_logical_call *call,
-			   const char *subject, uint64_t corrected_ns)
+static void print_waits(const struct rt_running *running)
 {
-	const struct running running = running_of(trace, call);
-	const struct rt_split_text waits = rt_format_waits(&running.split);
-	printf("%s ran for %s in %s slice%s", subject, rt_format_duration((double)running.ns).text,
-	       rt_format_count(call->slice_count).text, call->slice_count == 1 ? "" : "s");
+	const struct rt_split_text waits = rt_format_waits(&running->split);
 	if (*waits.text)
 		printf(" (%s)", waits.text);
+}
+
+void rt_print_running_time(const struct rt_trace *trace, const struct rt_logical_call *call,
+			   const struct rt_running *awaited, const char *subject,
+			   uint64_t corrected_ns)
+{
+	const struct rt_running running = running_of(trace, call);
+	printf("%s ran for %s in %s slice%s", subject, rt_format_duration((double)running.ns).text,
+	       rt_format_count(call->slice_count).text, call->slice_count == 1 ? "" : "s");
+	print_waits(&running);
 	const bool is_whole = call->origin == RT_FRAME_CALLED;
 	puts(is_whole ? ", and was suspended for the rest."
 		      : ", and in others that were not read.");
 	const double wall = (double)wall_ns(trace, call), added = wall - (double)corrected_ns;
+	if ((double)awaited->ns > wall / NOTABLE_PARTS) {
+		printf("%s awaited calls that ran for %s", subject,
+		       rt_format_duration((double)awaited->ns).text);
+		print_waits(awaited);
+		puts(".");
+	}
 	if (is_whole && added > wall / NOTABLE_PARTS)
 		printf("%s had a wall time of %s, with %s of tracing that the other figures leave "
 		       "out.\n",
@@ -85,7 +87,7 @@ void rt_print_running_time(const struct rt_trace *trace, const struct rt_logical
 void rt_json_logical_call(struct rt_json *json, const struct rt_trace *trace,
 			  const struct rt_logical_call *call)
 {
-	const struct running running = running_of(trace, call);
+	const struct rt_running running = running_of(trace, call);
 	rt_json_count(json, "async_call", call->slices->call);
 	if (call->slices->parent)
 		rt_json_count(json, "parent", call->slices->parent);

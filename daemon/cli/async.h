@@ -15,7 +15,8 @@ void rt_json_wall_time(struct rt_json *json, const struct rt_trace *trace,
 
 /* How the call's time went. `corrected_ns` is the total of its tree. */
 void rt_print_running_time(const struct rt_trace *trace, const struct rt_logical_call *call,
-			   const char *subject, uint64_t corrected_ns);
+			   const struct rt_running *awaited, const char *subject,
+			   uint64_t corrected_ns);
 
 /* The fields "async_call", "parent", "wall_ns", "running_ns", the split of that, and "slices". */
 void rt_json_logical_call(struct rt_json *json, const struct rt_trace *trace,

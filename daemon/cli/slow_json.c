@@ -177,6 +177,10 @@ struct rt_error *rt_json_slow_call(struct rt_json *json, const struct rt_slow_an
 	rt_json_open(json, NULL, '{');
 	rt_json_function(json, trace, answer->slow->row->subject);
 	RT_TRY(json_call(json, trace, &answer->slow->call, &answer->contrast.slow));
+	if (answer->slow->call.logical) {
+		rt_json_count(json, "awaited_running_ns", answer->contrast.awaited.ns);
+		rt_json_split(json, "awaited_", &answer->contrast.awaited.split);
+	}
 	if (answer->slow->typical.depth) {
 		rt_json_open(json, "typical", '{');
 		RT_TRY(json_call(json, trace, &answer->slow->typical, &answer->contrast.typical));

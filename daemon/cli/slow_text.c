@@ -87,7 +87,8 @@ static void print_split(const struct rt_slow_answer *answer, const char *subject
 	const uint64_t total_ns =
 		rt_estimate_of(answer->contrast.slow.totals.items[RT_CONTRAST_ROOT]).ns;
 	if (answer->slow->call.logical) {
-		rt_print_running_time(trace, answer->slow->call.logical, subject, total_ns);
+		rt_print_running_time(trace, answer->slow->call.logical, &answer->contrast.awaited,
+				      subject, total_ns);
 		return;
 	}
 	const struct rt_period period = rt_period_of_call(trace, &answer->slow->call);

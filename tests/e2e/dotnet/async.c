@@ -268,6 +268,20 @@ Test(async, slow_names_the_await_that_held_the_time)
 	expect_planted_wait(record_orders(NULL), RT_ARGV("Orders.Handle"));
 }
 
+Test(async, slow_tells_what_held_up_a_callee_that_was_awaited)
+{
+	const char *trace =
+		rt_record(NULL, scene(RT_NEWEST_DOTNET, false, RT_ARGV("Blocking"))).trace;
+	json_object *call = rt_test_json_at(rt_ask("slow", trace, RT_ARGV("Scenes.AwaitsBlocking")),
+					    "slowest", 0);
+	cr_expect_geq(rt_test_json_int(call, "awaited_running_ns"), 200 * MS);
+	cr_expect_geq(rt_test_json_int(rt_test_json_field(call, "awaited_split"), "blocked_ns"),
+		      100 * MS);
+	RT_EXPECT_CONTAINS(
+		rt_test_output(RT_ARGV(RT_RINGTRACE, "slow", trace, "Scenes.AwaitsBlocking")),
+		"The call awaited calls that ran for ");
+}
+
 Test(async, a_trigger_goes_by_wall_time)
 {
 	expect_planted_wait(

@@ -173,6 +173,16 @@ static class Scenes
 			Orders.Handle(number).Wait();
 	}
 
+	static async Task Blocks(Gate gate)
+	{
+		await gate;
+		System.Threading.Thread.Sleep(200);
+	}
+
+	static async Task AwaitsBlocking(Gate gate) => await Blocks(gate);
+
+	static void Blocking(int _) => Opened(AwaitsBlocking).Wait();
+
 	static void Abandoned(int count)
 	{
 		var gate = new Gate();
