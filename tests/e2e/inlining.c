@@ -35,7 +35,8 @@ static const char *record(const struct rt_toolchain *toolchain)
 /* The ends of the view's lines, from a function's name on, sorted. */
 static const char *shown(const char *trace, const char *view)
 {
-	const char *text = rt_test_output(RT_ARGV(RT_RINGTRACE, view, trace));
+	const char *text = rt_test_output(
+		RT_ARGV(RT_RINGTRACE, view, trace, strcmp(view, "replay") ? NULL : "--all"));
 	rt_test_write_text(rt_test_path("view"), text);
 	/* A busy machine adds a mark of its own. */
 	rt_test_output(RT_ARGV("sed", "-Ei", "s/  \\[[^]]* [mu]?s]$//", rt_test_path("view")));

@@ -48,7 +48,8 @@ Test(threads, five_thousand_run_at_once)
 
 Test(threads, a_hundred_thousand_come_and_go)
 {
-	RT_EACH_TOOLCHAIN (toolchain) {
+	RT_EACH_ENTRY_POINT(toolchain)
+	{
 		RT_EXPECT_TEXT(rt_merged_paths(expect_crowd(toolchain, NULL, "10", "2", "10000")),
 			       "crowd 1\n"
 			       "worker 100000\n"
