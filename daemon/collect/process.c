@@ -119,10 +119,14 @@ static void learn_forked_stack(struct rt_traced_process *process)
 	const struct rt_greeting *greeting = &process->greeting;
 	if (!greeting->fork_serial)
 		return;
-	if (parent)
+	/* A sibling's round may have found it, and a queue for the parent's lock is slow to clear.
+	 */
+	struct rt_fork *fork =
+		rt_forks_take(forks, greeting->parent_ring_id, greeting->fork_serial);
+	if (!fork && parent)
 		run_round(parent, RT_DRAIN_ALL, false, &(bool){false});
 	process->drainer.fork =
-		rt_forks_take(forks, greeting->parent_ring_id, greeting->fork_serial);
+		fork ?: rt_forks_take(forks, greeting->parent_ring_id, greeting->fork_serial);
 }
 
 /* Not for a service: there a smaller ring would cost events, and ringtraced limits its memory. */
