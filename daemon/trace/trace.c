@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/order.h"
 #include "trace/definitions.h"
@@ -91,13 +92,19 @@ static struct rt_error *load(const char *path, file_adder *add_files, void *cont
 	return NULL;
 }
 
+static bool has_gone(const char *path)
+{
+	return access(path, F_OK) != 0 && errno == ENOENT;
+}
+
 static struct rt_error *add_listed(struct rt_loader *loader, void *context)
 {
 	rt_paths *files = context;
 	for (size_t i = 0; i < files->count; i++) {
 		bool is_needed;
 		RT_TRY(rt_refresh_trace_file(files, i, &is_needed));
-		if (is_needed)
+		/* A flight recording deletes that of a process which ends with nothing saved. */
+		if (is_needed && !(loader->trace->flight.keep_ns && has_gone(files->items[i])))
 			RT_TRY(rt_loader_add_file(loader, files->items[i]));
 	}
 	return NULL;
