@@ -97,9 +97,11 @@ Test(jit, methods_have_the_names_that_their_calls_have)
 			rt_record(RT_ARGV("--jit", "--only", "*"), program(version, "names")).trace;
 		const char *called = column(rt_ask("report", trace, NULL), "functions", "name");
 		RT_EXPECT_CONTAINS(called, ".Map<int>\n");
-		RT_EXPECT_TEXT(rt_test_sort_lines(
-				       column(rt_ask("jit", trace, NULL), "compilations", "name")),
-			       rt_test_sort_lines(called));
+		/* The body of an async method is compiled apart, but is no call of its own. */
+		RT_EXPECT_TEXT(
+			rt_test_sort_lines(
+				column(rt_ask("jit", trace, NULL), "compilations", "name")),
+			rt_test_sort_lines(rt_test_format("%sShop.Names.Load [async]\n", called)));
 	}
 }
 
