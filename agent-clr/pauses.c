@@ -45,9 +45,11 @@ struct begun {
 /* The runtime's own locks let one thread at a time suspend it, and one trigger a collection. */
 static struct {
 	uint64_t ticks;
-	uint32_t tid;
+	/* Of the thread that made this pause, and of the last that made one to begin a collection.
+	 */
+	uint32_t tid, collector_tid;
 	uint16_t detail, background_detail;
-	bool is_described;
+	bool is_described, is_first_pause;
 	_Atomic uint64_t trigger_ticks;
 	_Atomic uint32_t trigger_tid;
 } collection;
@@ -84,9 +86,15 @@ rt_hresult rt_on_suspending(void *self, int32_t reason)
 	bool collects = reason == SUSPEND_FOR_GC || reason == SUSPEND_FOR_GC_PREP;
 	collection.ticks = collects ? rt_managed_ticks() : 0;
 	collection.tid = own()->tid;
+	collection.is_described = false;
+	collection.is_first_pause = reason == SUSPEND_FOR_GC;
+	if (collection.is_first_pause)
+		collection.collector_tid = collection.tid;
+	/* The server collector changes its number of heaps, in the wake of the last collection. */
+	else if (!collects || collection.tid == collection.collector_tid)
+		return RT_S_OK;
 	/* Unless one starts, this is the second pause of that in the background. */
 	collection.detail = collection.background_detail;
-	collection.is_described = false;
 	return RT_S_OK;
 }
 
@@ -107,7 +115,8 @@ rt_hresult rt_on_resuming(void)
 	if (!collection.ticks)
 		return RT_S_OK;
 	rt_managed_pause(RT_SPAN_COLLECTION, collection.detail, collection.tid, collection.ticks);
-	uint64_t triggered = atomic_exchange(&collection.trigger_ticks, 0);
+	uint64_t triggered =
+		collection.is_first_pause ? atomic_exchange(&collection.trigger_ticks, 0) : 0;
 	if (triggered)
 		rt_managed_pause(RT_SPAN_STOPPED, 0, collection.trigger_tid, triggered);
 	collection.ticks = 0;
@@ -171,6 +180,7 @@ void rt_pauses_watch(bool is_launch)
 	if (!rt_managed_expect_pauses())
 		return;
 	collection.ticks = collection.trigger_ticks = 0;
+	collection.collector_tid = 0;
 	collection.background_detail = 2 | RT_IN_BACKGROUND | RT_REASON_UNKNOWN << RT_REASON_SHIFT;
 	rt_runtime_monitor_collections(true);
 	/* A launch asks to hear of compilations once it has chosen an assembly. */

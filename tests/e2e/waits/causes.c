@@ -15,11 +15,17 @@ int64_t rt_part_ns(json_object *timed, const char *key)
 	return rt_test_json_int(rt_test_json_field(timed, is_pause ? "pauses" : "split"), key);
 }
 
+void rt_expect_part(json_object *timed, const char *key, int64_t least_ns, int64_t most_ns)
+{
+	int64_t ns = rt_part_ns(timed, key);
+	cr_expect(ns >= least_ns * 9 / 10 && ns <= most_ns * 11 / 10 && ns > 0,
+		  "%s should be %ld to %ld in %s", key, least_ns, most_ns,
+		  json_object_to_json_string(timed));
+}
+
 void rt_expect_cause(json_object *timed, const char *key, int64_t own_ns)
 {
-	int64_t ns = rt_part_ns(timed, key), preempted_ns = rt_part_ns(timed, "preempted_ns");
-	cr_expect(ns >= (own_ns - preempted_ns) * 9 / 10 && ns <= own_ns * 11 / 10 && ns > 0,
-		  "%s should be %ld in %s", key, own_ns, json_object_to_json_string(timed));
+	rt_expect_part(timed, key, own_ns - rt_part_ns(timed, "preempted_ns"), own_ns);
 }
 
 void rt_expect_native_causes(const char *trace, const char *said)

@@ -13,6 +13,9 @@ int64_t rt_own_ns(const char *said, const char *name);
 /* One part of a call's or a row's time, from its "split" or its "pauses". */
 int64_t rt_part_ns(json_object *timed, const char *key);
 
+/* The part is above 0, and within 10% of the range. */
+void rt_expect_part(json_object *timed, const char *key, int64_t least_ns, int64_t most_ns);
+
 /* All of `own_ns` went to `key`, within a tenth, but for what other processes took of it. */
 void rt_expect_cause(json_object *timed, const char *key, int64_t own_ns);
 

@@ -44,20 +44,24 @@ static void expect_collections(const char *trace)
 
 static void expect_causes(const char *trace, const char *said)
 {
-	static const char *const causes[][2] = {{"Spinning", "on_cpu_ns"},
-						{"Sleeping", "blocked_ns"},
-						{"Locking", "lock_ns"},
-						{"Collecting", "gc_ns"}};
+	static const char *const causes[][2] = {
+		{"Spinning", "on_cpu_ns"}, {"Sleeping", "blocked_ns"}, {"Locking", "lock_ns"}};
 	json_object *report = rt_ask("report", trace, NULL);
 	for (size_t i = 0; i < sizeof(causes) / sizeof(*causes); i++) {
 		json_object *row = rt_function(report, rt_test_format("Planted.%s", causes[i][0]));
-		rt_expect_cause(row, causes[i][1],
-				rt_own_ns(said, causes[i][0]) - rt_part_ns(row, "jit_ns"));
+		int64_t own_ns = rt_own_ns(said, causes[i][0]);
+		rt_expect_part(row, causes[i][1],
+			       own_ns - rt_part_ns(row, "jit_ns") - rt_part_ns(row, "preempted_ns"),
+			       own_ns);
 	}
+	/* The runtime's own sum. Between pauses, a busy machine holds up GC.Collect at its locks.
+	 */
+	int64_t paused_ns = rt_own_ns(said, "Paused");
+	rt_expect_part(rt_function(report, "Planted.Collecting"), "gc_ns", paused_ns,
+		       rt_own_ns(said, "Collecting"));
 	json_object *computing = rt_function(report, "Planted.Computing");
 	cr_expect_geq(rt_part_ns(computing, "gc_ns"),
-		      (rt_own_ns(said, "Computing") - rt_part_ns(computing, "preempted_ns")) * 9 /
-			      10);
+		      (paused_ns - rt_part_ns(computing, "preempted_ns")) * 9 / 10);
 	cr_expect_gt(rt_part_ns(computing, "gc_ns"), 0);
 	cr_expect_eq(rt_part_ns(rt_function(report, "Planted.Dozing"), "gc_ns"), 0);
 	cr_expect_gt(rt_part_ns(rt_function(report, "Planted.Compiling"), "jit_ns"), 0);
@@ -84,7 +88,21 @@ Test(pauses, four_planted_calls_get_their_causes)
 Test(pauses, so_they_do_under_the_server_collector)
 {
 	setenv("DOTNET_gcServer", "1", 1);
+	/* Or it pauses to change its number of heaps, in or after the planted call. */
+	setenv("DOTNET_GCDynamicAdaptationMode", "0", 1);
 	expect_causes_from_launch(RT_NEWEST_DOTNET);
+}
+
+Test(pauses, a_change_in_the_number_of_heaps_is_no_background_collection)
+{
+	setenv("DOTNET_gcServer", "1", 1);
+	const char *trace =
+		rt_record(RT_ARGV(ONLY), rt_test_join(RT_ARGV("sh", "-c", "echo | \"$@\"", "sh"),
+						      command(RT_NEWEST_DOTNET)))
+			.trace;
+	expect_collections(trace);
+	RT_JSON_EACH (collection, rt_ask("info", trace, NULL), "collections")
+		cr_expect_str_neq(rt_test_json_string(collection, "reason"), "unknown");
 }
 
 Test(pauses, so_they_do_after_a_second_attach)

@@ -96,6 +96,17 @@ static class Pauses
         return locked;
     }
 
+    // The runtime may answer such a request with a blocking collection.
+    static void CollectInBackground()
+    {
+        var patience = Stopwatch.StartNew();
+        while (GC.GetGCMemoryInfo(GCKind.Background).Index == 0 && patience.Elapsed.Seconds < 20)
+        {
+            GC.Collect(2, GCCollectionMode.Forced, blocking: false);
+            Thread.Sleep(10);
+        }
+    }
+
     static string Collect()
     {
         Node heap = null;
@@ -117,9 +128,9 @@ static class Pauses
         // The dozer must not wake into a collection.
         alarm.Set();
         dozer.Join();
-        GC.Collect(2, GCCollectionMode.Forced, blocking: false);
+        CollectInBackground();
         GC.KeepAlive(heap);
-        return $"Collecting {collected} Computing {paused}";
+        return $"Collecting {collected} Paused {paused}";
     }
 
     static void Main()
