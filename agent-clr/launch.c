@@ -121,7 +121,7 @@ rt_hresult rt_on_compiling(void *self, rt_function_id function)
 	struct rt_assembly *assembly = rt_assemblies_find(method.module);
 	if (assembly && assembly->tokens.quick_probe)
 		rt_late_session_note_compiling();
-	if (rt_choose_method(assembly, method.token) == RT_CHOSEN) {
+	if (assembly && rt_choose_method(assembly, method.token) == RT_CHOSEN) {
 		/* A thread that compiles another instantiation waits until the IL is in place. */
 		pthread_mutex_lock(&assembly->rewriting);
 		if (rt_choose_method(assembly, method.token) == RT_CHOSEN)

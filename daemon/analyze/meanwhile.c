@@ -62,8 +62,10 @@ static struct rt_error *group_alike(struct rt_meanwhile *meanwhile)
 			return rt_error_no_memory();
 		++*count;
 	}
-	RT_VECTOR_EACH (bystander, &meanwhile->threads)
-		bystander->alike = (uint32_t)rt_map_probe(&counts, bystander->likeness)->value;
+	RT_VECTOR_EACH (bystander, &meanwhile->threads) {
+		const uint64_t *count = rt_map_find(&counts, bystander->likeness);
+		bystander->alike = count ? (uint32_t)*count : 1;
+	}
 	RT_VECTOR_SORT(&meanwhile->threads, compare_bystanders, meanwhile->tree.totals.items);
 	return NULL;
 }

@@ -15,7 +15,9 @@ static struct rt_error *decompress(struct rt_decoder *decoder, ProtobufCBinaryDa
 	if (size < min_size || size > max_size)
 		return rt_error_damaged();
 	RT_TRY(RT_VECTOR_RESERVE(column, size + sizeof(uint32_t)));
-	if (is_packed && !decoder->zstd && !(decoder->zstd = ZSTD_createDCtx()))
+	if (is_packed && !decoder->zstd)
+		decoder->zstd = ZSTD_createDCtx();
+	if (is_packed && !decoder->zstd)
 		return rt_error_no_memory();
 	if (!is_packed && size)
 		memcpy(column->items, stored.data, size);

@@ -1,5 +1,4 @@
 /* Calls that wait in known ways. Each prints its name, and its time by the program's own clocks. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>

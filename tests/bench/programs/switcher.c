@@ -1,5 +1,5 @@
 /* Two threads on one CPU take turns, each with enough work for 50,000 switches a second. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>

@@ -129,11 +129,10 @@ Test(real, redis_under_load_is_left_byte_for_byte_as_it_was)
 {
 	enter_scratch();
 	struct rt_test_process *server = start_server(REDIS, REDIS_GREETING);
+	const char *line = "exec \"$0\" -s socket -l -q -c 8 -n 2000 -r 1000 "
+			   "-t set,get,incr,lpush,lpop,sadd,hset,zadd,mset >/dev/null";
 	struct rt_test_process *load =
-		rt_test_start(RT_ARGV("sh", "-c",
-				      "exec \"$0\" -s socket -l -q -c 8 -n 2000 -r 1000 "
-				      "-t set,get,incr,lpush,lpop,sadd,hset,zadd,mset >/dev/null",
-				      RT_REDIS("benchmark")));
+		rt_test_start(RT_ARGV("sh", "-c", line, RT_REDIS("benchmark")));
 	for (int i = rt_soak_count(4, 200); i > 0; i--) {
 		struct rt_test_result result = rt_test_run(rt_attach_command(
 			rt_new_trace_path(), rt_test_pid(server),
