@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analyze/sieve.h"
-#include "analyze/summary_answers.h"
+#include "analyze/summary/summary_answers.h"
 #include "analyze/wait_tallies.h"
 
 struct totals {

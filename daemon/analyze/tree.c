@@ -1,7 +1,7 @@
 #include "analyze/tree.h"
 
 #include "analyze/sieve.h"
-#include "analyze/summary_answers.h"
+#include "analyze/summary/summary_answers.h"
 #include "base/order.h"
 
 enum {

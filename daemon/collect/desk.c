@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "collect/dump.h"
+#include "collect/flight/dump.h"
 #include "collect/intake.h"
 #include "collect/process.h"
 #include "trace/frame_reader.h"

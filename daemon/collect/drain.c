@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/parallel.h"
-#include "collect/async_turns.h"
+#include "collect/async/async_turns.h"
 #include "collect/jumps.h"
 #include "collect/remarks.h"
 #include "proto/clock.h"

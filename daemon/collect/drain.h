@@ -1,7 +1,7 @@
 /* Drains all the threads of one process, a round at a time. For one thread at a time. */
 #pragma once
 
-#include "collect/jit_journal.h"
+#include "collect/jit/jit_journal.h"
 #include "collect/source_finder.h"
 #include "collect/stream.h"
 

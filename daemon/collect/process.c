@@ -5,7 +5,7 @@
 
 #include "base/cleanup.h"
 #include "collect/budget.h"
-#include "collect/flight.h"
+#include "collect/flight/flight.h"
 #include "proto/clock.h"
 #include "proto/futex.h"
 

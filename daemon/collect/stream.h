@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/entry_stacks.h"
-#include "collect/value_runs.h"
+#include "collect/values/value_runs.h"
 
 /* A record that was reserved, and not yet written when its block was sealed. */
 struct rt_hole {

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "analyze/summing.h"
+#include "analyze/summary/summing.h"
 #include "proto/clock.h"
 #include "trace/clock_pair.h"
 #include "trace/definitions.h"

@@ -1,7 +1,8 @@
 /* One thread's stack, and the block that its changes are written to. For one thread at a time. */
 #pragma once
 
-#include "collect/async_slices.h"
+#include "collect/async/async_slices.h"
+#include "collect/flight/triggers.h"
 #include "collect/load.h"
 #include "collect/parking.h"
 #include "collect/probe_cost.h"
@@ -9,8 +10,7 @@
 #include "collect/stack_table.h"
 #include "collect/summarizer.h"
 #include "collect/tiny.h"
-#include "collect/triggers.h"
-#include "collect/value_sites.h"
+#include "collect/values/value_sites.h"
 #include "collect/waits/log.h"
 
 /* What all the threads of a process share. */

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 
 #include "collect/launch.h"
-#include "collect/value_choice.h"
+#include "collect/values/value_choice.h"
 #include "symbols/elf_file.h"
 #include "symbols/values/hook_values.h"
 

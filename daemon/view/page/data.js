@@ -1,4 +1,4 @@
-// Unpacks the trace's data, which cli/view_data.c wrote into the page.
+// Unpacks the trace's data, which cli/reading/view_data.c wrote into the page.
 
 /**
  * @typedef {number} Estimate Four times a corrected time in ns, plus 1 if it is below its error,

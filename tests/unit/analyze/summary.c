@@ -3,7 +3,7 @@
 #include <zstd.h>
 
 #include "analyze/profile.h"
-#include "analyze/summing.h"
+#include "analyze/summary/summing.h"
 #include "analyze/tree.h"
 #include "support/random.h"
 #include "trace/listing.h"
