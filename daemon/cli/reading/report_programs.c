@@ -47,17 +47,20 @@ static void print_job(const struct rt_trace *trace, const struct rt_trace_proces
 	const struct rt_trace_process *peer = peer_of(trace, process);
 	rt_write_text(stdout, rt_process_name(process));
 	size_t width = 0;
+	const char *last = "";
 	for (size_t i = 1; i < process->arguments.count; i++) {
 		const char *argument = process->arguments.items[i];
-		if (*argument == '-' || (peer && has_argument(peer, argument)))
+		if (*argument == '-' || (peer && has_argument(peer, argument)) ||
+		    strcmp(basename(argument), last) == 0)
 			continue;
-		width += 1 + strlen(basename(argument));
+		last = basename(argument);
+		width += 1 + strlen(last);
 		if (width > OPERANDS_WIDTH) {
 			fputs(" ...", stdout);
 			break;
 		}
 		putchar(' ');
-		rt_write_text(stdout, basename(argument));
+		rt_write_text(stdout, last);
 	}
 	putchar('\n');
 }

@@ -1,5 +1,6 @@
 """The time to answer from a trace, against uftrace's nearest command on the same calls."""
 
+import json
 import math
 import shlex
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from places import RINGTRACE, scratch
 from process import Command, Finished, peak_memory, run
 from recording import command_of, count_events, record
 from settings import Settings
-from table import JUDGED, Target, median, number, print_table
+from table import JUDGED, Target, median, print_table
 from tracers.ringtrace import RECORD, Ringtrace
 from tracers.uftrace import Uftrace
 from workloads import DUKTAPE, JSON, Workload
@@ -20,7 +21,7 @@ PROMPT = Target("under", 100, " ms")
 GROWTH = Target("at most", 11, "x")
 PEAK = Target("under", 256, " MB")
 # For `slow`: a function with some thousands of calls, each with a tree of its own.
-ASKED = {DUKTAPE: "duk_js_call*", JSON: "*::sax_parse_internal*"}
+ASKED = {DUKTAPE: "duk_regexp_match", JSON: "*::sax_parse_internal*"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,6 @@ READERS = (
     Reader("slow trace {asked}", "report --avg-total", SPEEDUP),
     Reader("diff trace trace", "report --diff=trace", SPEEDUP),
     Reader("replay trace", "replay", WRITING_SPEEDUP),
-    Reader("replay trace --all", "replay", WRITING_SPEEDUP),
 )
 
 
@@ -83,7 +83,7 @@ def measure_growth(settings: Settings) -> None:
     with scratch() as small, scratch() as large:
         events = record(Ringtrace(), DUKTAPE, settings.scale, small).events
         size = record(Ringtrace(), DUKTAPE, 10 * settings.scale, large).events / events
-        for reader in READERS[:-1]:
+        for reader in READERS:
             command = ringtrace(f"{line_of(reader, DUKTAPE)} >/dev/null")
             rounds = range(settings.rounds if reader.target is SPEEDUP else 1)
             ratios = [run(command, large).wall / run(command, small).wall for _ in rounds]
@@ -96,16 +96,18 @@ def measure_growth(settings: Settings) -> None:
 def measure_promptness(settings: Settings) -> None:
     rows = []
     billion = math.ceil(1e9 / count_events(DUKTAPE, 1, HOOKS)) + 1
-    for scale, line in (
-        (1, "replay trace | head -n 50"),
-        (billion, "report trace --from 5s --until 5.01s"),
-        (billion, "replay trace --from 5s --until 5.01s | head -n 50"),
+    middle = f"trace --from {10 * settings.scale}s --until {10 * settings.scale + 0.01:.3f}s"
+    for scale, lines in (
+        (1, ["replay trace | head -n 50"]),
+        (billion, [f"report {middle}", f"replay {middle} | head -n 50"]),
     ):
         with scratch() as directory:
             run([*RECORD, *command_of(DUKTAPE, scale * settings.scale)], directory)
-            runs = [run(ringtrace(line), directory) for _ in range(settings.rounds)]
-            events = run(ringtrace("report trace --json | grep -Po '(?<=\"events\":)\\d+'"), directory)
-        rows.append([number(int(events.output)), line.replace("|", "\\|"), *PROMPT.judge(wall_ms(runs))])
+            events = json.loads(run(ringtrace("info trace --json"), directory).output)["events"]
+            for line in lines:
+                runs = [run(ringtrace(line), directory) for _ in range(settings.rounds)]
+                cells = [f"{events:,}", line.replace("|", "\\|")]
+                rows.append([*cells, *PROMPT.judge(wall_ms(runs))])
     print_table("Time to the first screen", ["Events", "Command", *JUDGED], rows)
 
 
