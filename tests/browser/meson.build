@@ -7,7 +7,7 @@ foreach name : ['view', 'view_file']
     args: files(name + '.js'),
     env: {'RT_RINGTRACE': ringtrace_exe.full_path()},
     depends: [ringtrace_exe, agent_native, agent_clr],
-    suite: 'browser',
+    suite: ['browser'] + (name == 'view' ? ['plain'] : []),
     timeout: 300,
   )
 endforeach

@@ -34,7 +34,7 @@ foreach name, sources : e2e_suites
     'e2e-' + name,
     executable('e2e-' + name, sources, dependencies: e2e_harness_dep),
     depends: [ringtrace_exe, agent_native, agent_archives],
-    suite: 'e2e',
+    suite: ['e2e'] + (name == 'install' ? ['plain'] : []),
     timeout: 300,
   )
 endforeach

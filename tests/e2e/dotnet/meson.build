@@ -1,34 +1,40 @@
-e2e_dotnet = executable(
-  'e2e-dotnet',
-  files(
-    '../attach/attaching.c',
+dotnet_suites = {
+  'dotnet': files(
     'async.c',
     'attach.c',
-    'attach_access.c',
-    'attach_cycles.c',
     'exceptions.c',
-    'hosts.c',
-    'il.c',
     'jit.c',
     'jit_listing.c',
     'mixed.c',
-    'names.c',
-    'obstacles.c',
-    'programs.c',
-    'real_code.c',
-    'resident.c',
-    'runtime.c',
-    'selection.c',
     'stacks.c',
     'summary.c',
   ),
-  dependencies: service_harness_dep,
-)
+  # These try the agent, which no build gives sanitizers.
+  'dotnet-agent': files(
+    'attach_access.c',
+    'attach_cycles.c',
+    'hosts.c',
+    'il.c',
+    'names.c',
+    'obstacles.c',
+    'real_code.c',
+    'runtime.c',
+    'selection.c',
+  ),
+}
 
-test(
-  'e2e-dotnet',
-  e2e_dotnet,
-  depends: [ringtrace_exe, ringtraced_exe, agent_native, agent_clr],
-  suite: ['e2e', 'dotnet'],
-  timeout: 600,
-)
+foreach name, sources : dotnet_suites
+  test(
+    'e2e-' + name,
+    executable(
+      'e2e-' + name,
+      sources,
+      files('../attach/attaching.c', 'programs.c', 'resident.c'),
+      dependencies: service_harness_dep,
+    ),
+    depends: [ringtrace_exe, ringtraced_exe, agent_native, agent_clr],
+    suite: ['e2e', 'dotnet'] + (name == 'dotnet-agent' ? ['plain'] : []),
+    priority: 1,
+    timeout: 600,
+  )
+endforeach
