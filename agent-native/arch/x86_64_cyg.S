@@ -26,16 +26,17 @@
 	mov %rdi, %rax
 	look_up %rdi, 3f
 .endif
-	cmp $MODE_UNTIMED, %al
+	/* An attached service is mostly muted, so that case takes no branch. */
+	cmp $MODE_OFF, %al
 	jne 1f
+	ret
+
+1:	jb 2f
+	cmp $MODE_UNTIMED, %al
+	jne 3f
 	callers_stack \kind
 	make_word
 	append \kind, $0, 3f, 4f
-	ret
-
-1:	cmp $MODE_OFF, %al
-	jb 2f
-	jne 3f
 	ret
 
 2:	callers_stack \kind

@@ -35,20 +35,20 @@
 	mov %rcx, %rax
 .endif
 	look_up %rcx, 3f
-	cmp $MODE_UNTIMED, %al
+	cmp $MODE_OFF, %al
 	jne 1f
+	restore rcx, rdx, rax
+	ret
+
+	.cfi_def_cfa_offset 32 + \skipped
+1:	jb 2f
+	cmp $MODE_UNTIMED, %al
+	jne 8f
 	save r8
 	lea 40(%rsp), %r8
 	make_word
 	append \kind, $0, 4f, 6f
 	restore r8, rcx, rdx, rax
-	ret
-
-	.cfi_def_cfa_offset 32 + \skipped
-1:	cmp $MODE_OFF, %al
-	jb 2f
-	jne 8f
-	restore rcx, rdx, rax
 	ret
 
 	.cfi_def_cfa_offset 32 + \skipped
