@@ -11,12 +11,14 @@
 const struct rt_toolchain rt_toolchains[] = {
 	{"gcc-O2-cyg", GCC, "-O2", RT_CLASSIC_HOOKS, NULL},
 	{"gcc-O2", GCC, "-O2", RT_DEFAULT_HOOKS, NULL},
-	{"gcc-O0-cyg", GCC, "-O0", RT_CLASSIC_HOOKS, NULL},
-	{"gcc-O0", GCC, "-O0", RT_DEFAULT_HOOKS, NULL},
 	{"clang-O2-cyg", CLANG, "-O2", RT_CLASSIC_HOOKS, NULL},
 	{"clang-O2", CLANG, "-O2", RT_DEFAULT_HOOKS, NULL},
+#ifndef __SANITIZE_ADDRESS__ /* Each command takes several times as long under sanitizers. */
+	{"gcc-O0-cyg", GCC, "-O0", RT_CLASSIC_HOOKS, NULL},
+	{"gcc-O0", GCC, "-O0", RT_DEFAULT_HOOKS, NULL},
 	{"clang-O0-cyg", CLANG, "-O0", RT_CLASSIC_HOOKS, NULL},
 	{"clang-O0", CLANG, "-O0", RT_DEFAULT_HOOKS, NULL},
+#endif
 	{0},
 };
 

@@ -22,7 +22,10 @@ struct rt_toolchain {
 	const char *const *target_flags;
 };
 
-/* Each compiler, at -O2 and -O0, with each kind of hook. Ends with a row that has no name. */
+/*
+ * Each compiler, at -O2 and -O0, with each kind of hook; under sanitizers, only at -O2. Ends with a
+ * row that has no name.
+ */
 extern const struct rt_toolchain rt_toolchains[];
 
 /* For tests of what no compiler has a say in: gcc -O2, with classic hooks, _penter, and none. */
