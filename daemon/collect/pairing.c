@@ -47,7 +47,7 @@ pair_plain_events(struct rt_track *track, const struct rt_copied_record *record,
 	uint64_t last = columns->ticks, long_pause = PLAIN_PAUSE_TICKS;
 	struct rt_frame *top = rt_track_top(track);
 	ptrdiff_t at = -(ptrdiff_t)count;
-	if (timed) {
+	if (timed && count) {
 		long_pause = MIN(track->tiny_watch.long_pause ?: long_pause, long_pause);
 		memset(deltas_end + at, 0, count * sizeof(*deltas_end));
 	}

@@ -151,7 +151,12 @@ struct rt_error *rt_tracee_stop(struct rt_tracee *tracee, pid_t thread, struct r
 				      "ptrace is denied: a debugger has attached, or a security "
 				      "policy forbids it");
 	rt_hurry(true);
-	request(tracee, PTRACE_INTERRUPT, 0, NULL);
+	/* Seizing waits for an exec that is under way, after which the thread has its process's id.
+	 */
+	if (!request(tracee, PTRACE_INTERRUPT, 0, NULL)) {
+		tracee->thread = tracee->space->pid;
+		request(tracee, PTRACE_INTERRUPT, 0, NULL);
+	}
 	int stop = next_stop(tracee);
 	struct user_regs_struct *registers = &tracee->saved.registers;
 	if (request(tracee, PTRACE_GETREGS, 0, registers) && stop != (EVENT_STOP | SIGSTOP)) {
