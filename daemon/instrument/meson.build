@@ -8,6 +8,7 @@ if host_machine.cpu_family() == 'x86_64'
     'loader_locks.c',
     'patch/x86_64_halt.c',
     'safe_point.c',
+    'seizing.c',
     'x86_64_call.S',
     'x86_64_frame.c',
     'x86_64_snapshot.c',

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "instrument/seizing.h"
 #include "instrument/snapshot.h"
 #include "instrument/x86_64_frame.h"
 
@@ -92,7 +93,7 @@ static void *run_pause(void *argument)
 {
 	struct pause *pause = argument;
 	RT_VECTOR_EACH (thread, pause->threads) {
-		if (ptrace(PTRACE_SEIZE, thread->tid, 0, 0) == 0)
+		if (rt_seize_another(thread->tid))
 			thread->problem = has_not_stopped;
 		else
 			thread->problem = rt_proc_has_ended(thread->tid) ? has_ended : is_denied;

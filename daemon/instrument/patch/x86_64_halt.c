@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 #include "instrument/patch/halt.h"
+#include "instrument/seizing.h"
 #include "instrument/tracee.h"
 #include "instrument/x86_64_frame.h"
 #include "proto/clock.h"
@@ -56,7 +57,7 @@ static struct rt_error *seize(struct halt *halt, pid_t id)
 	RT_TRY(RT_VECTOR_RESERVE(&halt->threads, halt->threads.count + 1));
 	if (!rt_map_at(&halt->known, id))
 		return rt_error_no_memory();
-	bool is_seized = ptrace(PTRACE_SEIZE, id, 0, 0) == 0;
+	bool is_seized = rt_seize_another(id);
 	if (!is_seized && !rt_proc_has_ended(id))
 		return rt_error_new("ptrace is denied: a debugger has attached, or a security "
 				    "policy forbids it");

@@ -126,3 +126,22 @@ Test(soak, so_does_one_whose_other_thread_execs_under_us)
 		rt_expect_clean_end(service, "");
 	}
 }
+
+/* On a busy machine the program may miss its moment, and then runs on. */
+Test(soak, an_exec_while_all_threads_are_being_seized_hangs_nobody)
+{
+	const char *program = rt_compile(&rt_hookless_toolchain, "exec_when_seized.c", NULL);
+	for (int attaches = 0; attaches <= 1; attaches++) {
+		struct rt_test_process *target = rt_test_start(RT_ARGV(program));
+		RT_EXPECT_TEXT(rt_test_read_line(target), "ready");
+		pid_t pid = rt_test_pid(target);
+		struct rt_test_result result = rt_test_run(
+			attaches ? rt_attach_command(rt_new_trace_path(), pid,
+						     RT_ARGV("--for", "1ms"))
+				 : RT_ARGV(RT_RINGTRACE, "stacks", rt_test_format("%d", pid)));
+		cr_expect_leq(result.status, 1, "%s", result.err);
+		kill(pid, SIGKILL);
+		int status = rt_test_finish(target).status;
+		cr_expect(status == 0 || status == 128 + SIGKILL, "status %d", status);
+	}
+}
