@@ -55,6 +55,14 @@ void rt_json_count(struct rt_json *json, const char *key, uint64_t count)
 	rt_json_literal(json, key, rt_format_fixed(count, 0).text);
 }
 
+void rt_json_count_if(struct rt_json *json, const char *key, bool is_known, uint64_t count)
+{
+	if (is_known)
+		rt_json_count(json, key, count);
+	else
+		rt_json_null(json, key);
+}
+
 void rt_json_number(struct rt_json *json, const char *key, double number, int decimals)
 {
 	begin_value(json, key);

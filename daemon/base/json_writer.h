@@ -23,6 +23,8 @@ void rt_json_close(struct rt_json *json, char bracket);
 /* A NULL `text` is written as null. */
 void rt_json_string(struct rt_json *json, const char *key, const char *text);
 void rt_json_count(struct rt_json *json, const char *key, uint64_t count);
+/* Null unless it is known. */
+void rt_json_count_if(struct rt_json *json, const char *key, bool is_known, uint64_t count);
 /* `number` must be finite. */
 void rt_json_number(struct rt_json *json, const char *key, double number, int decimals);
 /* `text` is a number, true or false. */

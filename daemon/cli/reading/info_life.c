@@ -29,23 +29,14 @@ void rt_print_life(const struct rt_trace *trace, const struct rt_trace_process *
 		       rt_format_duration((double)life->cpu_ns).text);
 }
 
-static void json_count_or_null(struct rt_json *json, const char *key, bool is_known, uint64_t count)
-{
-	if (is_known)
-		rt_json_count(json, key, count);
-	else
-		rt_json_null(json, key);
-}
-
 void rt_json_life(struct rt_json *json, const struct rt_trace *trace,
 		  const struct rt_trace_process *process)
 {
 	const struct rt_trace_life *life = &process->life;
 	rt_json_count(json, "start_ns", rt_process_start_ns(trace, process));
-	json_count_or_null(json, "end_ns", ending_of(life), rt_process_end_ns(trace, process));
+	rt_json_count_if(json, "end_ns", ending_of(life), rt_process_end_ns(trace, process));
 	rt_json_string(json, "ended_by", ending_of(life));
-	json_count_or_null(json, "cpu_ns", life->cpu_time != RT__CPU_TIME__CPU_UNKNOWN,
-			   life->cpu_ns);
+	rt_json_count_if(json, "cpu_ns", life->cpu_time != RT__CPU_TIME__CPU_UNKNOWN, life->cpu_ns);
 	rt_json_bool(json, "cpu_sampled", life->cpu_time == RT__CPU_TIME__CPU_SAMPLED);
 }
 

@@ -20,15 +20,6 @@ static void json_histogram(struct rt_json *json, const struct rt_histogram *hist
 	rt_json_close(json, ']');
 }
 
-static void json_measure(struct rt_json *json, const char *key, const struct rt_profile_row *row,
-			 enum rt_measure measure)
-{
-	if (row->samples)
-		rt_json_count(json, key, row->measures[measure].ns);
-	else
-		rt_json_null(json, key);
-}
-
 void rt_json_slow_functions(struct rt_json *json, const struct rt_selection *selection,
 			    const struct rt_slowest *slowest)
 {
@@ -40,9 +31,12 @@ void rt_json_slow_functions(struct rt_json *json, const struct rt_selection *sel
 		rt_json_function(json, selection->trace, slow->row->subject);
 		rt_json_calls(json, slow->row->calls, slow->row->is_muted);
 		rt_json_untimed_calls(json, slow->row->untimed_calls);
-		json_measure(json, "p50_ns", slow->row, RT_MEASURE_P50);
-		json_measure(json, "p99_ns", slow->row, RT_MEASURE_P99);
-		json_measure(json, "max_ns", slow->row, RT_MEASURE_MAX);
+		rt_json_count_if(json, "p50_ns", slow->row->samples,
+				 slow->row->measures[RT_MEASURE_P50].ns);
+		rt_json_count_if(json, "p99_ns", slow->row->samples,
+				 slow->row->measures[RT_MEASURE_P99].ns);
+		rt_json_count_if(json, "max_ns", slow->row->samples,
+				 slow->row->measures[RT_MEASURE_MAX].ns);
 		json_histogram(json, &slow->row->histogram);
 		rt_json_close(json, '}');
 	}
