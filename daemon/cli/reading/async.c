@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/reading.h"
 #include "cli/reading/splits.h"
 

@@ -4,9 +4,12 @@
 #include "analyze/diff/changes.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/reading/cells.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/muted.h"
 #include "cli/reading/reading.h"
 #include "cli/reading/untimed.h"
+#include "cli/reading/warnings.h"
 
 enum {
 	SHARE_WIDTH = 8,

@@ -5,7 +5,9 @@
 
 #include "base/whole_file.h"
 #include "cli/messages.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/reading.h"
+#include "cli/reading/warnings.h"
 #include "export/background.h"
 
 struct settings {

@@ -10,6 +10,7 @@
 #include "cli/reading/info_waits.h"
 #include "cli/reading/muted.h"
 #include "cli/reading/reading.h"
+#include "cli/reading/warnings.h"
 
 /* More are summed up by program. */
 enum {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/messages.h"
-#include "cli/reading/reading.h"
+#include "cli/reading/function_names.h"
 
 /* In a window; --json has them all. */
 enum {

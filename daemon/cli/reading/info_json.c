@@ -5,6 +5,7 @@
 #include "cli/reading/info_flight.h"
 #include "cli/reading/info_life.h"
 #include "cli/reading/info_waits.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/reading.h"
 
 static void json_texts(struct rt_json *json, const char *key, const rt_texts *texts)

@@ -2,6 +2,7 @@
 #include "cli/messages.h"
 #include "cli/reading/jit_answer.h"
 #include "cli/reading/reading.h"
+#include "cli/reading/warnings.h"
 
 struct settings {
 	struct rt_reading_settings reading;

@@ -4,7 +4,8 @@
 
 #include "base/units.h"
 #include "cli/messages.h"
-#include "cli/reading/reading.h"
+#include "cli/reading/cells.h"
+#include "cli/reading/json_fields.h"
 
 enum {
 	MOST_NAMED = 5

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "cli/reading/cells.h"
 
 enum {
 	/* In a tree that must be folded, less than one part in this many is not worth a line. */

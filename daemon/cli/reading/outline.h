@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/tree.h"
+#include "cli/reading/cells.h"
 #include "cli/reading/reading.h"
 
 /* Zero it, set `tree`, and perhaps fold it. */

@@ -1,4 +1,4 @@
-/* What the commands that read a trace share: their filters, their opening and their warnings. */
+/* What the commands that read a trace share: their filters, and their opening of it. */
 #pragma once
 
 #include "analyze/corrected_time.h"
@@ -66,56 +66,3 @@ struct rt_trace_and_pattern rt_trace_and_pattern(const struct rt_invocation *inv
 RT_MUST_CHECK struct rt_error *rt_read_trace_for(struct rt_invocation *invocation,
 						 struct rt_trace_and_pattern operands,
 						 rt_answer *answer);
-
-/*
- * Says on stderr what the answer lacks. Call it after the selection has been walked, and before
- * printing, which a closed pipe may end.
- */
-void rt_warn_of_losses(const struct rt_selection *selection);
-
-/* The same, after the trace's first notices and muted functions. */
-void rt_warn(const struct rt_selection *selection);
-
-/* Only the notices and the cut files, for an answer that is not made from the events. */
-void rt_warn_of_trace(const struct rt_trace *trace);
-
-enum {
-	/* Of columns of text, with the space before them. */
-	RT_TIME_WIDTH = 9,
-	RT_CHANGE_WIDTH = RT_TIME_WIDTH + 1,
-	RT_COUNT_WIDTH = 14,
-	/* Deeper levels of calls are numbered, so that the output stays linear in the depth. */
-	RT_MAX_INDENT = 40,
-};
-
-void rt_print_spaces(int count);
-
-/* Prints ASCII text at the right of a column, after one space at least. */
-void rt_print_cell(const char *text, int width);
-
-/* A time as such a cell, after `mark`, which is a character or empty. */
-struct rt_figure rt_format_time_cell(const char *mark, uint64_t ns);
-void rt_print_marked_time(const char *mark, uint64_t ns);
-
-/* Prints a time as such a cell, with '~' if it is below its error. */
-void rt_print_estimate(struct rt_estimate estimate);
-
-/* Prints a difference of times as a cell, with its sign. */
-void rt_print_change(double ns);
-
-/* The text of those cells. `mark` is a character or none. */
-struct rt_figure rt_format_marked_time(const char *mark, uint64_t ns);
-struct rt_figure rt_format_estimate(struct rt_estimate estimate);
-
-/* Prints what '~' means. */
-void rt_print_estimate_legend(void);
-
-/* The fields "events", "lost_events", "cut" and "muted". */
-void rt_json_event_counts(struct rt_json *json, const struct rt_selection *selection);
-
-/* The ids of a process and a thread, either of which may be RT_NONE, and is then 0. */
-void rt_json_place(struct rt_json *json, const struct rt_trace *trace, uint32_t process,
-		   uint32_t thread);
-
-/* The fields that identify a function. Those that are not known are "" or 0. */
-void rt_json_function(struct rt_json *json, const struct rt_trace *trace, uint32_t function);

@@ -1,8 +1,10 @@
 #include "analyze/value_words.h"
 #include "cli/reading/async.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/reading.h"
 #include "cli/reading/replay_text.h"
 #include "cli/reading/splits.h"
+#include "cli/reading/warnings.h"
 
 struct settings {
 	struct rt_reading_settings reading;

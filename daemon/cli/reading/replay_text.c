@@ -3,6 +3,7 @@
 #include "analyze/repeats.h"
 #include "analyze/value_words.h"
 #include "base/text.h"
+#include "cli/reading/cells.h"
 #include "cli/reading/reading.h"
 #include "cli/reading/splits.h"
 #include "export/background.h"

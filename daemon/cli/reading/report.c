@@ -5,11 +5,14 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/reading/async.h"
+#include "cli/reading/cells.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/muted.h"
 #include "cli/reading/reading.h"
 #include "cli/reading/report_programs.h"
 #include "cli/reading/splits.h"
 #include "cli/reading/untimed.h"
+#include "cli/reading/warnings.h"
 
 /* The orders of --sort after those of rt_measure. */
 enum {

@@ -1,7 +1,9 @@
 #include "analyze/patterns.h"
 #include "base/units.h"
 #include "cli/messages.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/slow_answer.h"
+#include "cli/reading/warnings.h"
 
 enum {
 	MOST_CALLS = 1000

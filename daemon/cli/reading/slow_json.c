@@ -1,5 +1,6 @@
 #include "analyze/value_words.h"
 #include "cli/reading/async.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/muted.h"
 #include "cli/reading/slow_answer.h"
 #include "cli/reading/untimed.h"

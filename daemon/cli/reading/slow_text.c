@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/reading/async.h"
+#include "cli/reading/cells.h"
 #include "cli/reading/outline.h"
 #include "cli/reading/slow_answer.h"
 #include "cli/reading/untimed.h"

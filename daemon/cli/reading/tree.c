@@ -2,9 +2,12 @@
 #include "analyze/callers.h"
 #include "base/units.h"
 #include "cli/frames.h"
+#include "cli/reading/cells.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/muted.h"
 #include "cli/reading/outline.h"
 #include "cli/reading/untimed.h"
+#include "cli/reading/warnings.h"
 
 enum {
 	/* Of the screen: the heading, the notes below, and the prompt. */

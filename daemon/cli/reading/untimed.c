@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/messages.h"
-#include "cli/reading/reading.h"
+#include "cli/reading/cells.h"
 
 void rt_warn_of_untimed(const struct rt_selection *selection)
 {

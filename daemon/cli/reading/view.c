@@ -3,8 +3,10 @@
 
 #include "base/units.h"
 #include "cli/messages.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/reading.h"
 #include "cli/reading/view_data.h"
+#include "cli/reading/warnings.h"
 #include "view/page.h"
 
 enum {

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "cli/reading/info_life.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/muted.h"
 #include "cli/reading/reading.h"
 #include "cli/reading/view_async.h"

@@ -26,9 +26,8 @@ enum {
 
 extern const struct rt_option rt_output_options[], rt_choosing_options[], rt_tuning_options[];
 
-#define RT_CHOOSING_GROUP                                   \
-	{"Choosing (each may repeat)", rt_choosing_options, \
-	 offsetof(struct rt_recording_settings, choice)}
+#define RT_CHOOSING_GROUP \
+	{"Choosing", rt_choosing_options, offsetof(struct rt_recording_settings, choice)}
 
 /* A row of an option table. */
 #define RT_BUDGET_OPTION(preset)                                                        \

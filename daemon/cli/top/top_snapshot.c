@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/units.h"
+#include "cli/reading/json_fields.h"
 #include "cli/reading/muted.h"
 #include "cli/reading/reading.h"
 #include "cli/reading/untimed.h"

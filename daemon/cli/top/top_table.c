@@ -6,6 +6,7 @@
 #include "base/order.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/reading/cells.h"
 #include "cli/reading/reading.h"
 #include "cli/reading/untimed.h"
 
