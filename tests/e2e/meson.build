@@ -39,6 +39,14 @@ foreach name, sources : e2e_suites
   )
 endforeach
 
+test(
+  'e2e-kept',
+  executable('e2e-kept', 'kept.c', dependencies: [e2e_harness_dep, trace_dep]),
+  depends: ringtrace_exe,
+  suite: 'e2e',
+  timeout: 300,
+)
+
 subdir('aarch64')
 subdir('exports')
 subdir('service')
