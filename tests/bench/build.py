@@ -9,6 +9,8 @@ from process import run
 from workloads import (
     DUKTAPE,
     EMPTY,
+    GATED,
+    GATED_WIDE,
     IDLE,
     ORDERS,
     PACED,
@@ -47,7 +49,7 @@ class Flavor:
 
 HOOKS = Flavor("hooks", "gcc", "g++", "-finstrument-functions")
 PENTER = Flavor("penter", "gcc", "g++", "$cflags")
-NO_HOOKS = Flavor("plain", "gcc", "g++", "")
+NO_HOOKS = Flavor("plain", "gcc", "g++", "-DNO_HOOKS")
 # With a prologue, as uftrace patches no function that is only a return.
 UNOPTIMIZED = Flavor("unoptimized", "gcc", "g++", "-O0")
 XRAY = Flavor(
@@ -109,6 +111,9 @@ def build_all() -> None:
             plan.add_program(workload.program, flavor)
     for flavor in (HOOKS, PENTER):
         plan.add_program(ORDERS.program, flavor)
+    for flavor in (HOOKS, NO_HOOKS):
+        plan.add_program(GATED, flavor)
+        plan.add_program(GATED_WIDE, flavor)
     plan.add_program(DUKTAPE.program, NO_HOOKS)
     plan.add_program(EMPTY.program, UNOPTIMIZED)
     cflags = run([RINGTRACE, "cflags"]).output.replace("$", "$$")

@@ -52,8 +52,9 @@ def run(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     keep_output: bool = True,
+    expected_status: int = 0,
 ) -> Finished:
-    """`env` adds to the environment. Raises BenchError unless the command exits 0."""
+    """`env` adds to the environment. Raises BenchError at any other exit status."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         with subprocess.Popen(
@@ -72,17 +73,25 @@ def run(
             child.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
-        if child.returncode:
+        if child.returncode != expected_status:
             line = shlex.join(map(str, command))
             raise BenchError(f"{line} exited {child.returncode}:\n{output.read()}{errors.read()}")
         return Finished(output.read(), wall, usage.ru_utime + usage.ru_stime, own_cpu)
 
 
-def peak_memory(command: Command, cwd: Path) -> int:
-    """The most bytes that the command, or any one of its children, had resident."""
+def noting_peak(command: Command, note: Path) -> Command:
     # Through time(1), as a child of this interpreter would start from the interpreter's peak.
-    run(["/usr/bin/time", "--format=%M", "--output=peak", *command], cwd, keep_output=False)
-    return int((cwd / "peak").read_text()) * 1024
+    return ["/usr/bin/time", "--quiet", "--format=%M", f"--output={note}", *command]
+
+
+def noted_peak(note: Path) -> int:
+    """The most bytes that the command, or any one of its children, had resident."""
+    return int(note.read_text()) * 1024
+
+
+def peak_memory(command: Command, cwd: Path) -> int:
+    run(noting_peak(command, cwd / "peak"), cwd, keep_output=False)
+    return noted_peak(cwd / "peak")
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from sections import (
     flight,
     hooks,
     jit,
+    matrix,
     memory,
     patching,
     planning,
@@ -55,4 +56,5 @@ SECTIONS: dict[str, Callable[[Settings], None]] = {
     "stacks": stacks.measure,
     "arguments": arguments.measure,
     "waits": waits.measure,
+    "matrix": matrix.measure,
 }

@@ -1,0 +1,2 @@
+#define FUNCTIONS 100000
+#include "functions.inc"

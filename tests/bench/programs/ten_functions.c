@@ -1,0 +1,2 @@
+#define FUNCTIONS 10
+#include "functions.inc"
