@@ -1,15 +1,18 @@
 #include "unit/il/check.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "agent-clr/il/opcodes.h"
-#include "support/text.h"
 
-/* A passing cr_assert() is too slow for millions of instructions. */
-#define REQUIRE(condition)                                                \
-	do {                                                              \
-		if (!(condition))                                         \
-			cr_assert_fail("%s: %s", pair->name, #condition); \
+/* It aborts, as the fuzz target that shares these checks is not a Criterion test. */
+#define REQUIRE(condition) \
+	do { \
+		if (!(condition)) { \
+			fprintf(stderr, "%s: %s\n", pair->name, #condition); \
+			abort(); \
+		} \
 	} while (0)
 
 enum {

@@ -12,7 +12,7 @@ uint32_t rt_code_size(const uint8_t *method);
 
 /*
  * Wraps a method in the marker probes. Returns the library's reason if it refuses; and if the
- * result is not the original with probes in the right places, fails the test with `name`.
+ * result is not the original with probes in the right places, aborts with `name`.
  */
 const char *rt_check_wrap(const char *name, const uint8_t *bytes, size_t size,
 			  uint32_t result_local);

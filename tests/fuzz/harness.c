@@ -1,0 +1,70 @@
+#include "fuzz/harness.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+void rt_fuzz_fail(const char *file, int line, const char *what)
+{
+	fprintf(stderr, "%s:%d: broken promise: %s\n", file, line, what);
+	abort();
+}
+
+bool rt_fuzz_refused(struct rt_error *err)
+{
+	if (!err)
+		return false;
+	if (!*rt_error_message(err) || rt_error_code(err) == ENOMEM)
+		RT_REQUIRE_OK(err);
+	rt_error_free(err);
+	return true;
+}
+
+struct rt_bytes rt_fuzz_take(struct rt_bytes *input, size_t size)
+{
+	return input->failed ? rt_bytes_of("", 0) : rt_bytes_take(input, MIN(size, input->left));
+}
+
+struct rt_bytes rt_fuzz_take_sized(struct rt_bytes *input)
+{
+	size_t size = rt_bytes_number(input, 2);
+	return rt_fuzz_take(input, size);
+}
+
+void *rt_fuzz_copy(struct rt_bytes bytes)
+{
+	void *copy = malloc(MAX(bytes.left, 1));
+	RT_REQUIRE(copy);
+	return bytes.left ? memcpy(copy, bytes.at, bytes.left) : copy;
+}
+
+int rt_fuzz_file(struct rt_bytes bytes)
+{
+	int fd = memfd_create("input", MFD_CLOEXEC);
+	RT_REQUIRE(fd >= 0 && pwrite(fd, bytes.at, bytes.left, 0) == (ssize_t)bytes.left);
+	return fd;
+}
+
+void rt_fuzz_read_text(const char *text)
+{
+	RT_REQUIRE(text);
+	volatile size_t length = strlen(text);
+	(void)length;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	for (const struct rt_fuzz_parser *parser = rt_fuzz_parsers; size && parser->run; parser++) {
+		if (parser->letter == (char)data[0]) {
+			parser->run(rt_bytes_of(data + 1, size - 1));
+			return 0;
+		}
+	}
+	return -1;
+}
