@@ -124,6 +124,10 @@ static void skip_types(struct rt_sig_reader *reader, uint32_t count, unsigned de
 			rt_sig_read_array_shape(reader);
 			break;
 		case RT_SIG_GENERICINST:
+			if (rt_sig_peek(reader) != RT_SIG_CLASS &&
+			    rt_sig_peek(reader) != RT_SIG_VALUETYPE)
+				fail(reader,
+				     "a signature gives type arguments to what is no class");
 			skip_types(reader, 1, depth + 1);
 			skip_types(reader, rt_sig_read_number(reader), depth + 1);
 			break;

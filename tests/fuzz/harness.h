@@ -17,10 +17,10 @@ _Noreturn void rt_fuzz_fail(const char *file, int line, const char *what);
 #define RT_REQUIRE(condition) ((condition) ? (void)0 : rt_fuzz_fail(__FILE__, __LINE__, #condition))
 
 /* For a step that no input may make fail. */
-#define RT_REQUIRE_OK(call)                                                            \
-	do {                                                                           \
-		struct rt_error *rt_fault = (call);                                    \
-		if (rt_fault)                                                          \
+#define RT_REQUIRE_OK(call)                                                           \
+	do {                                                                          \
+		struct rt_error *rt_fault = (call);                                   \
+		if (rt_fault)                                                         \
 			rt_fuzz_fail(__FILE__, __LINE__, rt_error_message(rt_fault)); \
 	} while (0)
 

@@ -20,6 +20,12 @@ enum table_number {
 	TABLES_READ = 0x37,
 };
 
+enum {
+	/* Of lines and of IL offsets. */
+	NUMBER_LIMIT = 0x20000000,
+	HIDDEN_LINE = 0xfeefee,
+};
+
 struct table {
 	struct rt_bytes rows;
 	uint32_t count, row_size;
@@ -197,7 +203,7 @@ struct rt_pdb_points rt_pdb_points_of(const struct rt_pdb *pdb, uint32_t method)
 	return points;
 }
 
-/* False if the record is a change of document, or a hidden point. */
+/* False if the record is a change of document, a hidden point, or one on no line. */
 static bool take_record(struct rt_pdb_points *points)
 {
 	struct rt_bytes *records = &points->records;
@@ -209,15 +215,20 @@ static bool take_record(struct rt_pdb_points *points)
 	}
 	points->begun = true;
 	points->last.il_offset += distance;
+	if (points->last.il_offset >= NUMBER_LIMIT)
+		rt_bytes_fail(records);
 	uint32_t lines = rt_bytes_compressed(records), columns = rt_bytes_compressed(records);
 	if (!lines && !columns)
 		return false;
 	/* The first line is given whole, and each later one as a difference. */
-	points->last.line += points->last.line ? (uint32_t)rt_bytes_signed_compressed(records)
-					       : rt_bytes_compressed(records);
+	points->last.line += points->has_line ? (uint32_t)rt_bytes_signed_compressed(records)
+					      : rt_bytes_compressed(records);
+	points->has_line = true;
+	if (points->last.line >= NUMBER_LIMIT || points->last.line == HIDDEN_LINE)
+		rt_bytes_fail(records);
 	/* The column. */
 	rt_bytes_compressed(records);
-	return true;
+	return points->last.line;
 }
 
 struct rt_error *rt_pdb_next_point(struct rt_pdb_points *points, struct rt_sequence_point *out)
@@ -238,13 +249,14 @@ static struct rt_error *join_name(const struct rt_pdb *pdb, struct rt_bytes part
 	char name[PATH_MAX];
 	size_t length = 0;
 	char separator = (char)rt_bytes_number(&parts, 1);
-	for (bool first = true; parts.left; first = false) {
+	/* Empty parts add nothing to the length, and each document could name the same million. */
+	for (size_t count = 0; parts.left; count++) {
 		struct rt_bytes part = blob_at(pdb, rt_bytes_compressed(&parts));
-		if (part.failed || memchr(part.at, 0, part.left))
+		if (part.failed || count == PATH_MAX || memchr(part.at, 0, part.left))
 			return damaged("file names");
 		if (length + 1 + part.left > sizeof(name))
 			return rt_error_new("it names a file by more than %d bytes", PATH_MAX - 1);
-		if (separator && !first)
+		if (separator && count)
 			name[length++] = separator;
 		memcpy(name + length, part.at, part.left);
 		length += part.left;

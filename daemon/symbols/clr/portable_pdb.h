@@ -29,7 +29,7 @@ struct rt_pdb_points {
 	const struct rt_pdb *pdb;
 	struct rt_bytes records;
 	struct rt_sequence_point last;
-	bool begun;
+	bool begun, has_line;
 };
 
 struct rt_pdb_points rt_pdb_points_of(const struct rt_pdb *pdb, uint32_t method);

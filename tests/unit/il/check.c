@@ -7,12 +7,12 @@
 #include "agent-clr/il/opcodes.h"
 
 /* It aborts, as the fuzz target that shares these checks is not a Criterion test. */
-#define REQUIRE(condition) \
-	do { \
-		if (!(condition)) { \
+#define REQUIRE(condition)                                                   \
+	do {                                                                 \
+		if (!(condition)) {                                          \
 			fprintf(stderr, "%s: %s\n", pair->name, #condition); \
-			abort(); \
-		} \
+			abort();                                             \
+		}                                                            \
 	} while (0)
 
 enum {
