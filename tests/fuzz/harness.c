@@ -1,6 +1,7 @@
 #include "fuzz/harness.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 
 void rt_fuzz_fail(const char *file, int line, const char *what)
 {
-	fprintf(stderr, "%s:%d: broken promise: %s\n", file, line, what);
+	dprintf(STDERR_FILENO, "%s:%d: broken promise: %s\n", file, line, what);
 	abort();
 }
 
@@ -54,6 +55,16 @@ void rt_fuzz_read_text(const char *text)
 	RT_REQUIRE(text);
 	volatile size_t length = strlen(text);
 	(void)length;
+}
+
+/* The product sees one core, and so starts no workers, whose turns no input would repeat. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *cores)
+{
+	(void)pid;
+	CPU_ZERO_S(size, cores);
+	CPU_SET_S(0, size, cores);
+	return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

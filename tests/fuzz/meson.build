@@ -14,6 +14,14 @@ fuzz_targets = {
     'needs': base_dep,
   },
   'pdb': {'sources': files('pdb.c'), 'needs': symbols_dep},
+  'plan': {'sources': files('plan.c'), 'needs': plan_dep},
+  'trace': {
+    'sources': [
+      files('../../daemon/cli/options.c', 'fields.c', 'trace.c', 'trace_files.c'),
+      reading_sources,
+    ],
+    'needs': [dependency('json-c'), export_dep, view_dep, wire_dep],
+  },
 }
 
 # Only tests/fuzz/run links them. Any other build compiles them, so that they keep up.

@@ -6,8 +6,10 @@ import tempfile
 from pathlib import Path
 
 import dotnet
+import native
+import traces
 
-MAKERS = {"il": dotnet.il, "pdb": dotnet.pdb}
+MAKERS = {"il": dotnet.il, "pdb": dotnet.pdb, "plan": native.plan, "trace": traces.trace}
 
 
 def main(directory: str, *targets: str) -> None:
