@@ -6,7 +6,6 @@
 #include "agent-native/hooks_cyg.h"
 #include "agent-native/process.h"
 #include "agent-native/settings.h"
-#include "proto/clock.h"
 
 enum {
 	BLOCKS_BETWEEN_CALIBRATIONS = 512,
@@ -30,10 +29,10 @@ static uint64_t time_one_run(struct rt_thread *scratch)
 	uint32_t offset = (uint32_t)((char *)rt_agent.ring.scratch - rt_agent.ring.blocks);
 	atomic_store_explicit(&scratch->cursor, rt_cursor(offset, 0, RT_CALIBRATION_EVENTS),
 			      memory_order_relaxed);
-	uint64_t start = rt_ticks(rt_settings.cycle_counter);
+	uint64_t start = rt_now();
 	for (int i = 0; i < RT_CALIBRATION_EVENTS / 2; i++)
 		empty_function();
-	return rt_ticks(rt_settings.cycle_counter) - start;
+	return rt_now() - start;
 }
 
 static uint64_t time_best_run(struct rt_thread *scratch)

@@ -10,7 +10,6 @@
 #include "agent-native/own_stack.h"
 #include "agent-native/process.h"
 #include "agent-native/stubs.h"
-#include "proto/clock.h"
 
 enum {
 	/* Takes well under a millisecond. */
@@ -95,7 +94,7 @@ void rt_callers_tell_managed(struct rt_thread *thread, const struct rt_managed_f
 	while (sent && count--)
 		sent = send_note(thread, frames[count].stack_pointer, RT_NOTE_OUTER_METHOD,
 				 frames[count].method - rt_agent.first_method);
-	if (sent && send_note(thread, rt_ticks(rt_settings.cycle_counter), RT_NOTE_CALLERS, 0))
+	if (sent && send_note(thread, rt_now(), RT_NOTE_CALLERS, 0))
 		thread->callers = RT_CALLERS_TOLD;
 }
 

@@ -311,7 +311,7 @@ uint64_t rt_managed_begin_stack(uint32_t method)
 	uint32_t site = rt_enter_site(method);
 	bool wants = rt_phase() == RT_RECORDING && site < RT_MAX_SITES &&
 		     rt_agent.ring.sites[site].mode == RT_MODE_STACKED;
-	return wants ? rt_ticks(rt_settings.cycle_counter) : 0;
+	return wants ? rt_now() : 0;
 }
 
 uint32_t rt_managed_define_place(uint32_t module, uint32_t token, uint32_t il_offset,

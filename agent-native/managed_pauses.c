@@ -4,7 +4,6 @@
 #include "agent-native/process.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
-#include "proto/clock.h"
 #include "proto/futex.h"
 
 enum {
@@ -30,7 +29,7 @@ bool rt_managed_expect_pauses(void)
 
 uint64_t rt_managed_ticks(void)
 {
-	return rt_ticks(rt_settings.cycle_counter);
+	return rt_now();
 }
 
 static void add(enum rt_span_kind kind, uint16_t detail, uint32_t tid, uint64_t start_ticks,

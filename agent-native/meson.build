@@ -68,6 +68,7 @@ agent_native = shared_library(
     'displaced.c',
     'larger_stacks.c',
     'rebinding.c',
+    'succession.c',
     'watch_catch.c',
     'watch_exits.c',
     'watch_forks.c',
@@ -87,5 +88,14 @@ agent_native = shared_library(
   install: true,
   install_dir: agent_dir,
 )
+
+# What glibc's loader may put for RT_GLIBC_ONLY: see proto/preload.h.
+platforms = {'x86_64': ['x86_64', 'haswell', 'xeon_phi'], 'aarch64': ['aarch64']}
+foreach platform : platforms[host_machine.cpu_family()]
+  name = 'libringtrace-agent.so'
+  install_symlink(name, pointing_to: '..' / name, install_dir: agent_dir / platform)
+  run_command('mkdir', '-p', meson.current_build_dir() / platform, check: true)
+  run_command('ln', '-sf', '..' / name, meson.current_build_dir() / platform, check: true)
+endforeach
 
 subdir('link')

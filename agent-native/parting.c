@@ -7,7 +7,6 @@
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
 #include "agent-native/usage.h"
-#include "proto/clock.h"
 
 void rt_note_parting(enum rt_parting how)
 {
@@ -18,8 +17,7 @@ void rt_note_parting(enum rt_parting how)
 	if (rt_agent.process->pid == RT_SYSCALL(SYS_getpid)) {
 		rt_agent.ring.header->parted = rt_usage_now();
 		/* A confined program may have forbidden the clock. */
-		rt_agent.ring.header->parted_ticks =
-			rt_phase() == RT_RECORDING ? rt_ticks(rt_settings.cycle_counter) : 0;
+		rt_agent.ring.header->parted_ticks = rt_phase() == RT_RECORDING ? rt_now() : 0;
 		rt_agent.ring.header->parting = how;
 	}
 	errno = programs_errno;

@@ -233,7 +233,7 @@ uint64_t rt_patching_module_loaded(uintptr_t address)
 	if (!rt_settings.patches || dl_iterate_phdr(is_as_surveyed, NULL) > 0 ||
 	    address == getauxval(AT_ENTRY))
 		return 0;
-	const uint64_t began = rt_ticks(rt_settings.cycle_counter);
+	const uint64_t began = rt_now();
 	patch_module(address, false, false);
-	return rt_ticks(rt_settings.cycle_counter) - began;
+	return rt_now() - began;
 }

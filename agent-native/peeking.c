@@ -6,9 +6,7 @@
 #include <sys/uio.h>
 
 #include "agent-native/gate.h"
-#include "agent-native/process.h"
 #include "agent-native/remarks.h"
-#include "agent-native/section.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
 #include "proto/seccomp.h"
@@ -40,21 +38,6 @@ void rt_peeking_begin(void)
 	may_peek = has_only_vetted_filters();
 }
 
-static void complain(void)
-{
-	if (atomic_exchange(&has_complained, true))
-		return;
-	struct rt_section section;
-	rt_section_enter(&section);
-	rt_process_lock();
-	rt_remark(RT_REMARK_NOTICE,
-		  "--args shows strings by their address only: the program has a seccomp filter "
-		  "that is not known to allow process_vm_readv",
-		  NULL);
-	rt_process_unlock();
-	rt_section_leave(&section);
-}
-
 static bool peek(uintptr_t address, void *out, size_t size)
 {
 	const struct iovec to = {out, size}, from = {(void *)address, size};
@@ -63,7 +46,9 @@ static bool peek(uintptr_t address, void *out, size_t size)
 	long thread = rt_local.active ? rt_local.active->tid : RT_SYSCALL(SYS_gettid);
 	long done = may_peek ? RT_SYSCALL(SYS_process_vm_readv, thread, &to, 1, &from, 1) : -1;
 	if (done < 0 && (!may_peek || errno != EFAULT))
-		complain();
+		rt_notice_once(&has_complained,
+			       "--args shows strings by their address only: the program has a "
+			       "seccomp filter that is not known to allow process_vm_readv");
 	errno = saved_errno;
 	return done == (long)size;
 }

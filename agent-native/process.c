@@ -18,7 +18,6 @@
 #include "agent-native/stubs.h"
 #include "agent-native/threads.h"
 #include "agent-native/usage.h"
-#include "proto/clock.h"
 #include "proto/futex.h"
 
 struct rt_agent rt_agent;
@@ -128,7 +127,7 @@ static bool hand_over_ring(struct rt_process *process)
 			    (rt_settings.waits ? RT_FEATURE_WAITS : 0),
 		.pid = process->pid,
 		.parent_pid = (uint32_t)RT_SYSCALL(SYS_getppid),
-		.start_ticks = rt_ticks(rt_settings.cycle_counter),
+		.start_ticks = rt_now(),
 		.parent_ring_id = rt_agent.ring_id,
 		.fork_serial = rt_local.fork_serial,
 		.began = rt_usage_now(),

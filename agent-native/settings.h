@@ -6,6 +6,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "proto/clock.h"
+
 struct rt_settings {
 	struct sockaddr_un address;
 	socklen_t address_length;
@@ -16,6 +18,11 @@ struct rt_settings {
 };
 
 extern __attribute__((visibility("hidden"))) struct rt_settings rt_settings;
+
+static inline uint64_t rt_now(void)
+{
+	return rt_ticks(rt_settings.cycle_counter);
+}
 
 /* False if nobody asked for a trace. */
 bool rt_settings_read(void);

@@ -5,14 +5,9 @@
 #include "agent-native/section.h"
 #include "agent-native/settings.h"
 
-static uint64_t now(void)
-{
-	return rt_ticks(rt_settings.cycle_counter);
-}
-
 static void note_stall(uint64_t began)
 {
-	rt_record_note(RT_NOTE_STALL, now() - began);
+	rt_record_note(RT_NOTE_STALL, rt_now() - began);
 }
 
 void rt_put_text(uint32_t site, uint32_t head, const void *bytes)
@@ -37,7 +32,7 @@ void rt_put_text(uint32_t site, uint32_t head, const void *bytes)
 static __attribute__((noinline)) void put_texts(const struct rt_value_plan *plan, uint32_t site,
 						const uintptr_t bases[static RT_LANE_BASES])
 {
-	const uint64_t began = now();
+	const uint64_t began = rt_now();
 	char text[RT_MAX_TEXT_UNITS + 1];
 	for (uint32_t i = 0; i < plan->texts; i++) {
 		uintptr_t address = rt_read_two_lanes(&plan->lanes[plan->text_lanes[i]], bases);
@@ -49,12 +44,12 @@ static __attribute__((noinline)) void put_texts(const struct rt_value_plan *plan
 static __attribute__((noinline, cold)) uint32_t define_and_await(const struct rt_hook *hook)
 {
 	/* The first event of all comes before we know which clock to read. */
-	uint64_t began = rt_phase() == RT_RECORDING ? now() : 0;
+	uint64_t began = rt_phase() == RT_RECORDING ? rt_now() : 0;
 	uint32_t site_bits = RT_MODE_OFF;
 	struct rt_section section;
 	rt_section_enter(&section);
 	if (rt_process_start() && rt_settings.takes_values) {
-		began = began ?: now();
+		began = began ?: rt_now();
 		rt_process_lock();
 		site_bits = rt_site_define(hook);
 		rt_process_unlock();

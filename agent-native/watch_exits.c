@@ -1,6 +1,7 @@
-/* Leaves the CPU time in the ring as a program ends: once it is reaped, nobody can ask for it. */
+/* Stands in front of the ways in which a program ends, or starts another. */
 #include <alloca.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -8,13 +9,9 @@
 
 #include "agent-native/displaced.h"
 #include "agent-native/parting.h"
-#include "agent-native/process.h"
-#include "agent-native/remarks.h"
-#include "agent-native/section.h"
-#include "agent-native/settings.h"
 #include "agent-native/state.h"
+#include "agent-native/succession.h"
 #include "agent-native/watch_limits.h"
-#include "proto/handshake.h"
 
 RT_EXPORT void _exit(int status)
 {
@@ -28,35 +25,10 @@ RT_EXPORT void _Exit(int status)
 	_exit(status);
 }
 
-/* The collector cannot see this for itself in a child that has no ring: one of vfork or spawn. */
-static void check_environment(char *const *environment)
-{
-	if (rt_phase() != RT_RECORDING || rt_settings.is_attached ||
-	    rt_local.activity != RT_IN_PROGRAM)
-		return;
-	for (; environment && *environment; environment++) {
-		if (strncmp(*environment, RT_SETTINGS_VARIABLE "=", sizeof(RT_SETTINGS_VARIABLE)) ==
-		    0)
-			return;
-	}
-	static _Atomic bool has_told;
-	if (atomic_exchange(&has_told, true))
-		return;
-	struct rt_section section;
-	rt_section_enter(&section);
-	rt_process_lock();
-	rt_remark(
-		RT_REMARK_NOTICE,
-		"a child was given an environment without ringtrace's variables, and is not traced",
-		NULL);
-	rt_process_unlock();
-	rt_section_leave(&section);
-}
-
 static void before_exec(char *const *environment)
 {
 	if (rt_local.vfork_parent_tid)
-		check_environment(environment);
+		rt_successor_check_variables(environment);
 	rt_note_parting(RT_PARTING_EXEC);
 	rt_limits_set_aside_ring(false);
 }
@@ -69,36 +41,44 @@ static void after_failed_exec(void)
 	errno = programs_errno;
 }
 
-#define NOTED_EXEC(name, parameters, environment, ...)   \
-	RT_EXPORT int name parameters                    \
-	{                                                \
-		before_exec(environment);                \
-		int result = RT_NEXT(name)(__VA_ARGS__); \
-		after_failed_exec();                     \
-		return result;                           \
+/* `call` may use `safe`, the environment for the rt_successor that the other arguments make. */
+#define NOTED_EXEC(name, parameters, call, ...)                       \
+	RT_EXPORT int name parameters                                 \
+	{                                                             \
+		char *const *safe = RT_SAFE_ENVIRONMENT(__VA_ARGS__); \
+		before_exec(safe);                                    \
+		int result = call;                                    \
+		after_failed_exec();                                  \
+		return result;                                        \
 	}
 
-NOTED_EXEC(execv, (const char *path, char *const argv[]), environ, path, argv)
-NOTED_EXEC(execvp, (const char *file, char *const argv[]), environ, file, argv)
-NOTED_EXEC(execve, (const char *path, char *const argv[], char *const envp[]), envp, path, argv,
-	   envp)
-NOTED_EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]), envp, file, argv,
-	   envp)
-NOTED_EXEC(fexecve, (int fd, char *const argv[], char *const envp[]), envp, fd, argv, envp)
+NOTED_EXEC(execv, (const char *path, char *const argv[]),
+	   safe == environ ? RT_NEXT(execv)(path, argv) : RT_NEXT(execve)(path, argv, safe),
+	   AT_FDCWD, path, false, environ)
+NOTED_EXEC(execvp, (const char *file, char *const argv[]),
+	   safe == environ ? RT_NEXT(execvp)(file, argv) : RT_NEXT(execvpe)(file, argv, safe),
+	   AT_FDCWD, file, true, environ)
+NOTED_EXEC(execve, (const char *path, char *const argv[], char *const envp[]),
+	   RT_NEXT(execve)(path, argv, safe), AT_FDCWD, path, false, envp)
+NOTED_EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]),
+	   RT_NEXT(execvpe)(file, argv, safe), AT_FDCWD, file, true, envp)
+NOTED_EXEC(fexecve, (int fd, char *const argv[], char *const envp[]),
+	   RT_NEXT(fexecve)(fd, argv, safe), fd, "", false, envp)
 NOTED_EXEC(execveat, (int fd, const char *path, char *const argv[], char *const envp[], int flags),
-	   envp, fd, path, argv, envp, flags)
+	   RT_NEXT(execveat)(fd, path, argv, safe, flags), fd, path, false, envp)
 
-#define NOTED_SPAWN(name, program)                                                                 \
+#define NOTED_SPAWN(name, program, is_sought)                                                      \
 	RT_EXPORT int name(pid_t *pid, const char *program,                                        \
 			   const posix_spawn_file_actions_t *file_actions,                         \
 			   const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) \
 	{                                                                                          \
-		check_environment(envp);                                                           \
-		return RT_NEXT(name)(pid, program, file_actions, attrp, argv, envp);               \
+		char *const *safe = RT_SAFE_ENVIRONMENT(AT_FDCWD, program, is_sought, envp);       \
+		rt_successor_check_variables(safe);                                                \
+		return RT_NEXT(name)(pid, program, file_actions, attrp, argv, safe);               \
 	}
 
-NOTED_SPAWN(posix_spawn, path)
-NOTED_SPAWN(posix_spawnp, file)
+NOTED_SPAWN(posix_spawn, path, false)
+NOTED_SPAWN(posix_spawnp, file, true)
 
 enum list_form {
 	BY_PATH,

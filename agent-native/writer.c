@@ -14,11 +14,6 @@ enum {
 	MOST_RECORDS_AT_ONCE = 6
 };
 
-static uint64_t now(void)
-{
-	return rt_ticks(rt_settings.cycle_counter);
-}
-
 static bool counts_as_event(const struct rt_hook *hook, uint64_t word)
 {
 	return hook || (word >> RT_KIND_SHIFT & RT_KIND_MASK) == RT_NOTE_THROWN_LEAVE;
@@ -69,7 +64,7 @@ static void note_gap(struct rt_thread *thread)
 {
 	uint64_t lost = atomic_load_explicit(&thread->slot->lost_events, memory_order_relaxed);
 	if (lost != thread->lost_when_noted || thread->dropping) {
-		rt_append(thread, now(), rt_note_word(RT_NOTE_GAP, lost));
+		rt_append(thread, rt_now(), rt_note_word(RT_NOTE_GAP, lost));
 		thread->callers = RT_CALLERS_LOST_IN_GAP;
 	}
 	thread->lost_when_noted = lost;
@@ -153,7 +148,7 @@ static __attribute__((noinline, cold)) bool write_slowly(const struct rt_hook *h
 	while (!dropped_quickly(hook, counts_as_event(hook, word))) {
 		/* The first event of all comes before we know which clock to read. */
 		bool knows_clock = rt_settings.address_length;
-		began = began ?: knows_clock ? now() : 0;
+		began = began ?: knows_clock ? rt_now() : 0;
 		struct rt_section section;
 		rt_section_enter(&section);
 		bool is_untimed = false;
@@ -161,7 +156,7 @@ static __attribute__((noinline, cold)) bool write_slowly(const struct rt_hook *h
 		rt_section_leave(&section);
 		if (!thread)
 			return false;
-		uint64_t ticks = now(), own_ticks = is_untimed ? 0 : ticks;
+		uint64_t ticks = rt_now(), own_ticks = is_untimed ? 0 : ticks;
 		if (rt_append(thread, ticks,
 			      rt_note_word(RT_NOTE_STALL, began ? ticks - began : 0)) &&
 		    rt_append(thread, lanes ? *lanes : own_ticks, word))
@@ -185,7 +180,7 @@ static inline void record_at_site(const struct rt_hook *hook, uint32_t site_bits
 {
 	uint8_t mode = (uint8_t)site_bits;
 	struct rt_thread *thread = rt_phase() == RT_RECORDING ? rt_local.active : NULL;
-	uint64_t ticks = thread && mode != RT_MODE_UNTIMED ? now() : 0;
+	uint64_t ticks = thread && mode != RT_MODE_UNTIMED ? rt_now() : 0;
 	if (!thread || mode == RT_MODE_STACKED ||
 	    !rt_append(thread, ticks, rt_event_word(hook->kind, site_bits - mode, hook->stack)))
 		record_slowly(hook, 0, ticks);
@@ -237,7 +232,7 @@ bool rt_record_note(enum rt_record_kind kind, uint64_t payload)
 		return false;
 	uint64_t word = rt_note_word(kind, payload);
 	struct rt_thread *thread = rt_local.active;
-	return (thread && rt_append(thread, now(), word)) || record_slowly(NULL, word, 0);
+	return (thread && rt_append(thread, rt_now(), word)) || record_slowly(NULL, word, 0);
 }
 
 void rt_note_late(uintptr_t offset, uintptr_t unused)

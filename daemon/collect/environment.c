@@ -3,16 +3,16 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/cleanup.h"
 #include "collect/installed.h"
+#include "collect/preload.h"
 #include "proto/choice.h"
 #include "proto/handshake.h"
+#include "proto/preload.h"
 
-#define NATIVE_AGENT "libringtrace-agent.so"
 #define CLR_AGENT "libringtrace-clr.so"
 
 bool rt_cycle_counter_is_trusted(void)
@@ -42,24 +42,12 @@ static struct rt_error *prepend(struct rt_environment *out, const char *name, co
 	return set(out, "%s=%s%s%s", name, item, *rest ? ":" : "", rest);
 }
 
-struct rt_error *rt_find_native_agent(char path[static PATH_MAX])
+static struct rt_error *preload_native_agent(bool is_for_service, struct rt_environment *out)
 {
-	return rt_find_installed("../../agent-native", NATIVE_AGENT, path);
-}
-
-static struct rt_error *preload_native_agent(struct rt_environment *out)
-{
-	char agent[PATH_MAX];
-	RT_TRY(rt_find_native_agent(agent));
-	if (strchr(agent, ':'))
-		return rt_error_new("the loader cannot load '%s', as the path has a colon; install "
-				    "ringtrace under another prefix",
-				    agent);
-	if (!strchr(agent, ' '))
-		return prepend(out, "LD_PRELOAD", agent);
-	/* A space ends a path in LD_PRELOAD, but not in the search path. */
-	RT_TRY(prepend(out, "LD_PRELOAD", NATIVE_AGENT));
-	return prepend(out, "LD_LIBRARY_PATH", dirname(agent));
+	struct rt_preload preload;
+	RT_TRY(rt_preload_find(is_for_service, &preload));
+	RT_TRY(prepend(out, "LD_PRELOAD", preload.library));
+	return *preload.search ? prepend(out, "LD_LIBRARY_PATH", preload.search) : NULL;
 }
 
 /* The runtime has room for one. If the program has its own, the agent reports that. */
@@ -113,13 +101,12 @@ struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *s
 struct rt_error *rt_environment_make(const struct rt_agent_settings *settings,
 				     struct rt_environment *out)
 {
-	RT_TRY(preload_native_agent(out));
+	RT_TRY(preload_native_agent(!settings->ticket, out));
 	if (RT_HAS_CLR_AGENT)
 		RT_TRY(fill_profiler_slot(out));
 	if (*settings->choice || getenv(RT_CHOICE_VARIABLE))
 		RT_TRY(set(out, RT_CHOICE_VARIABLE "=%s", settings->choice));
-	/* AddressSanitizer would end the program for having a library loaded before it. */
-	RT_TRY(prepend(out, "ASAN_OPTIONS", "verify_asan_link_order=0"));
+	RT_TRY(prepend(out, "ASAN_OPTIONS", RT_ASAN_OPTION));
 	RT_TRY(set(out, RT_SOCKET_VARIABLE "=%s", settings->socket_name));
 	return set(out, RT_SETTINGS_VARIABLE "=%s", rt_agent_settings_text(settings).text);
 }

@@ -31,8 +31,6 @@ struct rt_settings_text {
 };
 struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *settings);
 
-RT_MUST_CHECK struct rt_error *rt_find_native_agent(char path[static PATH_MAX]);
-
 /* "NAME=value" strings. */
 struct rt_environment {
 	RT_VECTOR(char *) variables;

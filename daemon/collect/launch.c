@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "collect/preload.h"
 #include "proto/clock.h"
-#include "symbols/elf_file.h"
 
 static const int passed_on[] = {SIGHUP,	 SIGINT,  SIGQUIT, SIGTERM,
 				SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH};
@@ -49,25 +49,6 @@ struct rt_error *rt_launch_prepare(struct rt_launch *launch)
 	sigaddset(&signals, SIGXFSZ);
 	sigprocmask(SIG_BLOCK, &signals, &launch->signal_mask);
 	return rt_witness_start(&launch->witness);
-}
-
-/* Its loader would end it, for the symbols of glibc's that the agent needs. */
-static bool uses_musl(const char *program)
-{
-	char path[PATH_MAX];
-	RT_CLEANUP(rt_close_fd)
-	int fd = rt_launch_find(program, path) ? -1 : open(path, O_RDONLY | O_CLOEXEC);
-	RT_CLEANUP(rt_elf_file_close) struct rt_elf_file file = {0};
-	if (fd >= 0)
-		rt_error_free(rt_elf_file_open(fd, &file));
-	GElf_Phdr segment;
-	for (int i = 0; file.elf && gelf_getphdr(file.elf, i, &segment); i++) {
-		char loader[PATH_MAX] = "";
-		if (segment.p_type == PT_INTERP)
-			return pread(fd, loader, sizeof(loader) - 1, (off_t)segment.p_offset) > 0 &&
-			       strstr(loader, "/ld-musl-");
-	}
-	return false;
 }
 
 static __attribute__((noreturn)) void become(const struct rt_launch *launch, char *const *command,
@@ -147,7 +128,8 @@ struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return rt_error_system(errno, "cannot start '%s'", command[0]);
 	RT_CLEANUP(rt_close_fd) int report = ends[0];
-	if (uses_musl(command[0]))
+	char path[PATH_MAX];
+	if (!rt_launch_find(command[0], path) && rt_preload_would_harm(path))
 		environment = &nothing;
 	launch->started_ns = rt_clock_ns(CLOCK_MONOTONIC);
 	launch->pid = fork();

@@ -27,8 +27,9 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 	if (!status->processes)
 		return rt_error_new(
 			"no calls were recorded: the agent was not loaded, as happens in a "
-			"static, musl or setuid program, or one with too few descriptors left; "
-			"link it dynamically with glibc, or build it with $(ringtrace cflags)");
+			"static, musl or setuid program, a 32-bit one, one with an older glibc, or "
+			"one with too few descriptors left; link it dynamically with glibc, or "
+			"build it with $(ringtrace cflags)");
 	if (status->profiled && !status->ended_with_hooks)
 		return rt_error_new(
 			"no calls were recorded: no chosen .NET method ran; by default only the "

@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 
 #include "base/cleanup.h"
+#include "collect/preload.h"
 #include "instrument/safe_point.h"
 #include "proto/clock.h"
 

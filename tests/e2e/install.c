@@ -1,5 +1,6 @@
 /* An installed ringtrace needs nothing of the checkout. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "e2e/harness/recording.h"
 #include "e2e/harness/tree.h"
@@ -36,7 +37,6 @@ Test(install, any_prefix_works_after_the_checkout_is_deleted)
 
 	/* Neither PATH nor any of the loader's variables can name such a folder. */
 	cr_assert(rename(moved, rt_test_path("a:b")) == 0);
-	rt_expect_refusal(rt_test_run(RT_ARGV(rt_test_path("a:b/bin/ringtrace"), "record", "-o",
-					      rt_new_trace_path(), "--", rt_program("plain.c"))),
-			  125, RT_ARGV("colon", "another prefix"));
+	setenv("XDG_CACHE_HOME", rt_test_path("cache"), 1);
+	expect_to_work(rt_test_path("a:b"));
 }

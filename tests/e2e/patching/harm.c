@@ -38,16 +38,6 @@ Test(harm, events_are_counted_as_lost_once_two_threads_share_their_variables)
 	RT_EXPECT_CONTAINS(said, "LOST 6:");
 }
 
-Test(harm, a_musl_program_runs_without_the_agent)
-{
-	const char *source = rt_test_path("musl.c"), *program = rt_test_path("musl");
-	rt_test_write_text(source, "int puts(const char *); int main(void) { puts(\"ran\"); }\n");
-	rt_test_output(RT_ARGV("musl-gcc", source, "-o", program));
-	const struct rt_test_result result = rt_record_unharmed(NULL, RT_ARGV(program)).result;
-	RT_EXPECT_TEXT(result.out, "ran\n");
-	RT_EXPECT_CONTAINS(result.err, "a static, musl or setuid program");
-}
-
 Test(harm, detach_leaves_alone_what_has_taken_the_place_of_a_library)
 {
 	const char *library = rt_copy_binary(rt_hookless("cramped.c", RT_ARGV("-shared", "-fPIC")),

@@ -1,0 +1,115 @@
+/* Whether a program's loader can take the preloaded agent. The launcher and the agent both ask. */
+#pragma once
+
+#include <elf.h>
+#include <features.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#define RT_AGENT_FILE "libringtrace-agent.so"
+
+/*
+ * A folder in the agent's path. glibc's loader puts the processor's name in its place, and finds a
+ * link there. musl's does not, and passes over the agent in silence, whoever starts the program.
+ */
+#define RT_GLIBC_ONLY "${PLATFORM}"
+
+/* AddressSanitizer would end the program for having a library loaded before it. */
+#define RT_ASAN_OPTION "verify_asan_link_order=0"
+
+enum rt_loader {
+	/* Also if there is none, or the program cannot be read. */
+	RT_LOADER_FITS,
+	/* It would end the program, unless the agent's path has RT_GLIBC_ONLY. */
+	RT_LOADER_MUSL,
+	/* A 32-bit one would complain on stderr, and an older glibc's would end the program. */
+	RT_LOADER_UNFIT,
+};
+
+enum {
+	/* Holds a file's program headers and its build ID. */
+	RT_FILE_HEAD_BYTES = 1024,
+	/* As the kernel has it. */
+	RT_MOST_NESTED_SCRIPTS = 5,
+};
+
+/* What was read, and zeros after it. */
+union rt_file_piece {
+	char text[RT_FILE_HEAD_BYTES + 1];
+	Elf64_Ehdr elf;
+};
+
+/* Reads up to `size` bytes, and gives their number or -1. It leaves no descriptor open. */
+typedef long rt_file_reader(const char *path, void *out, size_t size, uint64_t offset);
+
+static inline bool rt_read_piece(rt_file_reader *read_file, const char *path, uint64_t offset,
+				 union rt_file_piece *out)
+{
+	*out = (union rt_file_piece){0};
+	return read_file(path, out->text, RT_FILE_HEAD_BYTES, offset) > 0;
+}
+
+/* Any but our own must be of a glibc that is as new as the one that we were built with. */
+static inline enum rt_loader rt_judge_loader(rt_file_reader *read_file, const char *path)
+{
+	static const char mark[] = " release version 2.";
+	const size_t stride = RT_FILE_HEAD_BYTES - (2 * sizeof(mark));
+	const void *own = (const void *)getauxval(AT_BASE);
+	union rt_file_piece piece;
+	if (strstr(path, "/ld-musl-"))
+		return RT_LOADER_MUSL;
+	if (!rt_read_piece(read_file, path, 0, &piece) ||
+	    (own && memcmp(piece.text, own, RT_FILE_HEAD_BYTES) == 0))
+		return RT_LOADER_FITS;
+	for (uint64_t at = 0; rt_read_piece(read_file, path, at, &piece); at += stride) {
+		const char *found = memmem(piece.text, RT_FILE_HEAD_BYTES, mark, strlen(mark));
+		if (found && strtoul(found + strlen(mark), NULL, 10) >= __GLIBC_MINOR__)
+			return RT_LOADER_FITS;
+	}
+	return RT_LOADER_UNFIT;
+}
+
+static inline enum rt_loader rt_judge_elf(rt_file_reader *read_file, const char *path,
+					  const Elf64_Ehdr *elf, Elf64_Half own_machine)
+{
+	if (elf->e_ident[EI_CLASS] != ELFCLASS64)
+		return RT_LOADER_UNFIT;
+	/* An emulator may start a program that does fit. */
+	if (elf->e_machine != own_machine)
+		return RT_LOADER_FITS;
+	Elf64_Phdr segments[RT_FILE_HEAD_BYTES / sizeof(Elf64_Phdr)] = {0};
+	read_file(path, segments, sizeof(segments), elf->e_phoff);
+	for (size_t i = 0; i < elf->e_phnum && i < sizeof(segments) / sizeof(*segments); i++) {
+		union rt_file_piece loader;
+		if (segments[i].p_type == PT_INTERP &&
+		    rt_read_piece(read_file, path, segments[i].p_offset, &loader))
+			return rt_judge_loader(read_file, loader.text);
+	}
+	const bool is_loader = strstr(path, "/ld-linux") || strstr(path, "/ld-musl-");
+	return is_loader ? rt_judge_loader(read_file, path) : RT_LOADER_FITS;
+}
+
+static inline enum rt_loader rt_loader_of(rt_file_reader *read_file, const char *path)
+{
+#ifdef __x86_64__
+	const Elf64_Half own_machine = EM_X86_64;
+#else
+	const Elf64_Half own_machine = EM_AARCH64;
+#endif
+	/* A script's holds the path of the next. */
+	union rt_file_piece heads[2];
+	for (int i = 0; i <= RT_MOST_NESTED_SCRIPTS; i++) {
+		union rt_file_piece *head = &heads[i % 2];
+		rt_read_piece(read_file, path, 0, head);
+		if (memcmp(head->text, ELFMAG, SELFMAG) == 0)
+			return rt_judge_elf(read_file, path, &head->elf, own_machine);
+		if (memcmp(head->text, "#!", 2) != 0)
+			break;
+		char *interpreter = head->text + 2 + strspn(head->text + 2, " \t");
+		interpreter[strcspn(interpreter, " \t\n")] = '\0';
+		path = interpreter;
+	}
+	return RT_LOADER_FITS;
+}
