@@ -32,6 +32,23 @@ static bool has_text_relocations(const struct rt_elf_file *file)
 	return false;
 }
 
+static bool may_have_shadow_stack(const struct rt_elf_file *file)
+{
+	GElf_Shdr header;
+	const Elf_Data *notes =
+		elf_getdata(rt_elf_file_section_named(file, ".note.gnu.property", &header), NULL);
+	/* A property's type, its size, and its bits. Each is aligned to 8 bytes. */
+	uint32_t property[3];
+	for (size_t at = 0; notes && notes->d_buf && at + sizeof(property) <= notes->d_size;
+	     at += 8) {
+		memcpy(property, (const uint8_t *)notes->d_buf + at, sizeof(property));
+		if (property[0] == GNU_PROPERTY_X86_FEATURE_1_AND &&
+		    (property[2] & GNU_PROPERTY_X86_FEATURE_1_SHSTK))
+			return true;
+	}
+	return false;
+}
+
 static struct rt_error *check_kind(const struct rt_elf_file *file)
 {
 	const GElf_Ehdr *header = &file->header;
@@ -141,6 +158,7 @@ struct rt_error *rt_binary_open(int fd, struct rt_binary *out)
 	RT_TRY(rt_elf_file_open(fd, &out->file));
 	RT_TRY(check_kind(&out->file));
 	out->is_fixed = out->file.header.e_type == ET_EXEC;
+	out->may_have_shadow_stack = may_have_shadow_stack(&out->file);
 	RT_TRY(read_segments(out));
 	RT_TRY(read_sections(out));
 	return find_code(out);

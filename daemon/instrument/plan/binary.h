@@ -21,6 +21,8 @@ struct rt_binary {
 	uint32_t start, end, code_start, code_end;
 	/* It is not position-independent, so no relocation tells an address from a number. */
 	bool is_fixed;
+	/* It is marked as fit for one, which admits no return address but those of real calls. */
+	bool may_have_shadow_stack;
 };
 
 /* The error's code is ENOTSUP for a file that is refused. Close `out` whatever the result. */

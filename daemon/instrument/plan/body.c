@@ -158,3 +158,19 @@ struct rt_error *rt_body_read(struct rt_body *body, const struct rt_code *code,
 	*skipped = prove(body);
 	return NULL;
 }
+
+bool rt_body_free_first_call(struct rt_body *body, uint32_t jump_size)
+{
+	struct rt_step *step = &body->steps.items[body->entry];
+	const uint32_t end = step->instruction.address + jump_size;
+	while (step->is_movable && !step->is_last_of_part)
+		step++;
+	const struct rt_instruction *call = &step->instruction;
+	if (call->operation != RT_OP_CALL || call->address >= end || step->is_last_of_part ||
+	    (call->traits & RT_FROZEN) || body->code->throws_from_faults ||
+	    body->code->binary->may_have_shadow_stack)
+		return false;
+	step->is_movable = true;
+	step[1].instruction.traits |= RT_PINNED;
+	return true;
+}

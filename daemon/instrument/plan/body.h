@@ -46,6 +46,13 @@ RT_MUST_CHECK struct rt_error *rt_body_read(struct rt_body *body, const struct r
 					    const struct rt_part *head,
 					    enum rt_skip_reason *skipped);
 
+/*
+ * The last resort for room: lets a direct call that lies under the entry's jump move. Its stub then
+ * pushes the same return address by hand, which costs a mispredicted return. False if there is
+ * none.
+ */
+bool rt_body_free_first_call(struct rt_body *body, uint32_t jump_size);
+
 static inline const struct rt_part *rt_step_part(const struct rt_body *body,
 						 const struct rt_step *step)
 {

@@ -147,6 +147,10 @@ static struct rt_error *plan_function(const struct rt_code *code, const struct r
 		RT_TRY(rt_body_read(body, code, part, &skipped));
 	if (!skipped && rt_layout_choose(body))
 		return rt_stub_add(out, body);
+	if (!skipped)
+		RT_TRY(rt_body_read(body, code, part, &skipped));
+	if (!skipped && rt_body_free_first_call(body, RT_JUMP_SIZE) && rt_layout_choose(body))
+		return rt_stub_add(out, body);
 	const struct rt_planned_function function = {
 		.address = part->start,
 		.skipped = skipped ?: RT_SKIP_NO_ROOM,

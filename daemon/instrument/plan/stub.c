@@ -3,6 +3,7 @@
 #include "instrument/plan/layout.h"
 
 enum {
+	OPCODE_CALL = 0xe8,
 	OPCODE_JUMP = 0xe9,
 	OPCODE_SHORT_JUMP = 0xeb,
 	OPCODE_SHORT_BRANCH = 0x70,
@@ -97,6 +98,18 @@ static void put_copy(struct writer *writer, const struct rt_instruction *instruc
 	put(writer, bytes + instruction->size - rest, rest);
 }
 
+/* The callee sees the registers, flags and stack that the call would have left in its own place. */
+static void put_call(struct writer *writer, const struct rt_instruction *call, uint64_t target)
+{
+	/* A real call over one byte, so that only this return is mispredicted, and no outer one. */
+	put(writer, (const uint8_t[]){OPCODE_CALL, 1, 0, 0, 0, OPCODE_BREAKPOINT}, 6);
+	/* push %rax; lea RETURN(%rip), %rax; mov %rax, 8(%rsp); pop %rax */
+	put(writer, (const uint8_t[]){0x50, 0x48, 0x8d, 0x05}, 4);
+	put_displacement(writer, RT_FIXUP_MODULE, call->address + call->size, 0);
+	put(writer, (const uint8_t[]){0x48, 0x89, 0x44, 0x24, 0x08, 0x58}, 6);
+	put_jump_to_module(writer, target);
+}
+
 static void put_exit(struct writer *writer, const struct rt_step *step, const uint8_t *bytes,
 		     uint64_t target)
 {
@@ -136,6 +149,10 @@ static void put_step(struct writer *writer, struct rt_step *step)
 	if (step == &writer->body->steps.items[writer->body->entry])
 		put_hook_call(writer, RT_FIXUP_ENTER_SLOT);
 	step->stub_offset = here(writer);
+	if (instruction->operation == RT_OP_CALL) {
+		put_call(writer, instruction, target);
+		return;
+	}
 	if (step->is_exit)
 		put_exit(writer, step, bytes, target);
 	else if (rt_is_direct_jump(instruction->operation))

@@ -61,10 +61,20 @@ Test(room, padding_that_is_jumped_to_is_not_spare)
 	       "f has no room for a jump\ng 0\n");
 }
 
-Test(room, a_call_is_never_displaced)
+#define CALLS_AT_ONCE                                                               \
+	"fn f;" PUSH "call g;" POP "lea f(%rip), %rdx; sub %rdx, %rax; ret; end f;" \
+	"fn g; mov (%rsp), %rax; add %rdi, %rax; ret; end g"
+
+Test(room, a_call_under_the_entry_moves_and_keeps_its_return_address)
 {
-	expect("fn f;" PUSH "call g;" POP RETURNS_7 "end f;" RETURNS_DOUBLE,
-	       "f has no room for a jump\ng 4\n");
+	expect(CALLS_AT_ONCE, "f 4\ng 4\n");
+	expect("fn f; call g; sub %rdi, %rax; add $1000, %rax; ret; end f;" RETURNS_DOUBLE,
+	       "f 4\ng 4\n");
+}
+
+Test(room, no_call_moves_in_a_file_that_may_run_on_a_shadow_stack)
+{
+	expect_linked("-Wl,-z,shstk", CALLS_AT_ONCE, "f has no room for a jump\ng 4\n");
 }
 
 Test(room, return_addresses_stay_as_they_were)
