@@ -7,6 +7,11 @@
 
 static struct rt_error *no_match(const struct rt_trace *trace, const char *pattern)
 {
+	RT_VECTOR_EACH (skipped, &trace->skipped) {
+		if (fnmatch(pattern, skipped->name, 0) == 0)
+			return rt_error_new("'%s' was not traced: it %s", skipped->name,
+					    skipped->reason);
+	}
 	/* The letters of "pars*" are near "parse"; its wildcards are not. */
 	const char *letters = pattern + strspn(pattern, "*?");
 	RT_CLEANUP(rt_free) char *stem = strndup(letters, strcspn(letters, "*?"));

@@ -266,8 +266,7 @@ bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
 	rt_strip_type_arguments(function, bare);
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if ((pattern->kind == RT_PATTERN_ONLY || pattern->kind == RT_PATTERN_STACK ||
-		     pattern->kind == RT_PATTERN_PATCH || pattern->kind == RT_PATTERN_ARGS) &&
+		if (pattern->kind != RT_PATTERN_SKIP && pattern->kind != RT_PATTERN_MODULE &&
 		    (strcmp(pattern->glob, function) == 0 || strcmp(pattern->glob, bare) == 0))
 			return true;
 	}

@@ -50,8 +50,7 @@ bool rt_chooser_adds_unnamed(const struct rt_chooser *chooser, const char *path)
 bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function);
 bool rt_chooser_wants_values(const struct rt_chooser *chooser, const char *function);
 
-/* Whether an --only, --stack, --args or --patch gives this very name, and not just a wildcard that
- * covers it. */
+/* Whether an option asks for this very name, and not just for a wildcard that covers it. */
 bool rt_chooser_names(const struct rt_chooser *chooser, const char *function);
 
 /* Whether tiny functions are to stop reading the clock; and whether this one is not to. */

@@ -95,6 +95,19 @@ Test(choice, the_whole_c_library_can_be_patched_under_the_agent)
 		"'__errno_location' is not traced: it is called by the hooks themselves");
 }
 
+Test(choice, a_skipped_function_is_called_so_wherever_it_is_asked_for)
+{
+	const char *trace = rt_new_trace_path();
+	struct rt_test_result result =
+		rt_test_run(RT_ARGV(RT_RINGTRACE, "record", "-o", trace, "--when", "_start>1s",
+				    "--", rt_hookless("plain.c", NULL)));
+	cr_expect(result.status == 125);
+	RT_EXPECT_CONTAINS(result.err, "'_start' is not traced: it is not entered by a call");
+	trace = rt_record_unharmed(NULL, RT_ARGV(rt_hookless("plain.c", NULL))).trace;
+	RT_EXPECT_CONTAINS(rt_test_run(RT_ARGV(RT_RINGTRACE, "tree", trace, "_start")).err,
+			   "'_start' was not traced: it is not entered by a call");
+}
+
 Test(choice, so_can_a_sanitizer_that_stands_in_for_the_clock)
 {
 	const struct rt_toolchain clang = {"clang", "clang",	 "clang-19", NULL,
