@@ -1,0 +1,1 @@
+"""Services under load, and all that can befall their recordings, at random."""

@@ -1,0 +1,65 @@
+"""Samples what the long-lived processes hold, and finds what grows."""
+
+import os
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from soak.world import World
+
+# How far the least of a late fifth of the samples may lie above that of an early one. Taking the
+# least leaves out what a recording or a request holds for a while.
+ALLOWED = {"private KiB": 512, "shared KiB": 4096, "descriptors": 0, "mappings": 8, "threads": 0}
+ALLOWED_IN_DOTNET = {**ALLOWED, "private KiB": 4096, "mappings": 64}
+PARTS = 5
+
+
+def footprint(pid: int) -> dict[str, int]:
+    status = dict(re.findall(r"^(\w+):\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M))
+    return {
+        "private KiB": int(status["RssAnon"]),
+        "shared KiB": int(status["RssShmem"]),
+        "descriptors": len(os.listdir(f"/proc/{pid}/fd")),
+        "mappings": Path(f"/proc/{pid}/maps").read_text().count("\n"),
+        "threads": int(status["Threads"]),
+    }
+
+
+class Footprints:
+    def __init__(self) -> None:
+        self.samples: dict[str, list[dict[str, int]]] = defaultdict(list)
+        self.in_dotnet: set[str] = set()
+
+    def sample(self, world: World) -> None:
+        self.samples["the daemon"].append(footprint(world.steady.daemon.pid))
+        for post in world.posts:
+            if not post.role.mortal:
+                self.samples[post.name].append(footprint(post.service.pid))
+            if post.service.program.is_dotnet:
+                self.in_dotnet.add(post.name)
+            if post.recording and post.role.lasting is not None:
+                collector = post.recording.collector_pid()
+                self.samples[f"collector of {post.name}"].append(footprint(collector))
+
+    def floors(self, name: str, figure: str) -> list[int]:
+        """The least in each part of the soak."""
+        series = [sample[figure] for sample in self.samples[name]]
+        edges = [len(series) * part // PARTS for part in range(PARTS + 1)]
+        return [min(series[start : max(end, start + 1)]) for start, end in zip(edges, edges[1:])]
+
+    def growth(self) -> list[str]:
+        """The first part is for warming up."""
+        found = []
+        for name in self.samples:
+            for figure, most in (ALLOWED_IN_DOTNET if name in self.in_dotnet else ALLOWED).items():
+                floors = self.floors(name, figure)
+                if floors[-1] - floors[1] > most:
+                    found.append(f"{name} grew in {figure}: {floors}")
+        return found
+
+    def table(self) -> str:
+        rows = [["The least in each fifth", *ALLOWED]]
+        for name in self.samples:
+            rows.append([name, *(" ".join(map(str, self.floors(name, f))) for f in ALLOWED)])
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
