@@ -147,6 +147,7 @@ struct rt_error *rt_drainer_write_blocks(struct rt_drainer *drainer)
 		if (!slot->stream)
 			continue;
 		RT_TRY(rt_stream_check_name(slot->stream));
+		RT_TRY(rt_stream_count_drops(slot->stream));
 		RT_TRY(rt_track_write(&slot->stream->track));
 	}
 	/* A window may end in the middle of a wait. */

@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "collect/jumps.h"
 #include "collect/leaveless.h"
+#include "proto/clock.h"
 
 enum {
 	/* Holes that are never filled are left by handlers that jump out of a hook. */
@@ -331,6 +332,16 @@ bool rt_stream_has_sealed_block(const struct rt_stream *stream)
 bool rt_stream_is_current(const struct rt_stream *stream)
 {
 	return !stream->blocked_at && slot_of(stream)->lost_events <= stream->lost_so_far;
+}
+
+struct rt_error *rt_stream_count_drops(struct rt_stream *stream)
+{
+	/* Both before the link: a thread that has none yet will note the gap before all else. */
+	uint64_t lost = slot_of(stream)->lost_events;
+	uint64_t ticks = rt_ticks(stream->track.process->cycle_counter);
+	bool is_at_gap = lost > stream->lost_so_far && has_block(stream) &&
+			 stream->index == block_records(stream) && !next_link(stream);
+	return is_at_gap ? apply_gap(stream, lost, ticks) : NULL;
 }
 
 static struct rt_error *drain_last_block(struct rt_stream *stream, enum rt_drain extent)

@@ -58,6 +58,9 @@ bool rt_stream_is_current(const struct rt_stream *stream);
 /* Takes no more than a ring's worth, so that a busy thread does not starve the others. */
 RT_MUST_CHECK struct rt_error *rt_stream_drain(struct rt_stream *stream, enum rt_drain extent);
 
+/* Counts what a thread has dropped since it last had room, which it says only at its next event. */
+RT_MUST_CHECK struct rt_error *rt_stream_count_drops(struct rt_stream *stream);
+
 /* After RT_DRAIN_LAST: closes open frames, at `ticks` if the thread lived that long, and writes. */
 RT_MUST_CHECK struct rt_error *rt_stream_end(struct rt_stream *stream, uint64_t ticks);
 
