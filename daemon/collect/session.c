@@ -70,7 +70,9 @@ static struct rt_collector_status finish_collector(struct rt_session *session)
 
 static void end_file(struct rt_session *session, Rt__EndCause cause, const int *wait_status)
 {
-	rt_recording_file_end(&session->recording_file, cause, wait_status);
+	struct rt_collector_status status = rt_collector_status(session->collector);
+	rt_recording_file_end(&session->recording_file, cause, wait_status,
+			      status.written.failure || status.unlisted ? &status.written : NULL);
 	session->has_ended = true;
 }
 

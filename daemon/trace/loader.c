@@ -65,7 +65,8 @@ static struct rt_error *begin_process(struct rt_loader *loader, const Rt__Proces
 struct rt_error *rt_loader_end(struct rt_loader *loader)
 {
 	RT_TRY(end_process(loader));
-	return rt_loader_add_rows_before(loader, UINT64_MAX);
+	RT_TRY(rt_loader_add_rows_before(loader, UINT64_MAX));
+	return rt_loader_settle_recording(loader);
 }
 
 static struct rt_error *on_row(struct rt_loader *loader, const void *unpacked)
@@ -272,6 +273,8 @@ static struct rt_error *on_end(struct rt_loader *loader, const void *unpacked)
 	const Rt__End *message = unpacked;
 	loader->ended = true;
 	loader->end_ns = MAX(loader->end_ns, message->monotonic_ns);
+	loader->all_events = MAX(loader->all_events, message->all_events);
+	loader->lost_events = MAX(loader->lost_events, message->lost_events);
 	if (loader->has_process)
 		loader->goes_on = message->cause == RT__END_CAUSE__END_NEXT_SEGMENT;
 	if (message->has_wait_status) {

@@ -47,6 +47,8 @@ struct rt_loader {
 	/* How many files began as a trace does. */
 	size_t recognized_files;
 	uint64_t end_ns;
+	/* Of the recording's End. */
+	uint64_t all_events, lost_events;
 	/* Rows come before all segments, and are then sorted. By id: the place of one, plus 1. */
 	RT_VECTOR(struct rt_loader_row) rows;
 	struct rt_map row_numbers;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "trace/frame_writer.h"
+#include "trace/segment_writer.h"
 
 /* Takes `fd`, as rt_frame_writer_open() does. Fails if nothing can be written; close it anyway. */
 /* `copy` gets what is written. */
@@ -13,6 +13,9 @@ RT_MUST_CHECK struct rt_error *rt_recording_file_begin(struct rt_frame_writer *f
 
 /* These do what they can on a full disk, and without memory. */
 void rt_recording_file_notice(struct rt_frame_writer *file, const char *text);
-/* `wait_status` is NULL if there was no command, or it has not ended. */
-void rt_recording_file_end(struct rt_frame_writer *file, Rt__EndCause cause,
-			   const int *wait_status);
+/*
+ * `wait_status` is NULL if there was no command, or it has not ended. `written` is NULL if the
+ * other files are whole.
+ */
+void rt_recording_file_end(struct rt_frame_writer *file, Rt__EndCause cause, const int *wait_status,
+			   const struct rt_written_totals *written);

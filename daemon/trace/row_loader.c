@@ -67,7 +67,10 @@ static struct rt_error *settle(struct rt_trace *trace, const struct rt_loader_ro
 {
 	trace->flight.expired_events += excess(row->outside_windows, told.outside_windows);
 	uint64_t untold = excess(row->events + row->lost_events, told.events + told.lost_events);
-	uint64_t lost = MIN(untold, excess(row->lost_events, told.lost_events));
+	/* The gaps in the first segments have expired with them. */
+	uint64_t lost = began_late && !row->write_failed
+				? 0
+				: MIN(untold, excess(row->lost_events, told.lost_events));
 	RT_TRY(rt_loader_add_loss(trace, lost,
 				  row->write_failed ? RT_LOSS_WRITE_FAILED : RT_LOSS_OTHER));
 	if (goes_on)
@@ -104,4 +107,25 @@ struct rt_error *rt_loader_join_row(struct rt_loader *loader)
 	const struct rt_loader_row *row = &loader->rows.items[loader->next_row++];
 	process->life = row->process.life;
 	return settle(trace, row, loader->tally, loader->began_late, loader->goes_on);
+}
+
+struct rt_error *rt_loader_settle_recording(struct rt_loader *loader)
+{
+	struct rt_trace *trace = loader->trace;
+	if (!loader->all_events)
+		return NULL;
+	uint64_t told_lost = 0, told = trace->expired_events + trace->flight.expired_events;
+	RT_VECTOR_EACH (gap, &trace->gaps)
+		told_lost += gap->lost_events;
+	RT_VECTOR_EACH (block, &trace->blocks)
+		told += block->event_count;
+	uint64_t untold = excess(loader->all_events, told + told_lost);
+	const struct rt_trace_gap gap = {
+		.process = RT_NONE,
+		.thread = RT_NONE,
+		.lost_events = MIN(untold, excess(loader->lost_events, told_lost)),
+		.cause = RT_LOSS_WRITE_FAILED,
+	};
+	trace->expired_events += untold - gap.lost_events;
+	return gap.lost_events ? RT_VECTOR_PUSH(&trace->gaps, gap) : NULL;
 }

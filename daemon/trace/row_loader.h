@@ -15,3 +15,6 @@ RT_MUST_CHECK struct rt_error *rt_loader_add_rows_before(struct rt_loader *loade
 
 /* Gives the last process its row, and accounts for the events that no segment tells of. */
 RT_MUST_CHECK struct rt_error *rt_loader_join_row(struct rt_loader *loader);
+
+/* After all the rows: accounts for the events that only the recording's End knows of. */
+RT_MUST_CHECK struct rt_error *rt_loader_settle_recording(struct rt_loader *loader);

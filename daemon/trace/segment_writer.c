@@ -1,5 +1,6 @@
 #include "trace/segment_writer.h"
 
+#include <errno.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
@@ -33,6 +34,8 @@ struct rt_segment_writer {
 	uint32_t files_begun;
 	/* The file's dropped events that are in `totals` already. */
 	uint64_t dropped_counted;
+	/* What the last segment dropped, if it had no room even to say so. */
+	uint64_t untold;
 	/* The size of what the segment had to repeat, which does not count against it. */
 	uint64_t preamble_bytes;
 	struct rt_written_totals totals;
@@ -152,6 +155,7 @@ static void close_file(struct rt_segment_writer *writer)
 {
 	bool was_made = writer->file.fd >= 0;
 	rt_frame_writer_close(&writer->file);
+	writer->granted.is_obsolete |= !writer->file.stored_bytes;
 	if (was_made && writer->sink->settle)
 		writer->sink->settle(writer->sink->context, &writer->granted);
 }
@@ -172,8 +176,10 @@ static struct rt_error *end_segment(struct rt_segment_writer *writer, Rt__EndCau
 {
 	struct rt_frame_writer *file = &writer->file;
 	rt_frame_writer_sync(file);
+	const uint64_t dropped = file->dropped_events + file->dropped_losses;
+	const uint64_t stored_before = file->stored_bytes;
 	if (file->failure)
-		RT_TRY(add_dropped(writer, file->dropped_events + file->dropped_losses, ticks));
+		RT_TRY(add_dropped(writer, dropped, ticks));
 	RT_TRY(add_clock(writer, 0));
 	Rt__End end = RT__END__INIT;
 	end.cause = file->failure ? RT__END_CAUSE__END_WRITE_FAILED : cause;
@@ -181,6 +187,7 @@ static struct rt_error *end_segment(struct rt_segment_writer *writer, Rt__EndCau
 	end.monotonic_ns = writer->last_clock_ns;
 	RT_TRY(add(writer, RT__MESSAGE_TYPE__MESSAGE_END, &end.base));
 	rt_frame_writer_sync_last(file);
+	writer->untold = file->stored_bytes == stored_before ? dropped : 0;
 	writer->totals.bytes += file->stored_bytes;
 	writer->totals.failure = writer->totals.failure ?: file->failure;
 	count_dropped(writer);
@@ -192,19 +199,22 @@ static struct rt_error *end_segment(struct rt_segment_writer *writer, Rt__EndCau
 static struct rt_error *roll_over(struct rt_segment_writer *writer, uint64_t coming_bytes,
 				  int *refusal)
 {
+	/* A file that took no byte goes first, so that the next has its number. */
+	if (writer->file.failure && !writer->file.stored_bytes) {
+		rt_frame_writer_sync(&writer->file);
+		close_file(writer);
+	}
 	struct rt_segment_file next;
 	RT_CLEANUP(rt_close_fd) int fd = create_file(writer, coming_bytes, &next);
 	*refusal = MAX(-fd, 0);
 	if (*refusal)
 		return NULL;
 	uint64_t ticks = rt_ticks(writer->process.cycle_counter);
-	const struct rt_frame_writer *file = &writer->file;
 	RT_TRY(end_segment(writer, RT__END_CAUSE__END_NEXT_SEGMENT, ticks));
-	uint64_t untold = file->stored_bytes ? 0 : file->dropped_events + file->dropped_losses;
 	writer->dropped_counted = 0;
 	RT_TRY(begin_segment(writer, &next, rt_take_fd(&fd)));
-	writer->file.filling.losses += untold;
-	return untold ? add_dropped(writer, untold, ticks) : NULL;
+	writer->file.filling.losses += writer->untold;
+	return writer->untold ? add_dropped(writer, writer->untold, ticks) : NULL;
 }
 
 /* After a failure there is no next segment: this one must count all that is dropped. */
@@ -237,7 +247,8 @@ static struct rt_error *roll_over_if_due(struct rt_segment_writer *writer, uint6
 	const struct rt_segment_sink *sink = writer->sink;
 	bool is_old = sink->segment_ns && content_bytes(writer) &&
 		      rt_clock_ns(CLOCK_MONOTONIC) - writer->begun_ns >= sink->segment_ns;
-	bool may_recover = writer->file.failure && sink->first_bytes;
+	int failure = writer->file.failure;
+	bool may_recover = failure == ENOSPC || failure == EDQUOT || (failure && sink->first_bytes);
 	return is_old || may_recover ? roll_over(writer, coming_bytes, &(int){0}) : NULL;
 }
 

@@ -1,6 +1,7 @@
 /* The program runs on, whatever befalls the collector, and all that was lost is counted. */
 #include <signal.h>
 #include <sys/wait.h>
+#include <time.h>
 
 #include "e2e/harness/recording.h"
 #include "e2e/harness/tree.h"
@@ -9,7 +10,8 @@
 /* The scenario's own call, one first leaf, and two bursts of leaves. */
 #define BURST "100000"
 enum {
-	BURSTS_EVENTS = 2 * (1 + 1 + 2 * 100000)
+	BURSTS_EVENTS = 2 * (1 + 1 + 2 * 100000),
+	PATIENCE_S = 20
 };
 static const char bursts_count[] = "leaf 200001";
 
@@ -99,6 +101,37 @@ Test(collector, the_sum_holds_when_a_stopped_collector_comes_back)
 	expect_counted_loss(trace, rt_test_finish(record));
 }
 
+static long accounted_for(json_object *info)
+{
+	return rt_test_json_int(info, "events") + rt_test_json_int(info, "lost_events") +
+	       rt_test_json_int(info, "expired_events");
+}
+
+Test(collector, what_a_thread_dropped_is_counted_while_it_waits)
+{
+	const char *trace = rt_new_trace_path();
+	struct rt_test_process *record = start_bursts(trace, "drop", "64K");
+	stop(record);
+	run_burst(record, "waiting");
+	kill(rt_test_pid(record), SIGCONT);
+	const long so_far = 1 + 2 * (1 + 100000);
+	for (time_t began = time(NULL); accounted_for(rt_ask("info", trace, NULL)) != so_far;
+	     usleep(100000))
+		cr_assert_lt(time(NULL) - began, PATIENCE_S);
+	run_burst(record, bursts_count);
+	expect_counted_loss(trace, rt_test_finish(record));
+}
+
+Test(collector, a_gap_expires_with_its_segment)
+{
+	const char *trace = rt_new_trace_path();
+	cr_assert_eq(run_past_stopped_collector(trace, "drop", "64K").status, 0);
+	cr_assert(!unlink(*rt_segment_paths(trace)));
+	json_object *info = rt_ask("info", trace, NULL);
+	cr_expect_eq(rt_test_json_int(info, "expired_events"), BURSTS_EVENTS);
+	cr_expect_eq(rt_test_json_int(info, "lost_events"), 0);
+}
+
 Test(collector, the_sum_holds_when_many_threads_may_drop)
 {
 	struct rt_recording recording =
@@ -140,19 +173,70 @@ static void expect_failed_write(const char *trace, const char *const *program,
 	cr_expect(rt_test_json_bool(info, "cut") || rt_test_json_int(info, "lost_events") > 0);
 }
 
-Test(collector, a_full_disk_ends_the_trace_and_not_the_program)
+/* Records onto a disk of its own, which is `disk` in the scratch directory, and copies to `kept`.
+ */
+static const char *const *on_small_disk(const char *size, const char *kept,
+					const char *const *options, const char *const *command)
 {
-	const char *disk = rt_test_path("disk"), *kept = rt_new_trace_path();
 	const char *script =
-		"disk=$0 kept=$1; shift\n"
-		"mkdir \"$disk\" && mount -t tmpfs -o size=64k small \"$disk\" || exit 99\n"
+		"disk=$0 size=$1 kept=$2; shift 2\n"
+		"mkdir -p \"$disk\" && mount -t tmpfs -o size=$size small \"$disk\" || exit 99\n"
 		"\"$@\"; status=$?\n"
 		"cp -r \"$disk/trace\" \"$kept\"; exit $status";
+	return rt_test_join(
+		RT_ARGV("unshare", "-rm", "sh", "-c", script, rt_test_path("disk"), size, kept),
+		rt_record_command(rt_test_path("disk/trace"), options, command));
+}
+
+Test(collector, a_full_disk_ends_the_trace_and_not_the_program)
+{
+	const char *kept = rt_new_trace_path();
 	const char *const *program = RT_ARGV(rt_program("calls.c"), "counted", "30");
-	const char *const *record = rt_record_command(rt_test_path("disk/trace"), NULL, program);
-	struct rt_test_result result = rt_test_run(
-		rt_test_join(RT_ARGV("unshare", "-rm", "sh", "-c", script, disk, kept), record));
-	expect_failed_write(kept, program, result, "No space left");
+	expect_failed_write(kept, program, rt_test_run(on_small_disk("64k", kept, NULL, program)),
+			    "No space left");
+}
+
+/* Returns after the first burst. */
+static struct rt_test_process *start_bursts_on_full_disk(const char *kept, const char *mode)
+{
+	struct rt_test_process *record = rt_test_start(on_small_disk(
+		"4m", kept, RT_ARGV("--no-auto-patch", "--ring-size=64K", mode),
+		RT_ARGV("sh", "-c", "cat /dev/zero >\"$0\"; exec \"$@\"",
+			rt_test_path("disk/filler"), rt_program("calls.c"), "bursts", BURST)));
+	RT_EXPECT_TEXT(rt_test_read_line(record), "waiting");
+	run_burst(record, "waiting");
+	return record;
+}
+
+static json_object *finish_bursts(struct rt_test_process *record, const char *trace)
+{
+	run_burst(record, bursts_count);
+	cr_expect_eq(rt_test_finish(record).status, 0);
+	json_object *info = rt_ask("info", trace, NULL);
+	cr_expect_eq(accounted_for(info), BURSTS_EVENTS, "%s", json_object_to_json_string(info));
+	cr_expect_not(rt_test_json_bool(info, "cut"));
+	return info;
+}
+
+Test(collector, events_are_counted_though_no_segment_has_room_for_the_count)
+{
+	for (const char *const *mode = RT_ARGV("--no-waits", "--summary", "--flight=1s"); *mode;
+	     mode++) {
+		const char *kept = rt_new_trace_path();
+		finish_bursts(start_bursts_on_full_disk(kept, *mode), kept);
+	}
+}
+
+Test(collector, a_recording_goes_on_once_the_disk_has_room_again)
+{
+	const char *kept = rt_new_trace_path();
+	struct rt_test_process *record = start_bursts_on_full_disk(kept, "--segment-size=1");
+	struct rt_test_result freed = rt_test_shell(
+		"cd '/proc/%d/root%s' && rm filler && timeout %d sh -c "
+		"'until find trace -name \"[1-9]*\" -not -empty | grep -q .; do sleep .05; done'",
+		rt_test_pid(record), rt_test_path("disk"), PATIENCE_S);
+	cr_expect_eq(freed.status, 0);
+	cr_expect_geq(rt_test_json_int(finish_bursts(record, kept), "events"), 2 * 100000);
 }
 
 Test(collector, a_limit_on_file_size_ends_the_trace_and_not_the_program)
