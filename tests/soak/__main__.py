@@ -110,6 +110,7 @@ def main() -> int:
     if chosen.minutes >= LEAST_MINUTES_FOR_GROWTH:
         soak.failures += soak.footprints.growth()
     soak.report()
+    soak.footprints.save(directory / "footprints.json")
     if soak.failures:
         return 1
     run(["umount", "--lazy", *(host.disk.path for host in soak.world.hosts)])

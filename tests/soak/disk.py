@@ -1,6 +1,7 @@
 """A small disk that something else can fill."""
 
 import errno
+import time
 from pathlib import Path
 
 from process import run
@@ -13,6 +14,7 @@ class Disk:
     def __init__(self, path: Path) -> None:
         self.path, self.filler = path, path / "filler"
         self.is_full = False
+        self.freed_at = 0.0
         path.mkdir()
         run(["mount", "-t", "tmpfs", "-o", f"size={SIZE}", "soak", path])
 
@@ -28,5 +30,9 @@ class Disk:
                     raise
 
     def free(self) -> None:
-        self.filler.unlink(missing_ok=True)
-        self.is_full = False
+        if self.is_full:
+            self.filler.unlink()
+            self.is_full, self.freed_at = False, time.monotonic()
+
+    def was_full_since(self, moment: float) -> bool:
+        return self.is_full or self.freed_at > moment

@@ -1,5 +1,6 @@
 """Samples what the long-lived processes hold, and finds what grows."""
 
+import json
 import os
 import re
 from collections import defaultdict
@@ -56,6 +57,9 @@ class Footprints:
                 if floors[-1] - floors[1] > most:
                     found.append(f"{name} grew in {figure}: {floors}")
         return found
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps(self.samples))
 
     def table(self) -> str:
         rows = [["The least in each fifth", *ALLOWED]]

@@ -44,10 +44,14 @@ class Ledger:
         self.traces: Counter[str] = Counter()
         self.events: Counter[str] = Counter()
 
-    def enter(self, info: Any, truth: Count, was_killed: bool) -> None:
+    def enter(self, info: Any, truth: Count, was_killed: bool, lacked_room: bool) -> None:
         """For a recording that has ended. `was_killed`: its collector was."""
         require_within(info, truth)
-        require(info["cut"] == was_killed, f"these files are cut: {info['cut_files']}")
+        require(
+            info["cut"] if was_killed else lacked_room or not info["cut"],
+            f"these files are cut: {info['cut_files']}",
+        )
+        require(lacked_room or not info["lost_by_cause"]["write_failed"], "a write failed")
         is_exact = truth.least == truth.most and not info.get("muted")
         self.traces["cut by a kill" if was_killed else "exact" if is_exact else "bounded"] += 1
         self.events["stored"] += info["events"]

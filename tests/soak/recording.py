@@ -4,8 +4,9 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from soak.checks import PATIENCE_SECONDS, await_that, require
@@ -22,6 +23,7 @@ class Recording:
     began: Count  # The service's count.
     trace: Path
     client: "subprocess.Popen[str] | None" = None  # Unless it is the daemon's.
+    began_at: float = field(default_factory=time.monotonic)
 
     @property
     def name(self) -> str:

@@ -12,6 +12,8 @@ from soak.checks import PATIENCE_SECONDS, require
 from soak.programs import Program
 
 COUNT_BYTES = 8
+# Or garbage would gather for minutes, and pass for growth.
+SMALL_HEAP = {"DOTNET_GCgen0size": "100000"}
 # The events of a request on each thread: so many may be counted, and be under way unrecorded.
 UNDER_WAY = 4 * 400
 # A hook and the count beside it are two steps, on each thread.
@@ -41,7 +43,7 @@ class Service:
         with self.errors.open("w") as errors:
             self.child = subprocess.Popen(
                 [*program.command, self.count_file],
-                env={**env, "TMPDIR": str(directory)},
+                env={**env, **SMALL_HEAP, "TMPDIR": str(directory)},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,

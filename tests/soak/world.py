@@ -19,7 +19,8 @@ from soak.recording import Recording, attach
 from soak.service import Count, Service
 
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
-LAUNCHED_RING = "4M"
+# A ring takes memory as it first fills, so those that last are small.
+LASTING_RING = "--ring-size=2M"
 
 
 def raise_loopback() -> None:
@@ -44,7 +45,7 @@ class World:
     def start(self, name: str, role: Role, host: Host) -> Post:
         """The host's disk must have room."""
         known = host.recordings().keys()
-        env = host.ask("env", "--ring-size", LAUNCHED_RING) if role.launched else {}
+        env = host.ask("env", LASTING_RING) if role.launched else {}
         home = Path(tempfile.mkdtemp(dir=self.directory))
         post = Post(name, role, Service(self.programs[role.program], home, env))
         if role.launched:
@@ -53,7 +54,8 @@ class World:
             post.recording = Recording(post.service, host, (), Count(0, 0), host.store / trace_id)
         elif role.lasting:
             with post.service.resting():
-                post.recording = attach(post.service, host, role.lasting, by_daemon=True)
+                options = (*role.lasting, LASTING_RING)
+                post.recording = attach(post.service, host, options, by_daemon=True)
         return post
 
     def read(self, recording: Recording) -> Path | None:
@@ -73,7 +75,8 @@ class World:
             self.ledger.traces["expired before it was read"] += 1
             return
         try:
-            self.ledger.enter(open_trace(recording.host, trace), truth, was_killed)
+            lacked_room = recording.host.disk.was_full_since(recording.began_at)
+            self.ledger.enter(open_trace(recording.host, trace), truth, was_killed, lacked_room)
         except BenchError as error:
             kept = shutil.copytree(trace, tempfile.mkdtemp(dir=self.directory), dirs_exist_ok=True)
             raise BenchError(f"{recording.name} {recording.options}, {kept}: {error}") from None
