@@ -152,6 +152,17 @@ static inline bool rt_patch_is_there(const volatile uint8_t *code, const uint8_t
 	return !size;
 }
 
+/* Wholly, or in part: a write ends at any page if its writer is killed. */
+static inline bool rt_patch_is_written(const volatile uint8_t *code, const uint8_t *original,
+				       size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (code[i] != original[i] && code[i] != original[size + i])
+			return false;
+	}
+	return !rt_patch_is_there(code, original, size);
+}
+
 static inline bool rt_patch_is_due(const struct rt_stub_table *table,
 				   const struct rt_stub_patch *patch, enum rt_patch_step step)
 {
@@ -165,17 +176,19 @@ static inline bool rt_patch_one(struct rt_stub_table *table, const struct rt_stu
 				enum rt_patch_step step, volatile uint8_t *code)
 {
 	const uint8_t *original = (uint8_t *)table + patch->bytes, *new = original + patch->size;
-	const uint8_t *from = step == RT_PATCH_APPLY ? original : new;
-	const uint8_t *to = step == RT_PATCH_APPLY ? new : original;
-	bool is_as_expected = rt_patch_is_there(code, from, patch->size);
-	if (step != RT_PATCH_CHECK) {
-		for (size_t i = 0; is_as_expected && i < patch->size; i++)
-			code[i] = to[i];
-	} else if (!is_as_expected && !rt_patch_is_there(code, to, patch->size)) {
+	const bool is_original = rt_patch_is_there(code, original, patch->size);
+	if (step == RT_PATCH_CHECK) {
+		if (is_original || rt_patch_is_there(code, new, patch->size))
+			return true;
 		table->functions[patch->function].state = RT_STUB_DIFFERS;
 		return false;
 	}
-	return is_as_expected || step == RT_PATCH_CHECK;
+	const bool applies = step == RT_PATCH_APPLY;
+	if (applies ? !is_original : !rt_patch_is_written(code, original, patch->size))
+		return false;
+	for (size_t i = 0; i < patch->size; i++)
+		code[i] = (applies ? new : original)[i];
+	return true;
 }
 
 /*

@@ -185,9 +185,11 @@ static void hear_guardian(struct attachment *attachment)
 		break;
 	case RT_GUARDIAN_GONE:
 		if (!attachment->ending_at_ns)
-			notice(attachment, rt_error_new("the guardian was killed, so the recording "
-							"ends here; the hooks record nothing now, "
-							"and the next attach will put them back"));
+			notice(attachment,
+			       rt_error_new(
+				       "the guardian and its heir were killed, so the recording "
+				       "ends here; the hooks record nothing now, "
+				       "and the next attach will put them back"));
 		break;
 	}
 }

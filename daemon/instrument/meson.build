@@ -8,9 +8,9 @@ if host_machine.cpu_family() == 'x86_64'
     'loader_locks.c',
     'patch/x86_64_halt.c',
     'safe_point.c',
-    'seizing.c',
     'x86_64_call.S',
     'x86_64_frame.c',
+    'x86_64_hold.c',
     'x86_64_snapshot.c',
     'x86_64_tracee.c',
   )
@@ -42,6 +42,7 @@ instrument_dep = declare_dependency(
       'thread_taps.c',
       'type_check.c',
       'unit.c',
+      'wards.c',
     ),
     injection_sources,
     dependencies: [collect_dep, plan_dep],

@@ -12,7 +12,10 @@
 #include "base/units.h"
 
 enum {
-	READ_BYTES = 4096
+	READ_BYTES = 4096,
+	/* The kernel's own values. */
+	PF_IO_WORKER = 0x10,
+	PF_USER_WORKER = 0x4000,
 };
 
 int rt_proc_open(pid_t pid, const char *name, int flags)
@@ -97,11 +100,28 @@ struct rt_error *rt_proc_status(pid_t id, struct rt_proc_status *out)
 	return NULL;
 }
 
-bool rt_proc_has_ended(pid_t id)
+/* By the number that proc(5) gives it. The second is the name, which may hold anything. */
+static const char *stat_field(const char *text, int number)
 {
-	struct rt_proc_status status = {.state = 'Z'};
-	rt_error_free(rt_proc_status(id, &status));
-	return status.state == 'Z' || status.state == 'X';
+	const char *gap = strrchr(text, ')');
+	for (int i = 2; gap && i < number; i++)
+		gap = strchr(gap + 1, ' ');
+	return gap ? gap + 1 : "X";
+}
+
+struct rt_proc_stat rt_proc_stat(pid_t pid, pid_t thread)
+{
+	char name[32], text[READ_BYTES] = "";
+	/* The process's own file would add up all its threads. */
+	snprintf(name, sizeof(name), "task/%d/stat", thread);
+	RT_CLEANUP(rt_close_fd) int fd = rt_proc_open(pid, name, O_RDONLY);
+	(void)!read(fd, text, sizeof(text) - 1);
+	const uint64_t flags = strtoull(stat_field(text, 9), NULL, 10);
+	return (struct rt_proc_stat){
+		.state = *stat_field(text, 3),
+		.is_kernel_worker = flags & (PF_IO_WORKER | PF_USER_WORKER),
+		.start_ticks = strtoull(stat_field(text, 22), NULL, 10),
+	};
 }
 
 bool rt_proc_shares_namespace(pid_t pid, const char *kind)
@@ -169,6 +189,12 @@ const struct rt_mapping *rt_mappings_find(const struct rt_mappings *mappings, co
 			return mapping;
 	}
 	return NULL;
+}
+
+const struct rt_mapping *rt_mappings_from(const struct rt_mappings *mappings, uintptr_t address)
+{
+	size_t at = RT_BISECT(i, mappings->list.count, mappings->list.items[i].end <= address);
+	return at < mappings->list.count ? &mappings->list.items[at] : NULL;
 }
 
 const struct rt_mapping *rt_mappings_next_module(const struct rt_mappings *mappings,

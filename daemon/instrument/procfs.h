@@ -30,8 +30,16 @@ struct rt_proc_status {
 /* `id` may be a thread's. */
 RT_MUST_CHECK struct rt_error *rt_proc_status(pid_t id, struct rt_proc_status *out);
 
-/* Of a thread, which may be waiting to be reaped. */
-bool rt_proc_has_ended(pid_t id);
+struct rt_proc_stat {
+	/* 'X' if it has gone. */
+	char state;
+	/* One of io_uring's or vhost's, which are listed among a process's own threads. */
+	bool is_kernel_worker;
+	/* In clock ticks since the boot. */
+	uint64_t start_ticks;
+};
+
+struct rt_proc_stat rt_proc_stat(pid_t pid, pid_t thread);
 
 /* Whether the process has our namespace of this kind, such as "net". */
 bool rt_proc_shares_namespace(pid_t pid, const char *kind);
@@ -57,6 +65,9 @@ void rt_mappings_free(struct rt_mappings *mappings);
 
 /* The first whose file's name matches, or NULL. A memfd's name begins with "memfd:". */
 const struct rt_mapping *rt_mappings_find(const struct rt_mappings *mappings, const char *glob);
+
+/* The first that ends after `address`, or NULL. */
+const struct rt_mapping *rt_mappings_from(const struct rt_mappings *mappings, uintptr_t address);
 
 /* The first code of the module after that of `code`, or of the first module; NULL at the end. */
 const struct rt_mapping *rt_mappings_next_module(const struct rt_mappings *mappings,

@@ -92,7 +92,7 @@ static enum fitness fitness_of_thread(pid_t pid, pid_t thread)
 	snprintf(name, sizeof(name), "task/%d/syscall", thread);
 	RT_CLEANUP(rt_free) char *text = NULL;
 	rt_error_free(rt_proc_read(pid, name, &text, NULL));
-	if (!text)
+	if (!text || rt_proc_stat(pid, thread).is_kernel_worker)
 		return UNFIT;
 	if (strcmp(text, "running\n") == 0)
 		return RUNNING;

@@ -183,7 +183,7 @@ static struct rt_error *open_target(struct reading *reading, pid_t pid)
 	if (!reading->target.mappings.list.count)
 		return rt_error_new("it has ended or is a part of the kernel; if only its first "
 				    "thread has ended, give the id of another");
-	return rt_address_space_open(pid, &reading->space);
+	return rt_target_open_memory(&reading->target, &reading->space);
 }
 
 struct rt_error *rt_stacks_read(const struct rt_stacks_request *request, struct rt_stacks *out)

@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
-#include "instrument/address_space.h"
 #include "instrument/dotnet.h"
 #include "proto/handshake.h"
 #include "symbols/elf_file.h"
@@ -139,6 +138,12 @@ static struct rt_error *explain_denial(struct rt_error *cause, const struct rt_t
 			      "we have, or a security module protects it; run ringtrace as root");
 }
 
+struct rt_error *rt_target_open_memory(const struct rt_target *target, struct rt_address_space *out)
+{
+	struct rt_error *err = rt_address_space_open(target->pid, out);
+	return err ? explain_denial(err, target) : NULL;
+}
+
 struct rt_error *rt_target_read(pid_t pid, struct rt_map *known_files, struct rt_target *out)
 {
 	out->pid = pid;
@@ -227,9 +232,9 @@ struct rt_error *rt_target_obstacle(const struct rt_target *target)
 	RT_TRY(obstacle_in_program(target));
 	bool needs_ptrace = !rt_target_admits_profiler(target);
 	RT_CLEANUP(rt_address_space_close) struct rt_address_space space = {.memory = -1};
-	struct rt_error *err = rt_address_space_open(target->pid, &space);
+	struct rt_error *err = rt_target_open_memory(target, &space);
 	if (err && needs_ptrace)
-		return explain_denial(err, target);
+		return err;
 	rt_error_free(err);
 	if (is_being_recorded(target, &space))
 		return rt_error_coded(EBUSY, "another ringtrace is recording it; end that first");

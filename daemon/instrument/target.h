@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/map.h"
-#include "instrument/procfs.h"
+#include "instrument/address_space.h"
 
 enum rt_offer {
 	RT_OFFERS_CYG = 1,
@@ -43,6 +43,10 @@ static inline bool rt_target_admits_profiler(const struct rt_target *target)
 
 /* Why it cannot be attached to, or NULL. An error's code is EBUSY if it is being recorded. */
 RT_MUST_CHECK struct rt_error *rt_target_obstacle(const struct rt_target *target);
+
+/* As rt_address_space_open(), but a denial says what stands in the way. */
+RT_MUST_CHECK struct rt_error *rt_target_open_memory(const struct rt_target *target,
+						     struct rt_address_space *out);
 
 bool rt_target_has_hooks_in(const struct rt_target *target, const struct rt_mapping *module);
 bool rt_target_is_executable(const struct rt_target *target, const struct rt_mapping *mapping);

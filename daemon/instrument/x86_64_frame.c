@@ -2,9 +2,11 @@
 
 #include <cpuid.h>
 #include <errno.h>
+#include <linux/rseq.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <ucontext.h>
@@ -20,9 +22,6 @@ enum {
 };
 
 enum {
-	RED_ZONE = 128,
-	SYSCALL_BYTES = 2,
-	XSAVE_ALIGNMENT = 64,
 	XSAVE_SOFTWARE_BYTES_AT = 464,
 	XSAVE_HEADER_AT = 512,
 	XSAVE_LEAST_BYTES = 576,
@@ -60,12 +59,31 @@ bool rt_was_waiting(const struct user_regs_struct *registers)
 		error == ERESTART_RESTARTBLOCK);
 }
 
-void rt_take_back_interruption(struct user_regs_struct *registers)
+bool rt_read_registers(pid_t thread, bool is_job_control, struct user_regs_struct *registers)
 {
+	if (ptrace(PTRACE_GETREGS, thread, 0, registers) < 0)
+		return false;
 	/* The descriptor is closed, whatever close says. */
-	if ((long)registers->orig_rax >= 0 && registers->orig_rax != SYS_close &&
-	    (long)registers->rax == -EINTR)
-		registers->rax = -ERESTARTNOHAND;
+	if (is_job_control || (long)registers->orig_rax < 0 || registers->orig_rax == SYS_close ||
+	    (long)registers->rax != -EINTR)
+		return true;
+	registers->rax = -ERESTARTNOHAND;
+	return ptrace(PTRACE_SETREGS, thread, 0, registers) == 0;
+}
+
+void rt_abort_sequence(const struct rt_address_space *space, pid_t thread,
+		       struct user_regs_struct *registers)
+{
+	struct __ptrace_rseq_configuration area;
+	uint64_t current;
+	struct rseq_cs sequence;
+	if (ptrace(PTRACE_GET_RSEQ_CONFIGURATION, thread, sizeof(area), &area) > 0 &&
+	    area.rseq_abi_pointer &&
+	    rt_address_space_read(space, area.rseq_abi_pointer + offsetof(struct rseq, rseq_cs),
+				  &current, sizeof(current)) &&
+	    current && rt_address_space_read(space, current, &sequence, sizeof(sequence)) &&
+	    registers->rip - sequence.start_ip < sequence.post_commit_offset)
+		registers->rip = sequence.abort_ip;
 }
 
 bool rt_was_cut_short(const struct user_regs_struct *registers)
@@ -86,7 +104,7 @@ void rt_rewind_call(struct user_regs_struct *registers)
 {
 	registers->rax = registers->orig_rax;
 	registers->orig_rax = -1;
-	registers->rip -= SYSCALL_BYTES;
+	registers->rip -= RT_SYSCALL_BYTES;
 }
 
 bool rt_stack_is_bounded(const struct rt_address_space *space, pid_t thread,
@@ -168,7 +186,8 @@ uintptr_t rt_write_signal_frame(const struct rt_address_space *space,
 		unsigned char xstate[RT_MOST_XSTATE_BYTES + FP_XSTATE_MAGIC2_SIZE];
 	} image;
 	size_t xstate_size = fill_xstate(image.xstate, state, layout);
-	uintptr_t xstate_at = (state->registers.rsp - RED_ZONE - xstate_size) & -XSAVE_ALIGNMENT;
+	uintptr_t xstate_at =
+		(state->registers.rsp - RT_RED_ZONE - xstate_size) & -RT_XSAVE_ALIGNMENT;
 	image.frame = (struct signal_frame){
 		.restorer = restorer,
 		.flags = CONTEXT_HAS_XSTATE_AND_SS,

@@ -6,6 +6,9 @@
 #include "instrument/address_space.h"
 
 enum {
+	RT_RED_ZONE = 128,
+	RT_SYSCALL_BYTES = 2,
+	RT_XSAVE_ALIGNMENT = 64,
 	RT_MOST_XSTATE_BYTES = 16 << 10,
 	RT_XSTATE_COMPONENTS = 64
 };
@@ -27,8 +30,18 @@ struct rt_xstate_layout rt_xstate_layout(void);
 /* Whether the stop broke into a system call. */
 bool rt_was_waiting(const struct user_regs_struct *registers);
 
-/* Has a call that failed with EINTR start again, unless a signal handler is to run. */
-void rt_take_back_interruption(struct user_regs_struct *registers);
+/*
+ * Of a thread that has just stopped. A call that failed with EINTR for that will start again,
+ * unless a signal handler is to run or job control has stopped it.
+ */
+bool rt_read_registers(pid_t thread, bool is_job_control, struct user_regs_struct *registers);
+
+/*
+ * Call it before the stopped thread runs other code. The kernel would take that for the end of its
+ * restartable sequence, and so fail to abort it.
+ */
+void rt_abort_sequence(const struct rt_address_space *space, pid_t thread,
+		       struct user_regs_struct *registers);
 
 /* Whether the call has just moved whole pages, but fewer than it was asked to. */
 bool rt_was_cut_short(const struct user_regs_struct *registers);

@@ -159,12 +159,11 @@ struct rt_error *rt_tracee_stop(struct rt_tracee *tracee, pid_t thread, struct r
 	}
 	int stop = next_stop(tracee);
 	struct user_regs_struct *registers = &tracee->saved.registers;
-	if (request(tracee, PTRACE_GETREGS, 0, registers) && stop != (EVENT_STOP | SIGSTOP)) {
-		rt_take_back_interruption(registers);
-		request(tracee, PTRACE_SETREGS, 0, registers);
-	}
+	bool is_ours = stop == (EVENT_STOP | SIGTRAP);
+	bool was_read =
+		stop && rt_read_registers(tracee->thread, stop & EVENT_STOP && !is_ours, registers);
 	bool is_gone = rt_address_space_is_gone(tracee->space);
-	if (stop != (EVENT_STOP | SIGTRAP) || is_gone ||
+	if (!is_ours || !was_read || is_gone ||
 	    !request(tracee, PTRACE_GETSIGMASK, sizeof(uint64_t), &tracee->saved.blocked_signals)) {
 		request(tracee, PTRACE_DETACH, 0,
 			(void *)(uintptr_t)(stop & EVENT_STOP ? 0 : stop));
@@ -324,6 +323,7 @@ struct rt_error *rt_tracee_borrow(struct rt_tracee *tracee)
 		return errno == ESRCH ? rt_address_space_gone()
 				      : rt_error_system(errno, "cannot read its vector registers");
 	tracee->saved.xstate_size = xstate.iov_len;
+	rt_abort_sequence(tracee->space, tracee->thread, &tracee->saved.registers);
 	tracee->frame = rt_write_signal_frame(tracee->space, &tracee->saved, &tracee->layout,
 					      tracee->restorer, &tracee->covered);
 	if (!tracee->frame)

@@ -1,5 +1,6 @@
 #include "instrument/patch/applying.h"
 
+#include <elf.h>
 #include <errno.h>
 
 #include "instrument/injection.h"
@@ -7,16 +8,14 @@
 #include "instrument/patch/halt.h"
 #include "instrument/patch/remote_areas.h"
 
-enum {
-	/* A library may go during one, and be back before we look. */
-	CHECK_ATTEMPTS = 4
-};
-
 struct module {
 	const struct rt_patch_choice *choice;
 	uint64_t bias;
-	/* It has no table if the agent has patched the module itself. */
+	bool is_library;
+	/* It has no table if the module has gone, or the agent has patched it itself. */
 	struct rt_remote_area area;
+	/* What the area is to hold, up to the table. */
+	struct rt_stub_area *stubs;
 };
 
 struct patching {
@@ -29,8 +28,10 @@ RT_DEFINE_CLEANUP(struct rt_image, rt_image_close)
 
 static void free_patching(struct patching *patching)
 {
-	RT_VECTOR_EACH (module, &patching->modules)
+	RT_VECTOR_EACH (module, &patching->modules) {
 		free(module->area.table);
+		free(module->stubs);
+	}
 	rt_vector_free(&patching->modules);
 }
 
@@ -49,7 +50,7 @@ static struct rt_error *choose_in(struct rt_applier *applier, const struct rt_ta
 	rt_error_free(rt_image_open(fd, code->path, &rt_debug_opener_direct, &image));
 	const struct rt_patch_subject subject = {fd, code->path, image, &rt_debug_opener_direct,
 						 is_whole};
-	struct module module = {0};
+	struct module module = {.is_library = !rt_target_is_executable(target, code)};
 	RT_TRY(rt_patch_choose(&subject, applier->chooser, &applier->choices, &module.choice));
 	const struct rt_patch_offer in_file = rt_area_offer(module.choice, 0);
 	module.bias = code->base - in_file.module_start;
@@ -100,66 +101,103 @@ static struct rt_error *find_area(const struct rt_address_space *space,
 	return NULL;
 }
 
-/* Frees the table if the module has been unloaded. The agent sees to it if it comes back. */
-static bool check(const struct rt_address_space *space, struct rt_remote_area *area)
+static struct rt_error *call_for_area(const struct rt_address_space *space, const char *function,
+				      const struct rt_patch_offer *offer)
 {
-	for (int i = 0; i < CHECK_ATTEMPTS; i++) {
-		if (rt_remote_area_take_step(space, area, RT_PATCH_CHECK))
-			return true;
-		char byte;
-		if (!rt_address_space_read(space, area->place.module_start, &byte, 1)) {
-			free(RT_TAKE(area->table));
-			return true;
-		}
-	}
-	return false;
+	return rt_inject_call(space, function,
+			      (uint64_t[3]){offer->module_start, offer->module_end, offer->size});
 }
 
-static struct rt_error *fill_area(const struct rt_address_space *space, struct module *module)
+static struct rt_error *make_stubs(const struct rt_address_space *space, struct module *module)
 {
+	const struct rt_patch_offer offer = rt_area_offer(module->choice, module->bias);
+	struct rt_remote_area *area = &module->area;
+	RT_TRY(find_area(space, &offer, area));
+	if (!area->place.area) {
+		struct rt_error *err = call_for_area(space, "rt_agent_map_stubs", &offer);
+		if (err)
+			return rt_error_wrap(err, "cannot map stubs within 2 GiB of a module");
+		RT_TRY(find_area(space, &offer, area));
+	}
+	if (!area->place.area || area->place.is_in_use)
+		return NULL;
 	const struct rt_mapping *agent = rt_mappings_find(&space->mappings, RT_AGENT_GLOB);
 	const struct rt_patch_request request = {
 		.bias = module->bias,
 		.enter_hook = rt_address_space_symbol(space, agent, "rt_agent_stub_enter").address,
 		.leave_hook = rt_address_space_symbol(space, agent, "rt_agent_stub_leave").address,
 	};
-	struct rt_remote_area *area = &module->area;
-	RT_CLEANUP(rt_free) struct rt_stub_area *filled = NULL;
-	RT_TRY(rt_area_fill(module->choice, &request, area->place.area, &filled));
-	const size_t table_bytes = area->place.size - filled->table;
+	if (!request.enter_hook || !request.leave_hook)
+		return rt_address_space_gone();
+	RT_TRY(rt_area_fill(module->choice, &request, area->place.area, &module->stubs));
+	const size_t table_bytes = area->place.size - module->stubs->table;
 	area->table = malloc(table_bytes);
 	if (!area->table)
 		return rt_error_no_memory();
-	memcpy(area->table, rt_area_table(filled), table_bytes);
-	if (!request.enter_hook || !request.leave_hook || !check(space, area) ||
-	    (area->table &&
-	     (!rt_address_space_write(space, area->place.area, filled, filled->table) ||
-	      !rt_address_space_write(space, area->place.area + filled->table, area->table,
-				      table_bytes))))
-		return rt_error_new("its code cannot be written");
+	memcpy(area->table, rt_area_table(module->stubs), table_bytes);
 	return NULL;
 }
 
-/* All but the patches themselves, in pauses of one thread or none. */
-static struct rt_error *prepare(const struct rt_address_space *space, struct module *module)
+static bool write_stubs(const struct rt_address_space *space, const struct module *module)
 {
-	const struct rt_patch_offer offer = rt_area_offer(module->choice, module->bias);
-	RT_TRY(find_area(space, &offer, &module->area));
-	if (!module->area.place.area) {
-		struct rt_error *err = rt_inject_call(
-			space, "rt_agent_map_stubs",
-			(uint64_t[3]){offer.module_start, offer.module_end, offer.size});
-		if (err)
-			return rt_error_wrap(err, "cannot map stubs within 2 GiB of a module");
-		RT_TRY(find_area(space, &offer, &module->area));
+	const struct rt_remote_area *area = &module->area;
+	const size_t table_at = module->stubs->table;
+	return rt_remote_area_take_step(space, area, RT_PATCH_CHECK) &&
+	       rt_address_space_write(space, area->place.area, module->stubs, table_at) &&
+	       rt_address_space_write(space, area->place.area + table_at, area->table,
+				      area->place.size - table_at);
+}
+
+/* The agent sees to one that comes back. */
+static bool is_unloaded(const struct rt_address_space *space, const struct rt_remote_area *area)
+{
+	char magic[SELFMAG];
+	return !rt_remote_area_is_listed(space, area) ||
+	       !rt_address_space_read(space, area->place.module_start, magic, SELFMAG) ||
+	       memcmp(magic, ELFMAG, SELFMAG) != 0;
+}
+
+/* Only in a halt: a running thread could unload one, and we would write over what took its place.
+ */
+static void write_libraries_stubs(void *context)
+{
+	struct patching *patching = context;
+	RT_VECTOR_EACH (module, &patching->modules) {
+		if (!module->is_library || !module->area.table)
+			continue;
+		if (is_unloaded(patching->space, &module->area))
+			free(RT_TAKE(module->area.table));
+		else
+			patching->has_failed |= !write_stubs(patching->space, module);
 	}
-	if (!module->area.place.area || module->area.place.is_in_use)
-		return NULL;
-	RT_TRY(fill_area(space, module));
-	if (!module->area.table)
-		return NULL;
-	return rt_inject_call(space, "rt_agent_use_stubs",
-			      (uint64_t[3]){offer.module_start, offer.module_end, offer.size});
+}
+
+static struct rt_error *unwritable_if(bool has_failed)
+{
+	return has_failed ? rt_error_new("its code cannot be written") : NULL;
+}
+
+/* All but the patches themselves. */
+static struct rt_error *prepare(struct patching *patching)
+{
+	const struct rt_address_space *space = patching->space;
+	bool has_library = false;
+	RT_VECTOR_EACH (module, &patching->modules) {
+		RT_TRY(make_stubs(space, module));
+		has_library |= module->area.table && module->is_library;
+		if (module->area.table && !module->is_library)
+			RT_TRY(unwritable_if(!write_stubs(space, module)));
+	}
+	if (has_library)
+		RT_TRY(rt_halt(space,
+			       &(struct rt_halt_job){NULL, write_libraries_stubs, patching}));
+	RT_TRY(unwritable_if(patching->has_failed));
+	RT_VECTOR_EACH (module, &patching->modules) {
+		const struct rt_patch_offer offer = rt_area_offer(module->choice, module->bias);
+		if (module->area.table)
+			RT_TRY(call_for_area(space, "rt_agent_use_stubs", &offer));
+	}
+	return NULL;
 }
 
 static uint64_t move(void *context, uint64_t address)
@@ -189,7 +227,8 @@ static void act(void *context)
 	struct patching *patching = context;
 	RT_VECTOR_EACH (module, &patching->modules) {
 		if (module->area.table &&
-		    !rt_remote_area_has_module(patching->space, &module->area, RT_PATCH_APPLY))
+		    (!rt_remote_area_is_listed(patching->space, &module->area) ||
+		     !rt_remote_area_has_module(patching->space, &module->area, RT_PATCH_APPLY)))
 			free(RT_TAKE(module->area.table));
 		if (module->area.table && !patching->has_failed)
 			patching->has_failed = !rt_remote_area_take_step(
@@ -203,10 +242,9 @@ static void act(void *context)
 
 static struct rt_error *patch(struct patching *patching)
 {
-	RT_VECTOR_EACH (module, &patching->modules)
-		RT_TRY(prepare(patching->space, module));
+	RT_TRY(prepare(patching));
 	RT_TRY(rt_halt(patching->space, &(struct rt_halt_job){move, act, patching}));
-	return patching->has_failed ? rt_error_new("its code cannot be written") : NULL;
+	return unwritable_if(patching->has_failed);
 }
 
 struct rt_error *rt_applier_patch(struct rt_applier *applier, const struct rt_target *target,

@@ -4,7 +4,10 @@
 #include "instrument/address_space.h"
 
 struct rt_halt_job {
-	/* Where a thread, or code that a signal has interrupted, is to go on from `address`. */
+	/*
+	 * Unless NULL: where a thread, or code that a signal has interrupted, is to go on from
+	 * `address`. That must work whether or not `act` follows.
+	 */
 	uint64_t (*move)(void *context, uint64_t address);
 	/* Called once all have been moved. */
 	void (*act)(void *context);

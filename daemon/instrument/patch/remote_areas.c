@@ -1,5 +1,6 @@
 #include "instrument/patch/remote_areas.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
@@ -102,13 +103,21 @@ const struct rt_stub_patch *rt_remote_area_patch_at(const struct rt_address_spac
 		return NULL;
 	/* Another module may have taken the place. */
 	uint8_t code[RT_PATCH_WINDOW_GAP];
-	const uint8_t *expected =
-		(uint8_t *)area->table + patch->bytes + (step == RT_PATCH_APPLY ? 0 : patch->size);
-	return rt_address_space_read(space, area->place.module_start + patch->offset, code,
-				     patch->size) &&
-			       rt_patch_is_there(code, expected, patch->size)
-		       ? patch
-		       : NULL;
+	const uint8_t *original = (uint8_t *)area->table + patch->bytes;
+	if (!rt_address_space_read(space, area->place.module_start + patch->offset, code,
+				   patch->size))
+		return NULL;
+	bool is_there = step == RT_PATCH_APPLY ? rt_patch_is_there(code, original, patch->size)
+					       : rt_patch_is_written(code, original, patch->size);
+	return is_there ? patch : NULL;
+}
+
+bool rt_remote_area_is_listed(const struct rt_address_space *space,
+			      const struct rt_remote_area *area)
+{
+	struct rt_stub_place now;
+	return rt_address_space_read(space, area->place_address, &now, sizeof(now)) &&
+	       memcmp(&now, &area->place, offsetof(struct rt_stub_place, listing)) == 0;
 }
 
 /* Original bytes are common, so many must agree. But one jump into the area can only be ours. */

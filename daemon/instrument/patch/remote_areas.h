@@ -31,6 +31,10 @@ const struct rt_stub_patch *rt_remote_area_patch_at(const struct rt_address_spac
 						    const struct rt_remote_area *area,
 						    uint64_t address, enum rt_patch_step step);
 
+/* False once the agent has found its module gone, and given the area up. */
+bool rt_remote_area_is_listed(const struct rt_address_space *space,
+			      const struct rt_remote_area *area);
+
 /*
  * Whether the module is still there for `step`, which is not RT_PATCH_CHECK. After a dlclose,
  * anything may be in its place, and may by chance have the two bytes of a short patch.

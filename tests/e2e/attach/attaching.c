@@ -54,6 +54,14 @@ const char *rt_maps(pid_t pid)
 	return rt_test_output(RT_ARGV("cat", rt_test_format("/proc/%d/maps", pid)));
 }
 
+pid_t rt_only_child(pid_t pid)
+{
+	const char *list = rt_test_format("/proc/%d/task/%d/children", pid, pid);
+	pid_t child = (pid_t)strtol(rt_test_output(RT_ARGV("cat", list)), NULL, 10);
+	cr_assert_gt(child, 0);
+	return child;
+}
+
 const char *const *rt_preloading(const char *library)
 {
 	const char *name = strrchr(library, '/') + 1;

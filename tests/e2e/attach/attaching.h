@@ -29,6 +29,8 @@ const char *rt_footprint(pid_t pid);
 
 const char *rt_maps(pid_t pid);
 
+pid_t rt_only_child(pid_t pid);
+
 /* An `env` command that preloads the library, also from a path with a space. */
 const char *const *rt_preloading(const char *library);
 

@@ -157,17 +157,24 @@ Test(attach, the_guardian_puts_the_hooks_back_when_ringtrace_is_killed)
 	rt_expect_clean_end(service, "");
 }
 
-Test(attach, the_next_attach_cleans_up_after_a_killed_guardian)
+Test(attach, the_heir_of_a_killed_guardian_detaches)
 {
 	struct rt_test_process *service = start_telling_owner(rt_usual_toolchain);
 	struct rt_attached attached = rt_attach(rt_test_pid(service), NULL);
-	pid_t ringtrace = rt_test_pid(attached.ringtrace);
-	const char *children = rt_test_output(
-		RT_ARGV("cat", rt_test_format("/proc/%d/task/%d/children", ringtrace, ringtrace)));
-	pid_t guardian = (pid_t)strtol(children, NULL, 10);
-	cr_assert_gt(guardian, 0);
-	kill(guardian, SIGKILL);
+	kill(rt_only_child(rt_only_child(rt_test_pid(attached.ringtrace))), SIGKILL);
 	RT_EXPECT_CONTAINS(rt_test_finish(attached.ringtrace).out, "the guardian was killed");
+	RT_EXPECT_TEXT(rt_tell_service(service, "owner"), UNBOUND);
+	rt_expect_clean_end(service, "");
+}
+
+Test(attach, the_next_attach_cleans_up_if_both_are_killed)
+{
+	struct rt_test_process *service = start_telling_owner(rt_usual_toolchain);
+	struct rt_attached attached = rt_attach(rt_test_pid(service), NULL);
+	pid_t heir = rt_only_child(rt_test_pid(attached.ringtrace)), guardian = rt_only_child(heir);
+	kill(heir, SIGKILL);
+	kill(guardian, SIGKILL);
+	RT_EXPECT_CONTAINS(rt_test_finish(attached.ringtrace).out, "its heir were killed");
 	rt_tell_service(service, "work 100000");
 	rt_expect_attachable(service, rt_test_pid(service));
 	RT_EXPECT_TEXT(rt_tell_service(service, "owner"), UNBOUND);

@@ -22,13 +22,6 @@ static const char *public_copy(const char *binary, const char *name)
 	return rt_copy_binary(binary, name);
 }
 
-static pid_t only_child(pid_t pid)
-{
-	return (pid_t)strtol(rt_test_output(RT_ARGV(
-				     "cat", rt_test_format("/proc/%d/task/%d/children", pid, pid))),
-			     NULL, 10);
-}
-
 /* For a mount namespace of the service's own. */
 static const char *hide_install(void)
 {
@@ -54,7 +47,7 @@ Test(sandboxes, a_container_that_has_neither_our_files_nor_our_network)
 		rt_start_service(RT_ARGV("unshare", "--mount", "--net", "--pid", "--fork",
 					 "--mount-proc", "sh", "-c", enter),
 				 rt_program("service.c"));
-	pid_t pid = only_child(rt_test_pid(service));
+	pid_t pid = rt_only_child(rt_test_pid(service));
 	RT_EXPECT_TEXT(rt_tell_service(service, "pid"), "1");
 	rt_expect_attachable(service, pid);
 	RT_EXPECT_CONTAINS(rt_maps(pid), "/memfd:libringtrace-agent.so");

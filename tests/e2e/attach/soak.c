@@ -96,7 +96,7 @@ Test(soak, killing_ringtrace_at_any_step_leaves_the_target_right)
 
 Test(soak, so_does_killing_its_guardian_with_it)
 {
-	expect_survival("v", "ringtrace,guardian", 5);
+	expect_survival("v", "ringtrace,heir,guardian", 5);
 }
 
 static void expect_clean_outcome(struct rt_test_result result)

@@ -140,9 +140,9 @@ static void attach_again(struct rt_test_process *service)
 	expect_original_code(service);
 }
 
-Test(attach, the_next_attach_undoes_it_if_the_guardian_is_killed_too)
+Test(attach, the_next_attach_undoes_it_if_the_heir_is_killed_too)
 {
-	kill_at_each_step("ringtrace,guardian", attach_again);
+	kill_at_each_step("ringtrace,heir,guardian", attach_again);
 }
 
 /* Until the budget has taken some patches out. */

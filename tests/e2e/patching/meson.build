@@ -1,6 +1,6 @@
 patching_suites = {
   'launch': files('choice.c', 'truth.c', '../dotnet/programs.c', '../dotnet/resident.c'),
-  'attach': files('attach.c', 'harm.c'),
+  'attach': files('attach.c', 'harm.c', 'moments.c'),
   'real': files('real.c'),
 }
 foreach name, sources : patching_suites
