@@ -27,7 +27,9 @@ enum rt_pattern_kind {
 };
 
 enum {
-	RT_MAX_PATTERNS = 256,
+	RT_MAX_PATTERNS = 4096,
+	/* Of the variable's value, with its NUL. */
+	RT_MAX_CHOICE_BYTES = 64 << 10,
 	RT_MAX_NAME_BYTES = 4096
 };
 
@@ -58,7 +60,7 @@ static inline void rt_choice_parse(char *text, struct rt_choice *out)
 /* A probe changes what the JIT does, so under --jit only what was asked for gets one. */
 static inline bool rt_choice_forbids_probes(const struct rt_choice *choice)
 {
-	for (size_t i = 0; i < choice->count; i++) {
+	for (size_t i = 0; choice->watches_jit && i < choice->count; i++) {
 		if (choice->patterns[i].kind != RT_PATTERN_SKIP &&
 		    choice->patterns[i].kind != RT_PATTERN_PATCH)
 			return false;
@@ -109,27 +111,48 @@ static inline bool rt_strip_state_machine(const char *name, char out[static RT_M
 	return true;
 }
 
-static inline bool rt_glob_matches_instantiation(const char *glob, const char *name)
+/*
+ * All that a pattern is held against, each once. One that leaves out the type arguments stands for
+ * every instantiation, and one for an async method or an iterator stands for its state machine too.
+ */
+struct rt_name_forms {
+	size_t count;
+	const char *all[4];
+	char method[RT_MAX_NAME_BYTES], bare[2][RT_MAX_NAME_BYTES];
+};
+
+static inline void rt_add_name_form(struct rt_name_forms *forms, const char *form)
 {
-	if (rt_glob_matches(glob, name))
-		return true;
-	if (!strchr(name, '>'))
-		return false;
-	char bare[RT_MAX_NAME_BYTES];
-	rt_strip_type_arguments(name, bare);
-	return rt_glob_matches(glob, bare);
+	for (size_t i = 0; i < forms->count; i++) {
+		if (strcmp(forms->all[i], form) == 0)
+			return;
+	}
+	forms->all[forms->count++] = form;
 }
 
-/*
- * A pattern that leaves out the type arguments stands for every instantiation, and one for an async
- * method or an iterator stands for its state machine too.
- */
+static inline void rt_find_name_forms(const char *name, struct rt_name_forms *out)
+{
+	const char *const whole[] = {name, rt_strip_state_machine(name, out->method) ? out->method
+										     : NULL};
+	out->count = 0;
+	for (size_t i = 0; i < 2 && whole[i]; i++) {
+		rt_add_name_form(out, whole[i]);
+		if (!strchr(whole[i], '>'))
+			continue;
+		rt_strip_type_arguments(whole[i], out->bare[i]);
+		rt_add_name_form(out, out->bare[i]);
+	}
+}
+
 static inline bool rt_pattern_matches_function(const char *glob, const char *name)
 {
-	char method[RT_MAX_NAME_BYTES];
-	return rt_glob_matches_instantiation(glob, name) ||
-	       (rt_strip_state_machine(name, method) &&
-		rt_glob_matches_instantiation(glob, method));
+	struct rt_name_forms forms;
+	rt_find_name_forms(name, &forms);
+	for (size_t i = 0; i < forms.count; i++) {
+		if (rt_glob_matches(glob, forms.all[i]))
+			return true;
+	}
+	return false;
 }
 
 /* By the file's name, with or without ".dll" or the numbers after ".so", or by its whole path. */

@@ -39,7 +39,7 @@ struct rt_control_request {
 	uint32_t order;
 	char socket_name[128];
 	char settings[256];
-	char choice[64 << 10];
+	char choice[RT_MAX_CHOICE_BYTES];
 };
 
 enum {

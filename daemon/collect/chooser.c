@@ -3,13 +3,18 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "base/order.h"
 #include "base/suggest.h"
 #include "base/units.h"
 #include "collect/modes.h"
 #include "proto/clock.h"
+#include "trace/intern.h"
 
 enum {
-	TRIGGER_PATIENCE_S = 10
+	TRIGGER_PATIENCE_S = 10,
+	MOST_OFFERED_NAMES = 1 << 20,
+	/* Each takes a search of all the names. */
+	MOST_EXPLAINED_PATTERNS = 10,
 };
 
 struct rt_chooser {
@@ -17,6 +22,7 @@ struct rt_chooser {
 	char *lines;
 	/* The triggers are its first patterns. */
 	struct rt_choice choice;
+	rt_pattern_index index;
 	double budget;
 	struct rt_flight_plan flight;
 	uint64_t made_ns;
@@ -25,10 +31,12 @@ struct rt_chooser {
 	pthread_mutex_t lock;
 	struct outcome {
 		bool matched, was_doubted;
-		struct rt_suggestions near;
 	} outcomes[RT_MAX_PATTERNS];
-	/* Every name that has been among the suggestions. */
-	RT_VECTOR(char *) names;
+	struct kind {
+		size_t patterns, unmatched;
+		/* The names that they were held against, until all have matched. */
+		struct rt_intern_pool offered;
+	} kinds[UCHAR_MAX + 1];
 };
 
 static struct rt_error *add_lines(struct rt_chooser *chooser, enum rt_pattern_kind kind,
@@ -53,9 +61,11 @@ static struct rt_error *parse_text(struct rt_chooser *chooser)
 	if (!chooser->lines)
 		return rt_error_no_memory();
 	rt_choice_parse(chooser->lines, &chooser->choice);
-	for (size_t i = 0; i < chooser->choice.count; i++)
-		chooser->outcomes[i].near.typed = chooser->choice.patterns[i].glob;
-	return NULL;
+	for (size_t i = 0; i < chooser->choice.count; i++) {
+		struct kind *kind = &chooser->kinds[(uint8_t)chooser->choice.patterns[i].kind];
+		kind->unmatched = ++kind->patterns;
+	}
+	return rt_pattern_index_make(&chooser->choice, &chooser->index);
 }
 
 struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct rt_chooser **out)
@@ -86,6 +96,10 @@ struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct 
 	RT_TRY(add_lines(chooser, RT_PATTERN_MODULE, &options->modules));
 	if (options->jit)
 		RT_TRY(RT_VECTOR_PUSH(&chooser->text, (char)RT_PATTERN_JIT));
+	if (chooser->text.count >= RT_MAX_CHOICE_BYTES)
+		return rt_error_new(
+			"the patterns pass the limit of %d KiB in all; join some with '*'",
+			RT_MAX_CHOICE_BYTES >> 10);
 	RT_TRY(parse_text(chooser));
 	*out = RT_TAKE(chooser);
 	return NULL;
@@ -105,9 +119,9 @@ struct rt_error *rt_chooser_read(const char *text, struct rt_chooser **out)
 
 void rt_chooser_free(struct rt_chooser *chooser)
 {
-	RT_VECTOR_EACH (name, &chooser->names)
-		free(*name);
-	rt_vector_free(&chooser->names);
+	for (size_t i = 0; i < RT_COUNT(chooser->kinds); i++)
+		rt_intern_pool_free(&chooser->kinds[i].offered);
+	rt_vector_free(&chooser->index);
 	rt_vector_free(&chooser->text);
 	rt_flight_plan_free(&chooser->flight);
 	free(chooser->lines);
@@ -124,39 +138,45 @@ const struct rt_choice *rt_chooser_choice(const struct rt_chooser *chooser)
 	return &chooser->choice;
 }
 
-/* Without memory there is one suggestion fewer. */
-static void note_outcome(struct rt_chooser *chooser, size_t pattern, bool matches, const char *name)
+const rt_pattern_index *rt_chooser_index(const struct rt_chooser *chooser)
 {
+	return &chooser->index;
+}
+
+static bool note_outcome(struct rt_chooser *chooser, enum rt_pattern_kind kind,
+			 const struct rt_matches *matches, const char *name)
+{
+	struct kind *those = &chooser->kinds[kind];
+	if (!those->patterns)
+		return false;
 	RT_LOCK(&chooser->lock);
-	struct outcome *outcome = &chooser->outcomes[pattern];
-	outcome->matched |= matches;
-	if (outcome->matched)
-		return;
-	RT_CLEANUP(rt_free) char *copy = strdup(name);
-	struct rt_error *err = RT_VECTOR_RESERVE(&chooser->names, chooser->names.count + 1);
-	if (copy && !err)
-		rt_suggestions_consider(&outcome->near, copy);
-	rt_error_free(err);
-	for (size_t i = 0; copy && i < outcome->near.count; i++) {
-		if (outcome->near.nearest[i].name == copy)
-			chooser->names.items[chooser->names.count++] = RT_TAKE(copy);
+	for (size_t i = 0; i < matches->count; i++) {
+		those->unmatched -= !chooser->outcomes[matches->places[i]].matched;
+		chooser->outcomes[matches->places[i]].matched = true;
 	}
+	/* Without memory there is one suggestion fewer. */
+	if (!those->unmatched)
+		rt_intern_pool_free(&those->offered);
+	else if (those->offered.copies.count < MOST_OFFERED_NAMES)
+		rt_error_free(rt_intern(&those->offered, name, strlen(name), &(uint32_t){0}));
+	return matches->count;
+}
+
+static bool offer(struct rt_chooser *chooser, enum rt_pattern_kind kind, const char *function)
+{
+	struct rt_matches matches;
+	rt_pattern_index_find(&chooser->index, kind, function, &matches);
+	return note_outcome(chooser, kind, &matches, function);
 }
 
 bool rt_chooser_wants(struct rt_chooser *chooser, const char *function)
 {
-	bool has_only = false, is_among_only = false, is_skipped = false;
-	for (size_t i = 0; i < chooser->choice.count; i++) {
-		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind == RT_PATTERN_MODULE || pattern->kind == RT_PATTERN_PATCH ||
-		    pattern->kind == RT_PATTERN_WHEN)
-			continue;
-		bool matches = rt_pattern_matches_function(pattern->glob, function);
-		note_outcome(chooser, i, matches, function);
-		has_only |= pattern->kind == RT_PATTERN_ONLY;
-		*(pattern->kind == RT_PATTERN_SKIP ? &is_skipped : &is_among_only) |= matches;
-	}
-	bool is_usual = (is_among_only || !has_only) && !rt_choice_forbids_probes(&chooser->choice);
+	bool is_among_only = offer(chooser, RT_PATTERN_ONLY, function);
+	is_among_only |= offer(chooser, RT_PATTERN_STACK, function);
+	is_among_only |= offer(chooser, RT_PATTERN_ARGS, function);
+	bool is_skipped = offer(chooser, RT_PATTERN_SKIP, function);
+	bool is_usual = (is_among_only || !rt_chooser_has(chooser, RT_PATTERN_ONLY)) &&
+			!rt_choice_forbids_probes(&chooser->choice);
 	return (is_usual || rt_chooser_adds(chooser, function)) && !is_skipped;
 }
 
@@ -167,16 +187,15 @@ bool rt_chooser_gives_module(struct rt_chooser *chooser, const char *path, const
 	char *suffix = strrchr(name, '.');
 	if (suffix && strcmp(suffix, ".dll") == 0)
 		*suffix = '\0';
-	bool is_among_them = false;
+	struct rt_matches matches;
+	matches.count = 0;
 	for (size_t i = 0; i < chooser->choice.count; i++) {
 		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind != RT_PATTERN_MODULE || !strstr(pattern->glob, mark))
-			continue;
-		bool matches = rt_pattern_matches_module(pattern->glob, path);
-		note_outcome(chooser, i, matches, name);
-		is_among_them |= matches;
+		if (pattern->kind == RT_PATTERN_MODULE && strstr(pattern->glob, mark) &&
+		    rt_pattern_matches_module(pattern->glob, path))
+			matches.places[matches.count++] = i;
 	}
-	return is_among_them;
+	return note_outcome(chooser, RT_PATTERN_MODULE, &matches, name);
 }
 
 bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
@@ -187,21 +206,13 @@ bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
 
 bool rt_chooser_has(const struct rt_chooser *chooser, enum rt_pattern_kind kind)
 {
-	for (size_t i = 0; i < chooser->choice.count; i++) {
-		if (chooser->choice.patterns[i].kind == kind)
-			return true;
-	}
-	return false;
+	return chooser->kinds[kind].patterns;
 }
 
 bool rt_chooser_filters_functions(const struct rt_chooser *chooser)
 {
-	for (size_t i = 0; i < chooser->choice.count; i++) {
-		enum rt_pattern_kind kind = chooser->choice.patterns[i].kind;
-		if (kind != RT_PATTERN_MODULE && kind != RT_PATTERN_WHEN)
-			return true;
-	}
-	return false;
+	return chooser->choice.count > chooser->kinds[RT_PATTERN_MODULE].patterns +
+					       chooser->kinds[RT_PATTERN_WHEN].patterns;
 }
 
 bool rt_chooser_may_patch(const struct rt_chooser *chooser)
@@ -212,16 +223,7 @@ bool rt_chooser_may_patch(const struct rt_chooser *chooser)
 
 bool rt_chooser_adds(struct rt_chooser *chooser, const char *function)
 {
-	bool is_added = false;
-	for (size_t i = 0; i < chooser->choice.count; i++) {
-		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind != RT_PATTERN_PATCH)
-			continue;
-		bool matches = rt_pattern_matches_function(pattern->glob, function);
-		note_outcome(chooser, i, matches, function);
-		is_added |= matches;
-	}
-	return is_added;
+	return offer(chooser, RT_PATTERN_PATCH, function);
 }
 
 bool rt_chooser_adds_unnamed(const struct rt_chooser *chooser, const char *path)
@@ -242,12 +244,9 @@ bool rt_chooser_adds_unnamed(const struct rt_chooser *chooser, const char *path)
 static bool any_matches(const struct rt_chooser *chooser, enum rt_pattern_kind kind,
 			const char *function)
 {
-	for (size_t i = 0; i < chooser->choice.count; i++) {
-		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind == kind && rt_pattern_matches_function(pattern->glob, function))
-			return true;
-	}
-	return false;
+	struct rt_matches matches;
+	rt_pattern_index_find(&chooser->index, kind, function, &matches);
+	return matches.count;
 }
 
 bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function)
@@ -262,13 +261,19 @@ bool rt_chooser_wants_values(const struct rt_chooser *chooser, const char *funct
 
 bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
 {
+	static const enum rt_pattern_kind naming[] = {RT_PATTERN_ONLY, RT_PATTERN_STACK,
+						      RT_PATTERN_PATCH, RT_PATTERN_ARGS,
+						      RT_PATTERN_WHEN};
 	char bare[RT_MAX_NAME_BYTES];
 	rt_strip_type_arguments(function, bare);
-	for (size_t i = 0; i < chooser->choice.count; i++) {
-		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind != RT_PATTERN_SKIP && pattern->kind != RT_PATTERN_MODULE &&
-		    (strcmp(pattern->glob, function) == 0 || strcmp(pattern->glob, bare) == 0))
-			return true;
+	for (size_t kind = 0; kind < RT_COUNT(naming); kind++) {
+		struct rt_matches matches;
+		rt_pattern_index_find(&chooser->index, naming[kind], function, &matches);
+		for (size_t i = 0; i < matches.count; i++) {
+			const char *glob = chooser->choice.patterns[matches.places[i]].glob;
+			if (strcmp(glob, function) == 0 || strcmp(glob, bare) == 0)
+				return true;
+		}
 	}
 	return false;
 }
@@ -297,15 +302,27 @@ struct rt_flight_plan *rt_chooser_flight(struct rt_chooser *chooser)
 uint32_t rt_chooser_trigger(struct rt_chooser *chooser, const char *function)
 {
 	const struct rt_trigger *triggers = chooser->flight.triggers.items;
-	uint32_t shortest = 0;
-	for (uint32_t i = 0; i < chooser->flight.triggers.count; i++) {
-		bool matches = rt_pattern_matches_function(triggers[i].glob, function);
-		note_outcome(chooser, i, matches, function);
-		if (matches &&
-		    (!shortest || triggers[i].limit_ns < triggers[shortest - 1].limit_ns))
-			shortest = i + 1;
+	struct rt_matches matches;
+	rt_pattern_index_find(&chooser->index, RT_PATTERN_WHEN, function, &matches);
+	if (!note_outcome(chooser, RT_PATTERN_WHEN, &matches, function))
+		return 0;
+	uint32_t shortest = matches.places[0];
+	for (size_t i = 1; i < matches.count; i++) {
+		uint32_t place = matches.places[i];
+		if ((RT_COMPARE(triggers[place].limit_ns, triggers[shortest].limit_ns)
+			     ?: RT_COMPARE(place, shortest)) < 0)
+			shortest = place;
 	}
-	return shortest;
+	return shortest + 1;
+}
+
+static struct rt_suggestions suggest_for(const struct rt_chooser *chooser,
+					 const struct rt_pattern *pattern)
+{
+	struct rt_suggestions near = {.typed = pattern->glob};
+	RT_VECTOR_EACH (name, &chooser->kinds[(uint8_t)pattern->kind].offered.copies)
+		rt_suggestions_consider(&near, name->bytes);
+	return near;
 }
 
 struct rt_error *rt_chooser_next_idle_trigger(struct rt_chooser *chooser)
@@ -318,10 +335,12 @@ struct rt_error *rt_chooser_next_idle_trigger(struct rt_chooser *chooser)
 		if (outcome->matched || outcome->was_doubted)
 			continue;
 		outcome->was_doubted = true;
+		const struct rt_suggestions near =
+			suggest_for(chooser, &chooser->choice.patterns[i]);
 		return rt_suggestions_advise(
-			&outcome->near,
+			&near,
 			rt_error_new("in the first %d s, --when '%s' matched no function that ran",
-				     TRIGGER_PATIENCE_S, outcome->near.typed),
+				     TRIGGER_PATIENCE_S, near.typed),
 			"a name includes its namespace and class");
 	}
 	return NULL;
@@ -340,22 +359,34 @@ double rt_chooser_budget(const struct rt_chooser *chooser)
 /* A trigger sees only the functions that are recorded. */
 static bool may_be_left_out(const struct rt_chooser *chooser, const struct rt_pattern *pattern)
 {
-	for (size_t i = 0; pattern->kind == RT_PATTERN_WHEN && i < chooser->choice.count; i++) {
-		enum rt_pattern_kind kind = chooser->choice.patterns[i].kind;
-		if (kind == RT_PATTERN_ONLY || kind == RT_PATTERN_SKIP)
-			return true;
-	}
-	return false;
+	return pattern->kind == RT_PATTERN_WHEN && (rt_chooser_has(chooser, RT_PATTERN_ONLY) ||
+						    rt_chooser_has(chooser, RT_PATTERN_SKIP));
+}
+
+static size_t count_unmatched(const struct rt_chooser *chooser, size_t from, size_t until)
+{
+	size_t count = 0;
+	for (size_t i = from; i < until; i++)
+		count += !chooser->outcomes[i].matched;
+	return count;
 }
 
 struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, size_t *next)
 {
 	while (*next < chooser->choice.count && chooser->outcomes[*next].matched)
 		++*next;
-	if (*next == chooser->choice.count)
+	size_t left = count_unmatched(chooser, *next, chooser->choice.count);
+	if (!left)
 		return NULL;
 	const struct rt_pattern *pattern = &chooser->choice.patterns[*next];
-	const struct rt_suggestions *near = &chooser->outcomes[(*next)++].near;
+	if (left > 1 && count_unmatched(chooser, 0, *next) == MOST_EXPLAINED_PATTERNS) {
+		*next = chooser->choice.count;
+		return rt_error_new("%s more patterns match nothing, from '%s' on",
+				    rt_format_count(left).text, pattern->glob);
+	}
+	++*next;
+	const struct rt_suggestions suggestions = suggest_for(chooser, pattern),
+				    *near = &suggestions;
 	if (pattern->kind == RT_PATTERN_MODULE)
 		return rt_suggestions_advise(
 			near,
@@ -384,9 +415,5 @@ struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, siz
 
 bool rt_chooser_has_failed(const struct rt_chooser *chooser)
 {
-	for (size_t i = 0; i < chooser->choice.count; i++) {
-		if (!chooser->outcomes[i].matched)
-			return true;
-	}
-	return false;
+	return count_unmatched(chooser, 0, chooser->choice.count);
 }

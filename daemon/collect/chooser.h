@@ -6,6 +6,7 @@
 #include "base/cleanup.h"
 #include "base/vector.h"
 #include "collect/flight/flight_plan.h"
+#include "collect/pattern_index.h"
 #include "proto/choice.h"
 
 struct rt_chooser;
@@ -30,6 +31,7 @@ RT_DEFINE_CLEANUP(struct rt_chooser, rt_chooser_free)
 const char *rt_chooser_text(const struct rt_chooser *chooser);
 
 const struct rt_choice *rt_chooser_choice(const struct rt_chooser *chooser);
+const rt_pattern_index *rt_chooser_index(const struct rt_chooser *chooser);
 
 bool rt_chooser_wants(struct rt_chooser *chooser, const char *function);
 /* False if there are module patterns, and none of them matches. */

@@ -42,6 +42,7 @@ collect_dep = declare_dependency(
       'parking.c',
       'patch_requests.c',
       'patched.c',
+      'pattern_index.c',
       'preload.c',
       'probe_cost.c',
       'process.c',

@@ -121,9 +121,8 @@ static struct rt_error *give_order(int fd, struct rt_control_request *request,
 static struct rt_error *prepare(pid_t pid, struct rt_control_request *request, const char *choice,
 				int *fd)
 {
-	if (!memccpy(request->choice, choice, '\0', sizeof(request->choice)))
-		return rt_error_new("the patterns are longer than %zu bytes in all; give fewer",
-				    sizeof(request->choice) - 1);
+	/* The chooser has refused a longer one. */
+	strncpy(request->choice, choice, sizeof(request->choice) - 1);
 	return reach_agent(pid, fd);
 }
 

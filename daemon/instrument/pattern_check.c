@@ -95,6 +95,7 @@ static struct rt_error *add_managed(void *context, bool is_module, const char *n
 	return add_copy(catalogue, &catalogue->modules, name, SIZE_MAX);
 }
 
+/* For a module's pattern, or one that matches no function as it stands. */
 static struct rt_error *check(const struct catalogue *catalogue, const struct rt_pattern *pattern)
 {
 	bool is_module = pattern->kind == RT_PATTERN_MODULE;
@@ -110,16 +111,12 @@ static struct rt_error *check(const struct catalogue *catalogue, const struct rt
 		if (may_be_instance && strchr(*name, '<') &&
 		    rt_pattern_matches_function(bare, *name))
 			return NULL;
-		if ((is_module ? rt_pattern_matches_module
-			       : rt_pattern_matches_function)(pattern->glob, *name))
+		if (is_module && rt_pattern_matches_module(pattern->glob, *name))
 			return NULL;
 	}
 	struct rt_suggestions near = {.typed = pattern->glob};
-	for (size_t i = 0; !is_module && i < catalogue->others.count; i++) {
-		if (rt_pattern_matches_function(pattern->glob, catalogue->others.items[i]))
-			return NULL;
+	for (size_t i = 0; !is_module && i < catalogue->others.count; i++)
 		rt_suggestions_consider(&near, catalogue->others.items[i]);
-	}
 	RT_VECTOR_EACH (name, names)
 		rt_suggestions_consider(&near, is_module ? basename(*name) : *name);
 	if (is_module)
@@ -152,17 +149,31 @@ static bool awaits_library(const struct catalogue *catalogue, const struct rt_pa
 	return err != NULL;
 }
 
+/* One pass over the names, so that only a pattern which fails takes a pass of its own. */
+static void mark_matches(const struct rt_chooser *chooser, const rt_texts *names,
+			 bool matched[static RT_MAX_PATTERNS])
+{
+	static const enum rt_pattern_kind kinds[] = {RT_PATTERN_ONLY,  RT_PATTERN_SKIP,
+						     RT_PATTERN_STACK, RT_PATTERN_WHEN,
+						     RT_PATTERN_ARGS,  RT_PATTERN_PATCH};
+	RT_VECTOR_EACH (name, names) {
+		for (size_t kind = 0; kind < RT_COUNT(kinds); kind++) {
+			struct rt_matches matches;
+			rt_pattern_index_find(rt_chooser_index(chooser), kinds[kind], *name,
+					      &matches);
+			for (size_t i = 0; i < matches.count; i++)
+				matched[matches.places[i]] = true;
+		}
+	}
+}
+
 struct rt_error *rt_check_patterns(struct rt_chooser *chooser, bool patches_by_default,
 				   void (*tell)(const char *text), const rt_targets *targets)
 {
-	RT_CLEANUP(rt_free) char *lines = strdup(rt_chooser_text(chooser));
-	if (!lines)
-		return rt_error_no_memory();
-	struct rt_choice choice;
-	rt_choice_parse(lines, &choice);
+	const struct rt_choice *choice = rt_chooser_choice(chooser);
 	RT_CLEANUP(free_catalogue) struct catalogue catalogue = {.types.chooser = chooser};
 	RT_VECTOR_EACH (target, targets) {
-		if (!choice.count)
+		if (!choice->count)
 			return NULL;
 		struct rt_error *err =
 			rt_target_admits_profiler(target)
@@ -174,9 +185,12 @@ struct rt_error *rt_check_patterns(struct rt_chooser *chooser, bool patches_by_d
 		RT_TRY(add_native(&catalogue, target, chooser, patches_by_default));
 	}
 	bool is_open = false;
-	for (size_t i = 0; i < choice.count; i++)
-		is_open |= awaits_library(&catalogue, &choice.patterns[i], tell);
-	for (size_t i = 0; !is_open && i < choice.count; i++)
-		RT_TRY(check(&catalogue, &choice.patterns[i]));
+	for (size_t i = 0; i < choice->count; i++)
+		is_open |= awaits_library(&catalogue, &choice->patterns[i], tell);
+	bool matched[RT_MAX_PATTERNS] = {0};
+	mark_matches(chooser, &catalogue.functions, matched);
+	mark_matches(chooser, &catalogue.others, matched);
+	for (size_t i = 0; !is_open && i < choice->count; i++)
+		RT_TRY(matched[i] ? NULL : check(&catalogue, &choice->patterns[i]));
 	return rt_type_check_judge(&catalogue.types, tell);
 }
