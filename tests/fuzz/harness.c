@@ -57,6 +57,15 @@ void rt_fuzz_read_text(const char *text)
 	(void)length;
 }
 
+static int open_nothing(void *context, const char *path)
+{
+	(void)context;
+	rt_fuzz_read_text(path);
+	return -1;
+}
+
+const struct rt_debug_opener rt_fuzz_no_debug_files = {.open = open_nothing};
+
 /* The product sees one core, and so starts no workers, whose turns no input would repeat. */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *cores)

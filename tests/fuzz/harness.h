@@ -3,6 +3,12 @@
 
 #include "base/error.h"
 #include "symbols/clr/bytes.h"
+#include "symbols/debug_opener.h"
+
+enum {
+	/* Above any that Linux gives. */
+	RT_FUZZ_PID = 5000000
+};
 
 struct rt_fuzz_parser {
 	char letter;
@@ -41,3 +47,6 @@ int rt_fuzz_file(struct rt_bytes bytes);
 
 /* Reads all of it, so that the sanitizer sees a pointer that is wrong. */
 void rt_fuzz_read_text(const char *text);
+
+/* It opens nothing, so that no input can name a file of this machine. */
+extern const struct rt_debug_opener rt_fuzz_no_debug_files;

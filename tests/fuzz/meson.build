@@ -1,3 +1,31 @@
+fields_dep = declare_dependency(sources: files('fields.c'))
+
+solitude_dep = declare_dependency(
+  sources: files('solitude.c'),
+  link_args: [
+    '-Wl,--wrap=clock_getcpuclockid,--wrap=clock_gettime,--wrap=io_uring_queue_init',
+    '-Wl,--wrap=pthread_create,--wrap=pthread_join,--wrap=usleep',
+  ],
+)
+
+questions_needs = [dependency('json-c'), export_dep, view_dep, wire_dep]
+questions_dep = declare_dependency(
+  link_with: static_library(
+    'fuzz-questions',
+    files(
+      '../../daemon/cli/options.c',
+      '../../daemon/cli/store/ls.c',
+      '../../daemon/cli/store/status.c',
+      'questions.c',
+    ),
+    reading_sources,
+    include_directories: tests_include,
+    dependencies: questions_needs,
+  ),
+  dependencies: questions_needs,
+)
+
+# `wraps` are the functions that a target puts its own in place of.
 fuzz_targets = {
   'il': {
     'sources': [
@@ -14,13 +42,27 @@ fuzz_targets = {
     'needs': base_dep,
   },
   'pdb': {'sources': files('pdb.c'), 'needs': symbols_dep},
-  'plan': {'sources': files('plan.c'), 'needs': plan_dep},
-  'trace': {
-    'sources': [
-      files('../../daemon/cli/options.c', 'fields.c', 'trace.c', 'trace_files.c'),
-      reading_sources,
+  'plan': {'sources': files('libdw_limits.c', 'plan.c'), 'needs': plan_dep},
+  'ring': {
+    'sources': files('libdw_limits.c', 'ring.c', 'ring_agent.c'),
+    'needs': [collect_dep, fields_dep, solitude_dep],
+    'wraps': ['rt_module_files_seek', 'rt_ring_sleep'],
+  },
+  'trace': {'sources': files('trace.c', 'trace_files.c'), 'needs': [fields_dep, questions_dep]},
+  'wire': {
+    'sources': files('trace_files.c', 'wire.c', 'wire_client.c', 'wire_daemon.c'),
+    'needs': [fields_dep, questions_dep, serve_dep, solitude_dep],
+    'wraps': [
+      'connect',
+      'epoll_wait',
+      'fopen64',
+      'getgrnam',
+      'getpwuid',
+      'poll',
+      'realpath',
+      'rt_dotnet_connect',
+      'rt_spawn_collector',
     ],
-    'needs': [dependency('json-c'), export_dep, view_dep, wire_dep],
   },
 }
 
@@ -33,13 +75,17 @@ fuzz_harness = static_library(
   dependencies: base_dep,
 )
 foreach name, target : fuzz_targets
+  link_args = ['-fsanitize=fuzzer']
+  foreach function : target.get('wraps', [])
+    link_args += '-Wl,--wrap=' + function
+  endforeach
   build_target(
     'fuzz-' + name,
     target['sources'],
     target_type: has_fuzzer ? 'executable' : 'static_library',
     include_directories: tests_include,
     link_with: fuzz_harness,
-    link_args: '-fsanitize=fuzzer',
+    link_args: link_args,
     dependencies: target['needs'],
   )
 endforeach

@@ -17,15 +17,6 @@ enum {
 	BYTES_SEARCHED = 96,
 };
 
-static int open_nothing(void *context, const char *path)
-{
-	(void)context;
-	rt_fuzz_read_text(path);
-	return -1;
-}
-
-static const struct rt_debug_opener no_debug_files = {.open = open_nothing};
-
 struct instruction {
 	/* 0 if the bytes are none. */
 	unsigned size;
@@ -154,7 +145,7 @@ static void fuzz_plan(struct rt_bytes input)
 {
 	RT_CLEANUP(rt_close_fd) int fd = rt_fuzz_file(input);
 	RT_CLEANUP(rt_plan_free) struct rt_plan plan = {0};
-	if (rt_fuzz_refused(rt_plan_make(fd, PATH, &no_debug_files, &plan)))
+	if (rt_fuzz_refused(rt_plan_make(fd, PATH, &rt_fuzz_no_debug_files, &plan)))
 		return;
 	RT_CLEANUP(rt_binary_close) struct rt_binary binary;
 	RT_REQUIRE_OK(rt_binary_open(fd, &binary));
@@ -239,7 +230,7 @@ static void fuzz_symbols(struct rt_bytes input)
 {
 	RT_CLEANUP(rt_close_fd) int fd = rt_fuzz_file(input);
 	RT_CLEANUP(rt_image_close_at) struct rt_image *image = NULL;
-	if (rt_fuzz_refused(rt_image_open(fd, PATH, &no_debug_files, &image)))
+	if (rt_fuzz_refused(rt_image_open(fd, PATH, &rt_fuzz_no_debug_files, &image)))
 		return;
 	RT_CLEANUP(rt_elf_file_close) struct rt_elf_file file = {0};
 	RT_REQUIRE_OK(rt_elf_file_open(fd, &file));

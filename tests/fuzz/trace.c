@@ -1,12 +1,11 @@
 /* Trace files, through each command that reads them. */
 #include <fcntl.h>
-#include <json-c/json.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "analyze/profile.h"
-#include "cli/command.h"
+#include "fuzz/questions.h"
 #include "fuzz/trace_files.h"
 #include "trace/format.h"
 
@@ -15,129 +14,46 @@
 
 enum {
 	MOST_FILES = 8,
-	MOST_WORDS = 8,
-	MOST_JSON_DEPTH = 1000,
-};
-
-enum answer {
-	TEXT,
-	JSON,
-	BINARY
 };
 
 /* Kept inputs name these by their place, so a new one goes last. */
-static const struct question {
-	const struct rt_command *command;
-	enum answer answer;
-	const char *words[MOST_WORDS];
-} questions[] = {
-	{&rt_report_command, TEXT, {0}},
-	{&rt_report_command, JSON, {"--json"}},
-	{&rt_report_command, TEXT, {"--by=module", "--sort=p99"}},
-	{&rt_report_command, TEXT, {"--by=thread"}},
-	{&rt_report_command, TEXT, {"--by=process"}},
-	{&rt_report_command, JSON, {"--by=process", "--json"}},
-	{&rt_tree_command, TEXT, {0}},
-	{&rt_tree_command, JSON, {"--all", "--json"}},
-	{&rt_tree_command, TEXT, {"--callers", "*[cR]*"}},
-	{&rt_replay_command, TEXT, {0}},
-	{&rt_replay_command, JSON, {"--all", "--json"}},
-	{&rt_slow_command, TEXT, {"*r*"}},
-	{&rt_slow_command, JSON, {"--json"}},
-	{&rt_info_command, TEXT, {0}},
-	{&rt_info_command, JSON, {"--json"}},
-	{&rt_diff_command, TEXT, {TRACE, "--fail-on=1%"}},
-	{&rt_diff_command, JSON, {TRACE, "--json"}},
-	{&rt_jit_command, TEXT, {"--framework"}},
-	{&rt_jit_command, JSON, {"--json", "--asm=*"}},
-	{&rt_jit_command, TEXT, {"--asm=*"}},
-	{&rt_export_command, BINARY, {"--to=perfetto"}},
-	{&rt_export_command, JSON, {"--to=chrome"}},
-	{&rt_export_command, JSON, {"--to=speedscope"}},
-	{&rt_export_command, BINARY, {"--to=pprof"}},
-	{&rt_export_command, TEXT, {"--to=folded"}},
-	{&rt_export_command, TEXT, {"--to=csv"}},
-	{&rt_export_command, TEXT, {"--to=csv", "--rows=calls"}},
-	{&rt_view_command, BINARY, {"--output=-", "--calls=20", "--paths=10"}},
-	{&rt_slow_command, TEXT, {0}},
-	{&rt_jit_command, TEXT, {"*"}},
+static const struct rt_question questions[] = {
+	{&rt_report_command, RT_AS_TEXT, {0}},
+	{&rt_report_command, RT_AS_JSON, {"--json"}},
+	{&rt_report_command, RT_AS_TEXT, {"--by=module", "--sort=p99"}},
+	{&rt_report_command, RT_AS_TEXT, {"--by=thread"}},
+	{&rt_report_command, RT_AS_TEXT, {"--by=process"}},
+	{&rt_report_command, RT_AS_JSON, {"--by=process", "--json"}},
+	{&rt_tree_command, RT_AS_TEXT, {0}},
+	{&rt_tree_command, RT_AS_JSON, {"--all", "--json"}},
+	{&rt_tree_command, RT_AS_TEXT, {"--callers", "*[cR]*"}},
+	{&rt_replay_command, RT_AS_TEXT, {0}},
+	{&rt_replay_command, RT_AS_JSON, {"--all", "--json"}},
+	{&rt_slow_command, RT_AS_TEXT, {"*r*"}},
+	{&rt_slow_command, RT_AS_JSON, {"--json"}},
+	{&rt_info_command, RT_AS_TEXT, {0}},
+	{&rt_info_command, RT_AS_JSON, {"--json"}},
+	{&rt_diff_command, RT_AS_TEXT, {TRACE, "--fail-on=1%"}},
+	{&rt_diff_command, RT_AS_JSON, {TRACE, "--json"}},
+	{&rt_jit_command, RT_AS_TEXT, {"--framework"}},
+	{&rt_jit_command, RT_AS_JSON, {"--json", "--asm=*"}},
+	{&rt_jit_command, RT_AS_TEXT, {"--asm=*"}},
+	{&rt_export_command, RT_AS_BINARY, {"--to=perfetto"}},
+	{&rt_export_command, RT_AS_JSON, {"--to=chrome"}},
+	{&rt_export_command, RT_AS_JSON, {"--to=speedscope"}},
+	{&rt_export_command, RT_AS_BINARY, {"--to=pprof"}},
+	{&rt_export_command, RT_AS_TEXT, {"--to=folded"}},
+	{&rt_export_command, RT_AS_TEXT, {"--to=csv"}},
+	{&rt_export_command, RT_AS_TEXT, {"--to=csv", "--rows=calls"}},
+	{&rt_view_command, RT_AS_BINARY, {"--output=-", "--calls=20", "--paths=10"}},
+	{&rt_slow_command, RT_AS_TEXT, {0}},
+	{&rt_jit_command, RT_AS_TEXT, {"*"}},
 };
 
 static const char *const filters[] = {
 	NULL,		"--only=*r*", "--skip=*a*",   "--from=2ms",
 	"--until=60ms", "--depth=2",  "--no-inlined", "--longer-than=1us",
 };
-
-/* What a command prints. */
-struct capture {
-	FILE **stream, *real;
-	char *text;
-	size_t size;
-};
-
-static void begin_capture(struct capture *capture, FILE **stream)
-{
-	*capture = (struct capture){.stream = stream, .real = *stream};
-	*stream = open_memstream(&capture->text, &capture->size);
-	RT_REQUIRE(*stream);
-}
-
-static void require_json(const struct capture *capture)
-{
-	struct json_tokener *tokener = json_tokener_new_ex(MOST_JSON_DEPTH);
-	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT | JSON_TOKENER_VALIDATE_UTF8);
-	json_object *value = json_tokener_parse_ex(tokener, capture->text, (int)capture->size);
-	RT_REQUIRE(value && json_tokener_get_parse_end(tokener) == capture->size);
-	json_object_put(value);
-	json_tokener_free(tokener);
-}
-
-/* No text of a trace may reach a terminal as a control character. */
-static void require_text(const struct capture *capture)
-{
-	static const char controls[] = "\1\2\3\4\5\6\a\b\t\v\f\16\17\20\21\22\23\24\25\26\27"
-				       "\30\31\32\33\34\35\36\37";
-	RT_REQUIRE(strcspn(capture->text, controls) == capture->size);
-}
-
-static void end_capture(struct capture *capture, enum answer answer)
-{
-	RT_REQUIRE(fclose(*capture->stream) == 0);
-	*capture->stream = capture->real;
-	if (answer != BINARY)
-		require_text(capture);
-	if (answer == JSON)
-		require_json(capture);
-	free(capture->text);
-}
-
-static struct rt_error *run_command(const struct question *question, const char *filter)
-{
-	const struct rt_command *command = question->command;
-	const char *argv[MOST_WORDS + 4] = {command->name, TRACE, filter};
-	int argc = filter ? 3 : 2;
-	for (const char *const *word = question->words; *word; word++)
-		argv[argc++] = *word;
-	RT_CLEANUP(rt_free) void *settings = calloc(1, command->settings_size);
-	struct rt_parsed_options parsed;
-	struct rt_error *err =
-		rt_options_parse(command->groups, false, argc, (char **)argv, settings, &parsed);
-	if (!err)
-		err = command->run(&(struct rt_invocation){
-			settings, parsed.operands, parsed.operand_count, .screen.lines = 40});
-	rt_options_release(command->groups, settings);
-	return err;
-}
-
-static void ask(const struct question *question, const char *filter)
-{
-	struct capture out, notes;
-	begin_capture(&out, &stdout);
-	begin_capture(&notes, &stderr);
-	bool failed = rt_fuzz_refused(run_command(question, filter));
-	end_capture(&notes, TEXT);
-	end_capture(&out, failed ? BINARY : question->answer);
-}
 
 static struct rt_error *count_calls(enum rt_grouping grouping, uint64_t *calls)
 {
@@ -190,7 +106,7 @@ static void fuzz_trace(struct rt_bytes input)
 	uint64_t question = rt_field_value(input, RT_TRACE_FIELD_COMMAND);
 	uint64_t filter = rt_field_value(input, RT_TRACE_FIELD_FILTER);
 	if (question < RT_COUNT(questions))
-		ask(&questions[question], filters[filter % RT_COUNT(filters)]);
+		rt_fuzz_refused(rt_fuzz_ask(&questions[question], TRACE, filters[filter % RT_COUNT(filters)]));
 	else
 		check_sums();
 }

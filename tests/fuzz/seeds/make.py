@@ -7,9 +7,18 @@ from pathlib import Path
 
 import dotnet
 import native
+import rings
 import traces
+import wire
 
-MAKERS = {"il": dotnet.il, "pdb": dotnet.pdb, "plan": native.plan, "trace": traces.trace}
+MAKERS = {
+    "il": dotnet.il,
+    "pdb": dotnet.pdb,
+    "plan": native.plan,
+    "ring": rings.ring,
+    "trace": traces.trace,
+    "wire": wire.wire,
+}
 
 
 def main(directory: str, *targets: str) -> None:
