@@ -128,6 +128,12 @@ static int compare_ids(const void *a, const void *b, void *context)
 		      (*(struct rt_stored_trace *const *)b)->id);
 }
 
+static void sort_traces(struct rt_store *store)
+{
+	RT_VECTOR_SORT(&store->traces, compare_ids, NULL);
+	RT_VECTOR_SORT(&store->running, compare_ids, NULL);
+}
+
 static struct rt_error *load_traces(struct rt_store *store)
 {
 	RT_CLEANUP(closedir_at) DIR *listing = rt_store_list(store, ".");
@@ -137,8 +143,7 @@ static struct rt_error *load_traces(struct rt_store *store)
 		if (rt_is_trace_id(entry->d_name))
 			RT_TRY(load_trace(store, entry->d_name));
 	}
-	RT_VECTOR_SORT(&store->traces, compare_ids, NULL);
-	RT_VECTOR_SORT(&store->running, compare_ids, NULL);
+	sort_traces(store);
 	return NULL;
 }
 
@@ -217,7 +222,19 @@ int rt_store_control_directory(const struct rt_store *store)
 	return store->control;
 }
 
-/* Later than every trace, even if the clock has been set back. */
+static void write_id(uint64_t start_ns, char id[static RT_ID_BYTES])
+{
+	time_t seconds = (time_t)(start_ns / NS_PER_US / US_PER_S);
+	struct tm utc;
+	size_t length = strftime(id, RT_ID_BYTES, "%Y%m%d-%H%M%S-", gmtime_r(&seconds, &utc));
+	snprintf(id + length, RT_ID_BYTES - length, "%06u",
+		 (unsigned)(start_ns / NS_PER_US % US_PER_S));
+}
+
+/*
+ * Later than every trace, even if the clock has been set back. A trace that was renamed or damaged
+ * may have any id, whatever its record says.
+ */
 static uint64_t next_start(const struct rt_store *store, char id[static RT_ID_BYTES])
 {
 	uint64_t start_ns = rt_clock_ns(CLOCK_REALTIME);
@@ -225,12 +242,14 @@ static uint64_t next_start(const struct rt_store *store, char id[static RT_ID_BY
 		const struct rt_stored_trace *last = store->traces.items[store->traces.count - 1];
 		start_ns = MAX(start_ns, last->record.started_ns + NS_PER_US);
 	}
-	time_t seconds = (time_t)(start_ns / NS_PER_US / US_PER_S);
-	struct tm utc;
-	size_t length = strftime(id, RT_ID_BYTES, "%Y%m%d-%H%M%S-", gmtime_r(&seconds, &utc));
-	snprintf(id + length, RT_ID_BYTES - length, "%06u",
-		 (unsigned)(start_ns / NS_PER_US % US_PER_S));
-	return start_ns;
+	for (;; start_ns += NS_PER_US) {
+		write_id(start_ns, id);
+		size_t place = rt_store_place(&store->traces, id);
+		bool is_listed = place < store->traces.count &&
+				 strcmp(store->traces.items[place]->id, id) == 0;
+		if (!is_listed && faccessat(store->directory, id, F_OK, AT_SYMLINK_NOFOLLOW) < 0)
+			return start_ns;
+	}
 }
 
 struct rt_error *rt_store_create(struct rt_store *store, const struct rt_owner *owner,
@@ -242,8 +261,11 @@ struct rt_error *rt_store_create(struct rt_store *store, const struct rt_owner *
 	record.unit = (char *)owner->unit;
 	record.command = (char *)command;
 	record.started_ns = next_start(store, id);
+	bool is_last = rt_store_place(&store->traces, id) == store->traces.count;
 	struct rt_stored_trace *trace;
 	RT_TRY(add_trace(store, id, &record, &trace));
+	if (!is_last)
+		sort_traces(store);
 	struct rt_error *err = mkdirat(store->directory, id, 0700) < 0
 				       ? rt_error_system(errno, "cannot add a trace to the store")
 				       : rt_record_save(store, trace);
