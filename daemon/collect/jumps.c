@@ -4,11 +4,6 @@
 
 #include "base/cleanup.h"
 
-static bool lies_in(const struct rt_stack_bounds *stack, uint32_t position)
-{
-	return position - stack->bottom - 1 < stack->size;
-}
-
 /* Closes all but `depth` frames, and keeps them with the time that they have had so far. */
 static struct rt_error *park(struct rt_track *track, size_t depth, uint32_t serial, uint64_t ticks)
 {
@@ -61,10 +56,10 @@ static bool lie_on_one_stack(const struct rt_track *track, size_t depth, uint32_
 	uint32_t above = position;
 	for (size_t i = depth + 1; i <= track->depth; i++) {
 		const struct rt_frame *frame = &track->frames[i];
-		if (lies_in(&track->altstack, frame->position))
+		if (rt_lies_in(&track->altstack, frame->position))
 			return true;
-		bool both_own = lies_in(&track->own_stack, above) &&
-				lies_in(&track->own_stack, frame->position);
+		bool both_own = rt_lies_in(&track->own_stack, above) &&
+				rt_lies_in(&track->own_stack, frame->position);
 		if (!both_own && rt_height(above, frame->position) >= RT_NEAR)
 			return false;
 		above = frame->stack_pointer;
@@ -84,11 +79,11 @@ struct rt_error *rt_jump_abandon(struct rt_track *track, size_t depth, uint32_t 
 /* A signal stack may lie anywhere, so its frames are compared only with each other. */
 static size_t surviving_depth(const struct rt_track *track, uint32_t position)
 {
-	bool in_handler = lies_in(&track->altstack, position);
+	bool in_handler = rt_lies_in(&track->altstack, position);
 	size_t depth = track->depth;
 	for (; depth > rt_track_floor(track); depth--) {
 		const struct rt_frame *frame = &track->frames[depth];
-		bool is_handler = lies_in(&track->altstack, frame->position);
+		bool is_handler = rt_lies_in(&track->altstack, frame->position);
 		if (is_handler == in_handler ? rt_frame_covers(frame, position) : in_handler)
 			break;
 	}
@@ -108,7 +103,7 @@ struct rt_error *rt_jump_to(struct rt_track *track, uint32_t position, bool expl
 			    uint64_t ticks)
 {
 	size_t depth = surviving_depth(track, position);
-	bool is_near = lies_in(&track->altstack, position) ||
+	bool is_near = rt_lies_in(&track->altstack, position) ||
 		       (depth > rt_track_floor(track) &&
 			rt_frame_is_near(&track->frames[depth], position));
 	struct rt_parked_stack *other =

@@ -31,6 +31,39 @@ struct timed_places {
 	int16_t places[MOST_RUN];
 };
 
+/* After a gap, nothing can be calling code that runs where the outermost call was. */
+static bool regains_callers(const struct rt_track *track, uint32_t position)
+{
+	return track->has_root && position - track->root_position < RT_NEAR;
+}
+
+/*
+ * Distance matters only beside another stack. Without one, the hot loop may also take an outermost
+ * call, and the events around a large frame. The site is one whose events can be plain.
+ */
+static inline bool admits_from_afar(struct rt_track *track, const struct rt_frame *top,
+				    uint64_t word)
+{
+	const struct rt_site *site = &track->process->sites.sites[site_number(word)];
+	const uint32_t stack_pointer = word >> RT_POSITION_SHIFT;
+	const uint32_t inside = stack_pointer + site->clearance - 1;
+	if (atomic_load_explicit(&track->process->parking.weight, memory_order_relaxed) ||
+	    rt_lies_in(&track->altstack, inside) || rt_lies_in(&track->altstack, top->position))
+		return false;
+	if (site->step < 0)
+		return !(site->callee & (RT_CALLEE_PLACED | RT_CALLEE_MANAGED)) &&
+		       !((top->callee ^ site->callee) & site->match) &&
+		       rt_frame_covers(top, inside);
+	if (top == track->frames) {
+		track->has_root = true;
+		track->root_position = stack_pointer + site->rise;
+		return true;
+	}
+	if (rt_frame_function(top) == RT_UNKNOWN_CALLERS)
+		return top == track->frames + 1 && !regains_callers(track, inside);
+	return rt_frame_covers(top, inside);
+}
+
 /*
  * The hot loop: applies events for as long as each is an enter just below the innermost frame, or
  * that frame's leave. Both take the same path, as their order cannot be predicted. There must be
@@ -59,7 +92,8 @@ pair_plain_events(struct rt_track *track, const struct rt_copied_record *record,
 		uint64_t ignored = atomic_load_explicit(&site->ignored, memory_order_acquire);
 		uint64_t bias = atomic_load_explicit(&site->bias, memory_order_acquire);
 		memcpy(&key, top, sizeof(key));
-		if (__builtin_expect(~((key - position + bias) | ignored), 0))
+		if (__builtin_expect(~((key - position + bias) | ignored), 0) &&
+		    !(ignored && admits_from_afar(track, top, word)))
 			break;
 		uint32_t op = site->op;
 		uint64_t ticks = record->ticks;
@@ -151,15 +185,6 @@ uint64_t rt_checked_ticks(struct rt_track *track, uint64_t ticks)
 	return is_sound ? ticks : last;
 }
 
-/* After a gap, nothing can be calling code that runs where the outermost call was. */
-static struct rt_error *regain_callers(struct rt_track *track, uint32_t position, uint64_t ticks)
-{
-	if (track->depth == 1 && rt_track_floor(track) && track->has_root &&
-	    position - track->root_position < RT_NEAR)
-		return rt_track_close_to(track, 0, RT_CLOSE_UNFINISHED, ticks);
-	return NULL;
-}
-
 static uint32_t callee_in_event(const struct rt_track *track, const struct rt_site *site)
 {
 	return site->callee | (track->is_in_untimed_event ? RT_CALLEE_UNTIMED : 0);
@@ -183,7 +208,8 @@ static struct rt_error *pair_enter(struct rt_track *track, const struct rt_site 
 	RT_TRY(rt_jump_to(track, inside, false, ticks));
 	if (track->depth < depth_before && site->callee & RT_CALLEE_PLACED)
 		track->process->penter_has_unwound = true;
-	RT_TRY(regain_callers(track, inside, ticks));
+	if (track->depth == 1 && rt_track_floor(track) && regains_callers(track, inside))
+		RT_TRY(rt_track_close_to(track, 0, RT_CLOSE_UNFINISHED, ticks));
 	if (!track->depth) {
 		track->has_root = true;
 		track->root_position = frame.position;

@@ -54,6 +54,11 @@ struct rt_stack_bounds {
 	uint32_t bottom, size;
 };
 
+static inline bool rt_lies_in(const struct rt_stack_bounds *stack, uint32_t position)
+{
+	return position - stack->bottom - 1 < stack->size;
+}
+
 struct rt_track {
 	struct rt_process_state *process;
 	struct rt_written_thread thread;
