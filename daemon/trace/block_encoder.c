@@ -26,11 +26,15 @@ enum {
 	LEVEL_WITHOUT_MATCHES = -1000
 };
 
+enum {
+	SAMPLED_DELTAS = 2048
+};
+
 struct rt_block_encoder {
 	ZSTD_CCtx *zstd;
 	bool leaves_plain;
 	/* Of the block that is being encoded. */
-	bool is_mostly_untimed;
+	bool deltas_repeat;
 	rt_byte_column plain, long_deltas;
 	rt_byte_column compressed[COLUMN_COUNT];
 };
@@ -63,7 +67,7 @@ void rt_block_encoder_free(struct rt_block_encoder *encoder)
 
 /*
  * Calls repeat, so ops are matched. Times are noise around a few values: Huffman codes alone,
- * unless most are the zeros of untimed events.
+ * unless most are the zeros of untimed events, or the one step of a coarse counter.
  */
 static struct rt_error *compress(struct rt_block_encoder *encoder, int column, const void *bytes,
 				 size_t size, ProtobufCBinaryData *out)
@@ -76,7 +80,7 @@ static struct rt_error *compress(struct rt_block_encoder *encoder, int column, c
 		*out = (ProtobufCBinaryData){size, memcpy(buffer->items, bytes, size)};
 		return NULL;
 	}
-	bool is_time = (column == DELTAS && !encoder->is_mostly_untimed) || column == LONG_DELTAS;
+	bool is_time = (column == DELTAS && !encoder->deltas_repeat) || column == LONG_DELTAS;
 	int level = column == VALUES ? LEVEL_WITH_LONG_MATCHES : LEVEL_WITH_MATCHES;
 	ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel,
 			       is_time ? LEVEL_WITHOUT_MATCHES : level);
@@ -119,6 +123,18 @@ RT_WIDEST_VECTORS static void saturate(uint8_t *restrict bytes, const uint32_t *
 		bytes[i] = (uint8_t)MIN(deltas[i], RT_LONG_DELTA);
 }
 
+/* Judged by a sample from the middle. */
+static bool mostly_repeat(const uint8_t *bytes, size_t count)
+{
+	if (count <= SAMPLED_DELTAS)
+		return false;
+	bytes += (count - SAMPLED_DELTAS - 1) / 2;
+	uint16_t changes = 0;
+	for (size_t i = 0; i < SAMPLED_DELTAS; i++)
+		changes += bytes[i] != bytes[i + 1];
+	return changes < SAMPLED_DELTAS / 6;
+}
+
 static struct rt_error *compress_deltas(struct rt_block_encoder *encoder,
 					const struct rt_block_builder *builder,
 					Rt__Columns *columns)
@@ -127,6 +143,7 @@ static struct rt_error *compress_deltas(struct rt_block_encoder *encoder,
 	RT_TRY(RT_VECTOR_RESERVE(&encoder->plain, from->count));
 	const uint8_t *bytes = encoder->plain.items, *end = bytes + from->count;
 	saturate(encoder->plain.items, from->deltas, from->count);
+	encoder->deltas_repeat |= mostly_repeat(bytes, from->count);
 
 	encoder->long_deltas.count = 0;
 	const uint64_t *huge = builder->huge_deltas.items;
@@ -156,7 +173,7 @@ struct rt_error *rt_block_encode(struct rt_block_encoder *encoder, struct rt_blo
 	events->stalled_ticks = builder->stalled - builder->stalled_before;
 	events->depth = builder->depth;
 
-	encoder->is_mostly_untimed = events->untimed_count > events->op_count / 4 * 3;
+	encoder->deltas_repeat = events->untimed_count > events->op_count / 4 * 3;
 	rt__columns__init(columns);
 	RT_TRY(compress_ops(encoder, from, columns));
 	RT_TRY(compress_deltas(encoder, builder, columns));
