@@ -94,7 +94,7 @@ struct rt_error *rt_call_sites_build(struct rt_selection *selection, const char 
 				     uint64_t depth, struct rt_tree *tree)
 {
 	static const struct rt_pass pass = {sizeof(struct rt_map), reset, count_block, merge,
-					    free_part};
+					    .free_part = free_part};
 	const struct rt_trace *trace = selection->trace;
 	RT_CLEANUP(rt_free) uint8_t *is_root = malloc(trace->functions.count);
 	if (!is_root)

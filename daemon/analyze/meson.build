@@ -38,6 +38,7 @@ analyze_dep = declare_dependency(
       'slow/contrast.c',
       'slow/meanwhile.c',
       'slow/slowest.c',
+      'slow/typical.c',
       'slow/wall_paths.c',
       'summary/path_tallies.c',
       'summary/summary_answers.c',

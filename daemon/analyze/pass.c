@@ -47,6 +47,23 @@ static struct rt_error *hire_workers(struct attempt *attempt)
 	return attempt->damaged ? NULL : rt_error_no_memory();
 }
 
+static struct rt_error *read_piece(const struct attempt *attempt, struct worker *worker,
+				   size_t place)
+{
+	const struct rt_pass *pass = attempt->pass;
+	struct rt_piece *piece = &attempt->selection->pieces.items[place];
+	enum rt_need need = pass->need_of
+				    ? pass->need_of(attempt->answer, attempt->selection, place)
+				    : RT_NEED_WALK;
+	if (need == RT_NEED_NOTHING)
+		return NULL;
+	if (need == RT_NEED_CHECKSUM)
+		return rt_read_columns(&worker->walker.decoder, attempt->selection->trace,
+				       piece->block, NULL);
+	RT_TRY(rt_walker_load(&worker->walker, piece));
+	return pass->walk(attempt->answer, worker->part, &worker->walker);
+}
+
 static struct rt_error *walk_piece(void *context, size_t worker_index, size_t piece)
 {
 	struct attempt *attempt = context;
@@ -54,10 +71,7 @@ static struct rt_error *walk_piece(void *context, size_t worker_index, size_t pi
 	if (worker_index == 0)
 		rt_progress_show(attempt->selection->progress, piece,
 				 attempt->selection->pieces.count, false);
-	struct rt_error *err =
-		rt_walker_load(&worker->walker, &attempt->selection->pieces.items[piece]);
-	if (!err)
-		err = attempt->pass->walk(attempt->answer, worker->part, &worker->walker);
+	struct rt_error *err = read_piece(attempt, worker, piece);
 	if (!err || rt_error_code(err) != RT_BYTES_DAMAGED)
 		return err;
 	rt_error_free(err);

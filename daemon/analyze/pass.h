@@ -3,6 +3,13 @@
 
 #include "analyze/walker.h"
 
+/* How much of a block a pass has to read. */
+enum rt_need {
+	RT_NEED_WALK,
+	RT_NEED_CHECKSUM,
+	RT_NEED_NOTHING,
+};
+
 /* `answer` is shared by the workers; `part` is one worker's own, and starts zeroed. */
 struct rt_pass {
 	size_t part_size;
@@ -13,6 +20,9 @@ struct rt_pass {
 	/* Adds a part to the answer at the end, on the caller's thread. */
 	struct rt_error *(*merge)(void *answer, void *part);
 	void (*free_part)(void *part);
+	/* Without it, every piece is walked. */
+	enum rt_need (*need_of)(const void *answer, const struct rt_selection *selection,
+				size_t piece);
 };
 
 /*

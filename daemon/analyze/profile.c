@@ -209,38 +209,58 @@ static void mark_muted(const struct rt_selection *selection, struct totals *tota
 	}
 }
 
-struct rt_error *rt_profile_build(struct rt_selection *selection, enum rt_grouping grouping,
-				  rt_profile *profile)
+static struct rt_error *totals_begin(struct totals *totals, const struct rt_trace *trace,
+				     enum rt_grouping grouping)
 {
-	static const struct rt_pass pass = {sizeof(struct part), reset_totals, walk_block,
-					    merge_part, free_part};
-	const struct rt_trace *trace = selection->trace;
 	const size_t counts[] = {
 		[RT_BY_FUNCTION] = trace->functions.count,
 		[RT_BY_MODULE] = 1 + trace->modules.count,
 		[RT_BY_THREAD] = 1 + trace->threads.count,
 		[RT_BY_PROCESS] = 1 + trace->processes.count,
 	};
-	RT_CLEANUP(totals_free)
-	struct totals totals = {trace, grouping, counts[grouping],
-				.is_muted = calloc(counts[grouping], sizeof(bool)),
-				.waits = calloc(counts[grouping], sizeof(struct rt_wait_tally))};
-	if (!totals.is_muted || !totals.waits)
-		return rt_error_no_memory();
+	*totals = (struct totals){trace, grouping, counts[grouping],
+				  .is_muted = calloc(counts[grouping], sizeof(bool)),
+				  .waits = calloc(counts[grouping], sizeof(struct rt_wait_tally))};
+	return totals->is_muted && totals->waits ? NULL : rt_error_no_memory();
+}
+
+static struct rt_error *list_rows(const struct rt_selection *selection, struct totals *totals,
+				  rt_profile *profile)
+{
+	mark_muted(selection, totals);
+	for (uint32_t i = 1; i < totals->count; i++) {
+		if (!rt_tally_was_seen(&totals->tallies.sums.items[i]))
+			continue;
+		RT_TRY(RT_VECTOR_PUSH(profile, row_of(totals, i)));
+		totals->tallies.histograms.items[i] = (struct rt_histogram){0};
+	}
+	return NULL;
+}
+
+struct rt_error *rt_profile_build(struct rt_selection *selection, enum rt_grouping grouping,
+				  rt_profile *profile)
+{
+	static const struct rt_pass pass = {sizeof(struct part), reset_totals, walk_block,
+					    merge_part, .free_part = free_part};
+	const struct rt_trace *trace = selection->trace;
+	RT_CLEANUP(totals_free) struct totals totals = {0};
+	RT_TRY(totals_begin(&totals, trace, grouping));
 	if (trace->is_summary) {
 		RT_TRY(reset_totals(&totals));
 		RT_TRY(rt_summary_add_tallies(selection, grouping, &totals.tallies));
 	} else {
 		RT_TRY(rt_sifted_pass_run(selection, &pass, &totals));
 	}
-	mark_muted(selection, &totals);
-	for (uint32_t i = 1; i < totals.count; i++) {
-		if (!rt_tally_was_seen(&totals.tallies.sums.items[i]))
-			continue;
-		RT_TRY(RT_VECTOR_PUSH(profile, row_of(&totals, i)));
-		totals.tallies.histograms.items[i] = (struct rt_histogram){0};
-	}
-	return NULL;
+	return list_rows(selection, &totals, profile);
+}
+
+struct rt_error *rt_profile_of_tallies(const struct rt_selection *selection,
+				       struct rt_tallies *tallies, rt_profile *profile)
+{
+	RT_CLEANUP(totals_free) struct totals totals = {0};
+	RT_TRY(totals_begin(&totals, selection->trace, RT_BY_FUNCTION));
+	RT_TRY(rt_tallies_move(&totals.tallies, tallies));
+	return list_rows(selection, &totals, profile);
 }
 
 uint64_t rt_profile_sum_of_samples(const struct rt_profile_row *row)

@@ -53,6 +53,13 @@ typedef RT_VECTOR(struct rt_profile_row) rt_profile;
 RT_MUST_CHECK struct rt_error *rt_profile_build(struct rt_selection *selection,
 						enum rt_grouping grouping, rt_profile *profile);
 
+struct rt_tallies;
+
+/* The same by function, from tallies of the caller's own pass. It empties them. */
+RT_MUST_CHECK struct rt_error *rt_profile_of_tallies(const struct rt_selection *selection,
+						     struct rt_tallies *tallies,
+						     rt_profile *profile);
+
 /* From the histogram, so within 1%. For an async method this is its wall time. */
 uint64_t rt_profile_sum_of_samples(const struct rt_profile_row *row);
 

@@ -153,6 +153,11 @@ RT_INLINE struct rt_error *sift_leave(void *context, const struct rt_frame *fram
 	return NULL;
 }
 
+static bool is_cut(const struct rt_trace_block *block, struct rt_tick_range range)
+{
+	return block->start_ticks < range.from || block->end_ticks >= range.until;
+}
+
 struct rt_error *rt_sift(struct rt_walker *walker, const struct rt_visitor *visitor, void *context)
 {
 	static const struct rt_visitor sifter = {sift_enter, sift_leave};
@@ -173,7 +178,7 @@ struct rt_error *rt_sift(struct rt_walker *walker, const struct rt_visitor *visi
 	};
 	RT_TRY(walker->process->is_fast ? rt_walk_as(walker, &sifter, RT_WALK_UNTIMED, &sieve)
 					: rt_walk_as(walker, &sifter, RT_WALK_TIMED, &sieve));
-	if (block->start_ticks < walker->range.from || block->end_ticks >= walker->range.until)
+	if (is_cut(block, walker->range))
 		walker->piece->events = sieve.events_in_range;
 	return NULL;
 }
@@ -200,8 +205,19 @@ static struct rt_error *verify_block(void *answer, void *part, struct rt_walker 
 	return rt_visit(walker, &visitor, NULL);
 }
 
+static enum rt_need need_to_verify(const void *answer, const struct rt_selection *selection,
+				   size_t piece)
+{
+	(void)answer;
+	const struct rt_trace_block *block = selection->pieces.items[piece].block;
+	const struct rt_trace_process *process =
+		rt_trace_process_of(selection->trace, block->thread);
+	return is_cut(block, rt_selection_range(selection, process)) ? RT_NEED_WALK
+								     : RT_NEED_CHECKSUM;
+}
+
 struct rt_error *rt_selection_verify(struct rt_selection *selection)
 {
-	static const struct rt_pass pass = {.walk = verify_block};
+	static const struct rt_pass pass = {.walk = verify_block, .need_of = need_to_verify};
 	return selection->trace->is_summary ? NULL : rt_sifted_pass_run(selection, &pass, NULL);
 }

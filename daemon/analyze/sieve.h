@@ -7,7 +7,7 @@
 RT_MUST_CHECK struct rt_error *rt_sifted_pass_run(struct rt_selection *selection,
 						  const struct rt_pass *pass, void *answer);
 
-/* Walks the selection only to count its events and to find its damaged blocks. */
+/* Counts the selection's events, and finds the blocks whose checksum is wrong. */
 RT_MUST_CHECK struct rt_error *rt_selection_verify(struct rt_selection *selection);
 
 /* Visits the loaded block's calls that the filter leaves, clipped to the time range. */

@@ -102,7 +102,7 @@ struct rt_error *rt_tree_build(struct rt_selection *selection, enum rt_tree_iden
 			       struct rt_tree *tree)
 {
 	static const struct rt_pass pass = {sizeof(struct rt_call_paths), reset_tree, walk_block,
-					    merge_part, free_part};
+					    merge_part, .free_part = free_part};
 	struct growing_tree growing = {PTHREAD_MUTEX_INITIALIZER, &tree->paths,
 				       identity == RT_TREE_BY_NAME ? selection->trace : NULL,
 				       identity == RT_TREE_BY_THREAD};

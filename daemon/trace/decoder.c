@@ -77,7 +77,7 @@ struct rt_error *rt_read_columns(struct rt_decoder *decoder, const struct rt_tra
 	struct rt_frame_header header;
 	RT_TRY(rt_read_frame_header(&decoder->reader, block->columns_offset, &header));
 	return rt_read_message(&decoder->reader, block->columns_offset, &header,
-			       &rt__columns__descriptor, out);
+			       out ? &rt__columns__descriptor : NULL, out);
 }
 
 struct rt_error *rt_decode_block(struct rt_decoder *decoder, const struct rt_trace *trace,

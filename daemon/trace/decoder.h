@@ -30,7 +30,8 @@ RT_MUST_CHECK struct rt_error *rt_decode_block(struct rt_decoder *decoder,
 					       const struct rt_trace *trace,
 					       const struct rt_trace_block *block);
 
-/* Only reads its Columns, which the caller frees with rt_message_free(). */
+/* Only reads its Columns, which the caller frees with rt_message_free(); or with no `out`, only
+ * checks their checksum. */
 RT_MUST_CHECK struct rt_error *rt_read_columns(struct rt_decoder *decoder,
 					       const struct rt_trace *trace,
 					       const struct rt_trace_block *block,

@@ -26,6 +26,7 @@ unit_suites = {
       'analyze/slow.c',
       'analyze/summary.c',
       'analyze/terminal.c',
+      'analyze/typical.c',
       'analyze/waits.c',
       'trace/script.c',
     ),

@@ -4,11 +4,8 @@
 #include <sys/param.h>
 
 #include "analyze/sieve.h"
-#include "base/order.h"
-
-enum {
-	MOST_DRAWN = 31
-};
+#include "analyze/slow/typical.h"
+#include "analyze/tallies.h"
 
 enum {
 	/* As many as a recording keeps. */
@@ -17,20 +14,17 @@ enum {
 
 /* What is known so far of one wanted function. */
 struct quarry {
-	struct rt_found_call typical;
-	/* How many of its frames are on the stack. */
-	uint32_t open;
-	/* Its median is then that of inner calls, which are nothing like an outermost one. */
-	bool recurses;
-	/* The outermost calls with the lowest lots, in order; and, once it is full, the last lot.
-	 */
-	RT_VECTOR(struct rt_found_call) drawn;
-	uint64_t last_lot;
+	/* These two only once the findings are merged. The second is a place from 1, or 0. */
+	const struct rt_profile_row *row;
+	uint32_t typical;
+	bool recurses, has_whole_call;
 };
 
 struct findings {
-	const struct search *search;
+	struct search *search;
 	const struct rt_walker *walker;
+	struct rt_tallier tallier;
+	bool block_has_whole_call;
 	/* By the function's number. */
 	struct quarry *quarries;
 	/* Longest first. */
@@ -40,10 +34,15 @@ struct findings {
 };
 
 struct search {
+	const struct rt_selection *selection;
 	size_t count;
 	/* For each function: its number from 1 if it is wanted, or 0. */
 	uint32_t *numbers;
-	RT_VECTOR(const struct rt_profile_row *) rows;
+	uint32_t last_number;
+	struct rt_tallies tallies;
+	/* For each piece: whether a whole, outermost call to a wanted function ends in it. */
+	bool *has_whole_call;
+	rt_typicals typicals;
 	/* If only they are sought: the starts of the calls that set off a trigger. */
 	struct rt_map trigger_starts;
 	struct findings merged;
@@ -52,28 +51,20 @@ struct search {
 static void findings_free(void *own)
 {
 	struct findings *findings = own;
-	for (size_t i = 0; findings->quarries && i < findings->search->rows.count; i++)
-		rt_vector_free(&findings->quarries[i].drawn);
 	free(RT_TAKE(findings->quarries));
 	rt_vector_free(&findings->longest);
+	rt_tallier_free(&findings->tallier);
 }
 
-static struct rt_error *findings_begin(struct findings *findings, const struct search *search)
+static struct rt_error *findings_begin(struct findings *findings, struct search *search)
 {
 	findings_free(findings);
 	findings->search = search;
 	findings->least_ns = -INFINITY;
-	findings->quarries = calloc(search->rows.count, sizeof(*findings->quarries));
+	findings->quarries = calloc(search->last_number + 1, sizeof(*findings->quarries));
 	if (!findings->quarries)
 		return rt_error_no_memory();
 	return RT_VECTOR_RESERVE(&findings->longest, search->count + 1);
-}
-
-/* Breaks ties, so that the answer does not depend on which core took which block. */
-static int compare_places(const struct rt_found_call *a, const struct rt_found_call *b)
-{
-	return RT_COMPARE(a->piece, b->piece) ?: RT_COMPARE(a->end_events, b->end_events)
-					      ?: RT_COMPARE(b->depth, a->depth);
 }
 
 static void offer_as_long(struct findings *findings, const struct rt_found_call *call)
@@ -82,7 +73,7 @@ static void offer_as_long(struct findings *findings, const struct rt_found_call 
 	size_t count = findings->longest.count;
 	size_t at = RT_BISECT(
 		i, count,
-		(RT_COMPARE(call->ns, longest[i].ns) ?: compare_places(&longest[i], call)) < 0);
+		(RT_COMPARE(call->ns, longest[i].ns) ?: rt_compare_places(&longest[i], call)) < 0);
 	memmove(longest + at + 1, longest + at, (count - at) * sizeof(*longest));
 	longest[at] = *call;
 	findings->longest.count = MIN(count + 1, findings->search->count);
@@ -90,68 +81,13 @@ static void offer_as_long(struct findings *findings, const struct rt_found_call 
 		findings->least_ns = longest[findings->longest.count - 1].ns;
 }
 
-RT_INLINE double from_median(const struct search *search, uint32_t number, double ns)
-{
-	return fabs(ns - (double)search->rows.items[number]->measures[RT_MEASURE_P50].ns);
-}
-
-static void offer_as_typical(struct findings *findings, uint32_t number,
-			     const struct rt_found_call *call)
-{
-	struct rt_found_call *typical = &findings->quarries[number].typical;
-	double distance = from_median(findings->search, number, call->ns);
-	double least = from_median(findings->search, number, typical->ns);
-	if (call->depth &&
-	    (!typical->depth || (RT_COMPARE(distance, least) ?: compare_places(call, typical)) < 0))
-		*typical = *call;
-}
-
-RT_INLINE uint64_t lot_of(uint64_t start_ticks)
-{
-	return rt_map_mix(start_ticks, 0);
-}
-
-static struct rt_error *offer_to_draw(struct quarry *quarry, const struct rt_found_call *call)
-{
-	size_t count = quarry->drawn.count;
-	RT_TRY(RT_VECTOR_RESERVE(&quarry->drawn, count + 1));
-	struct rt_found_call *drawn = quarry->drawn.items;
-	size_t at = RT_BISECT(i, count,
-			      (RT_COMPARE(lot_of(drawn[i].start_ticks), lot_of(call->start_ticks))
-				       ?: compare_places(&drawn[i], call)) < 0);
-	memmove(drawn + at + 1, drawn + at, (count - at) * sizeof(*drawn));
-	drawn[at] = *call;
-	quarry->drawn.count = MIN(count + 1, MOST_DRAWN);
-	if (quarry->drawn.count == MOST_DRAWN)
-		quarry->last_lot = lot_of(drawn[MOST_DRAWN - 1].start_ticks);
-	return NULL;
-}
-
-static int compare_lengths(const void *left, const void *right, void *context)
-{
-	(void)context;
-	const struct rt_found_call *a = left, *b = right;
-	return RT_COMPARE(a->ns, b->ns) ?: compare_places(a, b);
-}
-
-static struct rt_found_call typical_of(struct quarry *quarry)
-{
-	if (!quarry->recurses || !quarry->drawn.count)
-		return quarry->typical;
-	RT_VECTOR_SORT(&quarry->drawn, compare_lengths, NULL);
-	return quarry->drawn.items[(quarry->drawn.count - 1) / 2];
-}
-
 RT_INLINE struct rt_error *note_enter(void *context, struct rt_frame *frame,
 				      const struct rt_instant *now, enum rt_arrival arrival)
 {
-	(void)now, (void)arrival;
 	struct findings *findings = context;
-	frame->tag = frame[-1].tag + 1;
-	uint32_t number = findings->search->numbers[rt_callee_function(frame->callee)];
-	if (number)
-		findings->quarries[number].open++;
-	return NULL;
+	if (findings->search->numbers[rt_callee_function(frame->callee)])
+		RT_TRY(rt_tally_enter_function(&findings->tallier, frame, now, arrival));
+	return rt_tag_with_depth(NULL, frame, now, arrival);
 }
 
 static bool has_triggered(const struct findings *findings, const struct rt_frame *frame)
@@ -178,7 +114,8 @@ RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *fram
 	if (!number)
 		return NULL;
 	struct quarry *quarry = &findings->quarries[number];
-	if (--quarry->open) {
+	RT_TRY(rt_tally_leave_function(&findings->tallier, frame, now, end));
+	if (findings->tallier.own.items[rt_callee_function(frame->callee)].open) {
 		quarry->recurses = true;
 		return NULL;
 	}
@@ -193,66 +130,52 @@ RT_INLINE struct rt_error *judge_call(void *context, const struct rt_frame *fram
 	if (RT_UNLIKELY(frame->origin == RT_FRAME_INHERITED))
 		ns = fmin(ns,
 			  (double)(now->ticks - frame->start_ticks) * walker->process->ns_per_tick);
-	bool is_long = ns >= findings->least_ns &&
-		       (!findings->search->trigger_starts.count || has_triggered(findings, frame));
-	bool is_whole = frame->origin == RT_FRAME_CALLED && end == RT_END_RETURNED;
-	bool is_drawn = is_whole && lot_of(frame->start_ticks) <= (quarry->last_lot ?: UINT64_MAX);
-	bool is_typical =
-		is_whole && (!quarry->typical.depth ||
-			     from_median(findings->search, number, ns) <
-				     from_median(findings->search, number, quarry->typical.ns));
-	if (!is_long && !is_typical && !is_drawn)
-		return NULL;
-
-	struct rt_found_call call = {
-		.ns = ns,
-		.start_ticks = frame->start_ticks,
-		.end_ticks = now->ticks,
-		.piece = (uint32_t)(walker->piece - walker->selection->pieces.items),
-		.end_events = now->events,
-		.thread = walker->piece->block->thread,
-		.callee = frame->callee,
-		.depth = frame->tag,
-		.origin = frame->origin,
-		.end = end,
-		.events = {frame->entry, rt_exit_event(walker, now, end)},
-	};
-	if (is_long)
+	if (rt_is_whole_call(frame, end))
+		findings->block_has_whole_call = quarry->has_whole_call = true;
+	if (ns >= findings->least_ns &&
+	    (!findings->search->trigger_starts.count || has_triggered(findings, frame))) {
+		const struct rt_found_call call = rt_found_call_of(walker, frame, now, end, ns);
 		offer_as_long(findings, &call);
-	if (is_typical)
-		quarry->typical = call;
-	return is_drawn ? offer_to_draw(quarry, &call) : NULL;
+	}
+	return NULL;
 }
 
 static struct rt_error *search_block(void *answer, void *own, struct rt_walker *walker)
 {
 	static const struct rt_visitor visitor = {note_enter, judge_call};
+	struct search *search = answer;
 	struct findings *findings = own;
 	if (!findings->quarries)
-		RT_TRY(findings_begin(findings, answer));
+		RT_TRY(findings_begin(findings, search));
+	RT_TRY(rt_tallier_prepare(&findings->tallier, &search->tallies,
+				  search->selection->trace->functions.count));
 	findings->walker = walker;
-	return rt_visit(walker, &visitor, findings);
+	findings->block_has_whole_call = false;
+	RT_TRY(rt_visit(walker, &visitor, findings));
+	search->has_whole_call[walker->piece - search->selection->pieces.items] =
+		findings->block_has_whole_call;
+	return NULL;
 }
 
 static struct rt_error *reset_search(void *answer)
 {
 	struct search *search = answer;
+	rt_tallies_free(&search->tallies);
+	RT_TRY(rt_tallies_grow(&search->tallies, search->selection->trace->functions.count));
 	return findings_begin(&search->merged, search);
 }
 
 static struct rt_error *merge_findings(void *answer, void *own)
 {
 	struct search *search = answer;
-	const struct findings *findings = own;
+	struct findings *findings = own;
 	RT_VECTOR_EACH (call, &findings->longest)
 		offer_as_long(&search->merged, call);
-	for (uint32_t i = 1; findings->quarries && i < search->rows.count; i++) {
-		offer_as_typical(&search->merged, i, &findings->quarries[i].typical);
+	for (uint32_t i = 1; findings->quarries && i <= search->last_number; i++) {
 		search->merged.quarries[i].recurses |= findings->quarries[i].recurses;
-		RT_VECTOR_EACH (call, &findings->quarries[i].drawn)
-			RT_TRY(offer_to_draw(&search->merged.quarries[i], call));
+		search->merged.quarries[i].has_whole_call |= findings->quarries[i].has_whole_call;
 	}
-	return NULL;
+	return rt_tallier_flush(&findings->tallier);
 }
 
 static bool is_trigger_of(const struct rt_trace *trace, const struct rt_logical_call *call)
@@ -280,40 +203,77 @@ static bool lies_within_itself(const struct rt_logical_calls *logical,
 	return false;
 }
 
-static void judge_logical_calls(struct search *search, const struct rt_selection *selection,
-				const struct rt_logical_calls *logical)
+static struct rt_found_call found_logical_call(const struct rt_selection *selection,
+					       const struct rt_logical_calls *logical,
+					       const struct rt_logical_call *whole)
 {
-	const struct rt_trace *trace = selection->trace;
+	const struct rt_logical_slice *first = whole->slices;
+	const struct rt_trace_process *process = &selection->trace->processes.items[first->process];
+	const struct rt_tick_range range = rt_selection_range(selection, process);
+	const uint64_t start = MAX(whole->start_ticks, range.from);
+	const uint64_t end = MIN(whole->end_ticks, range.until);
+	return (struct rt_found_call){
+		.ns = (double)(end - start) * process->ns_per_tick,
+		.start_ticks = start,
+		.end_ticks = end,
+		.piece = RT_NONE,
+		.end_events = (uint32_t)(whole - logical->calls.items),
+		.thread = first->thread,
+		.callee = rt_callee(first->function, false),
+		.depth = 1,
+		.origin = start == whole->start_ticks ? whole->origin : RT_FRAME_INHERITED,
+		.end = end == whole->end_ticks ? whole->end : RT_END_UNFINISHED,
+		.events.entry = !first->number && first->call_start_ticks ? first->entry : 0,
+		.logical = whole,
+	};
+}
+
+static struct quarry *quarry_of(const struct search *search, uint32_t function)
+{
+	return &search->merged.quarries[search->numbers[function]];
+}
+
+static void offer_logical_calls_as_long(struct search *search,
+					const struct rt_logical_calls *logical)
+{
 	RT_VECTOR_EACH (whole, &logical->calls) {
-		const struct rt_logical_slice *first = whole->slices;
-		const uint32_t number = search->numbers[first->function];
-		if (!number || !rt_logical_call_is_shown(selection, whole))
+		if (!quarry_of(search, whole->slices->function)->row ||
+		    !rt_logical_call_is_shown(search->selection, whole))
 			continue;
-		const struct rt_trace_process *process = &trace->processes.items[first->process];
-		const struct rt_tick_range range = rt_selection_range(selection, process);
-		const uint64_t start = MAX(whole->start_ticks, range.from);
-		const uint64_t end = MIN(whole->end_ticks, range.until);
-		const struct rt_found_call call = {
-			.ns = (double)(end - start) * process->ns_per_tick,
-			.start_ticks = start,
-			.end_ticks = end,
-			.piece = RT_NONE,
-			.end_events = (uint32_t)(whole - logical->calls.items),
-			.thread = first->thread,
-			.callee = rt_callee(first->function, false),
-			.depth = 1,
-			.origin = start == whole->start_ticks ? whole->origin : RT_FRAME_INHERITED,
-			.end = end == whole->end_ticks ? whole->end : RT_END_UNFINISHED,
-			.events.entry =
-				!first->number && first->call_start_ticks ? first->entry : 0,
-			.logical = whole,
-		};
+		const struct rt_found_call call =
+			found_logical_call(search->selection, logical, whole);
 		if (call.ns >= search->merged.least_ns && !lies_within_itself(logical, whole) &&
-		    (!search->trigger_starts.count || is_trigger_of(trace, whole)))
+		    (!search->trigger_starts.count ||
+		     is_trigger_of(search->selection->trace, whole)))
 			offer_as_long(&search->merged, &call);
-		if (call.origin == RT_FRAME_CALLED && call.end == RT_END_RETURNED)
-			offer_as_typical(&search->merged, number, &call);
 	}
+}
+
+/* For the functions of the longest calls. */
+static struct rt_error *find_typicals(struct search *search, struct rt_selection *selection,
+				      const struct rt_logical_calls *logical)
+{
+	RT_VECTOR_EACH (call, &search->merged.longest) {
+		struct quarry *quarry = quarry_of(search, rt_callee_function(call->callee));
+		if (quarry->typical)
+			continue;
+		const struct rt_typical sought = {
+			.function = quarry->row->subject,
+			.median_ns = (double)quarry->row->measures[RT_MEASURE_P50].ns,
+			.recurses = quarry->recurses,
+			.has_whole_call = quarry->has_whole_call};
+		RT_TRY(RT_VECTOR_PUSH(&search->typicals, sought));
+		quarry->typical = search->typicals.count;
+	}
+	RT_VECTOR_EACH (whole, &logical->calls) {
+		const uint32_t place = quarry_of(search, whole->slices->function)->typical;
+		if (!place || !rt_logical_call_is_shown(selection, whole))
+			continue;
+		const struct rt_found_call call = found_logical_call(selection, logical, whole);
+		if (call.origin == RT_FRAME_CALLED && call.end == RT_END_RETURNED)
+			rt_typical_offer(&search->typicals.items[place - 1], &call);
+	}
+	return rt_typicals_find(selection, search->has_whole_call, &search->typicals);
 }
 
 static void search_free(struct search *search)
@@ -321,19 +281,21 @@ static void search_free(struct search *search)
 	free(search->numbers);
 	rt_map_free(&search->trigger_starts);
 	findings_free(&search->merged);
-	rt_vector_free(&search->rows);
+	rt_tallies_free(&search->tallies);
+	free(search->has_whole_call);
+	rt_vector_free(&search->typicals);
 }
 
 static struct rt_error *list_calls(const struct search *search, struct rt_slowest *slowest)
 {
 	RT_VECTOR_EACH (call, &search->merged.longest) {
-		uint32_t number = search->numbers[rt_callee_function(call->callee)];
-		struct rt_slow_call slow = {*call, typical_of(&search->merged.quarries[number]),
-					    search->rows.items[number], &slowest->logical};
+		const struct quarry *quarry = quarry_of(search, rt_callee_function(call->callee));
+		struct rt_slow_call slow = {*call, search->typicals.items[quarry->typical - 1].call,
+					    quarry->row, &slowest->logical};
 		if (slowest->calls.count && !search->trigger_starts.count && slow.typical.depth &&
 		    call->ns <= slow.typical.ns)
 			continue;
-		if (!compare_places(call, &slow.typical))
+		if (!rt_compare_places(call, &slow.typical))
 			slow.typical = (struct rt_found_call){0};
 		RT_TRY(RT_VECTOR_PUSH(&slowest->calls, slow));
 	}
@@ -357,25 +319,28 @@ struct rt_error *rt_slowest_find(struct rt_selection *selection, const uint8_t *
 				 size_t count, struct rt_slowest *slowest)
 {
 	static const struct rt_pass pass = {sizeof(struct findings), reset_search, search_block,
-					    merge_findings, findings_free};
-	RT_TRY(rt_profile_build(selection, RT_BY_FUNCTION, &slowest->profile));
-	RT_CLEANUP(search_free) struct search search = {.count = count};
-	search.numbers = calloc(selection->trace->functions.count, sizeof(*search.numbers));
-	if (!search.numbers)
+					    merge_findings, .free_part = findings_free};
+	const size_t functions = selection->trace->functions.count;
+	RT_CLEANUP(search_free)
+	struct search search = {selection, count, calloc(functions, sizeof(uint32_t)),
+				.has_whole_call =
+					calloc(selection->pieces.count + 1, sizeof(bool))};
+	if (!search.numbers || !search.has_whole_call)
 		return rt_error_no_memory();
 	if (!wanted)
 		RT_TRY(seek_triggers(selection->trace, &search));
-	RT_TRY(RT_VECTOR_PUSH(&search.rows, NULL));
-	RT_VECTOR_EACH (row, &slowest->profile) {
-		if (wanted ? !wanted[row->subject] : !search.numbers[row->subject])
-			continue;
-		search.numbers[row->subject] = search.rows.count;
-		RT_TRY(RT_VECTOR_PUSH(&search.rows, row));
+	for (uint32_t i = RT_UNKNOWN_CALLERS + 1; i < functions; i++) {
+		if (wanted ? wanted[i] : search.numbers[i])
+			search.numbers[i] = ++search.last_number;
 	}
-	slowest->function_count = search.rows.count - 1;
 	RT_TRY(rt_sifted_pass_run(selection, &pass, &search));
+	RT_TRY(rt_profile_of_tallies(selection, &search.tallies, &slowest->profile));
+	RT_VECTOR_EACH (row, &slowest->profile)
+		quarry_of(&search, row->subject)->row = row;
 	RT_TRY(rt_logical_calls_build(selection, &slowest->logical));
-	judge_logical_calls(&search, selection, &slowest->logical);
+	offer_logical_calls_as_long(&search, &slowest->logical);
+	RT_TRY(find_typicals(&search, selection, &slowest->logical));
+	slowest->function_count = slowest->profile.count;
 	return list_calls(&search, slowest);
 }
 

@@ -1,27 +1,8 @@
 /* Finds the longest calls to some functions, and for each a call of the usual length. */
 #pragma once
 
-#include "analyze/logical_calls.h"
 #include "analyze/profile.h"
-#include "analyze/walker.h"
-#include "trace/values.h"
-
-/* One call, with enough to find it again. */
-struct rt_found_call {
-	/* Corrected. Of a call that was not seen whole, the part that was. */
-	double ns;
-	uint64_t start_ticks, end_ticks;
-	/* Where it ended: a place in the selection's pieces, and the events of that so far. */
-	uint32_t piece, end_events;
-	uint32_t thread, callee;
-	/* 1 for the outermost; 0 if there is no such call. */
-	uint32_t depth;
-	enum rt_frame_origin origin;
-	enum rt_end end;
-	struct rt_call_events events;
-	/* NULL unless it ran in several slices. `thread` is then that of the first. */
-	const struct rt_logical_call *logical;
-};
+#include "analyze/slow/found_call.h"
 
 struct rt_slow_call {
 	struct rt_found_call call;
@@ -34,6 +15,7 @@ struct rt_slow_call {
 
 /* A zeroed one can be searched into, or freed. */
 struct rt_slowest {
+	/* Of the functions that were asked for. Their self times and totals mean nothing. */
 	rt_profile profile;
 	struct rt_logical_calls logical;
 	/* Of the functions that were asked for, how many were called. */
