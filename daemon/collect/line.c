@@ -35,16 +35,6 @@ struct rt_error *rt_line_read(int fd, void *bytes, size_t size)
 	return transfer(fd, POLLIN, bytes, size);
 }
 
-struct rt_error *rt_line_send_bytes(int fd, const void *bytes, size_t size)
-{
-	return transfer(fd, POLLOUT, (void *)bytes, size);
-}
-
-struct rt_error *rt_line_receive_bytes(int fd, void *bytes, size_t size)
-{
-	return transfer(fd, POLLIN, bytes, size);
-}
-
 struct rt_error *rt_line_send(int fd, const ProtobufCMessage *message)
 {
 	struct rt_frames frame = {0};

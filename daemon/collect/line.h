@@ -17,10 +17,6 @@ RT_MUST_CHECK struct rt_error *rt_line_read(int fd, void *bytes, size_t size);
 
 RT_MUST_CHECK struct rt_error *rt_line_send(int fd, const ProtobufCMessage *message);
 
-/* For the bytes that a message has announced, which have no framing. */
-RT_MUST_CHECK struct rt_error *rt_line_send_bytes(int fd, const void *bytes, size_t size);
-RT_MUST_CHECK struct rt_error *rt_line_receive_bytes(int fd, void *bytes, size_t size);
-
 /*
  * `out` is the address of a pointer, which the caller frees with rt_message_free(). The error's
  * code is ECONNRESET if the other end has gone, and ETIMEDOUT if it is silent.

@@ -55,7 +55,7 @@ static struct rt_error *receive_file(const struct rt_live *live, const Rt__DumpA
 		return rt_error_no_memory();
 	for (uint64_t left = file->file_bytes, size; left; left -= size) {
 		size = MIN(left, BUFFER_BYTES);
-		struct rt_error *err = rt_line_receive_bytes(live->fd, buffer, size);
+		struct rt_error *err = rt_line_read(live->fd, buffer, size);
 		if (err)
 			return rt_error_wrap(err, "the dump broke off");
 		RT_TRY(write_all(fd, buffer, size));

@@ -60,12 +60,12 @@ static struct rt_error *send_file(int fd, struct part *part)
 	file.file_bytes = part->head.bytes.count + rt_chunks_size(&part->dumped.chunks) +
 			  part->tail.bytes.count;
 	RT_TRY(rt_line_send(fd, RT_ANSWER(DUMP, dump, &file, true)));
-	RT_TRY(rt_line_send_bytes(fd, part->head.bytes.items, part->head.bytes.count));
+	RT_TRY(rt_line_write(fd, part->head.bytes.items, part->head.bytes.count));
 	RT_VECTOR_EACH (at, &part->dumped.chunks) {
 		RT_CLEANUP(rt_chunk_release_at) struct rt_chunk *chunk = RT_TAKE(*at);
-		RT_TRY(rt_line_send_bytes(fd, chunk->frames, chunk->size));
+		RT_TRY(rt_line_write(fd, chunk->frames, chunk->size));
 	}
-	return rt_line_send_bytes(fd, part->tail.bytes.items, part->tail.bytes.count);
+	return rt_line_write(fd, part->tail.bytes.items, part->tail.bytes.count);
 }
 
 static struct rt_error *send_recording_file(const struct rt_interview *interview)
