@@ -107,9 +107,26 @@ static struct rt_error *admit_arrivals(struct rt_collector *collector)
 	}
 }
 
+/* A socket whose caller cannot be taken stays readable. The heartbeat then tries again. */
+static void heed(const struct rt_collector *collector, int source, bool is_heeded)
+{
+	epoll_ctl(collector->poll_fd, EPOLL_CTL_MOD, source,
+		  &(struct epoll_event){.events = is_heeded ? EPOLLIN : 0});
+}
+
+static void take_clients(struct rt_collector *collector)
+{
+	bool was_stuck = collector->desk.is_stuck;
+	rt_desk_dispatch(&collector->desk);
+	if (was_stuck != collector->desk.is_stuck)
+		heed(collector, collector->desk.listener, was_stuck);
+}
+
 static void take_greetings(struct rt_collector *collector)
 {
 	struct rt_error *err = admit_arrivals(collector);
+	if (collector->intake_failed != (err != NULL))
+		heed(collector, collector->intake.poll_fd, !err);
 	/* The greeting stays in the queue, and is tried again. */
 	if (err && !collector->intake_failed)
 		notice(collector, err);
@@ -159,7 +176,7 @@ void rt_collector_dispatch(struct rt_collector *collector)
 	if (host)
 		host->dispatch(host->context);
 	take_greetings(collector);
-	rt_desk_dispatch(&collector->desk);
+	take_clients(collector);
 	rt_patch_requests_tidy(&collector->patch_requests);
 	rt_roster_find_deaths(&collector->roster);
 	bool beats = read(collector->heartbeat_fd, &count, sizeof(count)) > 0;

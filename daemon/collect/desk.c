@@ -128,6 +128,7 @@ struct rt_error *rt_desk_listen(struct rt_desk *desk)
 static void accept_client(struct rt_desk *desk)
 {
 	int fd = desk->listener < 0 ? -1 : accept4(desk->listener, NULL, NULL, SOCK_CLOEXEC);
+	desk->is_stuck = fd < 0 && desk->listener >= 0 && errno != EAGAIN;
 	if (fd < 0)
 		return;
 	struct ucred peer;

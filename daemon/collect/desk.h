@@ -33,6 +33,8 @@ struct rt_desk {
 	int listener;
 	RT_VECTOR(struct rt_desk_client *) clients;
 	bool is_closing;
+	/* It could not take a client, as for want of a descriptor. */
+	bool is_stuck;
 };
 
 /* Gives the desk a socket of its own, on which only this user and root are served. */

@@ -1,5 +1,6 @@
 /* The program runs on, whatever befalls the collector, and all that was lost is counted. */
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -249,4 +250,26 @@ Test(collector, a_limit_on_file_size_ends_the_trace_and_not_the_program)
 	struct rt_test_result result =
 		rt_test_run(rt_test_join(RT_ARGV("prlimit", "--fsize=65536:"), record));
 	expect_failed_write(trace, program, result, "File too large");
+}
+
+Test(collector, with_no_descriptor_left_it_sleeps_until_it_has_one)
+{
+	const char *trace = rt_new_trace_path();
+	const char *script = "echo waiting; read -r _; /bin/echo greeted; read -r _";
+	struct rt_test_process *record =
+		rt_test_start(rt_record_command(trace, NULL, RT_ARGV("sh", "-c", script)));
+	RT_EXPECT_TEXT(rt_test_read_line(record), "waiting");
+	const pid_t pid = rt_test_pid(record);
+	struct rlimit files;
+	cr_assert(!prlimit(pid, RLIMIT_NOFILE, NULL, &files) &&
+		  !prlimit(pid, RLIMIT_NOFILE, &(struct rlimit){3, files.rlim_max}, NULL));
+	run_burst(record, "greeted");
+	rt_test_output(RT_ARGV("timeout", rt_test_format("%d", PATIENCE_S), "sh", "-c",
+			       "until grep -q poll /proc/$0/wchan; do :; done",
+			       rt_test_format("%d", pid)));
+	cr_assert(!prlimit(pid, RLIMIT_NOFILE, &files, NULL));
+	rt_test_send(record, "\n");
+	cr_expect_eq(rt_test_finish(record).status, 0);
+	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "info", trace, "--json")),
+			   "\"greeted\"");
 }
