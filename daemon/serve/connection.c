@@ -75,10 +75,6 @@ void rt_connection_reply(struct rt_connection *connection, const Rt__Response *r
 	connection->phase = RT_SENDING;
 	rt_log_error(LOG_ERR, rt_wire_pack(&response->base, &connection->bytes, &connection->size));
 	restart_deadline(connection);
-	/* A reply that comes after its handler has returned must wake the connection. */
-	if (connection->watch.events == POLLRDHUP)
-		rt_log_error(LOG_ERR,
-			     rt_loop_watch(connection->service->loop, &connection->watch, POLLOUT));
 }
 
 void rt_connection_fail(struct rt_connection *connection, struct rt_error *err)

@@ -124,11 +124,13 @@ static void remove_if_stale(const struct sockaddr_un *address, socklen_t length)
 }
 
 /* Gives a descriptor, or a negative errno value. */
-static int open_socket(const struct sockaddr *address, socklen_t length)
+static int open_socket(const struct sockaddr *address, socklen_t length, bool may_be_absent)
 {
 	RT_CLEANUP(rt_close_fd)
 	int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0)
+		return -errno;
+	if (may_be_absent && setsockopt(fd, IPPROTO_IP, IP_FREEBIND, &(int){1}, sizeof(int)) < 0)
 		return -errno;
 	for (int attempt = 0; bind(fd, address, length) < 0; attempt++) {
 		if (errno != EADDRINUSE || attempt == BIND_ATTEMPTS)
@@ -147,7 +149,7 @@ struct rt_error *rt_listen_locally(struct rt_admission *admission, const char *n
 	struct sockaddr_un address;
 	socklen_t length = rt_socket_address(name, &address);
 	mode_t mask = umask(0111);
-	int fd = length ? open_socket((struct sockaddr *)&address, length) : -ENAMETOOLONG;
+	int fd = length ? open_socket((struct sockaddr *)&address, length, false) : -ENAMETOOLONG;
 	umask(mask);
 	if (fd < 0)
 		return rt_error_advise(rt_error_system(-fd, "cannot listen on %s", name),
@@ -164,7 +166,14 @@ struct rt_error *rt_listen_on_network(struct rt_admission *admission, const char
 	RT_TRY(rt_address_resolve(address, &found));
 	int fd = -EADDRNOTAVAIL;
 	for (const struct addrinfo *at = found; at && fd < 0; at = at->ai_next)
-		fd = open_socket(at->ai_addr, at->ai_addrlen);
+		fd = open_socket(at->ai_addr, at->ai_addrlen, false);
+	/* At boot the network may come later, and local callers must not wait for it. */
+	if (found && fd == -EADDRNOTAVAIL) {
+		rt_log(LOG_WARNING,
+		       "this host does not have the address of %s, which is served once it does",
+		       address);
+		fd = open_socket(found->ai_addr, found->ai_addrlen, true);
+	}
 	if (fd < 0)
 		return rt_error_system(-fd, "cannot listen on %s", address);
 	return start(admission, fd, false, out);

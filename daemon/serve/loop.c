@@ -14,7 +14,6 @@ enum {
 	RING_ENTRIES = 256,
 	BATCH = 64,
 	NS_PER_MS = 1000000,
-	NS_PER_S = 1000000000,
 };
 
 static const uint64_t forever = UINT64_MAX;
@@ -119,7 +118,8 @@ void rt_loop_unwatch(struct rt_loop *loop, struct rt_watch *watch)
 	struct io_uring_sqe *submission = next_submission(loop);
 	if (!submission)
 		return;
-	io_uring_prep_poll_remove(submission, serial);
+	/* A plain removal fails while the poll is being woken, and that may be armed again. */
+	io_uring_prep_cancel64(submission, serial, 0);
 	io_uring_sqe_set_data64(submission, 0);
 	/* At once, as a poll keeps its file open. */
 	io_uring_submit(&loop->ring);
@@ -174,14 +174,21 @@ static void report(const struct rt_loop *loop, uint64_t serial)
 		watch->ready(watch->context);
 }
 
+static int timeout_ms(uint64_t patience_ns)
+{
+	return patience_ns == forever ? -1 : (int)MIN(patience_ns / NS_PER_MS + 1, INT_MAX);
+}
+
+/* Not in io_uring_enter, where the kernel would count an idle daemon's CPU as waiting for I/O. */
 static struct rt_error *wait_in_ring(struct rt_loop *loop, uint64_t patience_ns)
 {
-	struct __kernel_timespec patience = {patience_ns / NS_PER_S, patience_ns % NS_PER_S};
-	struct io_uring_cqe *completion;
-	int result = io_uring_submit_and_wait_timeout(
-		&loop->ring, &completion, 1, patience_ns == forever ? NULL : &patience, NULL);
-	if (result < 0 && result != -ETIME && result != -EINTR && result != -EBUSY)
+	int result = io_uring_submit(&loop->ring);
+	if (result < 0 && result != -EAGAIN && result != -EBUSY)
 		return rt_error_system(-result, "cannot wait for events");
+	if (!io_uring_sq_ready(&loop->ring) && !io_uring_cq_ready(&loop->ring))
+		poll(&(struct pollfd){.fd = loop->ring.ring_fd, .events = POLLIN}, 1,
+		     timeout_ms(patience_ns));
+	struct io_uring_cqe *completion;
 	for (int i = 0; i < BATCH && io_uring_peek_cqe(&loop->ring, &completion) == 0; i++) {
 		uint64_t serial = completion->user_data;
 		io_uring_cqe_seen(&loop->ring, completion);
@@ -195,9 +202,8 @@ static struct rt_error *wait_in_ring(struct rt_loop *loop, uint64_t patience_ns)
 
 static struct rt_error *wait_in_epoll(struct rt_loop *loop, uint64_t patience_ns)
 {
-	int patience = patience_ns == forever ? -1 : (int)MIN(patience_ns / NS_PER_MS + 1, INT_MAX);
 	struct epoll_event events[BATCH];
-	int count = epoll_wait(loop->epoll, events, BATCH, patience);
+	int count = epoll_wait(loop->epoll, events, BATCH, timeout_ms(patience_ns));
 	if (count < 0 && errno != EINTR)
 		return rt_error_system(errno, "cannot wait for events");
 	for (int i = 0; i < count; i++)
@@ -224,6 +230,6 @@ void rt_loop_stop(struct rt_loop *loop)
 bool rt_await_until(int fd, short events, uint64_t deadline_ns)
 {
 	uint64_t now = rt_clock_ns(CLOCK_MONOTONIC);
-	int timeout_ms = now < deadline_ns ? (int)((deadline_ns - now) / 1000000) : 0;
-	return poll(&(struct pollfd){.fd = fd, .events = events}, 1, timeout_ms) > 0;
+	int left_ms = now < deadline_ns ? (int)((deadline_ns - now) / NS_PER_MS) : 0;
+	return poll(&(struct pollfd){.fd = fd, .events = events}, 1, left_ms) > 0;
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "instrument/procfs.h"
 #include "proto/clock.h"
 #include "proto/handshake.h"
 #include "serve/recordings/start.h"
@@ -13,8 +14,6 @@ enum {
 	MOST_WAITING_AGENTS = 1024,
 	MOST_ANCESTORS = 16
 };
-
-RT_DEFINE_CLEANUP(FILE, fclose)
 
 /* Without memory, a relative of the process may begin a recording of its own. */
 static void note_member(struct rt_map *members, uint64_t pid, uint64_t seen_ns)
@@ -92,14 +91,9 @@ static struct rt_running *find_by_unit(const struct rt_recordings *table,
 
 static pid_t parent_of(pid_t pid)
 {
-	char path[32], line[128];
-	snprintf(path, sizeof(path), "/proc/%d/status", pid);
-	RT_CLEANUP(fclose_at) FILE *status = fopen(path, "re");
-	while (status && fgets(line, sizeof(line), status)) {
-		if (strncmp(line, "PPid:", strlen("PPid:")) == 0)
-			return (pid_t)strtol(line + strlen("PPid:"), NULL, 10);
-	}
-	return 0;
+	struct rt_proc_status status = {0};
+	rt_error_free(rt_proc_status(pid, &status));
+	return status.parent;
 }
 
 /* What the greeting says of parents holds even if they have gone, but only in our namespace. */

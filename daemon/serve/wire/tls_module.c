@@ -137,6 +137,13 @@ static struct rt_tls_session *begin(struct rt_tls_identity *identity, int fd, bo
 	return session;
 }
 
+/* SSL_get_error() would take one that another connection has left for this one's. */
+static void forget_errors(void)
+{
+	ERR_clear_error();
+	errno = 0;
+}
+
 static ssize_t outcome(const struct rt_tls_session *session, int result, uint32_t *awaited)
 {
 	if (result > 0)
@@ -144,7 +151,6 @@ static ssize_t outcome(const struct rt_tls_session *session, int result, uint32_
 	int code = errno ?: ECONNRESET;
 	int failure = SSL_get_error(session->ssl, result);
 	bool refused = ERR_GET_REASON(ERR_peek_error()) == SSL_R_SSLV3_ALERT_BAD_CERTIFICATE;
-	ERR_clear_error();
 	if (failure == SSL_ERROR_ZERO_RETURN)
 		return 0;
 	*awaited = failure == SSL_ERROR_WANT_WRITE ? POLLOUT : POLLIN;
@@ -158,21 +164,21 @@ static ssize_t outcome(const struct rt_tls_session *session, int result, uint32_
 
 static ssize_t handshake(struct rt_tls_session *session, uint32_t *awaited)
 {
-	errno = 0;
+	forget_errors();
 	return outcome(session, SSL_do_handshake(session->ssl), awaited);
 }
 
 static ssize_t read_some(struct rt_tls_session *session, void *bytes, size_t size,
 			 uint32_t *awaited)
 {
-	errno = 0;
+	forget_errors();
 	return outcome(session, SSL_read(session->ssl, bytes, (int)size), awaited);
 }
 
 static ssize_t write_some(struct rt_tls_session *session, const void *bytes, size_t size,
 			  uint32_t *awaited)
 {
-	errno = 0;
+	forget_errors();
 	return outcome(session, SSL_write(session->ssl, bytes, (int)size), awaited);
 }
 

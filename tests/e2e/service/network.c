@@ -204,6 +204,19 @@ Test(network, callers_who_stall_in_the_handshake_keep_nobody_out)
 	rt_daemon_stop(service, SIGTERM);
 }
 
+/* As at boot. In a new network namespace the loopback has no address yet. */
+Test(network, an_address_that_is_not_up_yet_is_served_once_it_is)
+{
+	service = rt_daemon_prepare("listen = [::1]:7447\n");
+	service->wrapper = RT_ARGV("unshare", "--net");
+	rt_daemon_launch(service);
+	RT_EXPECT_CONTAINS(rt_daemon_log(service), "this host does not have the address");
+	rt_test_output(RT_ARGV(
+		"nsenter", "--net", "--target", rt_test_format("%d", rt_test_pid(service->process)),
+		"sh", "-c", "ip link set lo up && exec \"$0\" enrol '[::1]:7447'", RT_RINGTRACE));
+	rt_daemon_stop(service, SIGTERM);
+}
+
 Test(network, it_is_closed_until_the_config_opens_it)
 {
 	start_enrolled();
