@@ -78,14 +78,36 @@ Test(sandboxes, another_users_process_is_refused_without_root)
 		1, RT_ARGV("another user", "root"));
 }
 
+Test(sandboxes, a_user_patches_and_reads_a_process_of_their_own)
+{
+	const char *ringtrace = public_copy(RT_RINGTRACE, "build/daemon/cli/ringtrace");
+	public_copy(rt_test_format("%s/../../agent-native/libringtrace-agent.so",
+				   dirname(rt_test_format("%s", RT_RINGTRACE))),
+		    "build/agent-native/libringtrace-agent.so");
+	struct rt_test_process *service = rt_start_service(
+		RT_ARGV(AS_NOBODY),
+		public_copy(rt_compile(&rt_hookless_toolchain, "service.c", NULL), "service"));
+	const char *pid = rt_test_format("%d", rt_test_pid(service));
+	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(AS_NOBODY, ringtrace, "stacks", pid)), "serve");
+
+	cr_assert_eq(chmod(rt_test_scratch(), 0777), 0);
+	struct rt_attached attached = {.trace = rt_new_trace_path()};
+	attached.ringtrace = rt_test_start(RT_ARGV(AS_NOBODY, "sh", "-c", "exec \"$@\" 2>&1", "sh",
+						   ringtrace, "attach", pid, "-o", attached.trace));
+	RT_EXPECT_CONTAINS(rt_test_read_line(attached.ringtrace), "attached to 1 process");
+	rt_tell_service(service, "work 3");
+	rt_expect_counts(rt_detach(attached), "apple 3\n");
+	rt_expect_clean_end(service, "");
+}
+
 /* ringtrace alone sees the groups, which lie over the processes' own files in its namespace. */
 Test(sandboxes, a_unit_is_all_the_processes_in_its_control_group)
 {
 	const char *const groups[] = {"rt-shop.service", "rt-shop.service/workers",
-				      "rt-shop.service2"};
-	struct rt_test_process *services[3];
+				      "rt-shop.service2", "box.scope/system.slice/rt-shop.service"};
+	struct rt_test_process *services[4];
 	const char *script = "exec 2>&1";
-	for (int i = 0; i < 3; i++) {
+	for (int i = 0; i < 4; i++) {
 		services[i] = rt_start_service(NULL, rt_program("service.c"));
 		const char *file = rt_test_path("group%d", i);
 		rt_test_write_text(file, rt_test_format("0::/system.slice/%s\n", groups[i]));
@@ -97,7 +119,7 @@ Test(sandboxes, a_unit_is_all_the_processes_in_its_control_group)
 		"unshare", "--mount", "sh", "-c", rt_test_format("%s && exec \"$@\"", script), "sh",
 		RT_RINGTRACE, "attach", "--unit", "rt-shop", "-o", attached.trace));
 	RT_EXPECT_CONTAINS(rt_test_read_line(attached.ringtrace), "attached to 2 processes");
-	for (int i = 0; i < 3; i++)
+	for (int i = 0; i < 4; i++)
 		rt_tell_service(services[i], rt_test_format("work %d", 1 << i));
 	rt_expect_counts(rt_detach(attached), "work 2\napple 3\n");
 }
