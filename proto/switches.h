@@ -2,7 +2,9 @@
  * How context switches reach the collector. Whoever starts a recording opens one perf event for
  * each CPU, with its own rights, and every later thread and child inherits them. Each goes to the
  * collector in an RT_GREETING_SWITCHES, and one with no descriptor ends the set: its
- * `geometry.blocks` is their number.
+ * `geometry.blocks` is their number. If its opener has mapped them, `geometry.threads` is the
+ * number up to the last CPU that is online. Records from before its `start_ticks`, which is in
+ * CLOCK_MONOTONIC, may be from some of a thread's CPUs only.
  */
 #pragma once
 
@@ -62,11 +64,14 @@ static inline struct perf_event_attr rt_switch_event(void)
 	};
 }
 
-/* Of each mapping in a set of `count`, less its first page. All who map it must agree. */
-static inline size_t rt_switch_buffer_bytes(size_t count, size_t page_bytes)
+/*
+ * Of one CPU's mapping, less its first page. All who map it must agree. A virtual machine may have
+ * hundreds of CPUs that could be plugged in, beyond the `online` ones.
+ */
+static inline size_t rt_switch_buffer_bytes(size_t cpu, size_t online, size_t page_bytes)
 {
-	size_t bytes = RT_MOST_SWITCH_BYTES;
-	while (bytes > RT_LEAST_SWITCH_BYTES && bytes * count > RT_ALL_SWITCH_BYTES)
+	size_t bytes = cpu < online ? RT_MOST_SWITCH_BYTES : RT_LEAST_SWITCH_BYTES;
+	while (bytes > RT_LEAST_SWITCH_BYTES && bytes * online > RT_ALL_SWITCH_BYTES)
 		bytes /= 2;
 	return bytes < page_bytes ? page_bytes : bytes;
 }

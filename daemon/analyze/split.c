@@ -7,7 +7,8 @@
 
 const struct rt_part_name rt_part_names[RT_PART_STALL] = {
 	[RT_PART_ON_CPU] = {"on_cpu_ns", "on CPU", "on a CPU"},
-	[RT_PART_BLOCKED] = {"blocked_ns", "blocked", "blocked"},
+	/* The kernel does not tell when a thread was woken, only when it has a CPU again. */
+	[RT_PART_BLOCKED] = {"blocked_ns", "blocked or waking", "blocked or waking"},
 	[RT_PART_PREEMPTED] = {"preempted_ns", "preempted", "preempted"},
 	[RT_PART_UNKNOWN] = {"unknown_ns", "unknown", "in an unknown state"},
 	[RT_PART_LOCK] = {"lock_ns", "lock", "waiting for a lock"},

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "base/file_limit.h"
 #include "collect/preload.h"
 #include "proto/clock.h"
 
@@ -31,9 +32,7 @@ struct rt_error *rt_launch_prepare(struct rt_launch *launch)
 {
 	*launch = (struct rt_launch){0};
 	fill_standard_descriptors();
-	getrlimit(RLIMIT_NOFILE, &launch->open_files);
-	setrlimit(RLIMIT_NOFILE,
-		  &(struct rlimit){launch->open_files.rlim_max, launch->open_files.rlim_max});
+	launch->open_files = rt_raise_file_limit();
 	sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch->child_action);
 
 	sigset_t signals;

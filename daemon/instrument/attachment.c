@@ -4,9 +4,9 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 
+#include "base/file_limit.h"
 #include "base/units.h"
 #include "collect/local_recording.h"
 #include "instrument/dotnet.h"
@@ -230,9 +230,7 @@ struct rt_error *rt_attach_locally(struct rt_attach_request request, int directo
 		.local = RT_LOCAL_SESSION(directory, segment_bytes, request.tell),
 		.guardian = {.fd = -1, .shared_fd = -1},
 	};
-	struct rlimit files;
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+	rt_raise_file_limit();
 	RT_TRY(take_signals(&attachment));
 	RT_TRY(open_session(&attachment));
 	const struct rt_guardian_plan plan = {request.targets,	   &attachment.request.agent,

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "base/file_limit.h"
 #include "instrument/patch/undoing.h"
 #include "instrument/thread_taps.h"
 #include "instrument/wards.h"
@@ -130,6 +131,7 @@ static void wait_for_dying(const struct rt_wards *wards, int signals)
 static int stand_apart(int channel, int line)
 {
 	setsid();
+	rt_raise_file_limit();
 	/* It must keep no file system busy. */
 	(void)!chdir("/");
 	/* Out of the way first, as it may have the channel's number. */

@@ -21,7 +21,7 @@ static void swap(int number)
 	if (mmap(place.dlfo_map_start, size, PROT_READ | PROT_WRITE,
 		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) != MAP_FAILED)
 		data_bytes = size;
-	prctl(PR_SET_NAME, "swapped");
+	prctl(PR_SET_NAME, "done");
 }
 
 int main(int count, char **arguments)

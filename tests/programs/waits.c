@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,6 +127,12 @@ HIDDEN void *serve(void *unused)
 	return unused;
 }
 
+HIDDEN void *idle(void *unused)
+{
+	pause();
+	return unused;
+}
+
 HIDDEN void *compete(void *unused)
 {
 	while (!is_over)
@@ -145,12 +152,18 @@ CALL void working(void)
 	burn(PLANTED_NS / 2);
 }
 
-HIDDEN void crowd(int rivals)
+HIDDEN void keep_to(int cpu)
 {
 	cpu_set_t one;
 	CPU_ZERO(&one);
-	CPU_SET(sched_getcpu(), &one);
-	sched_setaffinity(0, sizeof(one), &one);
+	CPU_SET(cpu, &one);
+	if (sched_setaffinity(0, sizeof(one), &one))
+		abort();
+}
+
+HIDDEN void crowd(int rivals)
+{
+	keep_to(sched_getcpu());
 	clockid_t clock;
 	for (int i = 0; i < rivals; i++)
 		pthread_getcpuclockid(start(compete, NULL), &clock);
@@ -213,6 +226,32 @@ HIDDEN int await_line(void)
 	return fgets(line, sizeof(line), stdin) != NULL;
 }
 
+HIDDEN void *await_order(void *unused)
+{
+	await_line();
+	is_over = 1;
+	return unused;
+}
+
+/* At SIGUSR1 it moves to the second CPU, and has no switch from then until it has worked. */
+HIDDEN void migrate(void)
+{
+	sigset_t order;
+	sigemptyset(&order);
+	sigaddset(&order, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &order, NULL);
+	pthread_t reader = start(await_order, NULL);
+	keep_to(0);
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){1}))
+		abort();
+	sigwait(&order, &(int){0});
+	keep_to(1);
+	pthread_setname_np(pthread_self(), "done");
+	compete(NULL);
+	working();
+	pthread_join(reader, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -221,6 +260,8 @@ int main(int argc, char **argv)
 	sem_init(&go, 0, 0);
 	sem_init(&done, 0, 0);
 	if (!strcmp(mode, "serve")) {
+		while (number--)
+			start(idle, NULL);
 		for (start(serve, NULL); await_line();)
 			switching(1);
 	} else if (!strcmp(mode, "flood")) {
@@ -237,6 +278,8 @@ int main(int argc, char **argv)
 			calling(number);
 	} else if (!strcmp(mode, "crowd")) {
 		crowd(number);
+	} else if (!strcmp(mode, "migrate")) {
+		migrate();
 	} else if (!strcmp(mode, "again")) {
 		working();
 		execl(argv[0], argv[0], NULL);

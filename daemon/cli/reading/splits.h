@@ -19,9 +19,9 @@ struct rt_split_text {
 	char text[512];
 };
 
-/* As "blocked 50.1 ms, GC 3.20 ms". Empty if it has no wait worth a mention. */
+/* As "preempted 50.1 ms, GC 3.20 ms". Empty if it has no wait worth a mention. */
 struct rt_split_text rt_format_waits(const struct rt_split *split);
 
-/* As "blocked for 50.1 ms, and on a CPU for 3.20 ms". Empty if nothing is known. */
+/* As "preempted for 50.1 ms, and on a CPU for 3.20 ms". Empty if nothing is known. */
 struct rt_split_text rt_format_period(const struct rt_trace *trace, struct rt_period period,
 				      const struct rt_split *split);

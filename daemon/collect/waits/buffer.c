@@ -32,12 +32,12 @@ static bool is_perf_event(int fd)
 	       strcmp(target, "anon_inode:[perf_event]") == 0;
 }
 
-int rt_switch_buffer_map(struct rt_switch_buffer *buffer, size_t count)
+int rt_switch_buffer_map(struct rt_switch_buffer *buffer, size_t cpu, size_t online)
 {
 	if (!is_perf_event(buffer->fd))
 		return EBADF;
 	buffer->page_bytes = (size_t)getpagesize();
-	buffer->data_bytes = rt_switch_buffer_bytes(count, buffer->page_bytes);
+	buffer->data_bytes = rt_switch_buffer_bytes(cpu, online, buffer->page_bytes);
 	/* Writable, or the kernel would write over what has not been read. */
 	void *page = mmap(NULL, buffer->page_bytes + buffer->data_bytes, PROT_READ | PROT_WRITE,
 			  MAP_SHARED, buffer->fd, 0);

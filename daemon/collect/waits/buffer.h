@@ -29,6 +29,8 @@ struct rt_switch_buffer {
 	int fd;
 	/* Who sent it, as the kernel says. */
 	pid_t sender;
+	/* Those of a set arrive in the order of their CPUs. */
+	uint64_t serial;
 	/* NULL until its set is whole. */
 	struct perf_event_mmap_page *page;
 	size_t page_bytes, data_bytes;
@@ -37,8 +39,8 @@ struct rt_switch_buffer {
 	uint64_t presumed_lost;
 };
 
-/* Gives an errno value, or 0. `count` is that of its set. */
-int rt_switch_buffer_map(struct rt_switch_buffer *buffer, size_t count);
+/* Gives an errno value, or 0. See rt_switch_buffer_bytes(). */
+int rt_switch_buffer_map(struct rt_switch_buffer *buffer, size_t cpu, size_t online);
 
 /* Appends the records from before `until_ns`, and adds to `*lost`. */
 RT_MUST_CHECK struct rt_error *rt_switch_buffer_read(struct rt_switch_buffer *buffer,

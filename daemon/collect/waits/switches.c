@@ -92,6 +92,8 @@ static struct rt_error *apply_records(struct rt_switches *switches, const struct
 		if (record->kind == RT_SWITCH_OVERFLOW) {
 			be_blind_until_now(switches);
 			RT_TRY(rt_states_forget(&switches->states, ticks));
+		} else if (record->stamp.monotonic_ns < switches->opened_ns) {
+			continue;
 		} else if (record->stamp.monotonic_ns >= switches->blind_until_ns) {
 			RT_TRY(rt_states_apply(&switches->states, record, ticks));
 		} else {
@@ -133,13 +135,14 @@ static void close_buffer(const struct rt_switches *switches, struct rt_switch_bu
 }
 
 /* Maps the last `count` buffers. Gives an errno value, or 0. */
-static int map_set(struct rt_switches *switches, size_t count)
+static int map_set(struct rt_switches *switches, size_t count, size_t online)
 {
+	const size_t first = switches->buffers.count - count;
 	size_t mapped = 0;
 	for (size_t i = 0; i < switches->buffers.count; i++) {
 		struct rt_switch_buffer *buffer = &switches->buffers.items[i];
-		bool is_new = i >= switches->buffers.count - count;
-		int code = is_new ? rt_switch_buffer_map(buffer, count) : 0;
+		bool is_new = i >= first;
+		int code = is_new ? rt_switch_buffer_map(buffer, i - first, online) : 0;
 		mapped += buffer->data_bytes;
 		if (code || mapped > MOST_MAPPED_BYTES)
 			return code ?: RT_SWITCHES_NO_MEMORY;
@@ -155,7 +158,8 @@ static int compare_by_set(const void *left, const void *right, void *sender)
 {
 	const struct rt_switch_buffer *a = left, *b = right;
 	return RT_COMPARE(!a->page && a->sender == *(pid_t *)sender,
-			  !b->page && b->sender == *(pid_t *)sender);
+			  !b->page && b->sender == *(pid_t *)sender)
+		       ?: RT_COMPARE(a->serial, b->serial);
 }
 
 static int refusal_of(const struct rt_switches *switches, const struct rt_arrival *last,
@@ -178,7 +182,9 @@ static void end_set(struct rt_switches *switches, const struct rt_arrival *last)
 	size_t count = 0;
 	RT_VECTOR_EACH (buffer, &switches->buffers)
 		count += !buffer->page && buffer->sender == last->peer.pid;
-	switches->denial = refusal_of(switches, last, count) ?: map_set(switches, count);
+	switches->denial =
+		refusal_of(switches, last, count)
+			?: map_set(switches, count, last->greeting.geometry.threads ?: count);
 	if (switches->denial) {
 		while (count--)
 			close_buffer(switches, &switches->buffers.items[--switches->buffers.count]);
@@ -190,6 +196,7 @@ static void end_set(struct rt_switches *switches, const struct rt_arrival *last)
 			switches->first_clock[switches->cycle_counter];
 	}
 	switches->has_set = true;
+	switches->opened_ns = MAX(switches->opened_ns, last->greeting.start_ticks);
 	/* A service's events had nowhere to write until now. */
 	if (!last->greeting.ticket)
 		switches->states.whole_from_ticks = rt_ticks(switches->cycle_counter);
@@ -205,8 +212,9 @@ void rt_switches_admit(struct rt_switches *switches, struct rt_arrival *arrival)
 	if (switches->buffers.count == RT_MAX_SWITCH_BUFFERS)
 		return;
 	struct rt_error *err = RT_VECTOR_PUSH(
-		&switches->buffers,
-		(struct rt_switch_buffer){.fd = arrival->fd, .sender = arrival->peer.pid});
+		&switches->buffers, (struct rt_switch_buffer){.fd = arrival->fd,
+							      .sender = arrival->peer.pid,
+							      .serial = switches->arrivals++});
 	if (!err)
 		rt_take_fd(&arrival->fd);
 	rt_error_free(err);

@@ -12,6 +12,7 @@ struct rt_switches {
 	/* Guards the rest. */
 	pthread_mutex_t lock;
 	RT_VECTOR(struct rt_switch_buffer) buffers;
+	uint64_t arrivals;
 	/* Whether a set has ever been whole; and if not, why: see proto/switches.h. */
 	bool has_set, cycle_counter;
 	int denial;
@@ -20,6 +21,8 @@ struct rt_switches {
 	const Rt__Clock *first_clock;
 	/* Records from before this may lack some that came between them. */
 	uint64_t blind_until_ns;
+	/* So may those from before this, when the recording had not begun. */
+	uint64_t opened_ns;
 	uint64_t lost;
 	rt_switch_list records;
 	struct rt_states states;

@@ -1,5 +1,6 @@
 #include "collect/waits/tap.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -9,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/fd_passing.h"
+#include "proto/clock.h"
 #include "proto/handshake.h"
 #include "proto/switches.h"
 
@@ -23,11 +25,17 @@ static void close_events_from(struct rt_switch_tap *tap, size_t kept)
 		close(tap->events.items[--tap->events.count]);
 }
 
+static size_t mapping_bytes(const struct rt_switch_tap *tap, size_t cpu)
+{
+	size_t page_bytes = (size_t)getpagesize();
+	return page_bytes + rt_switch_buffer_bytes(cpu, tap->online, page_bytes);
+}
+
 void rt_switch_tap_close(struct rt_switch_tap *tap)
 {
 	close_events_from(tap, 0);
-	RT_VECTOR_EACH (buffer, &tap->buffers)
-		munmap(*buffer, tap->mapping_bytes);
+	for (size_t cpu = 0; cpu < tap->buffers.count; cpu++)
+		munmap(tap->buffers.items[cpu], mapping_bytes(tap, cpu));
 	rt_vector_free(&tap->events);
 	rt_vector_free(&tap->buffers);
 }
@@ -48,15 +56,28 @@ static bool is_clock_shifted(void)
 	       strcspn(text, "123456789") < strcspn(text, "\n");
 }
 
+/* The list is as in "0-3,8". */
+static size_t count_up_to_last_online(size_t possible)
+{
+	RT_CLEANUP(rt_close_fd)
+	int fd = open("/sys/devices/system/cpu/online", O_RDONLY | O_CLOEXEC);
+	char list[4096] = "";
+	if (read(fd, list, sizeof(list) - 1) <= 0)
+		return possible;
+	size_t last = 0;
+	for (char *rest = list; isdigit((unsigned char)*rest); rest += *rest != '\0')
+		last = strtoul(rest, &rest, 10);
+	return last + 1;
+}
+
 /* Mapped here, they count against this user's locked memory, and not against the daemon's. */
 static struct rt_error *map_buffers(struct rt_switch_tap *tap)
 {
-	size_t page_bytes = (size_t)getpagesize();
-	tap->mapping_bytes = page_bytes + rt_switch_buffer_bytes(tap->events.count, page_bytes);
+	tap->online = count_up_to_last_online(tap->events.count);
 	RT_TRY(RT_VECTOR_RESERVE(&tap->buffers, tap->events.count));
 	RT_VECTOR_EACH (fd, &tap->events) {
-		void *buffer =
-			mmap(NULL, tap->mapping_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
+		void *buffer = mmap(NULL, mapping_bytes(tap, tap->buffers.count),
+				    PROT_READ | PROT_WRITE, MAP_SHARED, *fd, 0);
 		if (buffer == MAP_FAILED)
 			return deny(tap, RT_SWITCHES_NO_MEMORY);
 		tap->buffers.items[tap->buffers.count++] = buffer;
@@ -104,7 +125,8 @@ struct rt_error *rt_switch_tap_add_thread(struct rt_switch_tap *tap, pid_t tid)
 	return NULL;
 }
 
-static bool greet(const struct rt_agent_settings *agent, int fd, int error, size_t count)
+static bool greet(const struct rt_switch_tap *tap, const struct rt_agent_settings *agent, int fd,
+		  int error)
 {
 	const struct rt_greeting greeting = {
 		.magic = RT_HANDSHAKE_MAGIC,
@@ -114,7 +136,9 @@ static bool greet(const struct rt_agent_settings *agent, int fd, int error, size
 		.features = agent->cycle_counter ? RT_FEATURE_CYCLE_COUNTER : 0,
 		.error = (uint32_t)error,
 		.pid = (uint32_t)getpid(),
-		.geometry.blocks = (uint32_t)count,
+		.start_ticks = rt_clock_ns(CLOCK_MONOTONIC),
+		.geometry = {.blocks = (uint32_t)tap->buffers.count,
+			     .threads = (uint32_t)tap->online},
 	};
 	struct sockaddr_un address;
 	socklen_t length = rt_socket_address(agent->socket_name, &address);
@@ -128,6 +152,6 @@ void rt_switch_tap_send(const struct rt_switch_tap *tap, const struct rt_agent_s
 {
 	int error = tap->denial;
 	for (size_t cpu = 0; cpu < tap->buffers.count && !error; cpu++)
-		error = greet(agent, tap->events.items[cpu], 0, 0) ? 0 : ECONNREFUSED;
-	greet(agent, -1, error, tap->buffers.count);
+		error = greet(tap, agent, tap->events.items[cpu], 0) ? 0 : ECONNREFUSED;
+	greet(tap, agent, -1, error);
 }

@@ -13,7 +13,8 @@ struct rt_switch_tap {
 	/* One for each CPU, and then those of attached threads, which write to the same buffers. */
 	RT_VECTOR(int) events;
 	RT_VECTOR(void *) buffers;
-	size_t mapping_bytes;
+	/* Up to the last CPU that is. */
+	size_t online;
 	/* Why there are none: an errno value. */
 	int denial;
 };

@@ -19,7 +19,7 @@ export class Splits {
 		this.splits = new Map(splits.map((split) => [split[0], split]));
 	}
 
-	/** As "blocked 50.1 ms · on CPU 3.20 ms", or empty. @param {number} owner */
+	/** As "preempted 50.1 ms · on CPU 3.20 ms", or empty. @param {number} owner */
 	of(owner) {
 		const split = this.splits.get(owner) ?? [];
 		const said = [];

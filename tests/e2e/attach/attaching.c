@@ -12,10 +12,16 @@ const char *const *rt_attach_command(const char *trace, pid_t pid, const char *c
 
 struct rt_attached rt_attach(pid_t pid, const char *const *options)
 {
+	return rt_attach_behind(NULL, pid, options);
+}
+
+struct rt_attached rt_attach_behind(const char *const *wrapper, pid_t pid,
+				    const char *const *options)
+{
 	struct rt_attached attached = {.trace = rt_new_trace_path()};
-	attached.ringtrace =
-		rt_test_start(rt_test_join(RT_ARGV("sh", "-c", "exec \"$@\" 2>&1", "sh"),
-					   rt_attach_command(attached.trace, pid, options)));
+	attached.ringtrace = rt_test_start(rt_test_join(
+		RT_ARGV("sh", "-c", "exec \"$@\" 2>&1", "sh"),
+		rt_test_join(wrapper, rt_attach_command(attached.trace, pid, options))));
 	const char *line = rt_test_read_line(attached.ringtrace);
 	cr_assert(strstr(line, "attached to"), "%s", line);
 	return attached;
@@ -67,6 +73,14 @@ const char *const *rt_preloading(const char *library)
 	const char *name = strrchr(library, '/') + 1;
 	const char *search = rt_test_format("LD_LIBRARY_PATH=%.*s", (int)(name - library), library);
 	return rt_test_join(RT_ARGV("env", search), RT_ARGV(rt_test_format("LD_PRELOAD=%s", name)));
+}
+
+const char *const *rt_meddling(const char *order)
+{
+	const char *library =
+		rt_compile(&rt_hookless_toolchain, "meddle.c", RT_ARGV("-shared", "-fPIC"));
+	return rt_test_join(rt_preloading(library),
+			    RT_ARGV("ASAN_OPTIONS=verify_asan_link_order=0", order));
 }
 
 const char *rt_footprint(pid_t pid)

@@ -14,6 +14,8 @@ const char *const *rt_attach_command(const char *trace, pid_t pid, const char *c
 
 /* Returns once the recording has begun. */
 struct rt_attached rt_attach(pid_t pid, const char *const *options);
+struct rt_attached rt_attach_behind(const char *const *wrapper, pid_t pid,
+				    const char *const *options);
 
 /* Waits for ringtrace, which must succeed and have nothing to say but its totals. Gives the trace.
  */
@@ -33,6 +35,9 @@ pid_t rt_only_child(pid_t pid);
 
 /* An `env` command that preloads the library, also from a path with a space. */
 const char *const *rt_preloading(const char *library);
+
+/* One that preloads tests/programs/meddle.c, and sets the variable. */
+const char *const *rt_meddling(const char *order);
 
 /* Starts tests/programs/service.c behind `wrapper`, which may be NULL, and waits until it serves.
  */

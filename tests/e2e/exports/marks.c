@@ -133,11 +133,13 @@ Test(marks, perfetto_has_each_wait_under_its_thread_and_on_its_call)
 		" select printf('%s %s %d', call.name, wait.name,"
 		"  extract_arg(call.arg_set_id, 'debug.blocked_ns') >= wait.dur - 2) as line"
 		" from owned as call join owned as wait using (utid)"
-		" where wait.category = 'wait' and wait.name = 'blocked' and wait.dur > 45e6"
+		" where wait.category = 'wait' and wait.name = 'blocked or waking' and wait.dur > "
+		"45e6"
 		"  and call.name in ('spinning', 'sleeping', 'locking')"
 		"  and wait.ts between call.ts and call.ts + call.dur order by call.ts",
 		RT_ARGV(rt_export_for(RT_READ_PERFETTO, trace, NULL)));
-	RT_EXPECT_TEXT(lines_of(answers[0]), "sleeping blocked 1\nlocking blocked 1\n");
+	RT_EXPECT_TEXT(lines_of(answers[0]),
+		       "sleeping blocked or waking 1\nlocking blocked or waking 1\n");
 }
 
 Test(marks, perfetto_has_a_track_for_each_async_call)

@@ -5,12 +5,6 @@
 #include "e2e/patching/code.h"
 #include "support/files.h"
 
-static const char *const *meddling(const char *order)
-{
-	return rt_test_join(rt_preloading(rt_hookless("meddle.c", RT_ARGV("-shared", "-fPIC"))),
-			    RT_ARGV("ASAN_OPTIONS=verify_asan_link_order=0", order));
-}
-
 static const char *succeed(const char *const *wrapper, const char *const *command)
 {
 	struct rt_test_result result = rt_test_run(rt_test_join(wrapper, command));
@@ -71,8 +65,8 @@ Test(moments, a_thread_that_waits_long_for_a_cpu_has_a_stack_and_sees_no_eintr)
 		const char *order = rt_test_format("STARVE=%s", rt_test_read_line(target));
 		RT_EXPECT_TEXT(rt_test_read_line(target), "ready");
 		await_sleep_of_all(target);
-		const char *said =
-			succeed(meddling(order), attaches ? attach(target, NULL) : stacks(target));
+		const char *said = succeed(rt_meddling(order),
+					   attaches ? attach(target, NULL) : stacks(target));
 		if (!attaches)
 			RT_EXPECT_CONTAINS(said, "poll_for_events");
 		rt_expect_clean_end(target, "right\n");
@@ -85,7 +79,7 @@ Test(moments, what_takes_the_place_of_a_library_is_not_written_over)
 		rt_test_start(RT_ARGV(rt_hookless("swapper.c", NULL), rt_hookless_plugin("melon")));
 	const char *order =
 		rt_test_format("SWAP=%d,%s", rt_test_pid(target), rt_test_read_line(target));
-	succeed(meddling(order), attach(target, RT_ARGV("--module", "libmelon.so")));
+	succeed(rt_meddling(order), attach(target, RT_ARGV("--module", "libmelon.so")));
 	rt_expect_clean_end(target, "right\n");
 }
 
@@ -94,7 +88,7 @@ Test(moments, a_patch_that_a_killed_guardian_left_half_written_is_taken_out)
 	struct rt_test_process *service = rt_start_service(NULL, rt_hookless("service.c", NULL));
 	const char *token = rt_test_path("token");
 	rt_test_write_text(token, "");
-	RT_EXPECT_CONTAINS(succeed(meddling(rt_test_format("TEAR=%s", token)),
+	RT_EXPECT_CONTAINS(succeed(rt_meddling(rt_test_format("TEAR=%s", token)),
 				   attach(service, RT_ARGV("--only", "work"))),
 			   "the guardian was killed");
 	cr_expect_eq(rt_changed_code_bytes(rt_test_pid(service)), 0);

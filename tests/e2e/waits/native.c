@@ -75,11 +75,11 @@ Test(waits, every_reader_names_the_cause)
 		rt_test_json_find(rt_ask("replay", made.trace, NULL), "calls", "name", "sleeping"),
 		"blocked_ns", own_ns);
 	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "slow", made.trace, "sleeping")),
-			   "blocked for ");
+			   "blocked or waking for ");
 	for (const char *const *command = RT_ARGV("report", "replay"); *command; command++)
 		RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, *command, made.trace,
 							  "--only", "sleeping")),
-				   "blocked ");
+				   "blocked or waking ");
 }
 
 Test(waits, a_rival_for_the_cpu_shows_as_preemption)
@@ -112,14 +112,42 @@ Test(waits, an_attached_process_has_them_on_old_and_new_threads)
 	rt_expect_native_causes(rt_detach(attached), said);
 }
 
+Test(waits, a_thread_that_moves_while_its_events_are_opened_is_not_taken_to_wait)
+{
+	struct rt_test_process *mover = rt_start_waiting(RT_ARGV(program(), "migrate"));
+	const pid_t pid = rt_test_pid(mover);
+	struct rt_attached attached =
+		rt_attach_behind(rt_meddling(rt_test_format("MOVE=%d", pid)), pid, NULL);
+	rt_test_finish(mover);
+	cr_expect_geq(rt_part_ns(row_of(rt_await_detach(attached), "working"), "on_cpu_ns"),
+		      RT_PLANTED_NS * 9 / 20);
+}
+
+Test(waits, cpus_that_are_not_plugged_in_get_small_buffers)
+{
+	const char *online = rt_test_path("online"), *trace = rt_new_trace_path();
+	rt_test_write_text(online, "0\n");
+	const char *script =
+		"\"$0\"; awk '/perf_event/ { on = 1 } on && /^Size/ { print $2; on = 0 }' "
+		"/proc/$PPID/smaps | sort -nu";
+	const char *said = rt_test_output(rt_test_join(
+		RT_ARGV("unshare", "--mount", "sh", "-c",
+			"mount --bind \"$0\" /sys/devices/system/cpu/online && exec \"$@\"",
+			online),
+		rt_record_command(trace, NULL, RT_ARGV("sh", "-c", script, program()))));
+	RT_EXPECT_TEXT(strchr(said, '\n'), "\n20\n260\n");
+	rt_expect_native_causes(trace, said);
+}
+
 Test(waits, they_reach_the_daemon_from_a_command_an_attach_and_a_service)
 {
 	struct rt_test_daemon *daemon = rt_daemon_start(RT_SHORT_GRACE);
 	const char *said = rt_test_output(rt_daemon_record_command(NULL, RT_ARGV(program())));
 	rt_expect_native_causes(rt_await_ended_trace(0), said);
 
-	struct rt_test_process *server = rt_start_waiting(RT_ARGV(program(), "serve"));
-	rt_test_output(RT_ARGV(RT_RINGTRACE, "attach", "--daemon",
+	/* With more threads than the soft limit has descriptors for. */
+	struct rt_test_process *server = rt_start_waiting(RT_ARGV(program(), "serve", "40"));
+	rt_test_output(RT_ARGV("prlimit", "--nofile=40:", RT_RINGTRACE, "attach", "--daemon",
 			       rt_test_format("%d", rt_test_pid(server))));
 	said = order(server);
 	rt_test_finish(server);
