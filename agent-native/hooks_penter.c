@@ -2,6 +2,8 @@
  * The rest of arch/x86_64_penter.S, which has saved the general registers and no others. This file
  * is built without vector registers and without a red zone.
  */
+#include "agent-native/section.h"
+#include "agent-native/tail_calls.h"
 #include "agent-native/values.h"
 
 _Static_assert(offsetof(struct rt_agent, fast_index) == 0 &&
@@ -10,18 +12,23 @@ _Static_assert(offsetof(struct rt_agent, fast_index) == 0 &&
 		       offsetof(struct rt_local, active) == 0 &&
 		       offsetof(struct rt_thread, cursor) == 0 &&
 		       offsetof(struct rt_ring_entry, site_and_mode) == 8 && RT_MODE_TIMED == 0 &&
-		       RT_MODE_OFF == 1 && RT_MODE_UNTIMED == 3 && RT_SITE_CYG_ENTER == 1 &&
-		       RT_SITE_CYG_LEAVE == 2 && RT_CURSOR_STEP == 0xffffff0000000010 &&
+		       RT_MODE_OFF == 1 && RT_MODE_UNTIMED == 3 && RT_MODE_AFTER_TAIL_CALL == 8 &&
+		       RT_SITE_CYG_ENTER == 1 && RT_SITE_CYG_LEAVE == 2 &&
+		       RT_CURSOR_STEP == 0xffffff0000000010 &&
 		       RT_RECORD_ENTER << RT_KIND_SHIFT == 4,
 	       "as the assembly has them");
 
 /* Only its address matters: see link/ringtrace-hooks.h. */
 RT_EXPORT const char __ringtrace_switch;
 
-/* `site_bits` is 0 unless the site was found, in a mode that the assembly does not know. */
-void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
-void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
-void rt_note_penter_late(uintptr_t offset);
+/*
+ * `site_bits` is 0 unless the site was found, in a mode that the assembly does not know. Each gives
+ * true if the assembly is to make the tail call, and to record the leave after it.
+ */
+bool rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
+bool rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits);
+bool rt_record_after_tail_call(uintptr_t frame_pointer, uintptr_t stack);
+bool rt_note_penter_late(uintptr_t offset);
 
 static void enter_slowly(uintptr_t frame_pointer, uintptr_t stack)
 {
@@ -111,17 +118,51 @@ record(enum rt_site_kind kind, uintptr_t frame_pointer, uintptr_t stack, uint32_
 					  frame_pointer, stack);
 }
 
-void rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+bool rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
 {
 	record(RT_SITE_PENTER, frame_pointer, stack, site_bits);
+	return false;
 }
 
-void rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+static void examine_jump(uintptr_t code, uintptr_t can_return)
 {
-	record(RT_SITE_PEXIT, frame_pointer, stack, site_bits);
+	struct rt_section section;
+	rt_section_enter(&section);
+	*(bool *)can_return = rt_tail_call_can_return((const uint8_t *)code);
+	rt_section_leave(&section);
 }
 
-void rt_note_penter_late(uintptr_t offset)
+/* For a site that is new, or that the assembly has not found at once. */
+static inline __attribute__((always_inline)) bool waits_for_tail_call(uintptr_t address)
+{
+	if (rt_phase() != RT_RECORDING || !rt_may_be_tail_call((const uint8_t *)address))
+		return false;
+	const struct rt_ring_entry *entry =
+		rt_site_find(&(struct rt_hook){.kind = RT_SITE_PEXIT, .address = address});
+	bool waits = entry && entry->site_and_mode & RT_MODE_AFTER_TAIL_CALL;
+	if (!entry && rt_local.activity == RT_IN_PROGRAM)
+		rt_call_keeping_registers(examine_jump, address, (uintptr_t)&waits);
+	return waits;
+}
+
+bool rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+{
+	if (!site_bits && waits_for_tail_call(((const uintptr_t *)stack)[-1]))
+		return true;
+	record(RT_SITE_PEXIT, frame_pointer, stack, site_bits);
+	return false;
+}
+
+/* This hook's own return address lies below that of the _pexit. */
+bool rt_record_after_tail_call(uintptr_t frame_pointer, uintptr_t stack)
+{
+	if (rt_phase() != RT_STOPPED)
+		rt_call_keeping_registers(leave_slowly, frame_pointer, stack + sizeof(void *));
+	return false;
+}
+
+bool rt_note_penter_late(uintptr_t offset)
 {
 	rt_call_keeping_registers(rt_note_late, offset, 0);
+	return false;
 }

@@ -26,6 +26,7 @@ writer_sources = files(
   'settings.c',
   'sites.c',
   'stubs.c',
+  'tail_calls.c',
   'threads.c',
   'values.c',
   'writer.c',

@@ -5,6 +5,7 @@
 #include "agent-native/plans.h"
 #include "agent-native/settings.h"
 #include "agent-native/stubs.h"
+#include "agent-native/tail_calls.h"
 #include "proto/futex.h"
 
 uint32_t rt_sites_take(uint32_t count)
@@ -26,8 +27,12 @@ static void enter_in_index(const struct rt_hook *hook, struct rt_ring_entry *ent
 	ring->sites[number].entry = (uint32_t)(entry - ring->index);
 	bool is_stacked = rt_settings.takes_stacks && rt_site_enters(hook->kind) &&
 			  rt_local.activity != RT_CALIBRATING;
-	bool may_have_values = rt_plan_is_possible(number);
+	/* The module may have been unloaded during the tail call. */
+	bool calls_tail = hook->kind == RT_SITE_PEXIT && ring->sites[number].address_module &&
+			  rt_tail_call_can_return((const uint8_t *)hook->address);
+	bool may_have_values = !calls_tail && rt_plan_is_possible(number);
 	enum rt_site_mode mode = may_have_values ? RT_MODE_VALUES : RT_MODE_TIMED;
+	mode |= calls_tail ? RT_MODE_AFTER_TAIL_CALL : 0;
 	atomic_store_explicit(&entry->site_and_mode,
 			      number << RT_SITE_SHIFT | (is_stacked ? RT_MODE_STACKED : mode),
 			      memory_order_relaxed);

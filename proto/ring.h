@@ -409,6 +409,11 @@ enum rt_site_mode {
 	RT_MODE_UNTIMED,
 	/* Timed, and a native site may have a plan: see proto/values.h. */
 	RT_MODE_VALUES,
+	/*
+	 * Added to RT_MODE_TIMED or RT_MODE_UNTIMED of a _pexit that waits for its tail call: see
+	 * agent-native/tail_calls.h.
+	 */
+	RT_MODE_AFTER_TAIL_CALL = 8,
 };
 
 /*

@@ -10,6 +10,7 @@
 #define MODE_TIMED 0
 #define MODE_OFF 1
 #define MODE_UNTIMED 3
+#define MODE_AFTER_TAIL_CALL 8
 #define CURSOR_STEP 0xffffff0000000010
 #define RECORD_BYTES 16
 #define KIND_LEAVE 0

@@ -20,12 +20,15 @@
 .endr
 .endm
 
-/* Unwinders pass over `skipped` bytes above the return address, and take the next for it. */
-.macro hook name, kind, record, skipped=0
+/*
+ * Unwinders pass over `skipped` bytes above the return address, and take the next for it. The site
+ * is the address that lies `site` bytes above it.
+ */
+.macro hook name, kind, record, skipped=0, site=0
 	begin_hook \name
 	.cfi_def_cfa_offset 8 + \skipped
 	save rax, rdx, rcx
-	mov 24(%rsp), %rcx
+	mov 24 + \site(%rsp), %rcx
 .if \kind == KIND_LEAVE
 	/* As in rt_site_first_entry(). */
 	mov PLACE_MASK, %rax
@@ -35,6 +38,9 @@
 	mov %rcx, %rax
 .endif
 	look_up %rcx, 3f
+.if \site
+	and $~MODE_AFTER_TAIL_CALL, %eax
+.endif
 	cmp $MODE_OFF, %al
 	jne 1f
 	restore rcx, rdx, rax
@@ -45,7 +51,7 @@
 	cmp $MODE_UNTIMED, %al
 	jne 8f
 	save r8
-	lea 40(%rsp), %r8
+	lea 40 + \site(%rsp), %r8
 	make_word
 	append \kind, $0, 4f, 6f
 	restore r8, rcx, rdx, rax
@@ -53,7 +59,7 @@
 
 	.cfi_def_cfa_offset 32 + \skipped
 2:	save r8, rdi
-	lea 48(%rsp), %r8
+	lea 48 + \site(%rsp), %r8
 	make_word
 	read_clock %rdi
 	append \kind, %rdi, 5f, 7f
@@ -75,14 +81,22 @@
 	jmp call_and_return\skipped
 
 	.cfi_def_cfa_offset 32 + \skipped
-8:	save r8, rdi
+8:
+.if \kind == KIND_LEAVE && !\site
+	test $MODE_AFTER_TAIL_CALL, %al
+	jz 1f
+	restore rcx, rdx, rax
+	jmp make_tail_call
+	.cfi_def_cfa_offset 32 + \skipped
+.endif
+1:	save r8, rdi
 	mov %eax, %edx
 	jmp 9b
 	end_hook \name
 .endm
 
 	.text
-	.hidden rt_record_penter, rt_record_pexit, rt_note_penter_late
+	.hidden rt_record_penter, rt_record_pexit, rt_record_after_tail_call, rt_note_penter_late
 
 /* A weak reference takes nothing out of an archive, so a static link asks for this name. */
 	.globl rt_penter_anchor
@@ -93,6 +107,27 @@ rt_penter_anchor:
 /* For the stubs of proto/stubs.h, which have no unwind information. */
 	hook rt_agent_stub_enter, KIND_ENTER, rt_record_penter, 8
 	hook rt_agent_stub_leave, KIND_LEAVE, rt_record_pexit, 8
+
+	.hidden rt_leave_after_tail_call
+	hook rt_leave_after_tail_call, KIND_LEAVE, rt_record_after_tail_call, 0, 8
+
+/*
+ * Calls the jump that a leave hook would have returned to, and then returns for its function: see
+ * tail_calls.h. Unwinders pass over that function, as they do after any tail call.
+ */
+	.type make_tail_call, @function
+make_tail_call:
+	.cfi_startproc
+	.cfi_def_cfa_offset 16
+	call *(%rsp)
+	call rt_leave_after_tail_call
+	/* One return for each call, or the processor would mispredict all the later ones. */
+	lea 1f(%rip), %r11
+	mov %r11, (%rsp)
+	ret
+	.cfi_def_cfa_offset 8
+1:	ret
+	end_hook make_tail_call
 
 /*
  * Ends a hook that has saved five registers: calls %rax with %rdi, its caller's stack pointer and
@@ -105,7 +140,9 @@ call_and_return\skipped:
 	save rsi, r9, r10, r11
 	lea 80(%rsp), %rsi
 	call *%rax
+	test %al, %al
 	restore r11, r10, r9, rsi, rdi, r8, rcx, rdx, rax
+	jnz make_tail_call
 	ret
 	.cfi_endproc
 .endr

@@ -153,8 +153,10 @@ static void set_mode(const struct rt_site_table *table, uint32_t number, uint32_
 	}
 	/* Even a swap that fails would take the line from the program's core. */
 	uint32_t found = atomic_load_explicit(mode, memory_order_relaxed);
-	if (found - when_on < CHAR_BIT * sizeof(from) && from >> (found - when_on) & 1)
-		atomic_compare_exchange_strong(mode, &found, when_on | wanted);
+	const uint32_t tail = found & RT_MODE_AFTER_TAIL_CALL, old = found - tail - when_on;
+	if (old < CHAR_BIT * sizeof(from) && from >> old & 1)
+		atomic_compare_exchange_strong(
+			mode, &found, when_on | wanted | (wanted == RT_MODE_OFF ? 0 : tail));
 }
 
 void rt_site_table_silence(const struct rt_site_table *table, uint32_t number)

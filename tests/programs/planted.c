@@ -40,9 +40,12 @@ CALLED void refill_cache(void)
 	wait_for_disk();
 }
 
+/* A tail call through a pointer ends its function, as nothing is known of the callee. */
+static int (*volatile lock)(pthread_mutex_t *) = pthread_mutex_lock;
+
 CALLED void lock_table(void)
 {
-	pthread_mutex_lock(&table_lock);
+	lock(&table_lock);
 }
 
 CALLED void lookup(int misses)
