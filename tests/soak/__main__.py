@@ -70,7 +70,7 @@ class Soak:
         for post in world.posts:
             with self.going_on(f"the end of {post.name}"):
                 # An attach cannot see the end of the calls that were under way.
-                if post.recording and post.recording.options:
+                if post.recording and not post.recording.is_launched:
                     with post.service.resting():
                         world.end_recording(post, Recording.stop)
                 world.end_service(post, by_kill=False)

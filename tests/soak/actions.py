@@ -195,7 +195,7 @@ def can_be_audited(post: Post) -> bool:
     """`status` has no figure for what a flight recording lets go, nor for what is muted."""
     if not is_in_store(post) or is_in_flight(post) or recording_of(post).host.disk.is_full:
         return False
-    return not recording_of(post).options or "--budget=off" in recording_of(post).options
+    return not recording_of(post).has_budget
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,14 @@ class Recording:
         """For `dump` and `top`."""
         return str(self.client.pid) if self.client else self.trace.name
 
+    @property
+    def has_budget(self) -> bool:
+        return not self.is_launched and "--budget=off" not in self.options
+
+    @property
+    def is_launched(self) -> bool:
+        return self.began == Count(0, 0)
+
     def collector_pid(self) -> int:
         if self.client:
             return self.client.pid

@@ -76,6 +76,9 @@ class World:
             return
         try:
             lacked_room = recording.host.disk.was_full_since(recording.began_at)
+            # The note that a function was muted may have found no room.
+            if lacked_room and recording.has_budget:
+                truth = Count(0, truth.most)
             self.ledger.enter(open_trace(recording.host, trace), truth, was_killed, lacked_room)
         except BenchError as error:
             kept = shutil.copytree(trace, tempfile.mkdtemp(dir=self.directory), dirs_exist_ok=True)
