@@ -12,6 +12,7 @@
 #include "serve/listener.h"
 #include "serve/log.h"
 #include "serve/recordings/recordings.h"
+#include "serve/start_up_pages.h"
 
 enum {
 	NS_PER_US = 1000,
@@ -165,6 +166,7 @@ static struct rt_error *start(struct daemon *daemon)
 	RT_TRY(rt_enrolled_read(&service->config, &daemon->admission.keys));
 	RT_TRY(open_listeners(daemon, inherited));
 	RT_TRY(rt_recordings_open(service, &service->recordings));
+	rt_release_start_up_pages();
 	rt_log(LOG_INFO, "ringtraced " RT_VERSION " is ready, with the store %s",
 	       service->config.store);
 	sd_notify(0, "READY=1");

@@ -35,7 +35,7 @@ static void *new_rows(const ProtobufCMessageDescriptor *type, size_t count)
 
 static bool is_visible(const struct rt_exchange *exchange, const struct rt_stored_trace *trace)
 {
-	return !trace->record.removed && rt_caller_sees(exchange->caller, &trace->account->owner);
+	return !trace->is_removed && rt_caller_sees(exchange->caller, &trace->account->owner);
 }
 
 static struct rt_error *find_trace(const struct rt_exchange *exchange, const char *id,
@@ -56,14 +56,16 @@ static void describe(const struct rt_store *store, struct rt_stored_trace *trace
 {
 	rt__stored_trace__init(out);
 	out->id = trace->id;
-	out->command = trace->record.command;
+	out->command = trace->command;
 	out->owner = trace->account->name.text;
 	out->started_ns = trace->record.started_ns;
 	out->bytes = trace->record.bytes;
 	out->running = !trace->record.ended_ns;
 	out->expired_bytes = trace->record.expired_bytes;
 	out->expired_events = trace->record.expired_events;
-	RT_VECTOR_EACH (grant, &trace->grants) {
+	if (!trace->files)
+		return;
+	RT_VECTOR_EACH (grant, &trace->files->grants) {
 		struct stat file;
 		if (*grant->name && fstatat(store->directory,
 					    rt_store_path(trace, grant->name).text, &file, 0) == 0)
@@ -220,7 +222,7 @@ struct rt_error *rt_answer_remove(const struct rt_exchange *exchange)
 		rt_store_delete(service->store, trace, why);
 	} else {
 		rt_log(LOG_NOTICE, "stopping the recording %s: %s", trace->id, why);
-		trace->record.removed = true;
+		trace->is_removed = true;
 		rt_log_error(LOG_ERR, rt_record_save(service->store, trace));
 		rt_recordings_stop(service->recordings, trace);
 	}

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "proto/clock.h"
 #include "serve/log.h"
+#include "serve/store/deletion.h"
 #include "serve/store/tally.h"
 
 static uint64_t bytes_of(struct rt_space space, uint64_t total)
@@ -35,19 +36,21 @@ static uint64_t oldest_part(const struct rt_stored_trace *trace)
 {
 	if (trace->record.ended_ns)
 		return trace->record.ended_ns;
-	return trace->gone < trace->segments.count ? trace->segments.items[trace->gone].written_ns
-						   : UINT64_MAX;
+	return trace->files->gone < trace->files->segments.count
+		       ? trace->files->segments.items[trace->files->gone].written_ns
+		       : UINT64_MAX;
 }
 
 static void delete_first_segment(struct rt_store *store, struct rt_stored_trace *trace,
 				 const char *why)
 {
-	struct rt_settled_segment segment = trace->segments.items[trace->gone++];
-	if (trace->gone > trace->segments.count / 2) {
-		trace->segments.count -= trace->gone;
-		memmove(trace->segments.items, trace->segments.items + trace->gone,
-			trace->segments.count * sizeof(segment));
-		trace->gone = 0;
+	struct rt_settled_segment segment = trace->files->segments.items[trace->files->gone++];
+	if (trace->files->gone > trace->files->segments.count / 2) {
+		trace->files->segments.count -= trace->files->gone;
+		memmove(trace->files->segments.items,
+			trace->files->segments.items + trace->files->gone,
+			trace->files->segments.count * sizeof(segment));
+		trace->files->gone = 0;
 	}
 	uint64_t charge = rt_disk_charge(segment.bytes);
 	trace->record.bytes -= segment.bytes;
@@ -87,7 +90,8 @@ struct rt_error *rt_make_room(struct rt_store *store, struct rt_account *account
 	struct rt_disk_room room;
 	RT_TRY(rt_measure_room(store, &room));
 	uint64_t over_quota = excess(account->charged + bytes, room.quota);
-	uint64_t under_floor = excess(room.floor + store->granted_bytes + bytes, room.free);
+	uint64_t under_floor = excess(room.floor + store->granted_bytes + bytes,
+				      room.free + rt_deletion_bytes(store));
 	if (over_quota > account->deletable)
 		return rt_error_coded(
 			EDQUOT,

@@ -29,7 +29,7 @@ static struct rt_store_path grant_path(const struct rt_stored_trace *trace,
 
 static struct rt_grant *find_grant(const struct rt_stored_trace *trace, uint64_t number)
 {
-	RT_VECTOR_EACH (grant, &trace->grants) {
+	RT_VECTOR_EACH (grant, &trace->files->grants) {
 		if (grant->number == number)
 			return grant;
 	}
@@ -39,7 +39,7 @@ static struct rt_grant *find_grant(const struct rt_stored_trace *trace, uint64_t
 /* The vector has room. */
 static void add_grant(struct rt_store *store, struct rt_stored_trace *trace, struct rt_grant grant)
 {
-	trace->grants.items[trace->grants.count++] = grant;
+	trace->files->grants.items[trace->files->grants.count++] = grant;
 	trace->account->charged += rt_disk_charge(grant.bytes);
 	store->granted_bytes += grant.bytes;
 	store->last_grant = MAX(store->last_grant, grant.number);
@@ -48,7 +48,7 @@ static void add_grant(struct rt_store *store, struct rt_stored_trace *trace, str
 struct rt_error *rt_store_grant(struct rt_store *store, struct rt_stored_trace *trace,
 				uint64_t bytes, uint64_t *grant, int *fd)
 {
-	RT_TRY(RT_VECTOR_RESERVE(&trace->grants, trace->grants.count + 1));
+	RT_TRY(RT_VECTOR_RESERVE(&trace->files->grants, trace->files->grants.count + 1));
 	RT_TRY(rt_make_room(store, trace->account, rt_disk_charge(bytes)));
 	/* From the clock, so that no later daemon gives a number that was settled. */
 	struct rt_grant fresh = {MAX(store->last_grant + 1, rt_clock_ns(CLOCK_REALTIME)), bytes,
@@ -93,7 +93,7 @@ static struct rt_error *add_file(struct rt_store *store, struct rt_stored_trace 
 	if (strcmp(name, RT_RECORDING_FILE) == 0)
 		return NULL;
 	snprintf(segment.name, sizeof(segment.name), "%.*s", RT_FILE_NAME_BYTES - 1, name);
-	RT_TRY(RT_VECTOR_PUSH(&trace->segments, segment));
+	RT_TRY(RT_VECTOR_PUSH(&trace->files->segments, segment));
 	trace->account->deletable += charge;
 	rt_expire_in_time(store, segment.written_ns);
 	return NULL;
@@ -105,7 +105,7 @@ void rt_store_settle(struct rt_store *store, struct rt_stored_trace *trace, uint
 	if (!found)
 		return;
 	struct rt_grant settled = *found;
-	*found = trace->grants.items[--trace->grants.count];
+	*found = trace->files->grants.items[--trace->files->grants.count];
 	trace->account->charged -= rt_disk_charge(settled.bytes);
 	store->granted_bytes -= settled.bytes;
 
@@ -145,11 +145,11 @@ static struct rt_error *recover_grants(struct rt_store *store, struct rt_stored_
 		if (strcmp(rest, GRANT_SUFFIX) ||
 		    fstatat(store->directory, rt_store_path(trace, entry->d_name).text, &file, 0))
 			continue;
-		RT_TRY(RT_VECTOR_RESERVE(&trace->grants, trace->grants.count + 1));
+		RT_TRY(RT_VECTOR_RESERVE(&trace->files->grants, trace->files->grants.count + 1));
 		uint64_t *place = rt_map_at(places, file.st_ino);
 		if (!place)
 			return rt_error_no_memory();
-		*place = trace->grants.count;
+		*place = trace->files->grants.count;
 		add_grant(store, trace, grant);
 	}
 	return NULL;
@@ -171,10 +171,10 @@ struct rt_error *rt_grants_recover(struct rt_store *store, struct rt_stored_trac
 			continue;
 		const uint64_t *place = rt_map_find(&places, file.st_ino);
 		if (place)
-			memcpy(trace->grants.items[*place].name, name, strlen(name) + 1);
+			memcpy(trace->files->grants.items[*place].name, name, strlen(name) + 1);
 		else
 			RT_TRY(add_file(store, trace, name, &file));
 	}
-	RT_VECTOR_SORT(&trace->segments, compare_segments, NULL);
+	RT_VECTOR_SORT(&trace->files->segments, compare_segments, NULL);
 	return NULL;
 }

@@ -51,8 +51,19 @@ struct rt_error *rt_store_write(const struct rt_store *store, const struct rt_st
 
 struct rt_error *rt_record_save(const struct rt_store *store, const struct rt_stored_trace *trace)
 {
+	Rt__OwnerRecord record = RT__OWNER_RECORD__INIT;
+	record.uid = trace->account->owner.uid;
+	record.unit = trace->account->owner.unit;
+	record.command = (char *)trace->command;
+	record.started_ns = trace->record.started_ns;
+	record.ended_ns = trace->record.ended_ns;
+	record.bytes = trace->record.bytes;
+	record.charged_bytes = trace->record.charged_bytes;
+	record.expired_bytes = trace->record.expired_bytes;
+	record.expired_events = trace->record.expired_events;
+	record.removed = trace->is_removed;
 	RT_CLEANUP(rt_free) uint8_t *bytes = NULL;
 	size_t size;
-	RT_TRY(rt_wire_pack(&trace->record.base, &bytes, &size));
+	RT_TRY(rt_wire_pack(&record.base, &bytes, &size));
 	return rt_store_write(store, trace, RT_OWNER_FILE, bytes, size);
 }

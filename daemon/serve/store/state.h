@@ -37,20 +37,35 @@ struct rt_settled_segment {
 	uint64_t bytes, written_ns;
 };
 
-struct rt_stored_trace {
-	char id[RT_ID_BYTES];
-	struct rt_account *account;
-	/* It owns `command`. Its sizes leave out the files that are still granted. */
-	Rt__OwnerRecord record;
-
-	/* The rest is for a running trace. Segments are oldest first, and the first few are gone.
-	 */
+/* A running trace's. Segments are oldest first, and the first few are gone. */
+struct rt_trace_files {
 	RT_VECTOR(struct rt_grant) grants;
 	RT_VECTOR(struct rt_settled_segment) segments;
 	size_t gone;
 };
 
+/* Small, as the daemon holds every one. */
+struct rt_stored_trace {
+	struct rt_account *account;
+	/* NULL once it has ended. */
+	struct rt_trace_files *files;
+	/* As in its OwnerRecord. The sizes leave out the files that are still granted. */
+	struct {
+		uint64_t started_ns, ended_ns, bytes, charged_bytes, expired_bytes, expired_events;
+	} record;
+	bool is_removed;
+	char id[RT_ID_BYTES];
+	char command[];
+};
+
 typedef RT_VECTOR(struct rt_stored_trace *) rt_stored_traces;
+
+/* See deletion.h. `steps` is the work done in this turn of the loop. */
+struct rt_deletions {
+	struct rt_doomed_trace *first;
+	uint64_t bytes, steps;
+	struct rt_timer turn;
+};
 
 struct rt_store {
 	const struct rt_config *config;
@@ -63,6 +78,7 @@ struct rt_store {
 	/* Runs when the oldest data reaches the age limit: at `expiry_ns`, unless that is 0. */
 	struct rt_timer expiry;
 	uint64_t expiry_ns;
+	struct rt_deletions deletions;
 };
 
 struct rt_store_path {

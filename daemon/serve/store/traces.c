@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "proto/clock.h"
 #include "serve/log.h"
+#include "serve/store/deletion.h"
 #include "serve/store/expiry.h"
 #include "serve/store/grants.h"
 #include "serve/store/record.h"
@@ -48,11 +49,18 @@ static void take_out(rt_stored_traces *traces, const struct rt_stored_trace *tra
 		(--traces->count - place) * sizeof(*traces->items));
 }
 
+static void forget_files(struct rt_stored_trace *trace)
+{
+	if (!trace->files)
+		return;
+	rt_vector_free(&trace->files->grants);
+	rt_vector_free(&trace->files->segments);
+	free(RT_TAKE(trace->files));
+}
+
 static void free_trace(struct rt_stored_trace *trace)
 {
-	rt_vector_free(&trace->grants);
-	rt_vector_free(&trace->segments);
-	free(trace->record.command);
+	forget_files(trace);
 	free(trace);
 }
 
@@ -82,15 +90,22 @@ static struct rt_error *add_trace(struct rt_store *store, const char *id,
 	RT_TRY(find_account(store, &owner, &account));
 	RT_TRY(RT_VECTOR_RESERVE(&store->traces, store->traces.count + 1));
 	RT_TRY(RT_VECTOR_RESERVE(&store->running, store->running.count + 1));
-	RT_CLEANUP(rt_free) char *command = strndup(record->command, MAX_COMMAND_BYTES);
-	struct rt_stored_trace *trace = command ? malloc(sizeof(*trace)) : NULL;
+	RT_CLEANUP(rt_free)
+	struct rt_trace_files *files = record->ended_ns ? NULL : calloc(1, sizeof(*files));
+	size_t length = strnlen(record->command, MAX_COMMAND_BYTES);
+	struct rt_stored_trace *trace =
+		files || record->ended_ns ? calloc(1, sizeof(*trace) + length + 1) : NULL;
 	if (!trace)
 		return rt_error_no_memory();
-	*trace = (struct rt_stored_trace){.account = account, .record = *record};
+	*trace = (struct rt_stored_trace){
+		.account = account,
+		.files = RT_TAKE(files),
+		.record = {record->started_ns, record->ended_ns, record->bytes,
+			   record->charged_bytes, record->expired_bytes, record->expired_events},
+		.is_removed = record->removed,
+	};
 	memcpy(trace->id, id, RT_ID_BYTES);
-	trace->record.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(record->base.descriptor);
-	trace->record.command = RT_TAKE(command);
-	trace->record.unit = account->owner.unit;
+	memcpy(trace->command, record->command, length);
 	if (record->ended_ns) {
 		account->deletable += record->charged_bytes;
 	} else {
@@ -142,6 +157,8 @@ static struct rt_error *load_traces(struct rt_store *store)
 	for (const struct dirent *entry; (entry = readdir(listing));) {
 		if (rt_is_trace_id(entry->d_name))
 			RT_TRY(load_trace(store, entry->d_name));
+		else
+			rt_deletion_resume(store, entry->d_name);
 	}
 	sort_traces(store);
 	return NULL;
@@ -204,6 +221,7 @@ struct rt_error *rt_store_open(const struct rt_config *config, struct rt_loop *l
 void rt_store_close(struct rt_store *store)
 {
 	rt_loop_cancel(store->loop, &store->expiry);
+	rt_deletion_stop(store);
 	RT_VECTOR_EACH (trace, &store->traces)
 		free_trace(*trace);
 	RT_VECTOR_EACH (account, &store->accounts)
@@ -295,17 +313,16 @@ struct rt_stored_trace *rt_store_next_running(const struct rt_store *store,
 
 void rt_store_end(struct rt_store *store, struct rt_stored_trace *trace)
 {
-	while (trace->grants.count)
-		rt_store_settle(store, trace, trace->grants.items[0].number);
-	for (size_t i = trace->gone; i < trace->segments.count; i++)
-		trace->account->deletable -= rt_disk_charge(trace->segments.items[i].bytes);
+	while (trace->files->grants.count)
+		rt_store_settle(store, trace, trace->files->grants.items[0].number);
+	for (size_t i = trace->files->gone; i < trace->files->segments.count; i++)
+		trace->account->deletable -= rt_disk_charge(trace->files->segments.items[i].bytes);
 	trace->account->deletable += trace->record.charged_bytes;
-	rt_vector_free(&trace->grants);
-	rt_vector_free(&trace->segments);
+	forget_files(trace);
 	take_out(&store->running, trace);
 	trace->record.ended_ns = rt_clock_ns(CLOCK_REALTIME);
 
-	if (trace->record.removed) {
+	if (trace->is_removed) {
 		rt_store_delete(store, trace, "removed while it ran");
 	} else if (!trace->record.bytes && !trace->record.expired_bytes) {
 		rt_store_delete(store, trace, "nothing was written to it");
@@ -315,30 +332,12 @@ void rt_store_end(struct rt_store *store, struct rt_stored_trace *trace)
 	}
 }
 
-/* The record goes last, so that a trace that was deleted in part still has an owner. */
-static struct rt_error *delete_files(const struct rt_store *store, const char *id)
-{
-	RT_CLEANUP(closedir_at) DIR *listing = rt_store_list(store, id);
-	if (listing) {
-		for (const struct dirent *entry; (entry = readdir(listing));) {
-			if (entry->d_name[0] != '.' && strcmp(entry->d_name, RT_OWNER_FILE) != 0)
-				unlinkat(dirfd(listing), entry->d_name, 0);
-		}
-		unlinkat(dirfd(listing), RT_OWNER_FILE, 0);
-	}
-	if (unlinkat(store->directory, id, AT_REMOVEDIR) < 0 && errno != ENOENT)
-		return rt_error_system(errno, "cannot delete %s/%s", store->config->store, id);
-	return NULL;
-}
-
 void rt_store_delete(struct rt_store *store, struct rt_stored_trace *trace, const char *why)
 {
 	struct rt_account *account = trace->account;
-	struct rt_error *err = delete_files(store, trace->id);
-	if (!err)
-		rt_log(LOG_NOTICE, "deleted the trace %s of %s (%s): %s", trace->id,
-		       account->name.text, rt_format_size(trace->record.bytes).text, why);
-	rt_log_error(LOG_ERR, err);
+	rt_deletion_begin(store, trace);
+	rt_log(LOG_NOTICE, "deleted the trace %s of %s (%s): %s", trace->id, account->name.text,
+	       rt_format_size(trace->record.bytes).text, why);
 	account->traces--;
 	account->charged -= trace->record.charged_bytes;
 	account->deletable -= trace->record.charged_bytes;

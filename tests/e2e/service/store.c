@@ -104,6 +104,28 @@ Test(store, a_long_recording_loses_its_start_counts_it_and_still_opens)
 	RT_EXPECT_CONTAINS(rt_daemon_log(daemon), "<5>deleted 1.0.rtrace (");
 }
 
+Test(store, a_huge_trace_is_deleted_between_other_work_and_across_a_restart)
+{
+	struct rt_test_daemon *daemon = rt_daemon_prepare("quota = 5M\n");
+	struct rt_shelf *shelf = rt_shelf_open(daemon);
+	struct rt_stored_trace *huge = rt_shelf_begin(shelf, alice, "");
+	for (int process = 1; process <= 1000; process++)
+		rt_store_settle(shelf->store, huge,
+				rt_shelf_write(shelf, huge, process, 0, NULL, 1));
+	rt_store_end(shelf->store, huge);
+	const char *next = rt_shelve_zeros(shelf, alice, "", 2 * MIB);
+	rt_shelf_close(shelf);
+	const char *files = rt_test_shell("find '%s' -type f | wc -l", daemon->store).out;
+	cr_expect_gt(strtol(files, NULL, 10), 500, "it was deleted in one turn of the loop");
+
+	rt_daemon_launch(daemon);
+	RT_EXPECT_TEXT(rt_listed(RT_ASK("ls"), "id"), rt_test_format("%s\n", next));
+	while (strstr(rt_names_in(daemon->store), "deleting-"))
+		RT_ASK("status");
+	expect_stored(daemon, RT_ARGV(next));
+	rt_daemon_stop(daemon, SIGTERM);
+}
+
 Test(store, grants_hold_across_a_restart)
 {
 	struct rt_test_daemon *daemon = rt_daemon_prepare("quota = 2500K\n");
