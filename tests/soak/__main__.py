@@ -43,7 +43,8 @@ class Soak:
         try:
             yield
         except (BenchError, OSError, subprocess.TimeoutExpired) as error:
-            full = "".join(f", {host.name} is full" for host in self.world.hosts if host.disk.is_full)
+            hosts = self.world.hosts
+            full = "".join(f", {host.name} is full" for host in hosts if host.disk.is_full)
             self.failures.append(f"at {began:.1f} s, {what}{full}: {error}")
             print(f"FAILED {self.failures[-1]}", flush=True)
 
@@ -82,9 +83,13 @@ class Soak:
         ledger = self.world.ledger
         sums = {"Actions": self.done, "Traces": ledger.traces, "Events": ledger.events}
         for title, counts in sums.items():
-            print(f"{title}:", *(f"{count:>15,}  {name}" for name, count in sorted(counts.items())), sep="\n")
+            print(f"{title}:")
+            for name, count in sorted(counts.items()):
+                print(f"{count:>15,}  {name}")
         print(self.footprints.table())
-        print(f"{len(self.failures)} checks failed in {self.seconds():.0f} s", *self.failures, sep="\n")
+        print(f"{len(self.failures)} checks failed in {self.seconds():.0f} s")
+        for failure in self.failures:
+            print(failure)
 
 
 def main() -> int:

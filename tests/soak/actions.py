@@ -125,8 +125,18 @@ def kill_client(world: World, post: Post) -> None:
             host.run("stop", trace_id)
         return not strays
 
+    def can_attach() -> bool:
+        """An agent waits a second for a collector that never took up its ring."""
+        try:
+            host.run("attach", str(post.service.pid), "--for=1ms", "-o", "abandoned", "--force")
+        except BenchError as error:
+            require("already recording" in str(error), str(error))
+            return False
+        return True
+
     await_that(is_over, "the abandoned recording ended")
     await_detach(post.service)
+    await_that(can_attach, "the service could be attached to again")
 
 
 def end_service(by_kill: bool, world: World, post: Post) -> None:

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from soak.world import World
 
-# How far the least of a late fifth of the samples may lie above that of an early one. Taking the
-# least leaves out what a recording or a request holds for a while.
-ALLOWED = {"private KiB": 512, "shared KiB": 4096, "descriptors": 0, "mappings": 8, "threads": 0}
-ALLOWED_IN_DOTNET = {**ALLOWED, "private KiB": 4096, "mappings": 64}
+# How far the least of the last fifth of the samples may lie above that of the second. Taking the
+# least leaves out what a recording or a request holds for a while. Shared memory is the ring.
+ALLOWED = {"private KiB": 512, "shared KiB": 2560, "descriptors": 0, "mappings": 8, "threads": 0}
+ALLOWED_IN_DOTNET = {**ALLOWED, "private KiB": 2048, "mappings": 64, "threads": 1}
+# The runtime never frees the code that it compiles for an attach.
+ALLOWED_FOR_AN_ATTACH = {"private KiB": 8, "shared KiB": 8}
 PARTS = 5
 
 
@@ -35,7 +37,8 @@ class Footprints:
         self.samples["the daemon"].append(footprint(world.steady.daemon.pid))
         for post in world.posts:
             if not post.role.mortal:
-                self.samples[post.name].append(footprint(post.service.pid))
+                held = footprint(post.service.pid)
+                self.samples[post.name].append({**held, "attaches": post.service.detaches})
             if post.service.program.is_dotnet:
                 self.in_dotnet.add(post.name)
             if post.recording and post.role.lasting is not None:
@@ -48,15 +51,24 @@ class Footprints:
         edges = [len(series) * part // PARTS for part in range(PARTS + 1)]
         return [min(series[start : max(end, start + 1)]) for start, end in zip(edges, edges[1:])]
 
-    def growth(self) -> list[str]:
+    def rise(self, name: str, figure: str) -> int:
         """The first part is for warming up."""
-        found = []
-        for name in self.samples:
-            for figure, most in (ALLOWED_IN_DOTNET if name in self.in_dotnet else ALLOWED).items():
-                floors = self.floors(name, figure)
-                if floors[-1] - floors[1] > most:
-                    found.append(f"{name} grew in {figure}: {floors}")
-        return found
+        floors = self.floors(name, figure)
+        return floors[-1] - floors[1]
+
+    def allowed(self, name: str, figure: str) -> int:
+        if name not in self.in_dotnet:
+            return ALLOWED[figure]
+        for_code = ALLOWED_FOR_AN_ATTACH.get(figure, 0) * self.rise(name, "attaches")
+        return ALLOWED_IN_DOTNET[figure] + for_code
+
+    def growth(self) -> list[str]:
+        return [
+            f"{name} grew in {figure}: {self.floors(name, figure)}"
+            for name in self.samples
+            for figure in ALLOWED
+            if self.rise(name, figure) > self.allowed(name, figure)
+        ]
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(self.samples))
@@ -65,5 +77,8 @@ class Footprints:
         rows = [["The least in each fifth", *ALLOWED]]
         for name in self.samples:
             rows.append([name, *(" ".join(map(str, self.floors(name, f))) for f in ALLOWED)])
+        for name in sorted(self.in_dotnet & self.samples.keys()):
+            attaches = " ".join(map(str, self.floors(name, "attaches")))
+            rows.append([f"attaches to {name}", attaches, *[""] * (len(ALLOWED) - 1)])
         widths = [max(map(len, column)) for column in zip(*rows)]
         return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

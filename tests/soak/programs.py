@@ -17,10 +17,11 @@ class Program:
 
 
 def build_programs(ringtrace: Path, directory: Path) -> dict[str, Program]:
-    hooks = [run([ringtrace, "cflags", *more]).output.split() for more in ([], ["--libs"])]
+    flags = {"hooked": run([ringtrace, "cflags"]).output.split(), "plain": []}
     programs = {}
-    for name, (flags, libraries) in {"hooked": hooks, "plain": [[], []]}.items():
-        compiler = ["gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", *flags]
+    for name in flags:
+        compiler = ["gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", *flags[name]]
+        libraries = run([ringtrace, "cflags", "--libs"]).output.split() if flags[name] else []
         run([*compiler, SOURCES / "soaked.c", "-o", directory / name, *libraries])
         programs[name] = Program([directory / name], "handle")
 

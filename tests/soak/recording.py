@@ -68,6 +68,7 @@ class Recording:
 def await_detach(service: Service) -> None:
     """A guardian has the arguments of its `attach`."""
     await_that(lambda: not pids_with("attach", str(service.pid)), "the guardian went")
+    service.detaches += 1
 
 
 def attach(service: Service, host: Host, options: Sequence[str], by_daemon: bool) -> Recording:

@@ -40,6 +40,7 @@ class Service:
         self.count_file, self.errors = directory / "count", directory / "errors"
         self.count_file.write_bytes(bytes(COUNT_BYTES))
         self.is_resting = False
+        self.detaches = 0
         with self.errors.open("w") as errors:
             self.child = subprocess.Popen(
                 [*program.command, self.count_file],

@@ -90,7 +90,8 @@ static unsafe class Soaked
 
     static void Main(string[] arguments)
     {
-        using MemoryMappedViewAccessor view = MemoryMappedFile.CreateFromFile(arguments[0]).CreateViewAccessor();
+        using MemoryMappedFile file = MemoryMappedFile.CreateFromFile(arguments[0]);
+        using MemoryMappedViewAccessor view = file.CreateViewAccessor();
         events = (long*)view.SafeMemoryMappedViewHandle.DangerousGetHandle();
         Interlocked.Increment(ref *events);
         started = new Barrier(Workers + 1);
