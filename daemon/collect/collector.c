@@ -1,6 +1,7 @@
 #include "collect/collector.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -15,6 +16,7 @@
 
 enum {
 	HEARTBEAT_NS = 500000000,
+	BEATS_BETWEEN_TRIMS = 20,
 	MOST_NOTICES = 100
 };
 
@@ -26,6 +28,7 @@ struct rt_collector {
 	rt_patch_requests patch_requests;
 	struct rt_desk desk;
 	int poll_fd, wake_fd, heartbeat_fd;
+	unsigned beats;
 	bool intake_failed, is_finishing;
 
 	/* Guards the rest, which the draining threads use too. */
@@ -185,6 +188,9 @@ void rt_collector_dispatch(struct rt_collector *collector)
 		rt_roster_beat(&collector->roster);
 		rt_watch_expire(&collector->recording.watch);
 	}
+	/* Or each thread's heap would keep the most that any burst ever made it hold. */
+	if (beats && ++collector->beats % BEATS_BETWEEN_TRIMS == 0)
+		malloc_trim(0);
 
 	if (begin_round_if_wanted(collector)) {
 		if (host && host->begin_round)
