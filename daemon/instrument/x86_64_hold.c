@@ -12,9 +12,11 @@
 #include "proto/clock.h"
 
 enum {
-	/* To be woken by each stop would cost more. */
+	/* To be woken by each stop would cost more, and to look sooner would keep them from a CPU.
+	 */
 	RECHECK_US = 50,
-	RECHECK_STARVED_US = 1000,
+	RECHECK_US_A_THREAD = 4,
+	STARVED_ROUND_NS = 200000,
 };
 static const uint64_t most_starved_ns = 10000000000;
 
@@ -97,15 +99,17 @@ static void look_for_stop(const struct rt_hold *hold, struct rt_held_thread *thr
 
 bool rt_hold_await(struct rt_hold *hold, uint64_t deadline_ns)
 {
-	for (;; usleep(RECHECK_US)) {
-		bool are_all_in = true;
+	for (;;) {
+		const bool is_late = rt_clock_ns(CLOCK_MONOTONIC) >= deadline_ns;
+		unsigned awaited = 0;
 		RT_VECTOR_EACH (thread, &hold->threads) {
 			if (thread->state == RT_HOLD_STOPPING)
 				look_for_stop(hold, thread);
-			are_all_in &= thread->state != RT_HOLD_STOPPING;
+			awaited += thread->state == RT_HOLD_STOPPING;
 		}
-		if (are_all_in || rt_clock_ns(CLOCK_MONOTONIC) >= deadline_ns)
-			return are_all_in;
+		if (!awaited || is_late)
+			return !awaited;
+		usleep(RECHECK_US + (awaited * RECHECK_US_A_THREAD));
 	}
 }
 
@@ -143,8 +147,7 @@ static void release_all(struct rt_hold *hold)
 	release_stopped(hold);
 	const uint64_t deadline_ns = rt_clock_ns(CLOCK_MONOTONIC) + most_starved_ns;
 	while (has_one_about_to_stop(hold) && rt_clock_ns(CLOCK_MONOTONIC) < deadline_ns) {
-		usleep(RECHECK_STARVED_US);
-		rt_hold_await(hold, 0);
+		rt_hold_await(hold, rt_clock_ns(CLOCK_MONOTONIC) + STARVED_ROUND_NS);
 		release_stopped(hold);
 	}
 }

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/file_limit.h"
 #include "proto/clock.h"
 #include "serve/listener.h"
 #include "serve/log.h"
@@ -135,13 +135,6 @@ static struct rt_error *open_listeners(struct daemon *daemon, int inherited)
 	return listen_on(daemon, config->listen);
 }
 
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 static void catch_up(struct rt_service *service)
 {
 	struct daemon *daemon = (void *)((char *)service - offsetof(struct daemon, service));
@@ -156,7 +149,7 @@ static struct rt_error *start(struct daemon *daemon)
 	int inherited = sd_listen_fds(1);
 	if (inherited < 0)
 		return rt_error_system(-inherited, "cannot take the sockets that systemd passed");
-	raise_descriptor_limit();
+	rt_raise_file_limit();
 	service->catch_up = catch_up;
 	service->started_ns = rt_clock_ns(CLOCK_MONOTONIC);
 	RT_TRY(rt_loop_new(&service->loop));

@@ -140,11 +140,13 @@ static struct rt_error *seize_new_threads(struct halt *halt)
 }
 
 /* Those that sleep come first, so the busy ones stand still no longer for there being many. */
-static bool stop_seized(struct halt *halt, uint64_t deadline_ns)
+static bool stop_seized(struct halt *halt)
 {
+	const uint64_t patience_ns =
+		halt->patience_ns + (halt->hold.threads.count * PATIENCE_NS_A_THREAD);
 	for (int running = false; running <= true; running++) {
 		rt_hold_interrupt(&halt->hold, running);
-		if (!rt_hold_await(&halt->hold, deadline_ns))
+		if (!rt_hold_await(&halt->hold, rt_clock_ns(CLOCK_MONOTONIC) + patience_ns))
 			return false;
 	}
 	return true;
@@ -156,10 +158,8 @@ static struct rt_error *do_job(void *context)
 	/* Seizing stops nothing, so it is over before the pause begins. */
 	RT_TRY(seize_new_threads(halt));
 	rt_hurry(true);
-	const uint64_t deadline_ns = rt_clock_ns(CLOCK_MONOTONIC) + halt->patience_ns +
-				     (halt->hold.threads.count * PATIENCE_NS_A_THREAD);
 	for (size_t stopped = 0; stopped != halt->hold.threads.count;) {
-		if (!stop_seized(halt, deadline_ns))
+		if (!stop_seized(halt))
 			return rt_error_coded(EAGAIN, "one of its threads does not stop, as in a "
 						      "wait for a disk or for a child of vfork");
 		stopped = halt->hold.threads.count;
