@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
+#include "trace/definitions.h"
 
 /* A probe also disturbs the code around it, by an amount that calibration cannot see. */
 static const double least_error_share = 0.25;
@@ -16,12 +17,15 @@ enum {
 
 static void lower_to(struct rt_probe_samples *samples, double ticks)
 {
-	if (ticks > 0 && (samples->least == 0 || ticks < samples->least))
+	if (ticks > 0 && rt_is_probe_cost(ticks) && (samples->least == 0 || ticks < samples->least))
 		samples->least = ticks;
 }
 
 static void add_sample(struct rt_probe_cost *cost, struct rt_probe_samples *samples, double ticks)
 {
+	/* The program was stopped as it measured, or wrote over its ring. */
+	if (!rt_is_probe_cost(ticks))
+		return;
 	RT_LOCK(&cost->lock);
 	lower_to(samples, ticks);
 	samples->sum += ticks;

@@ -222,7 +222,7 @@ struct rt_error *rt_define_process(struct rt_trace *trace, const Rt__Process *me
 /* Far above any real probe. It keeps infinities out of the sums. */
 static const double max_probe_ticks = 1e9;
 
-static bool is_probe_cost(double ticks)
+bool rt_is_probe_cost(double ticks)
 {
 	return ticks >= 0 && ticks <= max_probe_ticks;
 }
@@ -230,8 +230,8 @@ static bool is_probe_cost(double ticks)
 struct rt_error *rt_define_probe_cost(struct rt_trace_process *process,
 				      const Rt__ProbeCost *message)
 {
-	if (!is_probe_cost(message->ticks) || !is_probe_cost(message->error_ticks) ||
-	    !is_probe_cost(message->untimed_ticks) || !is_probe_cost(message->untimed_error_ticks))
+	if (!rt_is_probe_cost(message->ticks) || !rt_is_probe_cost(message->error_ticks) ||
+	    !rt_is_probe_cost(message->untimed_ticks) || !rt_is_probe_cost(message->untimed_error_ticks))
 		return rt_error_damaged();
 	process->probe_ticks = message->ticks;
 	process->probe_error_ticks = message->error_ticks;

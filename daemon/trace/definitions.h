@@ -45,3 +45,6 @@ RT_MUST_CHECK struct rt_error *rt_define_process(struct rt_trace *trace, const R
 
 RT_MUST_CHECK struct rt_error *rt_define_probe_cost(struct rt_trace_process *process,
 						    const Rt__ProbeCost *message);
+
+/* Whether a reader takes it for a cost, or for the error of one. */
+bool rt_is_probe_cost(double ticks);

@@ -5,7 +5,9 @@
 #include "base/cleanup.h"
 
 enum {
-	INDEX_STEP = 256
+	LEAST_INDEX_SHIFT = 8,
+	/* Sections of code may lie far apart, and then the steps are longer. */
+	MOST_STEPS_FOR_A_PART = 64,
 };
 
 /* The value of a span that has no entry in .eh_frame. */
@@ -132,14 +134,18 @@ static struct rt_error *add_function(struct division *division, const struct rt_
 
 static struct rt_error *make_index(struct rt_code *code)
 {
+	const struct rt_binary *binary = code->binary;
+	code->index_shift = LEAST_INDEX_SHIFT;
+	while ((binary->code_end - binary->code_start) >> code->index_shift >
+	       code->parts.count * MOST_STEPS_FOR_A_PART)
+		code->index_shift++;
 	uint32_t part = 0;
-	for (uint32_t at = code->binary->code_start; at < code->binary->code_end;
-	     at += INDEX_STEP) {
+	for (uint32_t at = binary->code_start; at < binary->code_end; at += 1U << code->index_shift) {
 		while (code->parts.items[part].limit <= at)
 			part++;
 		RT_TRY(RT_VECTOR_PUSH(&code->index, part));
 	}
-	return NULL;
+	return RT_VECTOR_PUSH(&code->index, code->parts.count - 1);
 }
 
 struct rt_error *rt_code_divide(const struct rt_binary *binary,
@@ -179,9 +185,9 @@ struct rt_part *rt_code_part_at(const struct rt_code *code, uint64_t address)
 {
 	if (!rt_binary_spans_code(code->binary, address))
 		return NULL;
-	uint32_t first = code->index.items[(address - code->binary->code_start) / INDEX_STEP];
-	struct rt_part *part = &code->parts.items[first];
-	while (part->limit <= address)
-		part++;
+	const uint32_t *step =
+		&code->index.items[(address - code->binary->code_start) >> code->index_shift];
+	struct rt_part *first = &code->parts.items[step[0]];
+	struct rt_part *part = first + RT_BISECT(i, step[1] - step[0], first[i].limit <= address);
 	return part->start <= address ? part : NULL;
 }

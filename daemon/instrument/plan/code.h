@@ -53,8 +53,9 @@ struct rt_code {
 	RT_VECTOR(struct rt_frame_entry) frames;
 	/* In order of address. They cover every section of code. */
 	RT_VECTOR(struct rt_part) parts;
-	/* For each 256 bytes of code, the first part that ends after their start. */
+	/* For each step of code, the first part that ends after its start; then the last part. */
 	RT_VECTOR(uint32_t) index;
+	unsigned index_shift;
 	/* Some part catches faults, so any may throw from one. */
 	bool throws_from_faults;
 };
