@@ -77,13 +77,16 @@ static struct instruction stub_instruction(const struct patched *patched, uint32
 		      patched->placement.stub + offset);
 }
 
-/* A stub is whole instructions, calls only hooks, and never jumps into the middle of a patch. */
+/* A stub is whole instructions, calls nothing in the module, and never jumps into the middle of a
+ * patch. */
 static void check_stub(const struct patched *patched)
 {
 	struct instruction found;
 	for (uint32_t at = 0; at < patched->function->stub_size; at += found.size) {
 		found = stub_instruction(patched, at);
-		RT_REQUIRE(found.size && !(found.is_call && found.has_target));
+		RT_REQUIRE(found.size);
+		RT_REQUIRE(!found.is_call || !found.has_target ||
+			   is_in_stub(patched, found.target));
 		patched->starts_instruction[at] = true;
 	}
 	for (uint32_t at = 0; at < patched->function->stub_size; at += found.size) {

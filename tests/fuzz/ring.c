@@ -50,7 +50,7 @@ static struct play {
 	struct rt_fuzz_agent agent;
 	struct rt_written_totals written;
 	uint64_t events;
-	bool is_unaccountable;
+	bool is_unaccountable, has_broken_off;
 	int directory;
 } play;
 
@@ -167,13 +167,13 @@ static void settle_segment(void *context, const struct rt_segment_file *file)
 		rt_trace_remove_segment_file(play.directory, file->process_id, file->segment);
 }
 
+/* Only a geometry that cannot serve may end a recording early. */
 static void take_notice(void *collector, struct rt_error *what)
 {
 	(void)collector;
-	const char *text = rt_error_message(what);
-	if (strstr(text, "the recording of process") == text && strstr(text, "broke off"))
-		RT_REQUIRE_OK(what);
-	rt_error_free(what);
+	play.has_broken_off |= strstr(rt_error_message(what), "has no room for the plans") != NULL;
+	RT_REQUIRE(play.has_broken_off || !strstr(rt_error_message(what), ") broke off: "));
+	rt_fuzz_refused(what);
 }
 
 static void do_nothing(void *collector)
@@ -261,6 +261,10 @@ static void check_trace(void)
 	RT_VECTOR_EACH (block, &trace->blocks)
 		RT_REQUIRE(!block->damaged);
 	RT_REQUIRE(counts.stored == play.written.events);
+	uint64_t calls = 0;
+	RT_VECTOR_EACH (row, &profile)
+		calls += row->calls;
+	RT_REQUIRE(calls <= counts.stored);
 }
 
 static void fuzz_ring(struct rt_bytes input)
@@ -277,10 +281,11 @@ static void fuzz_ring(struct rt_bytes input)
 		RT_REQUIRE_OK(rt_trace_directory_create(TRACE, true, &play.directory));
 		record(input, chooser, options & SMALL_SEGMENTS ? 400 : UINT64_MAX);
 		close(play.directory);
-		check_trace();
+		if (!play.has_broken_off)
+			check_trace();
 	}
 	rt_fuzz_now = 0;
-	if (!play.is_unaccountable && !(options & MAY_LEAVE_OUT))
+	if (!play.is_unaccountable && !play.has_broken_off && !(options & MAY_LEAVE_OUT))
 		RT_REQUIRE(play.written.events + play.written.lost_events == play.events);
 }
 

@@ -69,7 +69,6 @@ static struct rt_error *count_calls(enum rt_grouping grouping, uint64_t *calls)
 		RT_REQUIRE(row->inlined_calls <= row->calls);
 		*calls += row->calls;
 	}
-	RT_REQUIRE(*calls <= rt_selection_count(&selection).stored);
 	return NULL;
 }
 
@@ -106,7 +105,8 @@ static void fuzz_trace(struct rt_bytes input)
 	uint64_t question = rt_field_value(input, RT_TRACE_FIELD_COMMAND);
 	uint64_t filter = rt_field_value(input, RT_TRACE_FIELD_FILTER);
 	if (question < RT_COUNT(questions))
-		rt_fuzz_refused(rt_fuzz_ask(&questions[question], TRACE, filters[filter % RT_COUNT(filters)]));
+		rt_fuzz_refused(rt_fuzz_ask(&questions[question], TRACE,
+					    filters[filter % RT_COUNT(filters)]));
 	else
 		check_sums();
 }

@@ -6,21 +6,13 @@
 
 struct tables {
 	const struct rt_code *code;
-	/* A bit for each address, set where a table may begin. */
-	uint8_t *starts;
-	/* From a table to the last part for which it was read. */
+	/* From each address where a table may begin to the last part for which it was read. */
 	struct rt_map readers;
 };
 
 static void free_tables(struct tables *tables)
 {
-	free(tables->starts);
 	rt_map_free(&tables->readers);
-}
-
-static bool begins_table(const struct tables *tables, uint64_t address)
-{
-	return tables->starts[address / 8] >> (address % 8) & 1;
 }
 
 static uint64_t read_entry(const struct rt_reference *table, struct rt_dwarf_bytes *entries)
@@ -42,46 +34,42 @@ static bool could_be_entry(const struct rt_code *code, const struct rt_reference
 	       rt_could_be_kin(part, from);
 }
 
-static struct rt_error *apply_table(struct tables *tables, const struct rt_reference *table)
+static void apply_table(struct tables *tables, const struct rt_reference *table)
 {
 	const struct rt_code *code = tables->code;
 	const struct rt_part *holder = rt_code_part_at(code, table->target);
 	if (holder && !holder->is_unclaimed)
-		return NULL;
+		return;
 	struct rt_dwarf_bytes entries = rt_binary_bytes(code->binary, table->target);
 	uint64_t target = read_entry(table, &entries);
 	if (entries.is_broken || !table->target || !could_be_entry(code, table, target))
-		return NULL;
+		return;
 
-	uint64_t *reader = rt_map_at(&tables->readers, table->target);
-	if (!reader)
-		return rt_error_no_memory();
+	uint64_t *reader = rt_map_find(&tables->readers, table->target);
 	if (*reader == (uintptr_t)table->from)
-		return NULL;
+		return;
 	*reader = (uintptr_t)table->from;
 	do {
 		rt_reference_apply(code, table->from, target, RT_REF_TABLE_ENTRY);
-		if (begins_table(tables, entries.address))
+		if (rt_map_find(&tables->readers, entries.address))
 			break;
 		target = read_entry(table, &entries);
 	} while (!entries.is_broken && could_be_entry(code, table, target));
-	return NULL;
 }
 
 struct rt_error *rt_jump_tables_apply(const struct rt_code *code, const struct rt_sweep *sweeps,
 				      size_t count)
 {
-	RT_CLEANUP(free_tables)
-	struct tables tables = {.code = code, .starts = calloc(code->binary->end / 8 + 1, 1)};
-	if (!tables.starts)
-		return rt_error_no_memory();
+	RT_CLEANUP(free_tables) struct tables tables = {.code = code};
 	for (size_t i = 0; i < count; i++) {
-		RT_VECTOR_EACH (table, &sweeps[i].tables)
-			tables.starts[table->target / 8] |= 1 << (table->target % 8);
+		RT_VECTOR_EACH (table, &sweeps[i].tables) {
+			if (table->target && !rt_map_at(&tables.readers, table->target))
+				return rt_error_no_memory();
+		}
 	}
 	for (size_t i = 0; i < count; i++) {
 		RT_VECTOR_EACH (table, &sweeps[i].tables)
-			RT_TRY(apply_table(&tables, table));
+			apply_table(&tables, table);
 	}
 	return NULL;
 }
