@@ -7,7 +7,11 @@
 #include "analyze/tree.h"
 #include "export/export.h"
 
-/* docs/export.md says where the limits come from. */
+/*
+ * A browser tab has about 2 GB. Perfetto 47 took 1.7 GB for 4.4 million calls, and 1.2 GB for 1.9
+ * million as JSON; speedscope 1.25 took 660 MB for a million. pprof takes 45 bytes a frame, and
+ * flamegraph.pl holds its whole input.
+ */
 struct rt_viewer {
 	const char *name;
 	/* Slices; or for a format of stacks, the frames of them all. */

@@ -6,12 +6,13 @@
 #include "e2e/harness/tree.h"
 #include "support/files.h"
 
-/* The block of code in docs/hooks.md that is marked with this language. */
+/* The block of code in docs/native.md that is marked with this language. */
 static const char *snippet(const char *language)
 {
 	const char *fence = rt_test_format("```%s\n", language);
-	const char *start = strstr(rt_test_read_file(RT_SOURCE_ROOT "/docs/hooks.md", NULL), fence);
-	cr_assert(start, "docs/hooks.md shows no %s", language);
+	const char *start =
+		strstr(rt_test_read_file(RT_SOURCE_ROOT "/docs/native.md", NULL), fence);
+	cr_assert(start, "docs/native.md shows no %s", language);
 	start += strlen(fence);
 	return rt_test_format("%.*s", (int)(strstr(start, "```") - start), start);
 }
@@ -33,11 +34,6 @@ static void expect_snippet_to_work(const char *language, const char *file, const
 		/* Linking with -pg would make the program write a profile of its own. */
 		cr_expect(access("gmon.out", F_OK) != 0);
 	}
-}
-
-Test(cflags, the_manuals_commands_work)
-{
-	expect_snippet_to_work("sh", "build.sh", "sh -e build.sh");
 }
 
 Test(cflags, the_manuals_makefile_works)

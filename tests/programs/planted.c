@@ -1,9 +1,11 @@
 /*
  * Serves 10,000 requests, one of which is slow for the reason that the argument names. With
- * -DRENDERING=N or -DLOOKUPS=N it is another build, which does more in each.
+ * -DRENDERING=N or -DLOOKUPS=N it is another build, which does more in each. With a second
+ * argument it goes on for ever.
  */
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -62,6 +64,12 @@ CALLED void render(void)
 		sink = (sink * 31) + 1;
 }
 
+CALLED void corrupt_table(void)
+{
+	raise(SIGSEGV);
+	sink = 0;
+}
+
 CALLED void handle(int misses)
 {
 	lock_table();
@@ -86,13 +94,10 @@ CALLED void *compactor(void *unused)
 	return unused;
 }
 
-int main(int argc, char **argv)
+static inline __attribute__((always_inline, no_instrument_function)) void serve(void)
 {
-	plant = argc > 1 ? argv[1] : "";
 	int locks = !strcmp(plant, "lock");
 	pthread_t thread;
-	sem_init(&compaction_wanted, 0, 0);
-	sem_init(&compaction_begun, 0, 0);
 	if (locks)
 		pthread_create(&thread, NULL, compactor, NULL);
 	for (int request = 0; request < REQUESTS; request++) {
@@ -104,5 +109,20 @@ int main(int argc, char **argv)
 	}
 	if (locks)
 		pthread_join(thread, NULL);
+}
+
+int main(int argc, char **argv)
+{
+	plant = argc > 1 ? argv[1] : "";
+	sem_init(&compaction_wanted, 0, 0);
+	sem_init(&compaction_begun, 0, 0);
+	serve();
+	if (!strcmp(plant, "crash"))
+		corrupt_table();
+	while (argc > 2) {
+		puts("served");
+		fflush(stdout);
+		serve();
+	}
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* Tells a change in a function from the noise between two runs. docs/diff.md has the rules. */
+/* Tells a change in a function from the noise between two runs. */
 #pragma once
 
 #include "analyze/diff/changes.h"

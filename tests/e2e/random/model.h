@@ -57,7 +57,7 @@ struct rt_model {
 	struct rt_model_function functions[RT_MODEL_FUNCTIONS];
 };
 
-/* Leaves out what the toolchain's hooks cannot show: see docs/hooks.md. */
+/* Leaves out what the toolchain's hooks cannot show: see docs/accuracy.md. */
 void rt_model_generate(unsigned seed, const struct rt_toolchain *toolchain, struct rt_model *out);
 
 /* One C++ program that runs the models in turn. See support/text.h for ownership. */

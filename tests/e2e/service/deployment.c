@@ -85,7 +85,7 @@ Test(deployment, the_manual_pages_have_all_that_help_has)
 
 Test(deployment, the_page_for_administrators_has_every_key_with_its_default)
 {
-	expect_lines_in(rt_test_read_file(RT_SOURCE_ROOT "/docs/service.md", NULL),
+	expect_lines_in(rt_test_read_file(RT_SOURCE_ROOT "/docs/administration.md", NULL),
 			"'" RT_RINGTRACED
 			"' --defaults | sed -n 's/^#\\([a-z_]*\\) =$/| `\\1` | |/p; "
 			"s/^#\\([a-z_]*\\) = \\(.*\\)/| `\\1` | `\\2` |/p'");

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+# Its commands are the tests themselves.
