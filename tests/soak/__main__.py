@@ -61,6 +61,9 @@ class Soak:
         for host in world.hosts:
             if host.disk.is_full:
                 host.disk.fill()
+        for post in list(world.posts):
+            with self.going_on(post.name):
+                world.require_life(post)
         with self.going_on("sampling"):
             self.footprints.sample(world)
 

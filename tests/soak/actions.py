@@ -143,9 +143,7 @@ def end_service(by_kill: bool, world: World, post: Post) -> None:
     try:
         world.end_service(post, by_kill)
     finally:
-        host = world.random.choice(world.hosts)
-        host.disk.free()
-        world.posts[world.posts.index(post)] = world.start(post.name, post.role, host)
+        world.replace(post)
 
 
 def remove_running(world: World, post: Post) -> None:

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from soak.checks import require
 from soak.world import World
 
 # How far the least of the last fifth of the samples may lie above that of the second. Taking the
@@ -19,6 +20,7 @@ PARTS = 5
 
 def footprint(pid: int) -> dict[str, int]:
     status = dict(re.findall(r"^(\w+):\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M))
+    require("RssAnon" in status, f"process {pid} has ended")
     return {
         "private KiB": int(status["RssAnon"]),
         "shared KiB": int(status["RssShmem"]),

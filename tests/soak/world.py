@@ -58,6 +58,16 @@ class World:
                 post.recording = attach(post.service, host, options, by_daemon=True)
         return post
 
+    def replace(self, post: Post) -> None:
+        host = self.random.choice(self.hosts)
+        host.disk.free()
+        self.posts[self.posts.index(post)] = self.start(post.name, post.role, host)
+
+    def require_life(self, post: Post) -> None:
+        if post.service.child.poll() is not None:
+            self.replace(post)
+            raise BenchError(f"it ended by itself, with {post.service.describe_end()}")
+
     def read(self, recording: Recording) -> Path | None:
         """A trace to read, or None if it has expired."""
         if recording.client:
