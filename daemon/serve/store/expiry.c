@@ -10,6 +10,11 @@
 #include "serve/store/deletion.h"
 #include "serve/store/tally.h"
 
+/* Each is read, to count its events. After a limit is lowered, the loop must not wait for all. */
+enum {
+	MOST_SEGMENTS_AT_ONCE = 64
+};
+
 static uint64_t bytes_of(struct rt_space space, uint64_t total)
 {
 	uint64_t share = total / 100 * space.percent;
@@ -107,12 +112,16 @@ struct rt_error *rt_make_room(struct rt_store *store, struct rt_account *account
 
 	const char *why = over_quota >= under_floor ? "over the quota" : "the disk is nearly full";
 	uint64_t goal = account->charged - MAX(over_quota, under_floor);
+	uint64_t breaking_even = excess(account->charged, bytes);
 	struct rt_stored_trace *oldest;
-	while (account->charged > goal && (oldest = find_oldest(store, account))) {
+	for (unsigned segments = 0;
+	     account->charged > goal && (oldest = find_oldest(store, account));) {
 		if (oldest->record.ended_ns)
 			rt_store_delete(store, oldest, why);
-		else
+		else if (segments++ < MOST_SEGMENTS_AT_ONCE || account->charged > breaking_even)
 			delete_first_segment(store, oldest, why);
+		else
+			break;
 	}
 	return NULL;
 }
@@ -144,11 +153,13 @@ void rt_store_expire(struct rt_store *store)
 		return;
 	uint64_t limit = excess(rt_clock_ns(CLOCK_REALTIME), store->config->max_age_ns);
 	uint64_t oldest_kept = UINT64_MAX;
+	unsigned segments = 0;
 	for (size_t i = store->traces.count; i-- > 0;) {
 		struct rt_stored_trace *trace = store->traces.items[i];
-		while (!trace->record.ended_ns && oldest_part(trace) <= limit)
+		while (!trace->record.ended_ns && oldest_part(trace) <= limit &&
+		       segments++ < MOST_SEGMENTS_AT_ONCE)
 			delete_first_segment(store, trace, why);
-		if (oldest_part(trace) <= limit)
+		if (trace->record.ended_ns && oldest_part(trace) <= limit)
 			rt_store_delete(store, trace, why);
 		else
 			oldest_kept = MIN(oldest_kept, oldest_part(trace));

@@ -10,7 +10,10 @@ struct rt_disk_room {
 RT_MUST_CHECK struct rt_error *rt_measure_room(const struct rt_store *store,
 					       struct rt_disk_room *out);
 
-/* Deletes the account's oldest data until `bytes` fit. If they never could, it deletes nothing. */
+/*
+ * Deletes the account's oldest data until `bytes` fit. If they never could, it deletes nothing. An
+ * account that is far over a limit already gives up more than `bytes`, and the rest at later calls.
+ */
 RT_MUST_CHECK struct rt_error *rt_make_room(struct rt_store *store, struct rt_account *account,
 					    uint64_t bytes);
 

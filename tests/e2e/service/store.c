@@ -104,6 +104,12 @@ Test(store, a_long_recording_loses_its_start_counts_it_and_still_opens)
 	RT_EXPECT_CONTAINS(rt_daemon_log(daemon), "<5>deleted 1.0.rtrace (");
 }
 
+static long count_files(const struct rt_test_daemon *daemon, const char *pattern)
+{
+	return strtol(rt_test_shell("find '%s' -name '%s' | wc -l", daemon->store, pattern).out,
+		      NULL, 10);
+}
+
 Test(store, a_huge_trace_is_deleted_between_other_work_and_across_a_restart)
 {
 	struct rt_test_daemon *daemon = rt_daemon_prepare("quota = 5M\n");
@@ -115,14 +121,37 @@ Test(store, a_huge_trace_is_deleted_between_other_work_and_across_a_restart)
 	rt_store_end(shelf->store, huge);
 	const char *next = rt_shelve_zeros(shelf, alice, "", 2 * MIB);
 	rt_shelf_close(shelf);
-	const char *files = rt_test_shell("find '%s' -type f | wc -l", daemon->store).out;
-	cr_expect_gt(strtol(files, NULL, 10), 500, "it was deleted in one turn of the loop");
+	cr_expect_gt(count_files(daemon, "*.rtrace"), 500,
+		     "it was deleted in one turn of the loop");
 
 	rt_daemon_launch(daemon);
 	RT_EXPECT_TEXT(rt_listed(RT_ASK("ls"), "id"), rt_test_format("%s\n", next));
 	while (strstr(rt_names_in(daemon->store), "deleting-"))
 		RT_ASK("status");
 	expect_stored(daemon, RT_ARGV(next));
+	rt_daemon_stop(daemon, SIGTERM);
+}
+
+Test(store, a_lowered_limit_takes_a_running_traces_segments_a_few_at_a_time)
+{
+	struct rt_test_daemon *daemon = rt_daemon_prepare("");
+	struct rt_shelf *shelf = rt_shelf_open(daemon);
+	struct rt_stored_trace *trace = rt_shelf_begin(shelf, alice, "");
+	for (int segment = 0; segment < 200; segment++)
+		rt_store_settle(shelf->store, trace,
+				rt_shelf_write(shelf, trace, 1, segment, NULL, 1));
+	shelf->config.quota = (struct rt_space){.bytes = 64 << 10};
+	rt_shelf_write(shelf, trace, 2, 0, NULL, 1);
+	cr_expect_eq(count_files(daemon, "1.*.rtrace"), 200 - 64);
+	shelf->config.max_age_ns = 1;
+	rt_store_expire(shelf->store);
+	cr_expect_eq(count_files(daemon, "1.*.rtrace"), 200 - 2 * 64);
+	rt_shelf_close(shelf);
+
+	rt_test_write_text(daemon->config, "max_age = 1ns\n");
+	rt_daemon_launch(daemon);
+	while (count_files(daemon, "*.rtrace"))
+		RT_ASK("status");
 	rt_daemon_stop(daemon, SIGTERM);
 }
 
