@@ -56,7 +56,7 @@ rt_append_from(bool keeps_registers, struct rt_thread *thread, uint64_t ticks, u
 	atomic_store_explicit(&record->word, word | (uint8_t)(cursor >> RT_CURSOR_LAP_SHIFT),
 			      memory_order_release);
 
-	__builtin_prefetch(record + RT_PREFETCHED_RECORDS, 1);
+	rt_prefetch_to_write(record + RT_PREFETCHED_RECORDS);
 
 	atomic_signal_fence(memory_order_seq_cst);
 	if (RT_LIKELY(atomic_load_explicit(&thread->cursor, memory_order_relaxed) ==

@@ -5,6 +5,8 @@
 #include "agent-native/section.h"
 #include "agent-native/settings.h"
 
+_Static_assert(RT_MODE_VALUES == 4 && RT_SITE_SHIFT == 8, "as arch/x86_64_cyg.S has them");
+
 static void note_stall(uint64_t began)
 {
 	rt_record_note(RT_NOTE_STALL, rt_now() - began);
@@ -117,23 +119,42 @@ static inline __attribute__((always_inline)) uint32_t valued_site(enum rt_site_k
 						    : RT_SITE_OVER_LIMIT;
 }
 
-/* The usual case. False if it has recorded nothing. */
-static inline __attribute__((always_inline)) bool
-try_classic(enum rt_site_kind kind, uintptr_t function, uintptr_t address,
-	    const uintptr_t bases[static RT_LANE_BASES])
+enum {
+	REGISTER_COUNT = sizeof((uint8_t[])RT_CLASSIC_REGISTERS),
+	/* Its place in RT_CLASSIC_REGISTERS. */
+	FRAME_POINTER = 4,
+};
+
+static inline __attribute__((always_inline)) bool try_classic(enum rt_site_kind kind,
+							      uintptr_t function, uint32_t site,
+							      uint32_t planned,
+							      const uint64_t *registers)
 {
-	const bool leaves = kind == RT_SITE_CYG_LEAVE;
-	const uint32_t site = valued_site(kind, function, leaves ? 0 : address);
-	const uint32_t planned =
-		site && leaves ? valued_site(RT_SITE_CYG_RESULT, function, address) : site;
 	const struct rt_value_plan *plan = planned ? rt_plan_of(planned) : NULL;
-	if (RT_UNLIKELY(!plan || plan->texts))
+	if (RT_UNLIKELY(!plan || plan->texts || !rt_local.active))
 		return false;
+	const uintptr_t stack = (uintptr_t)(registers + REGISTER_COUNT + 1);
+	const uintptr_t bases[RT_LANE_BASES] = {stack, registers[FRAME_POINTER],
+						(uintptr_t)registers};
 	rt_follow_plan(false, plan, planned, bases);
-	if (RT_UNLIKELY(!rt_try_record(kind, RT_MODE_TIMED, site << RT_SITE_SHIFT,
-				       bases[RT_BASE_STACK])))
-		rt_record_hook(kind, function, address, bases[RT_BASE_STACK], bases[RT_BASE_FRAME]);
+	if (RT_UNLIKELY(!rt_try_record(kind, RT_MODE_TIMED, site << RT_SITE_SHIFT, stack)))
+		rt_record_hook(kind, function, registers[REGISTER_COUNT], stack,
+			       registers[FRAME_POINTER]);
 	return true;
+}
+
+RT_REALIGNS_STACK bool rt_try_valued_enter(uintptr_t function, uint32_t site,
+					   const uint64_t *registers)
+{
+	return try_classic(RT_SITE_CYG_ENTER, function, site, site, registers);
+}
+
+RT_REALIGNS_STACK bool rt_try_valued_leave(uintptr_t function, uint32_t site,
+					   const uint64_t *registers)
+{
+	const uint32_t planned =
+		valued_site(RT_SITE_CYG_RESULT, function, registers[REGISTER_COUNT]);
+	return try_classic(RT_SITE_CYG_LEAVE, function, site, planned, registers);
 }
 
 RT_REALIGNS_STACK void rt_record_classic_hook(enum rt_site_kind kind, uintptr_t function,
@@ -141,13 +162,14 @@ RT_REALIGNS_STACK void rt_record_classic_hook(enum rt_site_kind kind, uintptr_t 
 					      uintptr_t frame_pointer, const uint64_t *registers)
 {
 	/* Unless the function has jumped to its leave hook, and so is gone. */
-	bool has_frame =
-		(uintptr_t)(registers + sizeof((uint8_t[])RT_CLASSIC_REGISTERS) + 1) == stack;
-	const uintptr_t bases[RT_LANE_BASES] = {stack, frame_pointer, (uintptr_t)registers};
-	if (has_frame && atomic_load_explicit(&rt_agent.fast_index, memory_order_acquire) &&
-	    rt_local.active &&
-	    (kind == RT_SITE_CYG_ENTER ? try_classic(RT_SITE_CYG_ENTER, function, address, bases)
-				       : try_classic(RT_SITE_CYG_LEAVE, function, address, bases)))
+	const bool has_frame = (uintptr_t)(registers + REGISTER_COUNT + 1) == stack;
+	const bool enters = kind == RT_SITE_CYG_ENTER;
+	/* The assembly looks only at a site's first entry in the index. */
+	const uint32_t site =
+		has_frame && atomic_load_explicit(&rt_agent.fast_index, memory_order_acquire)
+			? valued_site(kind, function, enters ? address : 0)
+			: RT_SITE_OVER_LIMIT;
+	if (site && (enters ? rt_try_valued_enter : rt_try_valued_leave)(function, site, registers))
 		return;
 	record_classic_slowly(kind, function, address, stack, frame_pointer,
 			      has_frame ? registers : NULL);

@@ -62,3 +62,10 @@ void rt_record_values(const struct rt_hook *hook, const uintptr_t bases[static R
 /* As rt_record_hook(), with any values. `registers` lie just below the hook's return address. */
 void rt_record_classic_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address,
 			    uintptr_t stack, uintptr_t frame_pointer, const uint64_t *registers);
+
+/*
+ * Its usual case: a site in RT_MODE_VALUES, in a function that still has its frame. False if it has
+ * recorded nothing.
+ */
+bool rt_try_valued_enter(uintptr_t function, uint32_t site, const uint64_t *registers);
+bool rt_try_valued_leave(uintptr_t function, uint32_t site, const uint64_t *registers);

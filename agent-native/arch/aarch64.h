@@ -67,5 +67,10 @@ static inline uint64_t *rt_context_spare(const ucontext_t *context)
 	return (uint64_t *)&context->uc_mcontext.fault_address;
 }
 
+static inline void rt_prefetch_to_write(const void *address)
+{
+	__builtin_prefetch(address, 1);
+}
+
 /* The processor faults on a misaligned stack, so no program has one. */
 #define RT_REALIGNS_STACK

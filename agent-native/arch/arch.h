@@ -3,6 +3,7 @@
  *
  *   rt_fetch_add_local   a fetch-and-add that a signal cannot split; no other thread takes part
  *   RT_CALLERS_STACK     the stack pointer as it was before the call of this function
+ *   rt_prefetch_to_write fetches a line that this core is about to change
  *   RT_REALIGNS_STACK    marks a function that may be called with a misaligned stack
  *   rt_system_call       gives a negative errno value on failure
  *   rt_call_keeping_registers   for hooks that the compiler does not know to be calls

@@ -4,6 +4,8 @@
 
 #define SITE_CYG_ENTER 1
 #define SITE_CYG_LEAVE 2
+#define MODE_VALUES 4
+#define SITE_SHIFT 8
 
 /* To %r8. If a function jumped to its leave hook, its frame is gone: step back inside it. */
 .macro callers_stack kind
@@ -14,7 +16,15 @@
 .endif
 .endm
 
-.macro hook name, kind, site_kind
+/* A copy of RT_CLASSIC_REGISTERS, just below the hook's return address. */
+.macro copy_registers
+.irp register, rbx, rbp, r12, r13, r14, r15
+	push %\register
+	.cfi_adjust_cfa_offset 8
+.endr
+.endm
+
+.macro hook name, kind, site_kind, valued
 	begin_hook \name
 .if \kind == KIND_ENTER
 	mov (%rsp), %rax
@@ -33,7 +43,7 @@
 
 1:	jb 2f
 	cmp $MODE_UNTIMED, %al
-	jne 3f
+	jne 5f
 	callers_stack \kind
 	make_word
 	append \kind, $0, 3f, 4f
@@ -43,6 +53,28 @@
 	make_word
 	read_clock %r9
 	append \kind, %r9, 3f, 4f
+	ret
+
+5:	cmp $MODE_VALUES, %al
+	jne 3f
+.if \kind == KIND_LEAVE
+	cmp (%rsp), %rsi
+	je 3f
+.endif
+	copy_registers
+	mov %rsp, %rdx
+	push %rdi
+	.cfi_adjust_cfa_offset 8
+	shr $SITE_SHIFT, %eax
+	mov %eax, %esi
+	call \valued
+	mov (%rsp), %rdi
+	add $56, %rsp
+	.cfi_def_cfa_offset 8
+	/* Anything but the return address, which would say that the function has jumped here. */
+	xor %esi, %esi
+	test %al, %al
+	jz 3f
 	ret
 
 3:	callers_stack \kind
@@ -59,17 +91,14 @@
 .endm
 
 	.text
-	.hidden rt_record_classic_hook, rt_note_late
-	hook __cyg_profile_func_enter, KIND_ENTER, SITE_CYG_ENTER
-	hook __cyg_profile_func_exit, KIND_LEAVE, SITE_CYG_LEAVE
+	.hidden rt_record_classic_hook, rt_note_late, rt_try_valued_enter, rt_try_valued_leave
+	hook __cyg_profile_func_enter, KIND_ENTER, SITE_CYG_ENTER, rt_try_valued_enter
+	hook __cyg_profile_func_exit, KIND_LEAVE, SITE_CYG_LEAVE, rt_try_valued_leave
 
-/* Adds a sixth argument: a copy of RT_CLASSIC_REGISTERS, just below the hook's return address. */
+/* Adds them as a sixth argument. */
 copy_registers_and_record:
 	.cfi_startproc
-.irp register, rbx, rbp, r12, r13, r14, r15
-	push %\register
-	.cfi_adjust_cfa_offset 8
-.endr
+	copy_registers
 	mov %rsp, %r9
 	call rt_record_classic_hook
 	add $48, %rsp
