@@ -173,7 +173,7 @@ static void take_notice(void *collector, struct rt_error *what)
 	(void)collector;
 	play.has_broken_off |= strstr(rt_error_message(what), "has no room for the plans") != NULL;
 	RT_REQUIRE(play.has_broken_off || !strstr(rt_error_message(what), ") broke off: "));
-	rt_fuzz_refused(what);
+	rt_error_free(what);
 }
 
 static void do_nothing(void *collector)

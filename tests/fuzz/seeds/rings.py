@@ -52,6 +52,17 @@ def method(number: int, name: bytes, role: int = 0, kind: int = 3) -> bytes:
     return poked + site(number, kind, 0x06000000 + number, place, role) + site(number + 1, 4, 0, 0)
 
 
+def remarks(patched: int) -> bytes:
+    table = struct.pack("<Q5I", 0, 3, 0, 1, 0, 0) + bytes(32 * 80)
+    table += struct.pack("<9I", patched, 0, 1, patched + 100, 9, 4, patched + 200, 19, 3)
+    texts = [(9, *text(STUBS, table))]
+    texts += [(kind, *text(NAMES, b"subject\0detail")) for kind in (1, 2, 3, 4, 10)]
+    return poke(HEADER, REMARK_COUNT, b"\6") + b"".join(
+        poked + poke(REMARKS, 12 * n, struct.pack("<IQ", kind, place))
+        for n, (kind, poked, place) in enumerate(texts)
+    )
+
+
 def native_scenes() -> Iterator[bytes]:
     sites = b"".join(site(n, 1, 64 * n, 64 * n + 9) + site(n + 1, 2, 64 * n, 0) for n in (1, 3))
     sites += site(5, 6, 0, 900) + site(6, 7, 0, 950)
@@ -70,12 +81,7 @@ def native_scenes() -> Iterator[bytes]:
         for n, misc in enumerate((0, 1 << 13, 0, 3 << 13, 0), 1)
     )
     yield field(PERF, switches + struct.pack("<I2H4Q", 2, 0, 40, 0, 3, 0, 0)) + begun + ended
-    table = struct.pack("<Q5I", 0, 2, 0, 1, 0, 0) + bytes(32 * 80)
-    remarks = [(9, *text(STUBS, table + struct.pack("<6I", 890, 0, 1, 990, 9, 4)))]
-    remarks += [(kind, *text(NAMES, b"subject\0detail")) for kind in (1, 2, 3, 4, 10)]
-    for n, (kind, poked, place) in enumerate(remarks):
-        begun += poked + poke(REMARKS, 12 * n, struct.pack("<IQ", kind, place))
-    yield begun + poke(HEADER, REMARK_COUNT, b"\6") + site(5, 6, 1, 900) + ended
+    yield begun + remarks(890) + site(5, 6, 1, 900) + ended
 
 
 def jit_journal() -> bytes:
@@ -119,7 +125,7 @@ def managed_scenes() -> Iterator[bytes]:
     yield sites + values + enter(1, 0) + record(35, 2, ticks=1 << 62) + leave(1, 0)
 
 
-def with_module(work: Path) -> bytes:
+def with_module(work: Path) -> Iterator[bytes]:
     """Hooks in real code, with a stack to unwind and a plan to ask for."""
     module = native.build(work, native.HOOKED)
     listed = output("nm", "--defined-only", module).decode().splitlines()
@@ -131,12 +137,14 @@ def with_module(work: Path) -> bytes:
     sites = site(1, 1, function, hook) + site(2, 2, function, 0) + site(3, 6, 0, hook)
     asks = poke(TEXT, 0, b"\3") + poke(TEXT, 128, struct.pack("<4I", 0, 1, 0, 1)) + field(ROUND, 1)
     called = stack + note(17, 1) + stack + note(25, 1) + note(27, 1) + record(35, 1, ticks=5)
-    return field(MODULE, code) + sites + asks + called + enter(1, 0) + leave(1, 0)
+    yield field(MODULE, code) + sites + asks + called + enter(1, 0) + leave(1, 0)
+    stubs = remarks(function) + site(3, 6, 1, hook) + site(4, 7, 1, hook)
+    yield field(MODULE, code) + stubs + stack + note(17, 3) + enter(3, 0) + leave(3, 0)
 
 
 def ring(work: Path) -> Iterator[bytes]:
     geometry = field(GEOMETRY, struct.pack("<8I", 256, 64, 32, 4, 4, 64, 64, 32 << 10))
-    for scene in (*native_scenes(), *managed_scenes(), with_module(work)):
+    for scene in (*native_scenes(), *managed_scenes(), *with_module(work)):
         for options in (0, FAST, SUMMARY, JIT, STACKS | ARGS, SKIP, BUDGET, FLIGHT, WHEN, SEGMENTS):
             features = (PLANS if options & ARGS else 0) | (ATTACHED if options & STACKS else 0)
             yield b"r" + field(OPTIONS, options) + field(FEATURES, features) + geometry + scene
