@@ -105,7 +105,7 @@ def ring(work: Path) -> Iterator[bytes]:
     for bits, options, command in (
         (0, "", [hooked, "shop"]),
         (rings.STACKS, "--stack=count", [hooked, "waits"]),
-        (rings.STACKS, "--stack=*.Refuse", [dotnet, assembly, "mix"]),
+        (rings.STACKS, "--stack=*", [dotnet, assembly, "total"]),
         (0, "", [dotnet, assembly, "order"]),
         (rings.JIT, "--jit", [dotnet, assembly, "total"]),
     ):
