@@ -23,6 +23,8 @@ struct line {
 
 struct open_call {
 	uint64_t line, last_callee;
+	/* The open calls within it that have joined its line. */
+	uint32_t joined;
 };
 
 struct lane {
@@ -31,6 +33,8 @@ struct lane {
 	uint64_t dropped, given;
 	/* The first stands for the thread itself. */
 	RT_VECTOR(struct open_call) open;
+	/* The sum over those. */
+	uint32_t joined;
 };
 
 /* A line's place in the order of all threads. It is void if the line has folded away. */
@@ -92,6 +96,7 @@ static void fold(struct rt_repeats *repeats, struct lane *lane, uint64_t earlier
 		if (from->repeat.longest_ns > sum->longest_ns)
 			sum->longest_start_ns = from->repeat.longest_start_ns;
 		sum->longest_ns = MAX(sum->longest_ns, from->repeat.longest_ns);
+		sum->recursion = MAX(sum->recursion, from->repeat.recursion);
 		sum->in_turn |= from->repeat.in_turn || (in_turn && sum->call.depth == depth);
 	}
 	lane->lines.count -= count;
@@ -118,6 +123,7 @@ static void fold_last_calls(struct rt_repeats *repeats, struct lane *lane, struc
 static void end_call(struct rt_repeats *repeats, struct lane *lane)
 {
 	struct open_call *ended = &lane->open.items[--lane->open.count];
+	lane->joined -= ended->joined;
 	if (ended->line <= lane->given)
 		return;
 	struct line *line = line_at(lane, ended->line);
@@ -144,20 +150,53 @@ static void drop_void_tickets(struct rt_repeats *repeats)
 	repeats->next_ticket = 0;
 }
 
+/* Leaves open the callers of a call at this depth, and gives the innermost. */
+static struct open_call *return_to(struct rt_repeats *repeats, struct lane *lane, uint32_t depth)
+{
+	for (;;) {
+		struct open_call *top = &lane->open.items[lane->open.count - 1];
+		size_t levels = lane->open.count - 1 + lane->joined;
+		if (levels - top->joined > depth) {
+			end_call(repeats, lane);
+			continue;
+		}
+		uint32_t ended = levels > depth ? levels - depth : 0;
+		top->joined -= ended;
+		lane->joined -= ended;
+		return top;
+	}
+}
+
+static bool join_caller(struct lane *lane, struct open_call *caller, const struct rt_call *call)
+{
+	if (caller->line <= lane->given)
+		return false;
+	struct rt_repeat *sum = &line_at(lane, caller->line)->repeat;
+	if (sum->call.callee != call->callee ||
+	    rt_call_likeness(&sum->call) != rt_call_likeness(call))
+		return false;
+	lane->joined++;
+	caller->joined++;
+	sum->count++;
+	sum->recursion = MAX(sum->recursion, caller->joined);
+	return true;
+}
+
 static struct rt_error *add_call(struct rt_repeats *repeats, const struct rt_call *call)
 {
 	struct lane *lane = &repeats->lanes.items[call->thread];
 	if (!lane->open.count)
 		RT_TRY(RT_VECTOR_PUSH(&lane->open, (struct open_call){0}));
-	while (lane->open.count > call->depth + 1U)
-		end_call(repeats, lane);
+	struct open_call *caller = return_to(repeats, lane, call->depth);
+	repeats->now_ns = call->start_ns;
+	if (join_caller(lane, caller, call))
+		return NULL;
 
-	struct open_call *caller = &lane->open.items[lane->open.count - 1];
-	RT_TRY(RT_VECTOR_PUSH(&lane->lines, (struct line){rt_repeat_of(call), ++repeats->serial,
-							  .sibling = caller->last_callee}));
+	struct line line = {rt_repeat_of(call), ++repeats->serial, .sibling = caller->last_callee};
+	line.repeat.call.depth -= lane->joined;
+	RT_TRY(RT_VECTOR_PUSH(&lane->lines, line));
 	caller->last_callee = last_line(lane);
 	repeats->held++;
-	repeats->now_ns = call->start_ns;
 	if (repeats->tickets.count >= 4 * (size_t)HELD_LINES)
 		drop_void_tickets(repeats);
 	RT_TRY(RT_VECTOR_PUSH(&repeats->tickets,

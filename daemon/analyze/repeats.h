@@ -1,22 +1,25 @@
 /*
  * Folds the repeats in a stream of calls. Calls in a row are one line if they are to the same
- * function and fold to the same lines within; so are a few calls that come round in turn.
+ * function and fold to the same lines within; so are a few calls that come round in turn. A call
+ * from a function to itself joins its caller's line, and so its callees join that line's.
  */
 #pragma once
 
 #include "analyze/timeline.h"
 
 struct rt_repeat {
-	/* The first of the calls, but with the duration of them all. */
+	/* The first of the calls, but with the duration of all the outermost. */
 	struct rt_call call;
 	uint64_t count, longest_ns, longest_start_ns;
+	/* The most of them that were within one another, less one. */
+	uint32_t recursion;
 	/* Its calls took turns with those of the lines beside it. */
 	bool in_turn;
 };
 
 static inline struct rt_repeat rt_repeat_of(const struct rt_call *call)
 {
-	return (struct rt_repeat){*call, 1, call->duration_ns, call->start_ns, false};
+	return (struct rt_repeat){*call, 1, call->duration_ns, call->start_ns, 0, false};
 }
 
 struct rt_repeats;

@@ -43,6 +43,12 @@ static inline bool rt_ends_call(enum rt_end end)
 	return end != RT_END_CARRIED && end != RT_END_SUSPENDED;
 }
 
+/* Whether the trace holds the moment at which the call was over. */
+static inline bool rt_end_was_seen(enum rt_end end)
+{
+	return end == RT_END_RETURNED || end == RT_END_UNWOUND || end == RT_END_THROWN;
+}
+
 struct rt_ending {
 	uint64_t ticks;
 	enum rt_end end;
@@ -92,8 +98,9 @@ struct rt_selection {
 	bool has_endings;
 	/* Corrected times leave out when the thread was preempted. It needs the trace's waits. */
 	bool omits_preempted;
-	/* NULL, unless the caller sets it. */
+	/* NULL, unless the caller sets them. The title tells it from another in notes. */
 	struct rt_progress *progress;
+	const char *title;
 };
 
 /* The ticks from `from` up to, and without, `until`. */

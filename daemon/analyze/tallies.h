@@ -131,8 +131,7 @@ RT_INLINE struct rt_error *rt_tally_sample(struct rt_tallier *tallier, const str
 	if (RT_UNLIKELY(end == RT_END_THROWN))
 		tallier->own.items[function].thrown++;
 	if (frame->untimed ||
-	    RT_UNLIKELY((end != RT_END_RETURNED && end != RT_END_UNWOUND && end != RT_END_THROWN) ||
-			frame->origin == RT_FRAME_INHERITED))
+	    RT_UNLIKELY(!rt_end_was_seen(end) || frame->origin == RT_FRAME_INHERITED))
 		return NULL;
 	uint32_t at = tallier->sample_count++;
 	tallier->sampled[at] = function;

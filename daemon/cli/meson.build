@@ -12,6 +12,7 @@ reading_sources = files(
   'reading/export.c',
   'reading/function_names.c',
   'reading/info.c',
+  'reading/info_deaths.c',
   'reading/info_flight.c',
   'reading/info_json.c',
   'reading/info_life.c',

@@ -3,7 +3,8 @@
 
 #include "base/error.h"
 
-/* Prints "ringtrace: " and the text. The format has no newline. */
+/* Prints "ringtrace: ", the subject unless it is NULL, and the text. The format has no newline. */
+RT_PRINTF(2) void rt_print_note_on(const char *subject, const char *format, ...);
 RT_PRINTF(1) void rt_print_note(const char *format, ...);
 
 /* Consumes `err`. */

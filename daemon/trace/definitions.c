@@ -49,6 +49,8 @@ static struct rt_error *find_module(struct rt_loader *loader, const Rt__Module *
 	if (*place < trace->modules.count)
 		return NULL;
 	struct rt_trace_module module = {.runtime = message->runtime};
+	for (size_t i = 0; i < message->build_id.len; i++)
+		module.build = rt_map_mix(module.build, message->build_id.data[i]);
 	RT_TRY(rt_define_text(trace, message->path, &module.path));
 	RT_TRY(rt_define_string(trace, basename(module.path), &module.name));
 	return RT_VECTOR_PUSH(&trace->modules, module);

@@ -39,6 +39,8 @@ struct rt_trace_module {
 	/* The path's last part. */
 	const char *name;
 	Rt__Runtime runtime;
+	/* A hash of the build ID that it first had, or 0. */
+	uint64_t build;
 };
 
 /* One for each module, address and name. Function 0 is RT_UNKNOWN_CALLERS. */

@@ -1,4 +1,6 @@
 /* The slow call, the regression and the build, on real recordings. */
+#include <sys/stat.h>
+
 #include "e2e/harness/recording.h"
 #include "e2e/harness/toolchain.h"
 #include "support/files.h"
@@ -89,4 +91,43 @@ Test(questions, a_build_is_summed_by_program_though_none_has_hooks)
 			   rt_test_format(" 3  %s\n", rt_test_json_string(compiler, "path")));
 	cr_expect_null(strstr(text.out, "  cc1 x86_64"), "%s", text.out);
 	cr_expect_null(strstr(text.err, "no events"), "%s", text.err);
+}
+
+Test(questions, a_step_that_only_waits_heads_the_report_of_a_build)
+{
+	rt_test_write_text(rt_test_path("Makefile"),
+			   "all: a b c\na b c: fetch\n\t@/bin/true $@\nfetch:\n\t@head -n1 gate\n");
+	cr_assert_eq(mkfifo(rt_test_path("gate"), 0600), 0);
+	const char *trace = rt_new_trace_path();
+	struct rt_test_process *build = rt_test_start(
+		rt_record_command(trace, NULL, RT_ARGV("make", "-sj3", "-C", rt_test_scratch())));
+	/* The shell's open returns once the step has opened the other end. */
+	rt_test_shell("exec >'%s'; sleep 0.2; echo", rt_test_path("gate"));
+	cr_assert_eq(rt_test_finish(build).status, 0);
+
+	json_object *report = rt_ask("report", trace, RT_ARGV("--by", "process"));
+	json_object *step = rt_test_json_find(report, "steps", "name", "head");
+	cr_expect_geq(rt_test_json_int(step, "alone_ns"), 200000000);
+	int64_t shares_ns = 0;
+	RT_JSON_EACH (each, report, "steps")
+		shares_ns += rt_test_json_int(each, "share_ns");
+	cr_expect_leq(llabs(shares_ns - rt_test_json_int(report, "elapsed_ns")), 10);
+	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "report", trace)), "  head gate\n");
+}
+
+Test(questions, diff_does_not_match_addresses_between_two_stripped_builds)
+{
+	const char *traces[3];
+	for (size_t i = 0; i < 3; i++) {
+		const char *id = rt_test_format("-Wl,--build-id=0x0%zu", i / 2);
+		const char *binary = rt_compile(rt_usual_toolchain, "plain.c", RT_ARGV("-s", id));
+		traces[i] = rt_record(NULL, RT_ARGV(binary)).trace;
+	}
+	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "diff", "--fail-on=1000000%",
+						  traces[0], traces[1])),
+			   "+0x");
+	struct rt_test_result rebuilt =
+		rt_test_run(RT_ARGV(RT_RINGTRACE, "diff", "--fail-on=10%", traces[0], traces[2]));
+	cr_expect_eq(rebuilt.status, 1);
+	RT_EXPECT_CONTAINS(rebuilt.err, "no function is in both traces");
 }

@@ -59,10 +59,11 @@ static double call_cost_ns(const struct rt_trace *trace)
 /* Whatever the filter leaves out, a thread may have waited for it. */
 static void sum_waits(const struct rt_trace *trace, struct rt_run_totals *totals)
 {
+	totals->has_one_thread = trace->threads.count == 1;
 	for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
 		const struct rt_split split =
 			rt_split_raw(trace, (struct rt_period){thread, 0, trace->duration_ns});
-		if (trace->threads.count > 1)
+		if (!totals->has_one_thread)
 			totals->preempted_ns += (double)split.ns[RT_PART_PREEMPTED];
 		totals->blocked_ns += (double)split.ns[RT_PART_BLOCKED];
 	}

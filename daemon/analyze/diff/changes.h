@@ -45,6 +45,7 @@ struct rt_run_totals {
 	/* Of all threads, if preempted time is omitted. The first is 0 for a lone thread. */
 	double preempted_ns, blocked_ns;
 	uint64_t wakeups;
+	bool has_one_thread;
 };
 
 /* A zeroed one can be filled or freed. */

@@ -15,6 +15,8 @@ enum {
 
 struct candidate {
 	const char *keys[KEY_COUNT];
+	/* For a function that is named by its address, which means nothing in another build. */
+	uint64_t build;
 	enum rt_side side;
 	const struct rt_profile_row *row;
 };
@@ -23,7 +25,7 @@ typedef RT_VECTOR(struct candidate) candidate_list;
 
 static int compare_keys(const struct candidate *a, const struct candidate *b, int key_count)
 {
-	int order = 0;
+	int order = RT_COMPARE(a->build, b->build);
 	for (int i = 0; !order && i < key_count; i++)
 		order = strcmp(a->keys[i], b->keys[i]);
 	return order;
@@ -84,9 +86,12 @@ struct rt_error *rt_match_functions(struct rt_trace *const traces[RT_SIDE_COUNT]
 		RT_VECTOR_EACH (row, &profiles[side]) {
 			const struct rt_trace_function *function =
 				&trace->functions.items[row->subject];
+			const struct rt_trace_module *module =
+				&trace->modules.items[function->module];
 			struct candidate candidate = {{function->name, function->signature,
-						       basename(function->file),
-						       trace->modules.items[function->module].name},
+						       basename(function->file), module->name},
+						      strstr(function->name, "+0x") ? module->build
+										    : 0,
 						      side,
 						      row};
 			RT_TRY(RT_VECTOR_PUSH(&candidates, candidate));

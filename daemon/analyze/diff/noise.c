@@ -16,6 +16,8 @@ static const double least_ns = 1e6;
 static const double hiccup_ns = 10e6;
 /* A thread that was woken still counts as blocked until it runs. On a busy machine, on average. */
 static const double wakeup_ns = 250e3;
+/* It may stand in line until the scheduler's next tick, and so every time. */
+static const double tick_ns = 4e6;
 /* Two clocks' steps: a percentile can move this far by rounding alone. */
 static const double least_shift_ns = 25;
 
@@ -110,12 +112,16 @@ static bool stands_clear(const struct trial *trial, const struct rt_run_figures 
 {
 	if (!trial->omits_preempted || MIN(before->samples, after->samples) < LEAST_CLEAR_SAMPLES)
 		return false;
-	/* Threads that wake together can all be late. */
-	double late_ns = fmin(after->waited_ns / (double)after->samples, 2 * hiccup_ns) +
+	/* Threads that wake together can all be late alike. The wakeups of one thread vary. */
+	double wakeup_delay_ns =
+		trial->totals[trial->after].has_one_thread
+			? fmin(tick_ns + after->max_ns - after->p10_ns, 2 * hiccup_ns)
+			: 2 * hiccup_ns;
+	double late_ns = fmin(after->waited_ns / (double)after->samples, wakeup_delay_ns) +
 			 (after->jit_ns / (double)after->samples);
 	double longest_ns = before->max_ns * trial->drift;
-	return after->p10_ns > longest_ns + fmax(longest_ns * least_clearance,
-						 (longest_ns * trial->threshold) + late_ns);
+	return after->p10_ns >
+	       longest_ns + fmax(longest_ns * fmax(least_clearance, trial->threshold), late_ns);
 }
 
 /* What the scheduler may have added to a function's time. */
@@ -132,6 +138,17 @@ static double scheduling_ns(const struct trial *trial, const struct rt_run_figur
 	       fmin(after->waited_ns, hiccup_ns + (wakeups * wakeup_ns) + crowding_ns);
 }
 
+/* A wait is long either as its work was slow, or as it was woken late: those do not add up. */
+static double allowance_ns(const struct trial *trial, const struct rt_run_figures *before,
+			   const struct rt_run_figures *after)
+{
+	double was_ns = before->total_ns - before->outlier_ns;
+	double waited_ns = trial->omits_preempted ? fmin(before->waited_ns, was_ns) : 0;
+	double spread = fmax(trial->threshold, machine_spread);
+	return ((was_ns - waited_ns) * spread) +
+	       fmax(waited_ns * spread, scheduling_ns(trial, after));
+}
+
 static bool is_slower(const struct trial *trial, const struct rt_run_figures *before,
 		      const struct rt_run_figures *after)
 {
@@ -144,8 +161,7 @@ static bool is_slower(const struct trial *trial, const struct rt_run_figures *be
 	    growth <= was_ns * trial->threshold)
 		return false;
 	return has_shifted(trial, before, after) || stands_clear(trial, before, after) ||
-	       growth > (was_ns * fmax(trial->threshold, machine_spread)) +
-				scheduling_ns(trial, after) + (2 * trial->hiccups_ns);
+	       growth > allowance_ns(trial, before, after) + (2 * trial->hiccups_ns);
 }
 
 static double raw_ns(const struct rt_run_totals *totals)

@@ -207,7 +207,9 @@ static struct rt_error *check_judgeable(const struct diff *diff)
 	}
 	return has_common_function(&diff->changes)
 		       ? NULL
-		       : rt_error_new("--fail-on cannot judge, as no function is in both traces");
+		       : rt_error_new(
+				 "--fail-on cannot judge, as no function is in both traces; those "
+				 "of a stripped program can be matched only within one build");
 }
 
 static struct rt_error *regression_error(const struct diff *diff)
@@ -246,6 +248,7 @@ static struct rt_error *run(struct rt_invocation *invocation)
 		settings->reading.filter.or_in = diff.readings[RT_NEW - side].trace;
 		RT_TRY(rt_reading_select(invocation, &diff.readings[side]));
 		selections[side] = &diff.readings[side].selection;
+		selections[side]->title = side == RT_OLD ? "old trace" : "new trace";
 	}
 	RT_TRY(rt_changes_find(selections, diff.threshold, &diff.changes));
 	for (enum rt_side side = RT_OLD; side < RT_SIDE_COUNT; side++)

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/reading/info_deaths.h"
 #include "cli/reading/info_flight.h"
 #include "cli/reading/info_json.h"
 #include "cli/reading/info_life.h"
@@ -12,9 +13,10 @@
 #include "cli/reading/reading.h"
 #include "cli/reading/warnings.h"
 
-/* More are summed up by program. */
 enum {
-	MOST_LISTED_PROCESSES = 24
+	/* More are summed up by program. */
+	MOST_LISTED_PROCESSES = 24,
+	MOST_LISTED_SKIPPED = 10,
 };
 
 static void print_label(const char *label)
@@ -124,6 +126,11 @@ static void print_totals(const struct rt_trace *trace, const struct rt_census *c
 		print_field("Notice", *notice);
 	RT_VECTOR_EACH (skipped, &trace->skipped) {
 		print_label("Not traced");
+		if (skipped == trace->skipped.items + MOST_LISTED_SKIPPED) {
+			printf("%s more, which --json lists\n",
+			       rt_format_count(trace->skipped.count - MOST_LISTED_SKIPPED).text);
+			break;
+		}
 		rt_write_text(stdout, skipped->name);
 		fputs(": ", stdout);
 		rt_write_text(stdout, skipped->reason);
@@ -178,15 +185,18 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	RT_CLEANUP(rt_census_free) struct rt_census census = {0};
 	RT_TRY(rt_census_take(selection, &census));
 	RT_TRY(rt_selection_load_waits(selection));
+	RT_CLEANUP(rt_deaths_free) rt_deaths deaths = {0};
+	RT_TRY(rt_deaths_find(selection, &deaths));
 	rt_warn_of_losses(selection);
 	if (settings->json) {
-		rt_print_info_json(selection, &census);
+		rt_print_info_json(selection, &census, &deaths);
 		return NULL;
 	}
 	print_recording(selection->trace);
 	print_totals(selection->trace, &census);
 	rt_print_wait_sources(selection, print_label);
 	rt_print_flight(selection);
+	rt_print_deaths(selection->trace, &deaths);
 	size_t selected = 0;
 	for (uint32_t i = 0; i < selection->trace->processes.count; i++)
 		selected += rt_selection_has_process(selection, i);
@@ -211,6 +221,7 @@ const struct rt_command rt_info_command = {
 	.description =
 		"Checks every block, and prints the processes, threads and modules, the events\n"
 		"stored and lost, and how much of the tracer's own cost is taken out of times.\n"
+		"For a process that crashed, it shows where each thread stood.\n"
 		"With no TRACE, it reads the newest in the current directory.\n",
 	.examples = "ringtrace info\n"
 		    "ringtrace info my-trace --pid 4242 --json\n",

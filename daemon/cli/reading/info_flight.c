@@ -189,20 +189,24 @@ void rt_warn_of_windows(const struct rt_selection *selection)
 	const struct rt_trace *trace = selection->trace;
 	const struct rt_trace_flight *flight = &trace->flight;
 	if (flight->keep_ns && !flight->windows.count && !trace->blocks.count)
-		rt_print_note(
+		rt_print_note_on(
+			selection->title,
 			"this flight recording has saved no window; 'ringtrace dump', a crash "
 			"or --when saves one");
 	else if (flight->expired_events)
-		rt_print_note("this flight recording holds %zu window%s; %s other events expired",
-			      flight->windows.count, flight->windows.count == 1 ? "" : "s",
-			      rt_format_count(flight->expired_events).text);
+		rt_print_note_on(
+			selection->title,
+			"this flight recording holds %zu window%s; %s other events expired",
+			flight->windows.count, flight->windows.count == 1 ? "" : "s",
+			rt_format_count(flight->expired_events).text);
 	RT_VECTOR_EACH (window, &flight->windows) {
 		if (!is_shortened(window) || !rt_selection_has_process(selection, window->process))
 			continue;
-		rt_print_note("a window was shortened from %s to %s, as no more was in memory; "
-			      "--flight-memory sets how much",
-			      duration(wanted_ns(trace, window)).text,
-			      duration(window_ns(trace, window)).text);
+		rt_print_note_on(selection->title,
+				 "a window was shortened from %s to %s, as no more was in memory; "
+				 "--flight-memory sets how much",
+				 duration(wanted_ns(trace, window)).text,
+				 duration(window_ns(trace, window)).text);
 		return;
 	}
 }

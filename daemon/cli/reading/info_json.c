@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "cli/reading/info_deaths.h"
 #include "cli/reading/info_flight.h"
 #include "cli/reading/info_life.h"
 #include "cli/reading/info_waits.h"
@@ -126,7 +127,8 @@ static void json_losses(struct rt_json *json, const struct rt_trace *trace,
 	rt_json_close(json, ']');
 }
 
-void rt_print_info_json(const struct rt_selection *selection, const struct rt_census *census)
+void rt_print_info_json(const struct rt_selection *selection, const struct rt_census *census,
+			const rt_deaths *deaths)
 {
 	const struct rt_trace *trace = selection->trace;
 	struct rt_json json = {.out = stdout};
@@ -142,6 +144,7 @@ void rt_print_info_json(const struct rt_selection *selection, const struct rt_ce
 	json_texts(&json, "notices", &trace->notices);
 	json_skipped(&json, trace);
 	rt_json_flight(&json, selection);
+	rt_json_deaths(&json, trace, deaths);
 	rt_json_open(&json, "processes", '[');
 	for (uint32_t i = 0; i < trace->processes.count; i++) {
 		if (rt_selection_has_process(selection, i))

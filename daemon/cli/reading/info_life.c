@@ -1,5 +1,6 @@
 #include "cli/reading/info_life.h"
 
+#include "analyze/deaths.h"
 #include "analyze/programs.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -17,7 +18,8 @@ void rt_print_life(const struct rt_trace *trace, const struct rt_trace_process *
 	const struct rt_trace_life *life = &process->life;
 	printf("from %s", rt_format_duration((double)rt_process_start_ns(trace, process)).text);
 	if (ending_of(life))
-		printf(" to its %s at %s", ending_of(life),
+		printf(" to its %s at %s",
+		       rt_process_has_died(trace, process) ? "death" : ending_of(life),
 		       rt_format_duration((double)rt_process_end_ns(trace, process)).text);
 	else
 		fputs(", with no end in the trace", stdout);

@@ -12,7 +12,6 @@ struct settings {
 
 static void warn(const struct rt_jit_view *view, bool as_json)
 {
-	rt_warn_of_trace(view->trace);
 	if (view->jit->lost_compilations)
 		rt_print_note("%s compilations were lost: the collector fell behind, or they were "
 			      "under way when the recording began",
@@ -34,6 +33,7 @@ static struct rt_error *answer(struct rt_selection *selection, const void *own)
 	RT_TRY(rt_jit_view_build(selection, &jit, &settings->question, &view));
 	if (settings->code_pattern)
 		rt_jit_view_keep_final_code(&view);
+	rt_warn_of_trace(selection);
 	warn(&view, settings->reading.json);
 	return (settings->reading.json ? rt_print_jit_json
 				       : rt_print_jit_text)(&view, settings->code_pattern);

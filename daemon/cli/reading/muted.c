@@ -8,7 +8,7 @@
 #include "cli/reading/json_fields.h"
 
 enum {
-	MOST_NAMED = 5
+	MOST_NAMED = 3
 };
 
 uint64_t rt_muted_from_ns(const struct rt_trace *trace, const struct rt_trace_muted *muted)
@@ -19,19 +19,34 @@ uint64_t rt_muted_from_ns(const struct rt_trace *trace, const struct rt_trace_mu
 void rt_warn_of_muted(const struct rt_selection *selection)
 {
 	const struct rt_trace *trace = selection->trace;
+	const struct rt_trace_muted *first = NULL;
 	size_t count = 0;
 	RT_VECTOR_EACH (muted, &trace->muted) {
-		if (!rt_selection_has_muted(selection, muted) || count++ >= MOST_NAMED)
-			continue;
-		rt_print_note("%s was muted from %s", trace->functions.items[muted->function].name,
-			      rt_format_duration((double)rt_muted_from_ns(trace, muted)).text);
+		if (rt_selection_has_muted(selection, muted) && !count++)
+			first = muted;
 	}
-	if (count > MOST_NAMED)
-		rt_print_note("%s more were muted; 'ringtrace info' lists them",
-			      rt_format_count(count - MOST_NAMED).text);
+	if (count > MOST_NAMED) {
+		rt_print_note_on(
+			selection->title,
+			"%s was muted from %s, and %s more were; 'ringtrace info' lists them",
+			trace->functions.items[first->function].name,
+			rt_format_duration((double)rt_muted_from_ns(trace, first)).text,
+			rt_format_count(count - 1).text);
+	} else {
+		RT_VECTOR_EACH (muted, &trace->muted) {
+			if (rt_selection_has_muted(selection, muted))
+				rt_print_note_on(
+					selection->title, "%s was muted from %s",
+					trace->functions.items[muted->function].name,
+					rt_format_duration((double)rt_muted_from_ns(trace, muted))
+						.text);
+		}
+	}
 	if (count)
-		rt_print_note("a muted function's later calls count as its caller's time; to keep "
-			      "them, record with its name in --only, or with --budget off");
+		rt_print_note_on(
+			selection->title,
+			"a muted function's later calls count as its caller's time; to keep "
+			"them, record with its name in --only, or with --budget off");
 }
 
 void rt_json_muted(struct rt_json *json, const struct rt_selection *selection)

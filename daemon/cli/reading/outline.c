@@ -54,7 +54,7 @@ void rt_outline_free(struct rt_outline *outline)
 	free(outline->shown);
 }
 
-static bool is_hidden(const struct rt_outline *outline, uint32_t node)
+bool rt_outline_hides(const struct rt_outline *outline, uint32_t node)
 {
 	return node && outline->shown && !outline->shown[node];
 }
@@ -67,12 +67,12 @@ bool rt_outline_next(struct rt_outline *outline)
 		while (tree->next_sibling[at->node])
 			at->node = tree->next_sibling[at->node];
 	}
-	at->leaving = outline->is_rest || is_hidden(outline, tree->first_child[at->node]);
+	at->leaving = outline->is_rest || rt_outline_hides(outline, tree->first_child[at->node]);
 	do {
 		if (ferror(stdout) || !rt_tree_step(tree, at))
 			return false;
 	} while (at->leaving);
-	outline->is_rest = is_hidden(outline, at->node) && tree->next_sibling[at->node];
+	outline->is_rest = rt_outline_hides(outline, at->node) && tree->next_sibling[at->node];
 	if (at->depth <= RT_MAX_INDENT)
 		outline->continues[at->depth] = tree->next_sibling[at->node] && !outline->is_rest;
 	return true;
@@ -126,5 +126,5 @@ void rt_outline_print_function(const struct rt_outline *outline,
 		fputs("  [untimed]", stdout);
 	if (rt_callee_inlined(callee))
 		fputs("  [inlined]", stdout);
-	puts(is_hidden(outline, tree->first_child[outline->at.node]) ? " ..." : "");
+	puts(rt_outline_hides(outline, tree->first_child[outline->at.node]) ? " ..." : "");
 }

@@ -25,6 +25,9 @@ RT_MUST_CHECK struct rt_error *rt_outline_fold(struct rt_outline *outline, const
 					       size_t lines);
 void rt_outline_free(struct rt_outline *outline);
 
+/* Whether a node has no line of its own. */
+bool rt_outline_hides(const struct rt_outline *outline, uint32_t node);
+
 /* Moves to the next line. False at the end, and once stdout has failed. */
 bool rt_outline_next(struct rt_outline *outline);
 

@@ -110,6 +110,11 @@ static void add_count(struct rt_buffer *buffer, const struct rt_repeat *repeat)
 	rt_buffer_add_text(buffer, rt_format_count(repeat->count).text);
 	if (repeat->in_turn)
 		rt_buffer_add_text(buffer, " in turn");
+	if (repeat->recursion) {
+		rt_buffer_add_text(buffer, ", ");
+		rt_buffer_add_text(buffer, rt_format_count(repeat->recursion + 1ULL).text);
+		rt_buffer_add_text(buffer, " deep");
+	}
 	if (repeat->call.untimed)
 		return;
 	rt_buffer_add_text(buffer, ", longest ");

@@ -165,7 +165,8 @@ static void json_row(struct rt_json *json, const struct report *report,
 	rt_json_close(json, '}');
 }
 
-static void print_json(const struct report *report, const struct rt_selection *selection)
+static struct rt_error *print_json(const struct report *report,
+				   const struct rt_selection *selection)
 {
 	struct rt_json json = {.out = stdout};
 	rt_json_open(&json, NULL, '{');
@@ -175,8 +176,9 @@ static void print_json(const struct report *report, const struct rt_selection *s
 		json_row(&json, report, &report->rows.items[i]);
 	rt_json_close(&json, ']');
 	if (report->settings->grouping == RT_BY_PROCESS)
-		rt_json_program_times(&json, report->trace, &report->programs);
+		RT_TRY(rt_json_program_times(&json, report->trace, &report->programs));
 	rt_json_close(&json, '}');
+	return NULL;
 }
 
 static void print_subject(const struct report *report, const struct rt_profile_row *row)
@@ -265,17 +267,18 @@ static struct rt_error *answer(struct rt_selection *selection, const void *setti
 	RT_TRY(rt_selection_load_waits(selection));
 	RT_TRY(rt_profile_build(selection, report.settings->grouping, &report.rows));
 	RT_VECTOR_SORT(&report.rows, compare_rows, &report);
-	if (report.settings->grouping == RT_BY_PROCESS)
+	/* A build has no calls, and its processes are all that there is to report. */
+	if (report.settings->grouping == RT_BY_PROCESS ||
+	    (!report.trace->blocks.count && !report.trace->flight.keep_ns &&
+	     !report.trace->jit_parts.count))
 		RT_TRY(rt_programs_sum(selection, &report.programs));
 	bool has_programs = report.programs.processes.count > 1;
 	if (has_programs && !report.rows.count && !report.trace->gaps.count)
-		rt_warn_of_trace(report.trace);
+		rt_warn_of_trace(selection);
 	else
 		rt_warn(selection);
-	if (report.settings->reading.json) {
-		print_json(&report, selection);
-		return NULL;
-	}
+	if (report.settings->reading.json)
+		return print_json(&report, selection);
 	if (has_programs)
 		RT_TRY(rt_print_program_times(report.trace, &report.programs,
 					      report.settings->top));
@@ -314,6 +317,7 @@ const struct rt_command rt_report_command = {
 	.operands = "[TRACE]",
 	.description =
 		"Prints each function's calls and times, with the tracer's own cost taken out.\n"
+		"For a build, it prints the programs and the steps that took the time.\n"
 		"With no TRACE, it reads the newest in the current directory.\n",
 	.examples = "ringtrace report --top 20\n"
 		    "ringtrace report my-trace --sort p99 --only 'parse*'\n",

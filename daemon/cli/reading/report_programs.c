@@ -15,11 +15,11 @@ enum {
 	OPERANDS_WIDTH = 50,
 };
 
-static void print_times(uint64_t cpu_ns, uint64_t wall_ns, double all_cpu_ns)
+static void print_times(uint64_t part_ns, uint64_t other_ns, double whole_ns)
 {
-	printf("%5.1f%%", all_cpu_ns ? 100 * (double)cpu_ns / all_cpu_ns : 0);
-	rt_print_estimate((struct rt_estimate){.ns = cpu_ns});
-	rt_print_estimate((struct rt_estimate){.ns = wall_ns});
+	printf("%5.1f%%", whole_ns ? 100 * (double)part_ns / whole_ns : 0);
+	rt_print_estimate((struct rt_estimate){.ns = part_ns});
+	rt_print_estimate((struct rt_estimate){.ns = other_ns});
 }
 
 /* Another process that ran the same program, or NULL. */
@@ -94,6 +94,26 @@ static struct rt_error *print_costliest(const struct rt_trace *trace,
 	return NULL;
 }
 
+static struct rt_error *print_steps(const struct rt_trace *trace,
+				    const struct rt_programs *programs)
+{
+	RT_CLEANUP(rt_steps_free) struct rt_steps steps = {0};
+	RT_TRY(rt_steps_weigh(trace, programs, &steps));
+	if (!steps.elapsed_ns)
+		return NULL;
+	printf("\n%6s%*s%*s%*s  the steps that held it up: %s in all, %.1f at a time\n", "time%",
+	       RT_TIME_WIDTH, "share", RT_TIME_WIDTH, "alone", PROCESSES_WIDTH, "pid",
+	       rt_format_duration(steps.elapsed_ns).text, steps.busy_ns / steps.elapsed_ns);
+	steps.all.count = MIN(steps.all.count, COSTLIEST_PROCESSES);
+	RT_VECTOR_EACH (step, &steps.all) {
+		const struct rt_trace_process *process = &trace->processes.items[step->process];
+		print_times((uint64_t)step->share_ns, (uint64_t)step->alone_ns, steps.elapsed_ns);
+		printf("%*u  ", PROCESSES_WIDTH, process->pid);
+		print_job(trace, process);
+	}
+	return NULL;
+}
+
 struct rt_error *rt_print_program_times(const struct rt_trace *trace,
 					const struct rt_programs *programs, uint64_t top)
 {
@@ -113,13 +133,34 @@ struct rt_error *rt_print_program_times(const struct rt_trace *trace,
 	}
 	if (rows < programs->all.count)
 		printf("... and %s more\n", rt_format_count(programs->all.count - rows).text);
-	return programs->processes.count > programs->all.count
-		       ? print_costliest(trace, programs, all_cpu_ns)
-		       : NULL;
+	if (programs->processes.count > programs->all.count)
+		RT_TRY(print_costliest(trace, programs, all_cpu_ns));
+	return print_steps(trace, programs);
 }
 
-void rt_json_program_times(struct rt_json *json, const struct rt_trace *trace,
-			   const struct rt_programs *programs)
+static struct rt_error *json_steps(struct rt_json *json, const struct rt_trace *trace,
+				   const struct rt_programs *programs)
+{
+	RT_CLEANUP(rt_steps_free) struct rt_steps steps = {0};
+	RT_TRY(rt_steps_weigh(trace, programs, &steps));
+	rt_json_count(json, "elapsed_ns", (uint64_t)steps.elapsed_ns);
+	rt_json_open(json, "steps", '[');
+	RT_VECTOR_EACH (step, &steps.all) {
+		const struct rt_trace_process *process = &trace->processes.items[step->process];
+		rt_json_open(json, NULL, '{');
+		rt_json_string(json, "name", rt_process_name(process));
+		rt_json_count(json, "pid", process->pid);
+		rt_json_count(json, "process", process->id);
+		rt_json_count(json, "share_ns", (uint64_t)step->share_ns);
+		rt_json_count(json, "alone_ns", (uint64_t)step->alone_ns);
+		rt_json_close(json, '}');
+	}
+	rt_json_close(json, ']');
+	return NULL;
+}
+
+struct rt_error *rt_json_program_times(struct rt_json *json, const struct rt_trace *trace,
+				       const struct rt_programs *programs)
 {
 	rt_json_open(json, "programs", '[');
 	RT_VECTOR_EACH (program, &programs->all) {
@@ -134,4 +175,5 @@ void rt_json_program_times(struct rt_json *json, const struct rt_trace *trace,
 		rt_json_close(json, '}');
 	}
 	rt_json_close(json, ']');
+	return json_steps(json, trace, programs);
 }

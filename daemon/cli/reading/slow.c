@@ -1,4 +1,5 @@
 #include "analyze/patterns.h"
+#include "analyze/slow/standouts.h"
 #include "base/units.h"
 #include "cli/messages.h"
 #include "cli/reading/json_fields.h"
@@ -27,13 +28,6 @@ static struct rt_error *find_triggered(struct rt_selection *selection,
 				       const struct settings *settings, struct rt_slowest *slowest)
 {
 	const struct rt_trace_flight *flight = &selection->trace->flight;
-	if (selection->trace->is_summary)
-		return rt_error_needs_events("this command");
-	if (!flight->triggers.count)
-		return rt_error_coded(EINVAL,
-				      "slow needs a function, as in 'ringtrace slow my-trace "
-				      "handle', or a trace made with --when; "
-				      "'ringtrace report --sort max' lists those with long calls");
 	uint64_t calls = 0, saved = 0;
 	RT_VECTOR_EACH (trigger, &flight->triggers) {
 		calls += trigger->calls;
@@ -78,11 +72,36 @@ static struct rt_error *find(struct rt_selection *selection, const struct settin
 			    settings->pattern);
 }
 
+static struct rt_error *find_standout(struct rt_selection *selection,
+				      const struct settings *settings, struct rt_slowest *slowest)
+{
+	if (selection->trace->is_summary)
+		return rt_error_needs_events("this command");
+	if (selection->trace->flight.triggers.count)
+		return find_triggered(selection, settings, slowest);
+	uint32_t standouts[RT_MOST_STANDOUTS];
+	RT_TRY(rt_standouts_find(selection, standouts));
+	if (!*standouts)
+		return rt_error_coded(EINVAL, "no call stands out, so slow needs a function, as in "
+					      "'ringtrace slow my-trace handle'; 'ringtrace report "
+					      "--sort max' lists those with long calls");
+	const struct rt_trace_function *functions = selection->trace->functions.items;
+	struct settings named = *settings;
+	named.pattern = functions[*standouts].name;
+	RT_TRY(find(selection, &named, slowest));
+	rt_print_note("no function was named; '%s' has the longest call that is far from its usual "
+		      "length",
+		      named.pattern);
+	for (size_t i = 1; i < RT_MOST_STANDOUTS && standouts[i]; i++)
+		rt_print_note("another to ask about is '%s'", functions[standouts[i]].name);
+	return NULL;
+}
+
 static struct rt_error *answer(struct rt_selection *selection, const void *own)
 {
 	const struct settings *settings = own;
 	RT_CLEANUP(rt_slowest_free) struct rt_slowest slowest = {0};
-	RT_TRY((settings->pattern ? find : find_triggered)(selection, settings, &slowest));
+	RT_TRY((settings->pattern ? find : find_standout)(selection, settings, &slowest));
 	RT_TRY(rt_selection_load_waits(selection));
 	struct rt_json json = {.out = stdout};
 	if (settings->reading.json) {
@@ -139,7 +158,8 @@ const struct rt_command rt_slow_command = {
 	.description =
 		"Prints the function's histogram and its slowest calls. Each stands beside a\n"
 		"typical call, with what explains the difference, and what other threads ran.\n"
-		"With no GLOB, it takes the calls that set off a trigger of --when.\n"
+		"With no GLOB, it takes the calls that set off a trigger of --when; or else\n"
+		"the function with the longest call that is far from its usual length.\n"
 		"With no TRACE, it reads the newest in the current directory.\n",
 	.examples = "ringtrace slow handle_request\n"
 		    "ringtrace slow my-trace 'Shop.Cart.*' --top 10\n",

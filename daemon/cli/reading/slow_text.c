@@ -77,9 +77,7 @@ static double total_of(const struct rt_tree *tree)
 
 static const char *at_least(const struct rt_found_call *call)
 {
-	bool has_ended = call->end == RT_END_RETURNED || call->end == RT_END_THROWN ||
-			 call->end == RT_END_UNWOUND;
-	return has_ended && call->origin == RT_FRAME_CALLED ? "" : "at least ";
+	return rt_end_was_seen(call->end) && call->origin == RT_FRAME_CALLED ? "" : "at least ";
 }
 
 static void print_split(const struct rt_slow_answer *answer, const char *subject)
@@ -237,6 +235,23 @@ static struct rt_error *print_values(const struct rt_trace *trace, const char *l
 	return NULL;
 }
 
+/* In a large program the tree's lines run out long before it reaches them. */
+static void print_hidden_causes(const struct rt_slow_answer *answer,
+				const struct rt_outline *outline)
+{
+	RT_VECTOR_EACH (cause, &answer->contrast.causes) {
+		if (!rt_outline_hides(outline, cause->hottest))
+			continue;
+		fputs("  Further down: ", stdout);
+		print_path(answer, outline->tree, 0, cause->node);
+		if (cause->hottest != cause->node) {
+			fputs(" > ", stdout);
+			print_path(answer, outline->tree, cause->node, cause->hottest);
+		}
+		putchar('\n');
+	}
+}
+
 static struct rt_error *print_trees(const struct rt_slow_answer *answer)
 {
 	const struct rt_contrast *contrast = &answer->contrast;
@@ -266,6 +281,7 @@ static struct rt_error *print_trees(const struct rt_slow_answer *answer)
 			rt_print_cell(rt_format_count(typical.calls).text, CALLS_WIDTH);
 		rt_outline_print_function(&outline, answer->selection);
 	}
+	print_hidden_causes(answer, &outline);
 	return NULL;
 }
 

@@ -12,8 +12,9 @@ void rt_warn_of_untimed(const struct rt_selection *selection)
 		is_fast |= selection->trace->processes.items[i].is_fast &&
 			   rt_selection_has_process(selection, i);
 	if (is_fast)
-		rt_print_note("recorded with --fast: the time of an untimed call counts as its "
-			      "nearest timed caller's");
+		rt_print_note_on(selection->title,
+				 "recorded with --fast: the time of an untimed call counts as its "
+				 "nearest timed caller's");
 }
 
 void rt_json_sum(struct rt_json *json, const char *name, uint64_t ns, uint64_t untimed_calls)

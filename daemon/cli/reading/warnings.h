@@ -13,4 +13,4 @@ void rt_warn_of_losses(const struct rt_selection *selection);
 void rt_warn(const struct rt_selection *selection);
 
 /* Only the notices and the cut files, for an answer that is not made from the events. */
-void rt_warn_of_trace(const struct rt_trace *trace);
+void rt_warn_of_trace(const struct rt_selection *selection);

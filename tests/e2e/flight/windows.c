@@ -98,6 +98,30 @@ Test(flight, a_killed_process_leaves_its_last_seconds)
 	rt_expect_accounted(flying.trace, flying.events);
 }
 
+Test(flight, info_says_where_each_thread_stood_at_a_death)
+{
+	const char *const *modes[] = {RT_ARGV(WINDOW), NULL};
+	for (size_t i = 0; i < 2; i++) {
+		struct rt_flying flying = rt_fly(modes[i]);
+		rt_give_orders(&flying, OUTLAST "late 10\n");
+		rt_shoot_down(&flying);
+		const char *stacks = "";
+		json_object *death =
+			rt_test_json_at(rt_ask("info", flying.trace, NULL), "deaths", 0);
+		RT_JSON_EACH (thread, death, "threads") {
+			RT_JSON_EACH (frame, thread, "frames")
+				stacks = rt_test_format("%s%s;", stacks,
+							rt_test_json_string(frame, "name"));
+			stacks = rt_test_format("%s\n", stacks);
+		}
+		RT_EXPECT_TEXT(stacks, "serve;\nwait_for_ever;idler;\n");
+		const char *text = rt_test_output(RT_ARGV(RT_RINGTRACE, "info", flying.trace));
+		RT_EXPECT_CONTAINS(text, " of signal 9 (Killed)\n");
+		RT_EXPECT_CONTAINS(text, " was in\n    wait_for_ever\n    idler\n");
+		RT_EXPECT_CONTAINS(text, " to its death at ");
+	}
+}
+
 Test(flight, only_a_death_by_a_signal_is_a_crash)
 {
 	const char *binaries[] = {

@@ -149,3 +149,14 @@ Test(diff, what_cannot_be_judged_does_not_pass)
 	RT_EXPECT_CONTAINS(result.err, "cannot judge, as the new trace is not whole");
 	cr_expect_eq(DIFF(old, new).status, 0);
 }
+
+Test(diff, a_note_says_which_trace_it_is_about)
+{
+	const char *cut = write_run(2, (struct run){0});
+	cr_assert_eq(rt_test_shell("truncate -s -1 '%s'", cut).status, 0);
+	const char *whole = write_run(1, (struct run){0});
+	RT_EXPECT_CONTAINS(DIFF(whole, cut).err,
+			   rt_test_format("ringtrace: new trace: %s was", cut));
+	RT_EXPECT_CONTAINS(DIFF(cut, whole).err,
+			   rt_test_format("ringtrace: old trace: %s was", cut));
+}

@@ -49,6 +49,29 @@ Test(folding, replay_folds_repeats_across_blocks_and_threads)
 	cr_expect_eq(count_lines(RINGTRACE("replay", path, "--all")), 3 + 1 + 10241 + 20000 + 500);
 }
 
+Test(folding, replay_folds_a_function_that_calls_itself)
+{
+	RT_SCRIPT script = {.names = RT_ARGV("main", "walk", "visit"), .block_ops = 1000};
+	rt_script_begin(&script);
+	rt_script_enter(&script, 0, 1);
+	for (int i = 0; i < 10000; i++) {
+		rt_script_enter(&script, 0, 2);
+		rt_script_call(&script, 3, 9);
+	}
+	for (int i = 0; i < 10000; i++)
+		rt_script_leave(&script, 0);
+	rt_script_call(&script, 3, 10);
+	rt_script_leave(&script, 0);
+	RT_EXPECT_TEXT(
+		RINGTRACE("replay", rt_script_finish(&script)),
+		"    start (s)     took  thread  function\n"
+		"                           101  --- thread 'worker' of app, pid 100\n"
+		"  0.000000000   100 us     101  main\n"
+		"  0.000000000   100 us     101    walk x 10,000, 10,000 deep, longest 100 us\n"
+		"  0.000000001  90.0 us     101      visit x 10,000, longest 9 ns\n"
+		"  0.000100001    10 ns     101    visit\n");
+}
+
 struct sums {
 	uint64_t calls[2 * (RT_MODEL_FUNCTIONS + 1)], ns[2 * (RT_MODEL_FUNCTIONS + 1)], depths;
 };
@@ -58,6 +81,27 @@ static void add(struct sums *sums, const struct rt_call *call, uint64_t count)
 	sums->calls[call->callee] += count;
 	sums->ns[call->callee] += call->duration_ns;
 	sums->depths += count * (call->depth + 1) * (call->thread + 1) * (call->end + 1);
+}
+
+typedef RT_VECTOR(struct rt_call) call_list;
+
+/* A call that is like its caller adds neither a level nor time. `earlier` holds those before. */
+static void add_flattened(struct sums *sums, call_list *earlier, const struct rt_call *call)
+{
+	struct rt_call flat = *call;
+	const struct rt_call *inner = call;
+	for (size_t i = earlier->count; i-- && inner->depth;) {
+		const struct rt_call *outer = &earlier->items[i];
+		if (outer->thread != call->thread || outer->depth >= inner->depth)
+			continue;
+		if (rt_call_likeness(outer) == rt_call_likeness(inner)) {
+			flat.depth--;
+			flat.duration_ns *= inner != call;
+		}
+		inner = outer;
+	}
+	add(sums, &flat, 1);
+	RT_MUST(RT_VECTOR_PUSH(earlier, *call));
 }
 
 Test(folding, folded_lines_hold_every_call_once_in_order_of_first_entry)
@@ -71,11 +115,12 @@ Test(folding, folded_lines_hold_every_call_once_in_order_of_first_entry)
 		struct sums plain = {0}, folded = {0};
 		RT_CLEANUP(rt_timeline_close_at) struct rt_timeline *first = NULL, *second = NULL;
 		RT_MUST(rt_timeline_open(&selection, &first));
+		RT_CLEANUP(rt_vector_free) call_list earlier = {0};
 		for (const struct rt_call *call;;) {
 			RT_MUST(rt_timeline_next(first, &call));
 			if (!call)
 				break;
-			add(&plain, call, 1);
+			add_flattened(&plain, &earlier, call);
 		}
 
 		RT_CLEANUP(rt_repeats_close_at) struct rt_repeats *repeats = NULL;

@@ -213,11 +213,34 @@ Test(slow, a_mistake_is_named_with_its_way_out)
 	RT_EXPECT_TEXT(
 		SLOW(sample(0), "handel").err,
 		"ringtrace: no function in the trace matches 'handel'; did you mean 'handle'?\n");
-	struct rt_test_result bare = SLOW(sample(0));
+	struct rt_test_result bare = SLOW(sample(0), "--only=main");
 	cr_expect_eq(bare.status, 2);
 	RT_EXPECT_CONTAINS(bare.err, "slow needs a function");
 	struct rt_test_result absent = SLOW(sample(0), "refill", "--until=1us");
 	cr_expect_eq(absent.status, 1);
 	RT_EXPECT_CONTAINS(absent.err,
 			   "no call to 'refill' is in the part of the trace that was read");
+}
+
+Test(slow, with_no_function_it_takes_the_one_whose_call_stands_out)
+{
+	struct rt_test_result bare = SLOW(sample(0));
+	cr_expect_eq(bare.status, 0);
+	RT_EXPECT_TEXT(bare.out, SLOW(sample(0), "handle").out);
+	RT_EXPECT_CONTAINS(bare.err, "'handle' has the longest call");
+}
+
+Test(slow, a_cause_that_lies_below_the_tree_is_given_with_its_path)
+{
+	RT_SCRIPT script = {.function_count = 24};
+	rt_script_begin(&script);
+	for (int request = 0; request < 5; request++) {
+		const uint32_t depth = request == 3 ? 23 : 20;
+		for (uint32_t function = 1; function <= depth; function++)
+			rt_script_enter(&script, 1, function);
+		for (uint32_t left = 0; left < depth; left++)
+			rt_script_leave(&script, request == 3 && !left ? 1000000 : 1);
+	}
+	RT_EXPECT_CONTAINS(SLOW(rt_script_finish(&script), "f1").out,
+			   "\n  Further down: ... > f17 > f18 > f19 > f20 > f21 > f22 > f23\n");
 }

@@ -224,8 +224,22 @@ Test(waits, diff_fails_when_each_of_a_few_calls_is_longer)
 	const struct job old = {1, 100, 1, .repeats = 2};
 	cr_expect(fails_diff(old, (struct job){1, 135, 1, .repeats = 2}));
 	cr_expect_not(fails_diff(old, (struct job){1, 120, 1, .repeats = 2}));
-	cr_expect_not(fails_diff((struct job){1, 20, 1, .repeats = 2},
-				 (struct job){1, 30, 1, .repeats = 2}));
+}
+
+Test(waits, diff_fails_when_a_few_sleeps_grow_by_half)
+{
+	for (uint64_t repeats = 0; repeats < 5; repeats++) {
+		const uint64_t least_ms = repeats < 2 ? 30 : 10;
+		for (uint64_t ms = least_ms; ms <= 100; ms += 70)
+			cr_expect(fails_diff((struct job){0, ms, 1, .repeats = repeats},
+					     (struct job){0, ms * 3 / 2, 1, .repeats = repeats}),
+				  "%lu calls of %lu ms", repeats + 1, ms);
+	}
+	/* A late wakeup, and wakeups that each waited for the scheduler's tick. */
+	cr_expect_not(
+		fails_diff((struct job){0, 10, .sleeps = 1}, (struct job){0, 20, .sleeps = 1}));
+	cr_expect_not(fails_diff((struct job){0, 4, 1, .repeats = 2},
+				 (struct job){0, 7, 1, .repeats = 2}));
 }
 
 static const char *compiled_call(uint32_t segment, uint64_t jit_ticks)
