@@ -124,6 +124,21 @@ struct rt_proc_stat rt_proc_stat(pid_t pid, pid_t thread)
 	};
 }
 
+bool rt_proc_is_frozen(pid_t pid)
+{
+	RT_CLEANUP(rt_free) char *groups = NULL;
+	rt_error_free(rt_proc_read(pid, "cgroup", &groups, NULL));
+	const char *unified = strstr(groups ?: "", "0::/");
+	if (!unified)
+		return false;
+	const char *group = strchr(unified, '/');
+	char path[PATH_MAX], events[64] = "";
+	snprintf(path, sizeof(path), "/sys/fs/cgroup%.*s/cgroup.events", (int)strcspn(group, "\n"),
+		 group);
+	RT_CLEANUP(rt_close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return read(fd, events, sizeof(events) - 1) > 0 && strstr(events, "frozen 1");
+}
+
 bool rt_proc_shares_namespace(pid_t pid, const char *kind)
 {
 	char ours[64], theirs[64];

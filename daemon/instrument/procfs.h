@@ -41,6 +41,9 @@ struct rt_proc_stat {
 
 struct rt_proc_stat rt_proc_stat(pid_t pid, pid_t thread);
 
+/* By its control group's freezer. */
+bool rt_proc_is_frozen(pid_t pid);
+
 /* Whether the process has our namespace of this kind, such as "net". */
 bool rt_proc_shares_namespace(pid_t pid, const char *kind);
 

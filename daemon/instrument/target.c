@@ -209,6 +209,9 @@ static struct rt_error *obstacle_in_state(const struct rt_proc_status *status, b
 			status->tracer);
 	if (status->state == 'T')
 		return rt_error_new("it is stopped; continue it first (kill -CONT)");
+	if (rt_proc_is_frozen(status->group))
+		return rt_error_new(
+			"it is frozen; let it go on first (systemctl thaw, docker unpause)");
 	if (status->locked_kb > status->size_kb / 2)
 		return rt_error_new("it has locked its memory (mlockall), and would have to hold "
 				    "the whole of a ring; use `ringtrace record`");

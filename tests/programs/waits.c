@@ -218,6 +218,12 @@ CALL void calling(int calls)
 		tiny();
 }
 
+CALL void running(const char *command)
+{
+	if (system(command))
+		abort();
+}
+
 HIDDEN int await_line(void)
 {
 	char line[16];
@@ -276,6 +282,9 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "call")) {
 		while (await_line())
 			calling(number);
+	} else if (!strcmp(mode, "run")) {
+		while (await_line())
+			running(argv[2]);
 	} else if (!strcmp(mode, "crowd")) {
 		crowd(number);
 	} else if (!strcmp(mode, "migrate")) {

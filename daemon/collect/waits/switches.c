@@ -135,8 +135,11 @@ static void close_buffer(const struct rt_switches *switches, struct rt_switch_bu
 }
 
 /* Maps the last `count` buffers. Gives an errno value, or 0. */
-static int map_set(struct rt_switches *switches, size_t count, size_t online)
+static int map_set(struct rt_switches *switches, size_t count, const struct rt_greeting *last)
 {
+	const size_t online = last->geometry.threads ?: count;
+	/* By edge, as an event whose threads have ended is ready for ever. */
+	struct epoll_event watch = {EPOLLIN | EPOLLET, {.u64 = last->ticket}};
 	const size_t first = switches->buffers.count - count;
 	size_t mapped = 0;
 	for (size_t i = 0; i < switches->buffers.count; i++) {
@@ -146,9 +149,7 @@ static int map_set(struct rt_switches *switches, size_t count, size_t online)
 		mapped += buffer->data_bytes;
 		if (code || mapped > MOST_MAPPED_BYTES)
 			return code ?: RT_SWITCHES_NO_MEMORY;
-		/* By edge, as an event whose threads have ended is ready for ever. */
-		if (is_new && epoll_ctl(switches->poll_fd, EPOLL_CTL_ADD, buffer->fd,
-					&(struct epoll_event){.events = EPOLLIN | EPOLLET}) < 0)
+		if (is_new && epoll_ctl(switches->poll_fd, EPOLL_CTL_ADD, buffer->fd, &watch) < 0)
 			return errno;
 	}
 	return count ? 0 : EMFILE;
@@ -183,8 +184,7 @@ static void end_set(struct rt_switches *switches, const struct rt_arrival *last)
 	RT_VECTOR_EACH (buffer, &switches->buffers)
 		count += !buffer->page && buffer->sender == last->peer.pid;
 	switches->denial =
-		refusal_of(switches, last, count)
-			?: map_set(switches, count, last->greeting.geometry.threads ?: count);
+		refusal_of(switches, last, count) ?: map_set(switches, count, &last->greeting);
 	if (switches->denial) {
 		while (count--)
 			close_buffer(switches, &switches->buffers.items[--switches->buffers.count]);
@@ -230,11 +230,12 @@ static bool is_filling(const struct rt_switches *switches)
 	return false;
 }
 
+/* Of a set that came with a ticket. A service's ends only after all the threads that it had. */
 static bool has_hung_up(const struct rt_switches *switches)
 {
 	bool found = false;
 	for (struct epoll_event ready; epoll_wait(switches->poll_fd, &ready, 1, 0) == 1;)
-		found |= ready.events & EPOLLHUP;
+		found |= ready.events & EPOLLHUP && ready.data.u64;
 	return found;
 }
 

@@ -123,3 +123,18 @@ Test(sandboxes, a_unit_is_all_the_processes_in_its_control_group)
 		rt_tell_service(services[i], rt_test_format("work %d", 1 << i));
 	rt_expect_counts(rt_detach(attached), "work 2\napple 3\n");
 }
+
+Test(sandboxes, a_frozen_process_is_refused)
+{
+	struct rt_test_process *service = rt_start_service(NULL, rt_program("service.c"));
+	const char *script =
+		"mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cold && "
+		"printf 'populated 1\\nfrozen 1\\n' >cold/cgroup.events && "
+		"echo 0::/cold >own && mount --bind own /proc/$0/cgroup && exec \"$@\"";
+	const pid_t pid = rt_test_pid(service);
+	rt_expect_refusal(rt_test_run(rt_test_join(RT_ARGV("unshare", "--mount", "sh", "-c", script,
+							   rt_test_format("%d", pid)),
+						   rt_attach_command(rt_new_trace_path(), pid,
+								     RT_ARGV("--for", "1ms")))),
+			  1, RT_ARGV("frozen", "systemctl thaw"));
+}

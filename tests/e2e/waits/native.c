@@ -139,6 +139,13 @@ Test(waits, cpus_that_are_not_plugged_in_get_small_buffers)
 	rt_expect_native_causes(trace, said);
 }
 
+/* A service's are recorded once the collector has had time to take them. */
+static void await_switches(const char *id)
+{
+	while (!rt_test_json_bool(rt_test_json_field(RT_ASK("info", id), "switches"), "recorded"))
+		continue;
+}
+
 Test(waits, they_reach_the_daemon_from_a_command_an_attach_and_a_service)
 {
 	struct rt_test_daemon *daemon = rt_daemon_start(RT_SHORT_GRACE);
@@ -154,13 +161,25 @@ Test(waits, they_reach_the_daemon_from_a_command_an_attach_and_a_service)
 	rt_expect_native_causes(rt_await_ended_trace(1), said);
 
 	server = rt_start_waiting(rt_service_command(RT_ARGV("env", program(), "serve")));
-	/* Its switches are recorded once the collector has had time to take them. */
-	while (!rt_test_json_bool(rt_test_json_field(RT_ASK("info", rt_await_trace(2)), "switches"),
-				  "recorded"))
-		continue;
+	await_switches(rt_await_trace(2));
 	said = order(server);
 	rt_test_finish(server);
 	rt_expect_native_causes(rt_await_ended_trace(2), said);
+	rt_daemon_stop(daemon, SIGTERM);
+}
+
+/* As does the command of a unit's ExecReload=. */
+Test(waits, the_end_of_a_process_with_events_of_its_own_takes_nothing_from_the_others)
+{
+	struct rt_test_daemon *daemon = rt_daemon_start(RT_SHORT_GRACE);
+	const char *script = "RINGTRACE_SETTINGS=$(echo \"$RINGTRACE_SETTINGS\" | "
+			     "sed s/switches=0/switches=1/) sleep 0.1; sleep 0.1";
+	struct rt_test_process *server =
+		rt_start_waiting(rt_service_command(RT_ARGV(program(), "run", script)));
+	await_switches(rt_await_trace(0));
+	rt_prompt(server);
+	rt_test_finish(server);
+	cr_expect_eq(rt_part_ns(row_of(rt_await_ended_trace(0), "running"), "unknown_ns"), 0);
 	rt_daemon_stop(daemon, SIGTERM);
 }
 
