@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <locale.h>
 #include <stdio.h>
 #include <sys/sendfile.h>
@@ -9,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "collect/installed.h"
+#include "instrument/procfs.h"
 #include "proto/handshake.h"
 
 enum {
@@ -18,6 +20,9 @@ enum {
 	READABLE = 0755,
 };
 
+#define SOCKET_FORMAT(start_time) "dotnet-diagnostic-%d-" start_time "-socket"
+
+#define RUNTIME_IS_STARTING 0x8013135bU
 #define PROFILER_ALREADY_ACTIVE 0x8013136aU
 #define PROFILER_CANCELLED 0x80131375U
 
@@ -43,19 +48,43 @@ static const struct {
 } agents[] = {{"../../agent-clr", RT_CLR_AGENT_NAME},
 	      {"../../agent-native", "libringtrace-agent.so"}};
 
-static void name_socket(const struct rt_dotnet_process *process, char name[static NAME_MAX])
+static bool has_entry(int folder, const char *name)
 {
-	snprintf(name, NAME_MAX, "dotnet-diagnostic-%d-%llu-socket", process->own_pid,
-		 process->start_time);
+	return faccessat(folder, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+/* Among the live sockets of its network, so that none is taken that a killed process has left. */
+static bool find_bound_socket(const struct rt_dotnet_process *process, int folder,
+			      char name[static NAME_MAX])
+{
+	RT_CLEANUP(rt_free) char *table = NULL;
+	rt_error_free(rt_proc_read(process->pid, "net/unix", &table, NULL));
+	char pattern[64];
+	snprintf(pattern, sizeof(pattern), SOCKET_FORMAT("*"), process->own_pid);
+	for (char *rest = table, *line; (line = strsep(&rest, "\n"));) {
+		snprintf(name, NAME_MAX, "%s", basename(line));
+		if (fnmatch(pattern, name, 0) == 0 && has_entry(folder, name))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The runtime reads the start time from its own /proc. That gives another figure in a time
+ * namespace, and in a PID namespace that has its parent's /proc.
+ */
+static bool find_socket(const struct rt_dotnet_process *process, char name[static NAME_MAX])
+{
+	RT_CLEANUP(rt_close_fd)
+	int folder = rt_dotnet_open(process, process->temporary_folder, O_PATH);
+	snprintf(name, NAME_MAX, SOCKET_FORMAT("%llu"), process->own_pid, process->start_time);
+	return has_entry(folder, name) || find_bound_socket(process, folder, name);
 }
 
 bool rt_dotnet_has_diagnostics(const struct rt_dotnet_process *process)
 {
 	char name[NAME_MAX];
-	name_socket(process, name);
-	RT_CLEANUP(rt_close_fd)
-	int folder = rt_dotnet_open(process, process->temporary_folder, O_PATH);
-	return faccessat(folder, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+	return find_socket(process, name);
 }
 
 /* Gives the length with the NUL, or 0 if `text` is not UTF-8. */
@@ -90,7 +119,9 @@ static struct rt_error *ask_to_load(const struct rt_dotnet_process *process, con
 			      command.path_length * sizeof(char16_t) + sizeof(uint32_t);
 
 	char name[NAME_MAX];
-	name_socket(process, name);
+	if (!find_socket(process, name))
+		return rt_error_new("its diagnostics socket in '%s' is gone",
+				    process->temporary_folder);
 	RT_CLEANUP(rt_close_fd) int fd = -1;
 	RT_TRY(rt_dotnet_connect(process, name, SOCK_STREAM, &fd));
 	struct {
@@ -101,6 +132,10 @@ static struct rt_error *ask_to_load(const struct rt_dotnet_process *process, con
 	if (send(fd, &command, command.header.size, MSG_NOSIGNAL) != command.header.size ||
 	    recv(fd, &answer, sizeof(answer), MSG_WAITALL) != sizeof(answer))
 		return rt_error_system(errno, "its .NET runtime did not answer");
+	if (answer.result == RUNTIME_IS_STARTING)
+		return rt_error_new(
+			"its .NET runtime is still starting, or waits for a monitor on a "
+			"diagnostic port; try again once the program runs");
 	if (answer.result == PROFILER_CANCELLED)
 		return rt_error_new("the agent cannot make a socket in '%s'; the process needs a "
 				    "short TMPDIR that it can write to",

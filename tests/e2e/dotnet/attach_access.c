@@ -33,6 +33,13 @@ Test(attach_access, the_agents_socket_is_private_and_goes_with_the_process)
 	}
 }
 
+static pid_t child_of(const struct rt_test_process *parent)
+{
+	const char *children = rt_test_output(RT_ARGV(
+		"cat", rt_test_format("/proc/%1$d/task/%1$d/children", rt_test_pid(parent))));
+	return (pid_t)strtol(children, NULL, 10);
+}
+
 Test(attach_access, a_container_has_its_own_namespaces_and_cannot_see_the_agent)
 {
 	static const char script[] = "cd \"${1%/*}\" && mount -t tmpfs none \"$2\" && "
@@ -44,12 +51,20 @@ Test(attach_access, a_container_has_its_own_namespaces_and_cannot_see_the_agent)
 			"--mount-proc", "sh", "-c", script, "sh", rt_resident(version),
 			rt_test_format("%s/../../agent-clr", dirname(rt_test_format(RT_RINGTRACE))),
 			rt_dotnet_host(version)));
-		const char *children = rt_test_output(
-			RT_ARGV("cat", rt_test_format("/proc/%1$d/task/%1$d/children",
-						      rt_test_pid(resident))));
-		expect_traceable(resident, (pid_t)strtol(children, NULL, 10));
+		expect_traceable(resident, child_of(resident));
 		rt_end_resident(resident);
 	}
+}
+
+/* The runtime names its socket after a start time, which it takes here from another process. */
+Test(attach_access, a_pid_namespace_needs_no_proc_of_its_own)
+{
+	struct rt_test_process *resident = rt_start_resident_by(
+		RT_ARGV("unshare", "--map-root-user", "--pid", "--fork", "env",
+			rt_test_format("TMPDIR=%s", rt_test_path(".")),
+			rt_dotnet_host(RT_NEWEST_DOTNET), rt_resident(RT_NEWEST_DOTNET)));
+	expect_traceable(resident, child_of(resident));
+	rt_end_resident(resident);
 }
 
 static void expect_refused(struct rt_test_process *resident, const char *const *options,
@@ -81,6 +96,16 @@ Test(attach_access, diagnostics_that_are_off_are_named)
 		expect_obstacle(version, RT_ARGV("DOTNET_EnableDiagnostics=0"), "switched off");
 		expect_obstacle(version, RT_ARGV("DOTNET_EnableDiagnostics_IPC=0"), "switched off");
 	}
+}
+
+Test(attach_access, a_runtime_that_waits_for_a_monitor_is_said_to_be_starting)
+{
+	struct rt_test_process *resident = rt_test_start(
+		RT_ARGV("env", "DOTNET_DefaultDiagnosticPortSuspend=1",
+			rt_test_format("TMPDIR=%s", rt_test_path(".")),
+			rt_dotnet_host(RT_NEWEST_DOTNET), rt_resident(RT_NEWEST_DOTNET)));
+	RT_EXPECT_CONTAINS(rt_test_read_line(resident), "pause during startup");
+	expect_refused(resident, NULL, RT_ARGV("starting"));
 }
 
 Test(attach_access, another_profiler_is_named)
