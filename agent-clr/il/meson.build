@@ -1,1 +1,9 @@
-il_sources = files('emit.c', 'opcodes.c', 'parse.c', 'signature.c', 'surround.c', 'wrap.c')
+il_sources = files(
+  'copy.c',
+  'emit.c',
+  'opcodes.c',
+  'parse.c',
+  'signature.c',
+  'surround.c',
+  'wrap.c',
+)

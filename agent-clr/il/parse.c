@@ -31,22 +31,25 @@ static uint64_t take_displacement(struct input *input, unsigned size)
 	return (take(input, size) ^ sign) - sign;
 }
 
-/* Turns an offset into an index. The cases of a switch share its origin, so the first match wins.
- */
+/* The cases of a switch have its origin, and come after it. */
+static int compare_origin(const void *key, const void *item)
+{
+	const uint64_t offset = *(const uint64_t *)key;
+	const struct rt_il_instruction *instruction = item;
+	if (offset == instruction->origin)
+		return instruction->opcode == RT_IL_CASE ? -1 : 0;
+	return offset < instruction->origin ? -1 : 1;
+}
+
+/* Turns an offset into an index. */
 static bool locate(const struct rt_il_body *body, uint32_t code_size, uint64_t offset,
 		   uint32_t *index)
 {
-	uint32_t low = 0, high = body->instruction_count;
-	while (low < high) {
-		uint32_t middle = low + (high - low) / 2;
-		if (body->instructions[middle].origin < offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	*index = low;
-	return offset ==
-	       (low < body->instruction_count ? body->instructions[low].origin : code_size);
+	const struct rt_il_instruction *found =
+		bsearch(&offset, body->instructions, body->instruction_count, sizeof(*found),
+			compare_origin);
+	*index = found ? found - body->instructions : body->instruction_count;
+	return found || offset == code_size;
 }
 
 /* Leaves the target of a branch as an offset. */

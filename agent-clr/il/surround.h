@@ -4,7 +4,7 @@
 #include "agent-clr/il/wrap.h"
 
 struct rt_il_surrounding {
-	/* An instruction that has no prefix, and after which control goes on to the next. */
+	/* An instruction that has no prefix, and that control leaves only for the next. */
 	uint32_t index;
 	/* Both run on top of what the stack holds, and may be empty. */
 	struct rt_il_snippet before, after;
@@ -12,7 +12,7 @@ struct rt_il_surrounding {
 
 /*
  * A branch to such an instruction then leads to `before`, and one to the next leads past `after`.
- * The indexes must rise. A failure leaves `body` fit only to be freed.
+ * The indexes must rise. A failure leaves `body` as it was.
  */
 const char *rt_il_surround(struct rt_il_body *body, const struct rt_il_surrounding *surroundings,
 			   uint32_t count);
