@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agent-clr/runtime.h"
+#include "agent-clr/views.h"
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static void *by_id;
@@ -60,6 +61,8 @@ struct rt_assembly *rt_assembly_new(rt_module_id id)
 	assembly->is_entry = is_entry_next();
 	if (*path.bytes != '/' && flags & RT_MODULE_FLAT_LAYOUT)
 		assembly->image = base;
+	if (flags & RT_MODULE_READY_TO_RUN && !(flags & RT_MODULE_FLAT_LAYOUT))
+		assembly->precompiled_image = base;
 	assembly->is_core_library = strcmp(basename(path.bytes), "System.Private.CoreLib.dll") == 0;
 	return assembly;
 }
@@ -67,7 +70,7 @@ struct rt_assembly *rt_assembly_new(rt_module_id id)
 struct rt_import *rt_assembly_metadata(struct rt_assembly *assembly)
 {
 	if (!assembly->import) {
-		struct rt_import *import = rt_runtime_open_metadata(assembly->id, RT_VIEW_IMPORT);
+		struct rt_import *import = rt_view_open(assembly, RT_VIEW_IMPORT);
 		struct rt_import *none = NULL;
 		if (!atomic_compare_exchange_strong(&assembly->import, &none, import))
 			rt_release(import);

@@ -31,6 +31,8 @@ struct rt_assembly {
 	bool is_core_library, is_entry;
 	/* The bytes of its file, if it was loaded from memory and they are still laid out so. */
 	const uint8_t *image;
+	/* Where it is mapped, if it is ReadyToRun. */
+	const uint8_t *precompiled_image;
 	/* A tsearch() tree of the tokens whose ReadyToRun code has a chosen method inlined. */
 	void *inliners;
 	struct rt_assembly *next;

@@ -7,16 +7,6 @@
 #include "agent-clr/il/surround.h"
 
 enum {
-	DUP = 0x25,
-	BRTRUE = 0x3a,
-	BLT = 0x3f,
-	LDIND_I = 0x4d,
-	LDIND_REF = 0x50,
-	ADD = 0x58,
-	OR = 0x60,
-	CONV_U8 = 0x6e,
-	LDFLD = 0x7b,
-	LDFLDA = 0x7c,
 	MAX_STACK = 4,
 };
 
@@ -32,10 +22,10 @@ static void put_saving_of_identity(struct rt_probe_writer *writer)
 	const struct rt_async_shape *shape = &writer->plan->async;
 	rt_put(writer, RT_IL_LDARG, 0);
 	if (!shape->is_class) {
-		rt_put(writer, LDFLDA, shape->builder_field);
+		rt_put(writer, RT_IL_LDFLDA, shape->builder_field);
 		rt_put(writer, RT_IL_LDC_I4, shape->box_offset);
-		rt_put(writer, ADD, 0);
-		rt_put(writer, LDIND_REF, 0);
+		rt_put(writer, RT_IL_ADD, 0);
+		rt_put(writer, RT_IL_LDIND_REF, 0);
 	}
 	rt_put(writer, RT_IL_CALL, writer->tokens->identity);
 	rt_put(writer, RT_IL_CONV_U, 0);
@@ -45,9 +35,9 @@ static void put_saving_of_identity(struct rt_probe_writer *writer)
 static void put_arguments(struct rt_probe_writer *writer, uint64_t subject)
 {
 	rt_put_number(writer);
-	rt_put(writer, CONV_U8, 0);
+	rt_put(writer, RT_IL_CONV_U8, 0);
 	rt_put(writer, RT_IL_LDC_I8, subject);
-	rt_put(writer, OR, 0);
+	rt_put(writer, RT_IL_OR, 0);
 	rt_put(writer, RT_IL_CONV_U, 0);
 	rt_put(writer, RT_IL_LDLOC, argument_local(writer));
 }
@@ -74,9 +64,9 @@ void rt_put_async_resume(struct rt_probe_writer *writer)
 	if (!writer->plan->async.await_count)
 		return;
 	rt_put(writer, RT_IL_LDARG, 0);
-	rt_put(writer, LDFLD, writer->plan->async.state_field);
+	rt_put(writer, RT_IL_LDFLD, writer->plan->async.state_field);
 	rt_put(writer, RT_IL_LDC_I4_0, 0);
-	uint8_t *starts = rt_put_branch(writer, BLT);
+	uint8_t *starts = rt_put_branch(writer, RT_IL_BLT);
 	put_saving_of_identity(writer);
 	put_note(writer, RT_NOTE_ASYNC_RESUME, 0);
 	rt_land(writer, starts);
@@ -98,8 +88,8 @@ static void put_before(struct rt_probe_writer *writer, const struct rt_async_ste
 		put_note(writer, RT_NOTE_ASYNC_DONE, 0);
 	} else {
 		/* The exception is on the stack, and an object starts with its type's handle. */
-		rt_put(writer, DUP, 0);
-		rt_put(writer, LDIND_I, 0);
+		rt_put(writer, RT_IL_DUP, 0);
+		rt_put(writer, RT_IL_LDIND_I, 0);
 		rt_put(writer, RT_IL_STLOC, argument_local(writer));
 		put_slow_note(writer, rt_async_subject(RT_NOTE_ASYNC_DONE, RT_ASYNC_THREW),
 			      note_throw);
@@ -112,7 +102,7 @@ static void put_after(struct rt_probe_writer *writer, const struct rt_async_step
 	if (step->kind != RT_STEP_AWAIT || writer->plan->async.is_class)
 		return;
 	rt_put(writer, RT_IL_LDLOC, argument_local(writer));
-	uint8_t *was_boxed = rt_put_branch(writer, BRTRUE);
+	uint8_t *was_boxed = rt_put_branch(writer, RT_IL_BRTRUE);
 	put_saving_of_identity(writer);
 	put_note(writer, RT_NOTE_ASYNC_BOXED, 0);
 	rt_land(writer, was_boxed);

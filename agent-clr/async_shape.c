@@ -9,9 +9,6 @@
 #define NAMESPACE "System.Runtime.CompilerServices."
 
 enum {
-	LDLOCA_S = 0x12,
-	LDFLD = 0x7b,
-	LDFLDA = 0x7c,
 	/* The probes read a builder's private field, so a runtime must be known to have it. */
 	NEWEST_KNOWN_VERSION = 10,
 };
@@ -45,29 +42,19 @@ static bool is_call(const struct rt_il_instruction *instruction)
 	return instruction->opcode == RT_IL_CALL || instruction->opcode == RT_IL_CALLVIRT;
 }
 
-static bool is_field(struct rt_import *import, uint32_t token, const char *wanted)
-{
-	char16_t wide[32];
-	const uint32_t room = sizeof(wide) / sizeof(*wide);
-	uint32_t type, length;
-	rt_hresult result = (token & ~RT_TOKEN_ROW) == RT_TOKEN_MEMBER_REF
-				    ? RT_CALL(import, GetMemberRefProps, token, &type, wide, room,
-					      &length, NULL, NULL)
-				    : RT_CALL(import, GetFieldProps, token, &type, wide, room,
-					      &length, NULL, NULL, NULL, NULL, NULL, NULL);
-	for (size_t i = 0; result == RT_S_OK && wide[i] == (char16_t)wanted[i]; i++) {
-		if (!wanted[i])
-			return true;
-	}
-	return false;
-}
-
-static uint32_t find_field(const struct scan *scan, uint16_t opcode, const char *name)
+/* The token of the first such instruction's field that has either name; or 0. */
+static uint32_t find_field(const struct scan *scan, uint16_t opcode, const char *csharp_name,
+			   const char *basic_name)
 {
 	for (uint32_t i = 0; i < scan->body->instruction_count; i++) {
 		const struct rt_il_instruction *instruction = &scan->body->instructions[i];
-		if (instruction->opcode == opcode &&
-		    is_field(scan->import, (uint32_t)instruction->operand, name))
+		if (instruction->opcode != opcode)
+			continue;
+		struct rt_text name;
+		rt_text_cut(&name, 0);
+		rt_metadata_member(scan->import, (uint32_t)instruction->operand, &name);
+		if (!strcmp(name.bytes, csharp_name) ||
+		    (basic_name && !strcmp(name.bytes, basic_name)))
 			return (uint32_t)instruction->operand;
 	}
 	return 0;
@@ -103,17 +90,14 @@ static bool is_adapter(const char *method)
 /* The last call before the one at `index` in the same statement, or 0. */
 static uint32_t call_before(const struct scan *scan, uint32_t index)
 {
-	enum {
-		NOP = 0x00,
-		STFLD = 0x7d,
-	};
 	while (index--) {
 		const struct rt_il_instruction *instruction = &scan->body->instructions[index];
 		if (is_call(instruction))
 			return index;
-		if (instruction->opcode == NOP || instruction->opcode == STFLD ||
-		    instruction->opcode == RT_IL_POP || instruction->opcode == LDFLD ||
-		    instruction->opcode == LDFLDA || rt_il_form_of(instruction->opcode).traits)
+		if (instruction->opcode == RT_IL_NOP || instruction->opcode == RT_IL_STFLD ||
+		    instruction->opcode == RT_IL_POP || instruction->opcode == RT_IL_LDFLD ||
+		    instruction->opcode == RT_IL_LDFLDA ||
+		    rt_il_form_of(instruction->opcode).traits)
 			break;
 	}
 	return 0;
@@ -125,7 +109,7 @@ static bool passes_result(const struct scan *scan, uint32_t first, uint32_t seco
 	const struct rt_il_instruction *next = &scan->body->instructions[first + 1];
 	bool stores = next->opcode == RT_IL_STLOC || next->opcode == RT_IL_STLOC_S ||
 		      (next->opcode >= RT_IL_STLOC_0 && next->opcode < RT_IL_STLOC_0 + 4);
-	return stores ? next[1].opcode == LDLOCA_S : second - first <= 2;
+	return stores ? next[1].opcode == RT_IL_LDLOCA_S : second - first <= 2;
 }
 
 /* "Task.Delay", or NULL if what is awaited is not the result of a call. */
@@ -139,7 +123,7 @@ static char *name_awaited(const struct scan *scan)
 			return NULL;
 		index = call;
 		rt_text_cut(&method, 0);
-		type = rt_metadata_callee(
+		type = rt_metadata_member(
 			scan->import, (uint32_t)scan->body->instructions[call].operand, &method);
 	} while (is_adapter(method.bytes));
 
@@ -191,11 +175,12 @@ static void take_call(struct scan *scan, uint32_t index, const char *method, uin
 
 static void scan_calls(struct scan *scan)
 {
-	const uint32_t promise_field = find_field(scan, LDFLDA, "<>v__promiseOfValueOrEnd");
+	const uint32_t promise_field =
+		find_field(scan, RT_IL_LDFLDA, "<>v__promiseOfValueOrEnd", NULL);
 	bool is_on_builder = false;
 	for (uint32_t i = 0; i < scan->body->instruction_count; i++) {
 		const struct rt_il_instruction *instruction = &scan->body->instructions[i];
-		is_on_builder |= instruction->opcode == LDFLDA &&
+		is_on_builder |= instruction->opcode == RT_IL_LDFLDA &&
 				 (instruction->operand == scan->shape.builder_field ||
 				  instruction->operand == promise_field);
 		if (!is_call(instruction))
@@ -203,7 +188,7 @@ static void scan_calls(struct scan *scan)
 		struct rt_text method;
 		rt_text_cut(&method, 0);
 		uint32_t type =
-			rt_metadata_callee(scan->import, (uint32_t)instruction->operand, &method);
+			rt_metadata_member(scan->import, (uint32_t)instruction->operand, &method);
 		if (is_on_builder)
 			take_call(scan, i, method.bytes, type);
 		else if (strcmp(method.bytes, "GetAwaiter") == 0)
@@ -212,12 +197,11 @@ static void scan_calls(struct scan *scan)
 	}
 }
 
-struct rt_async_shape rt_async_shape_of(struct rt_import *import, uint32_t method,
-					const struct rt_il_body *body)
+struct rt_async_shape rt_async_shape_of(struct rt_import *import, const struct rt_il_body *body)
 {
 	struct scan scan = {import, body, .builder = NULL};
 	struct rt_async_shape *shape = &scan.shape;
-	shape->builder_field = find_field(&scan, LDFLDA, "<>t__builder");
+	shape->builder_field = find_field(&scan, RT_IL_LDFLDA, "<>t__builder", "$Builder");
 	if (!shape->builder_field || rt_runtime_version > NEWEST_KNOWN_VERSION)
 		return (struct rt_async_shape){0};
 	shape->steps = calloc(body->instruction_count, sizeof(*shape->steps));
@@ -225,14 +209,16 @@ struct rt_async_shape rt_async_shape_of(struct rt_import *import, uint32_t metho
 		calloc(MIN(body->instruction_count, RT_ASYNC_MOST_AWAITS), sizeof(*shape->awaits));
 	if (shape->steps && shape->awaits)
 		scan_calls(&scan);
-	shape->state_field = find_field(&scan, LDFLD, "<>1__state");
+	shape->state_field = find_field(&scan, RT_IL_LDFLD, "<>1__state", "$State");
 	/* An optimized machine with no await never reads its state. */
 	if (!scan.builder || (shape->await_count && !shape->state_field)) {
 		rt_async_shape_free(shape);
 		return (struct rt_async_shape){0};
 	}
-	shape->is_class =
-		rt_metadata_is_class(import, rt_metadata_method(import, method, NULL).type);
+	struct rt_text field;
+	rt_text_cut(&field, 0);
+	shape->machine_type = rt_metadata_member(import, shape->builder_field, &field);
+	shape->is_class = rt_metadata_is_class(import, shape->machine_type);
 	shape->box_offset = scan.builder->box_offset;
 	return *shape;
 }

@@ -1,4 +1,4 @@
-/* Recognizes, by their IL, the two methods that the C# compiler makes of an async one. */
+/* Recognizes, by their IL, the two methods that C# and Visual Basic make of an async one. */
 #pragma once
 
 #include "agent-clr/metadata.h"
@@ -22,6 +22,8 @@ struct rt_async_step {
 struct rt_async_shape {
 	/* RT_ASYNC_STARTER or RT_ASYNC_MACHINE. */
 	uint32_t role;
+	/* A TypeDef, which the two share. */
+	uint32_t machine_type;
 	/* The rest is a machine's. Tokens, for its own IL. */
 	uint32_t state_field, builder_field;
 	/* If it is a struct, the box that it will move to is at this offset in its builder. */
@@ -33,6 +35,5 @@ struct rt_async_shape {
 };
 
 /* A method with a builder that is not the runtime's own gets the zeroed shape. */
-struct rt_async_shape rt_async_shape_of(struct rt_import *import, uint32_t method,
-					const struct rt_il_body *body);
+struct rt_async_shape rt_async_shape_of(struct rt_import *import, const struct rt_il_body *body);
 void rt_async_shape_free(struct rt_async_shape *shape);

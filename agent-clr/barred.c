@@ -7,6 +7,12 @@
 #define DISPATCH "the runtime dispatches exceptions with it"
 #define REPLACED "the JIT or the runtime may replace its code, so its calls cannot be counted"
 #define COPIED "ReadyToRun code may hold unlisted copies of it, so its calls cannot be counted"
+#define SUSPENDED "it is compiled with runtime-async=on, and the runtime hides where it suspends it"
+
+enum {
+	/* Its IL returns what its task will hold, and its frame leaves the stack at each await. */
+	IMPLEMENTATION_IS_ASYNC = 0x2000
+};
 
 static const struct {
 	const char *prefix, *reason;
@@ -27,6 +33,10 @@ static const char16_t non_versionable[] = u"System.Runtime.Versioning.NonVersion
 
 const char *rt_barred_reason(struct rt_assembly *assembly, uint32_t method)
 {
+	struct rt_import *import = assembly->import;
+	const struct rt_method_row row = rt_metadata_method(import, method, NULL);
+	if (row.implementation & IMPLEMENTATION_IS_ASYNC)
+		return SUSPENDED;
 	if (!assembly->is_core_library)
 		return NULL;
 	struct rt_text name;
@@ -36,12 +46,10 @@ const char *rt_barred_reason(struct rt_assembly *assembly, uint32_t method)
 			return barred[i].reason;
 	}
 
-	struct rt_import *import = assembly->import;
-	uint32_t type = rt_metadata_method(import, method, NULL).type;
 	/* On a vector type, the attribute stands for all its methods. */
 	if (rt_metadata_has_attribute(import, method, intrinsic) ||
 	    (rt_starts_with(name.bytes, "System.Numerics.") &&
-	     rt_metadata_has_attribute(import, type, intrinsic)))
+	     rt_metadata_has_attribute(import, row.type, intrinsic)))
 		return REPLACED;
 	return rt_metadata_has_attribute(import, method, non_versionable) ? COPIED : NULL;
 }

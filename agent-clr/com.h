@@ -34,6 +34,7 @@ enum {
 	RT_TOKEN_ROW = 0x00ffffff,
 	RT_TOKEN_TYPE_REF = 0x01000000,
 	RT_TOKEN_TYPE_DEF = 0x02000000,
+	RT_TOKEN_FIELD = 0x04000000,
 	RT_TOKEN_METHOD = 0x06000000,
 	RT_TOKEN_MEMBER_REF = 0x0a000000,
 	RT_TOKEN_TYPE_SPEC = 0x1b000000,
@@ -266,6 +267,15 @@ struct rt_emit {
 			uint32_t *token);
 		RT_SLOT(26, rt_hresult, GetTokenFromTypeSpec, const uint8_t *signature,
 			uint32_t size, uint32_t *token);
+		RT_SLOT(48, rt_hresult, SetMethodImplFlags, uint32_t method, uint32_t flags);
+	} *slots;
+};
+
+/* IMetaDataDispenser */
+struct rt_dispenser {
+	const union {
+		RT_SLOT(5, rt_hresult, OpenScopeOnMemory, const uint8_t *metadata, uint32_t size,
+			uint32_t open_flags, const struct rt_guid *iid, void *out);
 	} *slots;
 };
 

@@ -1,6 +1,6 @@
 #include "agent-clr/enumerations.h"
 
-#include "agent-clr/runtime.h"
+#include "agent-clr/views.h"
 #include "proto/values.h"
 
 enum {
@@ -23,8 +23,7 @@ static bool read_reference(const struct rt_assembly *assembly, uint32_t type, st
 		if (RT_CALL(assembly->import, GetTypeRefProps, type, &type, NULL, 0, NULL) < 0)
 			return false;
 	}
-	struct rt_assembly_import *import =
-		rt_runtime_open_metadata(assembly->id, RT_VIEW_ASSEMBLY_IMPORT);
+	struct rt_assembly_import *import = rt_view_open(assembly, RT_VIEW_ASSEMBLY_IMPORT);
 	char16_t name[NAME_UNITS];
 	bool is_read = import && (type & ~RT_TOKEN_ROW) == RT_TOKEN_ASSEMBLY_REF &&
 		       RT_CALL(import, GetAssemblyRefProps, type, NULL, NULL, name, NAME_UNITS,

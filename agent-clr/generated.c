@@ -23,6 +23,24 @@ const char *rt_generated_suffix(const char *name)
 	return NULL;
 }
 
+/* "VB$StateMachine_3_Sum`1" becomes "<Sum>d__3". */
+void rt_generated_add_type_name(struct rt_import *import, uint32_t type, struct rt_text *name)
+{
+	static const char prefix[] = "VB$StateMachine_";
+	const size_t start = name->length;
+	rt_metadata_add_type_name(import, type, name);
+	if (!rt_starts_with(name->bytes + start, prefix))
+		return;
+	const char *ordinal = name->bytes + start + strlen(prefix), *end = strchrnul(ordinal, '_');
+	const char *holder = end + !!*end;
+	const size_t stored_end = name->length, holder_length = strcspn(holder, "`");
+	rt_text_add(name, "<");
+	rt_text_add_part(name, holder, holder_length);
+	rt_text_add(name, ">d__");
+	rt_text_add_part(name, ordinal, end - ordinal);
+	rt_text_remove(name, start, stored_end);
+}
+
 void rt_generated_to_holder(struct rt_text *name)
 {
 	const char *suffix = rt_generated_suffix(name->bytes);
@@ -30,7 +48,10 @@ void rt_generated_to_holder(struct rt_text *name)
 		return;
 	rt_text_cut(name, suffix - 1 - name->bytes);
 	rt_text_remove(name, 0, 1);
-	/* A type's name cannot hold a dot. */
+	/* A type's name cannot hold a dot. Visual Basic has dashes of its own in those of lambdas.
+	 */
+	if (rt_starts_with(name->bytes, "_Lambda$"))
+		return;
 	for (char *dash = name->bytes; (dash = strchr(dash, '-'));)
 		*dash = '.';
 }
@@ -44,7 +65,7 @@ struct rt_surroundings rt_surroundings_of(struct rt_import *import, uint32_t typ
 			break;
 		struct rt_text name;
 		rt_text_cut(&name, 0);
-		rt_metadata_add_type_name(import, around.written_type, &name);
+		rt_generated_add_type_name(import, around.written_type, &name);
 		const char *suffix = rt_generated_suffix(name.bytes);
 		if (!suffix)
 			break;
@@ -73,7 +94,7 @@ uint32_t rt_holder_ordinal(struct rt_import *import, const struct rt_surrounding
 		return first_number(type.bytes);
 	if (around->state_machine) {
 		rt_text_cut(&type, 0);
-		rt_metadata_add_type_name(import, around->state_machine, &type);
+		rt_generated_add_type_name(import, around->state_machine, &type);
 		name = type.bytes;
 	}
 	const char *before = strchr(name, '|') ?: strstr(name, ">b__") ?: strstr(name, ">d__");

@@ -11,6 +11,9 @@
 /* The suffix of a generated name, or NULL if the name is not one. */
 const char *rt_generated_suffix(const char *name);
 
+/* Adds a type's name. That of a state machine of Visual Basic's is as C# would have it. */
+void rt_generated_add_type_name(struct rt_import *import, uint32_t type, struct rt_text *name);
+
 /* Turns a generated name into that of its holder. */
 void rt_generated_to_holder(struct rt_text *name);
 

@@ -35,7 +35,7 @@ static bool open_overloads(struct overloads *overloads, uint32_t method)
 		return false;
 	if (around.state_machine) {
 		rt_text_cut(name, 0);
-		rt_metadata_add_type_name(import, around.state_machine, name);
+		rt_generated_add_type_name(import, around.state_machine, name);
 	} else if (!rt_generated_suffix(name->bytes)) {
 		rt_text_cut(name, 0);
 		rt_metadata_method(import, rt_metadata_find_method(import, around.closure, "<"),
@@ -95,7 +95,7 @@ static uint32_t ordinal_in_code(const struct rt_assembly *assembly, uint32_t met
 		rt_text_cut(&name, 0);
 		struct rt_surroundings around = rt_surroundings_of(
 			assembly->import,
-			rt_metadata_callee(assembly->import, body.instructions[i].operand, &name));
+			rt_metadata_member(assembly->import, body.instructions[i].operand, &name));
 		ordinal = rt_holder_ordinal(assembly->import, &around, name.bytes);
 	}
 	return ordinal;

@@ -1,10 +1,11 @@
 #include "agent-clr/jit.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
+#include "agent-clr/events.h"
 #include "agent-clr/jit_entry.h"
 #include "agent-clr/patterns.h"
-#include "agent-clr/runtime.h"
 #include "agent-native/managed.h"
 #include "proto/clock.h"
 
@@ -146,7 +147,7 @@ void rt_jit_watch(void)
 	recording = rt_managed_recording();
 	has_work_key = has_work_key || pthread_key_create(&work_key, free_work) == 0;
 	if (has_work_key &&
-	    rt_runtime_start_events(KEYWORD_JIT | KEYWORD_JIT_TRACING, LEVEL_VERBOSE, &session))
+	    rt_events_start(KEYWORD_JIT | KEYWORD_JIT_TRACING, LEVEL_VERBOSE, &session))
 		rt_managed_journal(NULL, 0);
 	else
 		rt_managed_remark(
@@ -158,5 +159,5 @@ void rt_jit_watch(void)
 
 void rt_jit_stop_watching(void)
 {
-	rt_runtime_stop_events(&session);
+	rt_events_stop(&session);
 }

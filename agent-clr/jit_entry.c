@@ -5,10 +5,10 @@
 #include "agent-clr/choice.h"
 #include "agent-clr/description.h"
 #include "agent-clr/jit_targets.h"
+#include "agent-clr/loaded_types.h"
 #include "agent-clr/origin.h"
 #include "agent-clr/places.h"
 #include "agent-clr/runtime.h"
-#include "agent-clr/type_names.h"
 #include "agent-native/managed.h"
 
 enum {
@@ -41,12 +41,6 @@ static void describe_assembly(struct rt_assembly *assembly, struct rt_jit_entry 
 		row && row <= assembly->method_count && assembly->verdicts[row] == RT_REWRITTEN;
 }
 
-static void ignore_assembly(const struct rt_assembly *assembly, void *context)
-{
-	(void)assembly;
-	(void)context;
-}
-
 static void spell_type_arguments(struct rt_text *text, rt_function_id function)
 {
 	rt_class_id types[MOST_TYPE_ARGUMENTS];
@@ -56,7 +50,7 @@ static void spell_type_arguments(struct rt_text *text, rt_function_id function)
 		return;
 	for (uint32_t i = 0; i < count && i < MOST_TYPE_ARGUMENTS; i++) {
 		rt_text_add(text, i ? ", " : "<");
-		rt_spell_loaded_type(text, types[i], ignore_assembly, NULL);
+		rt_spell_loaded_type(text, types[i], NULL, NULL);
 	}
 	rt_text_add(text, count ? ">" : "");
 }

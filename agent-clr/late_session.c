@@ -3,6 +3,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
+#include "agent-clr/events.h"
 #include "agent-clr/runtime.h"
 #include "agent-native/managed.h"
 #include "proto/clock.h"
@@ -19,6 +20,7 @@ enum {
 	/* For threads that run no chosen code. A program that has ended by then pays nothing. */
 	DELAY_NS = 500000000,
 	MOST_PARTING_NS = 200000000,
+	MOST_ENDING_NS = 2000000000,
 };
 
 enum stage {
@@ -34,32 +36,46 @@ static atomic_bool has_started;
 static uint64_t session;
 static pthread_t starter;
 static _Atomic pthread_t first_thread;
-static sem_t wanted, started;
+static sem_t wanted, started, ended;
 
-static void await(sem_t *signal, uint64_t most_ns)
+/* False if the time runs out. */
+static bool await(sem_t *signal, uint64_t most_ns)
 {
 	uint64_t end_ns = rt_clock_ns(CLOCK_MONOTONIC) + most_ns;
-	sem_clockwait(signal, CLOCK_MONOTONIC,
-		      &(struct timespec){(time_t)(end_ns / SECOND_NS), (long)(end_ns % SECOND_NS)});
+	return !sem_clockwait(
+		signal, CLOCK_MONOTONIC,
+		&(struct timespec){(time_t)(end_ns / SECOND_NS), (long)(end_ns % SECOND_NS)});
+}
+
+static bool start(void)
+{
+	has_started =
+		rt_events_start(KEYWORD_GC | KEYWORD_CONTENTION, LEVEL_INFORMATIONAL, &session);
+	return has_started;
+}
+
+static void report_refusal(void)
+{
+	rt_managed_remark(RT_REMARK_NOTICE,
+			  "the runtime refused to report its locks; end some of the "
+			  "process's other EventPipe sessions",
+			  NULL);
 }
 
 void rt_late_session_start(void)
 {
-	has_started = rt_runtime_start_events(KEYWORD_GC | KEYWORD_CONTENTION, LEVEL_INFORMATIONAL,
-					      &session);
-	if (!has_started)
-		rt_managed_remark(RT_REMARK_NOTICE,
-				  "the runtime refused to report its locks; end some of the "
-				  "process's other EventPipe sessions",
-				  NULL);
+	if (!start())
+		report_refusal();
 }
 
 static void *start_when_wanted(void *unused)
 {
 	await(&wanted, DELAY_NS);
-	if (stage != IDLE)
-		rt_late_session_start();
+	bool is_refused = stage != IDLE && !start();
 	sem_post(&started);
+	/* A runtime that is ending refuses too, some time before it says that it is. */
+	if (is_refused && !await(&ended, MOST_ENDING_NS))
+		report_refusal();
 	return unused;
 }
 
@@ -67,6 +83,7 @@ void rt_late_session_arm(void)
 {
 	sem_init(&wanted, 0, 0);
 	sem_init(&started, 0, 0);
+	sem_init(&ended, 0, 0);
 	stage = ARMED;
 }
 
@@ -101,6 +118,7 @@ void rt_late_session_cancel(void)
 {
 	if (atomic_exchange(&stage, IDLE) < WAITING)
 		return;
+	sem_post(&ended);
 	sem_post(&wanted);
 	await(&started, MOST_PARTING_NS);
 }
@@ -108,9 +126,10 @@ void rt_late_session_cancel(void)
 void rt_late_session_stop(void)
 {
 	if (atomic_exchange(&stage, IDLE) >= WAITING) {
+		sem_post(&ended);
 		sem_post(&wanted);
 		pthread_join(starter, NULL);
 	}
-	rt_runtime_stop_events(&session);
+	rt_events_stop(&session);
 	has_started = false;
 }

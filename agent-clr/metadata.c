@@ -31,6 +31,7 @@ struct rt_method_row rt_metadata_method(struct rt_import *import, uint32_t metho
 		    &flags) < 0)
 		return (struct rt_method_row){0};
 	row.signature.size = size;
+	row.implementation = flags;
 	row.has_il = address && (flags & CODE_KIND_MASK) == CODE_KIND_IL;
 	if (name)
 		rt_text_add_utf16(name, wide);
@@ -71,7 +72,7 @@ static uint32_t generic_type_of(struct rt_import *import, uint32_t instantiation
 	return rt_sig_read_token(&reader);
 }
 
-uint32_t rt_metadata_callee(struct rt_import *import, uint32_t token, struct rt_text *name)
+uint32_t rt_metadata_member(struct rt_import *import, uint32_t token, struct rt_text *name)
 {
 	if (is_in_table(token, RT_TOKEN_METHOD_SPEC))
 		RT_CALL(import, GetMethodSpecProps, token, &token, NULL, NULL);
@@ -79,9 +80,14 @@ uint32_t rt_metadata_callee(struct rt_import *import, uint32_t token, struct rt_
 		return rt_metadata_method(import, token, name).type;
 	char16_t wide[NAME_ROOM];
 	uint32_t type, length;
-	if (!is_in_table(token, RT_TOKEN_MEMBER_REF) ||
-	    RT_CALL(import, GetMemberRefProps, token, &type, wide, NAME_ROOM, &length, NULL, NULL) <
-		    0)
+	rt_hresult result = -1;
+	if (is_in_table(token, RT_TOKEN_MEMBER_REF))
+		result = RT_CALL(import, GetMemberRefProps, token, &type, wide, NAME_ROOM, &length,
+				 NULL, NULL);
+	else if (is_in_table(token, RT_TOKEN_FIELD))
+		result = RT_CALL(import, GetFieldProps, token, &type, wide, NAME_ROOM, &length,
+				 NULL, NULL, NULL, NULL, NULL, NULL);
+	if (result < 0)
 		return 0;
 	rt_text_add_utf16(name, wide);
 	return is_in_table(type, RT_TOKEN_TYPE_SPEC) ? generic_type_of(import, type) : type;

@@ -14,6 +14,8 @@ struct rt_method_row {
 	uint32_t type;
 	struct rt_sig_blob signature;
 	bool has_il;
+	/* MethodImplAttributes */
+	uint32_t implementation;
 };
 
 uint32_t rt_metadata_count_methods(struct rt_import *import);
@@ -25,8 +27,8 @@ struct rt_method_row rt_metadata_method(struct rt_import *import, uint32_t metho
 /* The first method of `type` whose name starts with `prefix`, or 0. */
 uint32_t rt_metadata_find_method(struct rt_import *import, uint32_t type, const char *prefix);
 
-/* Adds the name of the method that an instruction refers to, and gives its type or 0. */
-uint32_t rt_metadata_callee(struct rt_import *import, uint32_t token, struct rt_text *name);
+/* Adds the name of the method or field that an instruction refers to, and gives its type or 0. */
+uint32_t rt_metadata_member(struct rt_import *import, uint32_t token, struct rt_text *name);
 
 /* These take a TypeDef or a TypeRef. Only a type that is not nested has a namespace in its name. */
 void rt_metadata_add_type_name(struct rt_import *import, uint32_t type, struct rt_text *name);

@@ -134,7 +134,7 @@ static void add_state_machine_member(const struct namer *namer, const char *memb
 	struct rt_import *import = namer->assembly->import;
 	struct rt_text holder;
 	rt_text_cut(&holder, 0);
-	rt_metadata_add_type_name(import, namer->around.state_machine, &holder);
+	rt_generated_add_type_name(import, namer->around.state_machine, &holder);
 	rt_generated_to_holder(&holder);
 	add_method(namer, &holder);
 

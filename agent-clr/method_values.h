@@ -1,6 +1,7 @@
 /* What --args can record of a method's parameters and result, from its metadata. */
 #pragma once
 
+#include "agent-clr/assemblies.h"
 #include "agent-clr/type_names.h"
 #include "proto/values.h"
 

@@ -1,6 +1,6 @@
 #include "agent-clr/origin.h"
 
-#include "agent-clr/runtime.h"
+#include "agent-clr/views.h"
 
 /* Where .NET is installed, with a slash at the end. Empty for a self-contained program. */
 static struct rt_text root;
@@ -42,8 +42,7 @@ static bool is_framework_key(const uint8_t *key, size_t size)
 
 static bool is_signed_as_framework(const struct rt_assembly *assembly)
 {
-	struct rt_assembly_import *import =
-		rt_runtime_open_metadata(assembly->id, RT_VIEW_ASSEMBLY_IMPORT);
+	struct rt_assembly_import *import = rt_view_open(assembly, RT_VIEW_ASSEMBLY_IMPORT);
 	const uint8_t *key;
 	uint32_t size;
 	bool is_signed = import &&

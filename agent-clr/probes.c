@@ -10,14 +10,6 @@
 #include "agent-native/managed.h"
 
 enum {
-	DUP = 0x25,
-	BRTRUE = 0x3a,
-	LDIND_I = 0x4d,
-	ADD = 0x58,
-	MKREFANY = 0xc6,
-};
-
-enum {
 	MAX_STACK = 5,
 	/* Bounds on the size of all the snippets together. */
 	ROOM = 512 + RT_ROOM_FOR_AN_ASYNC_NOTE,
@@ -48,12 +40,12 @@ static void put_type_handle(struct rt_probe_writer *writer, uint32_t type)
 {
 	rt_put(writer, RT_IL_LDC_I4_0, 0);
 	rt_put(writer, RT_IL_CONV_U, 0);
-	rt_put(writer, MKREFANY, type);
+	rt_put(writer, RT_IL_MKREFANY, type);
 	rt_put(writer, RT_IL_STLOC, writer->plan->reference_local);
 	rt_put(writer, RT_IL_LDLOCA, writer->plan->reference_local);
 	rt_put(writer, RT_IL_LDC_I4, sizeof(void *));
-	rt_put(writer, ADD, 0);
-	rt_put(writer, LDIND_I, 0);
+	rt_put(writer, RT_IL_ADD, 0);
+	rt_put(writer, RT_IL_LDIND_I, 0);
 }
 
 /* The filter has no use for its local yet. An object starts with its type's handle. */
@@ -64,7 +56,7 @@ static void put_saving_of_object_type(struct rt_probe_writer *writer)
 	rt_put(writer, RT_IL_LDARG, 0);
 	uint8_t *is_null = rt_put_branch(writer, RT_IL_BRFALSE);
 	rt_put(writer, RT_IL_LDARG, 0);
-	rt_put(writer, LDIND_I, 0);
+	rt_put(writer, RT_IL_LDIND_I, 0);
 	rt_put(writer, RT_IL_STLOC, writer->plan->exception_local);
 	rt_land(writer, is_null);
 }
@@ -88,8 +80,8 @@ static void put_instance_lookup(struct rt_probe_writer *writer)
 		put_key(writer, i);
 		rt_put_quick_call(writer, writer->tokens->quick_helper, rt_instance_find);
 	}
-	rt_put(writer, DUP, 0);
-	uint8_t *found = rt_put_branch(writer, BRTRUE);
+	rt_put(writer, RT_IL_DUP, 0);
+	uint8_t *found = rt_put_branch(writer, RT_IL_BRTRUE);
 	rt_put(writer, RT_IL_POP, 0);
 	rt_put_address(writer, &tree->root);
 	for (uint32_t i = 0; i < tree->levels; i++) {
@@ -154,7 +146,7 @@ static void write_guarded(struct rt_probe_writer *writer, struct rt_il_probes *o
 	out->is_deep = end_snippet(writer);
 
 	/* An object starts with its type's handle. */
-	rt_put(writer, LDIND_I, 0);
+	rt_put(writer, RT_IL_LDIND_I, 0);
 	rt_put(writer, RT_IL_STLOC, writer->plan->exception_local);
 	out->filter = end_snippet(writer);
 

@@ -13,9 +13,3 @@ typedef bool rt_body_delivery(void *context, struct rt_method_ref method,
  */
 void rt_instrument(struct rt_assembly *assembly, uint32_t method, rt_body_delivery *deliver,
 		   void *context);
-
-/* Under the same rule. A generic method is named with its type parameters. False is a failure. */
-bool rt_number_definition(struct rt_assembly *assembly, uint32_t token, uint32_t *number);
-
-/* Frees what the probes of an unloaded assembly referred to. */
-void rt_rewrite_forget(struct rt_assembly *assembly);

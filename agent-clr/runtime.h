@@ -22,27 +22,11 @@ bool rt_runtime_monitor_only(uint32_t events);
 /* Whether it says when a collection starts. This one leaves concurrent collection on. */
 void rt_runtime_monitor_collections(bool is_wanted);
 
-/* Has it deliver some of its own events, on the threads that cause them. False if it refuses. */
-bool rt_runtime_start_events(uint64_t keywords, uint32_t level, uint64_t *session);
+/* It delivers EventPipe events while the sum of the changes is above 0. False if it refuses. */
+bool rt_runtime_monitor_sessions(int change);
 
-/* Waits for the callbacks that are under way. Does nothing for the session 0, and makes it that. */
-void rt_runtime_stop_events(uint64_t *session);
-
-/* Starts a thread to which none of the program's signals go. */
+/* Starts a thread that can run managed code, and to which none of the program's signals go. */
 bool rt_runtime_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* The definition that a function was made from; all zeros if there is none. */
 struct rt_method_ref rt_runtime_method_of(rt_function_id function);
-
-enum rt_metadata_view {
-	RT_VIEW_IMPORT,
-	RT_VIEW_EMIT,
-	RT_VIEW_ASSEMBLY_IMPORT,
-	RT_VIEW_ASSEMBLY_EMIT,
-};
-
-/*
- * The struct of com.h that the view is named after, to be given to rt_release(), or NULL. The
- * runtime is slower to read a module's metadata once it has been opened. It may wait.
- */
-void *rt_runtime_open_metadata(rt_module_id module, enum rt_metadata_view view);

@@ -5,6 +5,7 @@
 #include "agent-clr/entry_stacks.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/inliners.h"
+#include "agent-clr/inlining_hints.h"
 #include "agent-clr/jit.h"
 #include "agent-clr/late_session.h"
 #include "agent-clr/launch.h"
@@ -23,7 +24,11 @@
  * locks of the other files are taken after it, and none of those is held during a request.
  */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool is_open, is_shut_down;
+/* Taken before `lock`, and held without it while events are switched: see events.h. */
+static pthread_mutex_t switching = PTHREAD_MUTEX_INITIALIZER;
+static bool is_open;
+/* Set under both. */
+static bool is_shut_down;
 static uint32_t recording;
 /* Once ReJIT is enabled the runtime must go on asking us about the versions that it has made. */
 static uint32_t idle_events = RT_MONITOR_MODULE_LOADS;
@@ -141,16 +146,23 @@ static int open_session(const char *choice)
 	rt_patterns_load(choice);
 	EACH_ASSEMBLY(assembly)
 	queue_assembly(assembly);
-	rt_jit_watch();
-	rt_pauses_watch(false);
-	return rt_versions_request();
+	return 0;
 }
 
 int rt_session_open(const char *choice)
 {
+	pthread_mutex_lock(&switching);
 	pthread_mutex_lock(&lock);
 	int error = open_session(choice);
 	pthread_mutex_unlock(&lock);
+	if (!error) {
+		rt_jit_watch();
+		rt_pauses_watch(false);
+		pthread_mutex_lock(&lock);
+		error = rt_versions_request();
+		pthread_mutex_unlock(&lock);
+	}
+	pthread_mutex_unlock(&switching);
 	return error;
 }
 
@@ -167,14 +179,15 @@ static bool is_muted(const struct rt_traced_method *method)
 void rt_session_release_muted(void)
 {
 	pthread_mutex_lock(&lock);
-	EACH_ASSEMBLY(assembly)
-	{
+	for (struct rt_assembly *assembly = rt_assemblies_first(); assembly && !is_shut_down;
+	     assembly = assembly->next) {
 		for (struct rt_traced_method *method = assembly->traced_methods;
 		     method && assembly->method_count; method = method->next) {
 			_Atomic uint8_t *verdict =
 				&assembly->verdicts[method->definition.token & RT_TOKEN_ROW];
 			if (*verdict == RT_REWRITTEN && is_muted(method)) {
 				*verdict = RT_LEFT_ALONE;
+				rt_inlining_hint(method);
 				rt_versions_queue(method->definition);
 			}
 		}
@@ -188,16 +201,22 @@ void rt_session_close(void)
 {
 	if (!is_open)
 		return;
-	pthread_mutex_lock(&lock);
-	is_open = false;
+	pthread_mutex_lock(&switching);
 	if (!is_shut_down) {
 		rt_jit_stop_watching();
 		rt_pauses_stop_watching();
+	}
+	pthread_mutex_lock(&lock);
+	is_open = false;
+	if (!is_shut_down) {
+		EACH_ASSEMBLY(assembly)
+		rt_inlining_hints_withdraw(assembly);
 		rt_versions_revert();
 		rt_runtime_monitor_only(idle_events);
 	}
 	close_assemblies();
 	pthread_mutex_unlock(&lock);
+	pthread_mutex_unlock(&switching);
 }
 
 bool rt_session_number_caller(struct rt_method_ref method, uint32_t *number)
@@ -230,9 +249,11 @@ void rt_session_unpin_runtime(void)
 void rt_session_shut_down(void)
 {
 	rt_late_session_cancel();
+	pthread_mutex_lock(&switching);
 	pthread_mutex_lock(&lock);
 	is_shut_down = true;
 	pthread_mutex_unlock(&lock);
+	pthread_mutex_unlock(&switching);
 }
 
 rt_hresult rt_on_module_loaded(void *self, rt_module_id module, rt_hresult status)
@@ -260,7 +281,7 @@ rt_hresult rt_on_module_unloading(void *self, rt_module_id module)
 	rt_entry_stacks_forget_code();
 	struct rt_assembly *assembly = rt_assemblies_remove(module);
 	if (assembly) {
-		rt_rewrite_forget(assembly);
+		rt_traced_methods_forget(assembly);
 		rt_assembly_free(assembly);
 	}
 	pthread_mutex_unlock(&lock);

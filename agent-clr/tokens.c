@@ -1,6 +1,6 @@
 #include "agent-clr/tokens.h"
 
-#include "agent-clr/runtime.h"
+#include "agent-clr/views.h"
 
 static const char16_t suppress_transition[] =
 	u"System.Runtime.CompilerServices.CallConvSuppressGCTransition";
@@ -23,8 +23,7 @@ uint32_t rt_tokens_add_type_parameter(struct rt_emit *emit, struct rt_arity arit
 
 static uint32_t find_runtime_reference(const struct rt_assembly *assembly)
 {
-	struct rt_assembly_import *import =
-		rt_runtime_open_metadata(assembly->id, RT_VIEW_ASSEMBLY_IMPORT);
+	struct rt_assembly_import *import = rt_view_open(assembly, RT_VIEW_ASSEMBLY_IMPORT);
 	uint32_t found = 0;
 	for (uint32_t token = RT_TOKEN_ASSEMBLY_REF | 1;
 	     import && !found && RT_CALL(assembly->import, IsValidToken, token); token++) {
@@ -48,8 +47,7 @@ static uint32_t find_runtime_reference(const struct rt_assembly *assembly)
 static uint32_t add_runtime_reference(const struct rt_assembly *assembly)
 {
 	static const uint8_t key_token[] = {0x7c, 0xec, 0x85, 0xd7, 0xbe, 0xa7, 0x79, 0x8e};
-	struct rt_assembly_emit *emit =
-		rt_runtime_open_metadata(assembly->id, RT_VIEW_ASSEMBLY_EMIT);
+	struct rt_assembly_emit *emit = rt_view_open(assembly, RT_VIEW_ASSEMBLY_EMIT);
 	uint32_t token = 0;
 	if (emit)
 		RT_CALL(emit, DefineAssemblyRef, key_token, sizeof(key_token),
@@ -108,7 +106,7 @@ void rt_tokens_declare_probes(struct rt_assembly *assembly)
 				       RT_SIG_BOOLEAN};
 	static const uint8_t slow_lanes[] = {
 		RT_SIG_KIND_UNMANAGED, 4, RT_SIG_I, RT_SIG_I, RT_SIG_I, RT_SIG_I, RT_SIG_BOOLEAN};
-	struct rt_emit *emit = rt_runtime_open_metadata(assembly->id, RT_VIEW_EMIT);
+	struct rt_emit *emit = rt_view_open(assembly, RT_VIEW_EMIT);
 	uint32_t modifier = emit ? refer_to_type(assembly, emit, suppress_transition) : 0;
 	if (modifier & RT_TOKEN_ROW)
 		assembly->tokens = (struct rt_probe_tokens){

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "agent-clr/runtime.h"
-
 /* Types nest, and each descent here is bounded. NOLINTBEGIN(misc-no-recursion) */
 
 static const struct {
@@ -34,7 +32,6 @@ static const struct {
 enum {
 	KEYWORD_COUNT = sizeof(keywords) / sizeof(*keywords),
 	MAX_ARRAY_RANK = 32,
-	MAX_TYPES_IN_NAME = 256,
 };
 
 struct rt_type_list rt_type_list_new(uint32_t count)
@@ -111,9 +108,8 @@ uint32_t rt_spell_type(struct rt_text *text, struct rt_import *import, uint32_t 
 	return spell_nested(text, import, type, arguments, 0);
 }
 
-/* A type where it is used, not where it is declared: "int?", not "System.Nullable<int>". */
-static void spell_use(struct rt_text *text, struct rt_import *import, uint32_t type,
-		      struct rt_type_list arguments)
+void rt_spell_use(struct rt_text *text, struct rt_import *import, uint32_t type,
+		  struct rt_type_list arguments)
 {
 	size_t start = text->length;
 	uint32_t used = rt_spell_type(text, import, type, arguments);
@@ -132,7 +128,7 @@ static void spell_use(struct rt_text *text, struct rt_import *import, uint32_t t
 }
 
 /* C# writes the outer array first: int[][,] is an array of int[,]. */
-static void add_brackets(struct rt_text *text, size_t element_start, uint32_t rank)
+void rt_spell_array(struct rt_text *text, size_t element_start, uint32_t rank)
 {
 	size_t end = text->length;
 	while (end > element_start && strchr("[,]", text->bytes[end - 1]))
@@ -166,7 +162,7 @@ static void spell_instantiation(struct speller *speller)
 		spell_next(speller);
 		arguments.names[i] = rt_text_take(speller->text, start);
 	}
-	spell_use(speller->text, speller->import, type, arguments);
+	rt_spell_use(speller->text, speller->import, type, arguments);
 	rt_type_list_free(&arguments);
 }
 
@@ -225,13 +221,13 @@ static void spell_next(struct speller *speller)
 	case RT_SIG_SZARRAY:
 	case RT_SIG_ARRAY:
 		spell_next(speller);
-		add_brackets(text, start,
-			     element == RT_SIG_ARRAY ? rt_sig_read_array_shape(reader) : 1);
+		rt_spell_array(text, start,
+			       element == RT_SIG_ARRAY ? rt_sig_read_array_shape(reader) : 1);
 		break;
 	case RT_SIG_CLASS:
 	case RT_SIG_VALUETYPE:
-		spell_use(text, speller->import, rt_sig_read_token(reader),
-			  (struct rt_type_list){0});
+		rt_spell_use(text, speller->import, rt_sig_read_token(reader),
+			     (struct rt_type_list){0});
 		break;
 	case RT_SIG_VAR:
 	case RT_SIG_MVAR: {
@@ -269,117 +265,17 @@ void rt_spell_parameters(struct rt_text *text, struct rt_import *import, uint32_
 	struct rt_sig_method head = rt_sig_read_method(&reader);
 	rt_sig_skip_type(&reader);
 	rt_text_add(text, "(");
-	for (uint32_t i = 0; i < head.parameter_count; i++) {
-		rt_sig_skip_modifiers(&reader);
-		struct speller speller = {text, import, reader, arguments,
-					  arguments.count - head.generic_count};
-		rt_sig_skip_type(&reader);
-		if (reader.error)
-			break;
+	for (uint32_t i = 0; i < head.parameter_count && !reader.error; i++) {
 		rt_text_add(text, i ? ", " : "");
-		if (rt_sig_peek(&speller.reader) == RT_SIG_BYREF) {
-			rt_sig_read_byte(&speller.reader);
+		rt_sig_skip_modifiers(&reader);
+		if (rt_sig_peek(&reader) == RT_SIG_BYREF) {
+			rt_sig_read_byte(&reader);
 			rt_text_add(text, rt_metadata_reference_keyword(import, method, i + 1));
 			rt_text_add(text, " ");
 		}
-		spell_next(&speller);
+		rt_spell_next_type(text, import, &reader, arguments, head.generic_count);
 	}
 	rt_text_add(text, ")");
-}
-
-struct loaded_speller {
-	struct rt_text *text;
-	rt_assembly_visitor *visit;
-	void *context;
-	/* Generic code can make a type whose name doubles with each call. */
-	unsigned types_left;
-};
-
-static void spell_loaded(struct loaded_speller *speller, rt_class_id type);
-
-static struct rt_type_list spell_loaded_arguments(struct loaded_speller *speller, rt_class_id type,
-						  uint32_t count)
-{
-	struct rt_type_list list = rt_type_list_new(count);
-	rt_class_id *types = list.count ? calloc(count, sizeof(*types)) : NULL;
-	if (types && RT_CALL(rt_runtime, GetClassIDInfo2, type, NULL, NULL, NULL, count, &count,
-			     types) >= 0) {
-		size_t start = speller->text->length;
-		for (uint32_t i = 0; i < list.count; i++) {
-			spell_loaded(speller, types[i]);
-			list.names[i] = rt_text_take(speller->text, start);
-		}
-	}
-	free(types);
-	return list;
-}
-
-static void spell_loaded(struct loaded_speller *speller, rt_class_id type)
-{
-	if (type <= RT_NO_TYPE || !speller->types_left) {
-		rt_text_add(speller->text, "?");
-		return;
-	}
-	speller->types_left--;
-
-	uint32_t element_kind, rank;
-	rt_class_id element;
-	if (RT_CALL(rt_runtime, IsArrayClass, type, &element_kind, &element, &rank) == RT_S_OK) {
-		size_t start = speller->text->length;
-		/* The runtime does not tell what a pointer points to. */
-		if (element_kind == RT_SIG_PTR || element_kind == RT_SIG_FNPTR)
-			rt_text_add(speller->text,
-				    element_kind == RT_SIG_PTR ? "?*" : "delegate*<?>");
-		else
-			spell_loaded(speller, element);
-		add_brackets(speller->text, start, rank);
-		return;
-	}
-
-	rt_module_id module;
-	uint32_t token, count;
-	struct rt_assembly *assembly = NULL;
-	if (RT_CALL(rt_runtime, GetClassIDInfo2, type, &module, &token, NULL, 0, &count, NULL) >= 0)
-		assembly = rt_assemblies_find(module);
-	struct rt_import *import = assembly ? rt_assembly_metadata(assembly) : NULL;
-	if (!import) {
-		rt_text_add(speller->text, "?");
-		return;
-	}
-	speller->visit(assembly, speller->context);
-	struct rt_type_list arguments = spell_loaded_arguments(speller, type, count);
-	spell_use(speller->text, import, token, arguments);
-	rt_type_list_free(&arguments);
-}
-
-void rt_spell_loaded_type(struct rt_text *text, rt_class_id type, rt_assembly_visitor *visit,
-			  void *context)
-{
-	spell_loaded(&(struct loaded_speller){text, visit, context, MAX_TYPES_IN_NAME}, type);
-}
-
-static void ignore_assembly(const struct rt_assembly *assembly, void *context)
-{
-	(void)assembly;
-	(void)context;
-}
-
-struct rt_type_list rt_spell_inherited_arguments(rt_class_id type, rt_module_id module,
-						 uint32_t ancestor, uint32_t count)
-{
-	struct rt_text text;
-	rt_text_cut(&text, 0);
-	struct loaded_speller speller = {&text, ignore_assembly, NULL, MAX_TYPES_IN_NAME};
-	rt_module_id its_module;
-	uint32_t token, its_count;
-	for (rt_class_id base;
-	     type > RT_NO_TYPE && RT_CALL(rt_runtime, GetClassIDInfo2, type, &its_module, &token,
-					  &base, 0, &its_count, NULL) >= 0;
-	     type = base) {
-		if (its_module == module && token == ancestor)
-			return spell_loaded_arguments(&speller, type, count);
-	}
-	return rt_type_list_new(count);
 }
 
 /* NOLINTEND(misc-no-recursion) */

@@ -1,7 +1,7 @@
 /* Spells types as C# does. */
 #pragma once
 
-#include "agent-clr/assemblies.h"
+#include "agent-clr/metadata.h"
 
 /* Spelled type arguments. The list owns them; one that could not be had is NULL. */
 struct rt_type_list {
@@ -21,6 +21,13 @@ void rt_spell_type_arguments(struct rt_text *text, struct rt_type_list list, uin
 uint32_t rt_spell_type(struct rt_text *text, struct rt_import *import, uint32_t type,
 		       struct rt_type_list arguments);
 
+/* The same where it is used, not where it is declared: "int?", not "System.Nullable<int>". */
+void rt_spell_use(struct rt_text *text, struct rt_import *import, uint32_t type,
+		  struct rt_type_list arguments);
+
+/* Makes an array of the type that the text holds from `element_start` on. */
+void rt_spell_array(struct rt_text *text, size_t element_start, uint32_t rank);
+
 /* Adds "(int, ref string)". `arguments` has those of the method's type, and then its own. */
 void rt_spell_parameters(struct rt_text *text, struct rt_import *import, uint32_t method,
 			 struct rt_type_list arguments);
@@ -33,16 +40,3 @@ void rt_spell_next_type(struct rt_text *text, struct rt_import *import,
 
 /* The rt_sig_element of a type that is spelled as one of C#'s keywords; else 0. */
 uint8_t rt_element_of_keyword(const char *type);
-
-/* Stands for the type of a null reference. */
-#define RT_NO_TYPE ((rt_class_id)1)
-
-typedef void rt_assembly_visitor(const struct rt_assembly *assembly, void *context);
-
-/* Adds a type that the runtime has loaded, and visits the assembly of each type in its name. */
-void rt_spell_loaded_type(struct rt_text *text, rt_class_id type, rt_assembly_visitor *visit,
-			  void *context);
-
-/* The `count` arguments that `type` gives to the class `ancestor`: itself, or one of its bases. */
-struct rt_type_list rt_spell_inherited_arguments(rt_class_id type, rt_module_id module,
-						 uint32_t ancestor, uint32_t count);

@@ -3,17 +3,6 @@
 #include "agent-native/managed_values.h"
 
 enum {
-	LDNULL = 0x14,
-	LDIND_U1 = 0x47,
-	LDIND_U2 = 0x49,
-	LDIND_I8 = 0x4c,
-	OR = 0x60,
-	SHL = 0x62,
-	SHR_UN = 0x64,
-	CONV_U4 = 0x6d,
-	CONV_U8 = 0x6e,
-	CGT_UN = 0xfe03,
-	SIZEOF = 0xfe1c,
 	LANE_BITS = 8 * RT_LANE_BYTES,
 };
 
@@ -59,25 +48,27 @@ static void put_load(const struct run *run, uint32_t index, bool of_address)
 /* Pushes an int64. */
 static void put_bits(const struct run *run, uint32_t index)
 {
-	static const uint16_t loads[] = {
-		[1] = LDIND_U1, [2] = LDIND_U2, [4] = RT_IL_LDIND_U4, [8] = LDIND_I8};
+	static const uint16_t loads[] = {[1] = RT_IL_LDIND_U1,
+					 [2] = RT_IL_LDIND_U2,
+					 [4] = RT_IL_LDIND_U4,
+					 [8] = RT_IL_LDIND_I8};
 	struct rt_probe_writer *writer = run->writer;
 	const struct rt_method_value *value = &run->values[index];
 	put_load(run, index, value->needs_address || value->is_generic);
 	if (value->is_generic) {
 		rt_put(writer, RT_IL_CONV_U, 0);
-		rt_put(writer, SIZEOF, writer->plan->value_types[run->part][index]);
+		rt_put(writer, RT_IL_SIZEOF, writer->plan->value_types[run->part][index]);
 		rt_put(writer, RT_IL_CONV_U, 0);
 		rt_put_quick_call(writer, writer->tokens->quick_helper, bytes_at);
 	} else if (value->needs_address) {
 		rt_put(writer, loads[value->size], 0);
 	} else if (value->kind == RT_VALUE_OBJECT) {
-		rt_put(writer, LDNULL, 0);
-		rt_put(writer, CGT_UN, 0);
+		rt_put(writer, RT_IL_LDNULL, 0);
+		rt_put(writer, RT_IL_CGT_UN, 0);
 	} else if (value->kind == RT_VALUE_POINTER) {
 		rt_put(writer, RT_IL_CONV_U, 0);
 	}
-	rt_put(writer, CONV_U8, 0);
+	rt_put(writer, RT_IL_CONV_U8, 0);
 }
 
 /* Pushes an int64 with nothing above the lane. */
@@ -90,20 +81,20 @@ static void put_lane(const struct run *run, uint32_t lane)
 	put_bits(run, run->lanes[lane].value);
 	if (run->lanes[lane].half) {
 		rt_put(run->writer, RT_IL_LDC_I4, LANE_BITS);
-		rt_put(run->writer, SHR_UN, 0);
+		rt_put(run->writer, RT_IL_SHR_UN, 0);
 	} else {
-		rt_put(run->writer, CONV_U4, 0);
-		rt_put(run->writer, CONV_U8, 0);
+		rt_put(run->writer, RT_IL_CONV_U4, 0);
+		rt_put(run->writer, RT_IL_CONV_U8, 0);
 	}
 }
 
 static void put_method(const struct run *run, bool begins_run)
 {
 	rt_put_number(run->writer);
-	rt_put(run->writer, CONV_U8, 0);
+	rt_put(run->writer, RT_IL_CONV_U8, 0);
 	rt_put(run->writer, RT_IL_LDC_I8,
 	       (run->part == RT_RESULT ? RT_OF_RESULT : 0) | (begins_run ? RT_BEGINS_RUN : 0));
-	rt_put(run->writer, OR, 0);
+	rt_put(run->writer, RT_IL_OR, 0);
 	rt_put(run->writer, RT_IL_CONV_U, 0);
 }
 
@@ -115,8 +106,8 @@ static void put_note_arguments(const struct run *run, uint32_t first)
 		put_lane(run, first);
 		put_lane(run, first + 1);
 		rt_put(run->writer, RT_IL_LDC_I4, LANE_BITS);
-		rt_put(run->writer, SHL, 0);
-		rt_put(run->writer, OR, 0);
+		rt_put(run->writer, RT_IL_SHL, 0);
+		rt_put(run->writer, RT_IL_OR, 0);
 	}
 	rt_put(run->writer, RT_IL_CONV_U, 0);
 	put_lane(run, first + 2);
@@ -147,7 +138,7 @@ static void put_text(const struct run *run, uint32_t index)
 	put_method(run, false);
 	rt_put_slow_call(writer, writer->tokens->slow_helper, record_string);
 	rt_put(writer, RT_IL_POP, 0);
-	rt_put(writer, LDNULL, 0);
+	rt_put(writer, RT_IL_LDNULL, 0);
 	rt_put(writer, RT_IL_STLOC, writer->plan->pinned_local);
 }
 

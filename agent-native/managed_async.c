@@ -21,14 +21,16 @@ uint32_t rt_managed_define_awaits(uint32_t module, uint32_t token,
 	return first;
 }
 
-void rt_managed_set_async_role(uint32_t method, uint32_t role)
+void rt_managed_set_async_role(uint32_t method, uint32_t role, uint32_t machine)
 {
 	struct rt_section section;
 	if (!rt_begin_defining(&section))
 		return;
 	uint32_t site = rt_enter_site(method);
-	if (site != RT_SITE_OVER_LIMIT && site < RT_MAX_SITES)
+	if (site != RT_SITE_OVER_LIMIT && site < RT_MAX_SITES) {
 		rt_agent.ring.sites[site].async_role = role;
+		rt_agent.ring.sites[site].function |= (uint64_t)machine << RT_ASYNC_MACHINE_SHIFT;
+	}
 	rt_end_defining(&section);
 }
 

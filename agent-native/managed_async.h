@@ -15,8 +15,8 @@ RT_MANAGED_API uint32_t rt_managed_define_awaits(uint32_t module, uint32_t token
 						 const struct rt_managed_await *awaits,
 						 uint32_t count);
 
-/* Before the method's first event. */
-RT_MANAGED_API void rt_managed_set_async_role(uint32_t method, uint32_t role);
+/* Before the method's first event. `machine` is the token of its state machine's type. */
+RT_MANAGED_API void rt_managed_set_async_role(uint32_t method, uint32_t role, uint32_t machine);
 
 /* The probes take a method's number with this above it. */
 static inline uint64_t rt_async_subject(enum rt_record_kind kind, uint32_t detail)

@@ -34,6 +34,11 @@ enum {
 	RT_ASYNC_MACHINE = 2 << RT_ASYNC_SITE_BITS,
 };
 
+/* Above the token in rt_ring_site.function, both have that of the machine's type. */
+enum {
+	RT_ASYNC_MACHINE_SHIFT = 32
+};
+
 _Static_assert(RT_MAX_SITES == 1 << RT_ASYNC_SITE_BITS, "a note has room for any site");
 
 static inline uint64_t rt_async_payload(uint32_t site, uint32_t identity, uint32_t detail)

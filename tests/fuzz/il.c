@@ -51,7 +51,7 @@ static void check_emitted(const struct rt_il_body *body)
 static void surround_steps(struct rt_il_body *body)
 {
 	RT_CLEANUP(rt_async_shape_free)
-	struct rt_async_shape shape = rt_async_shape_of(rt_fuzz_import(), 1, body);
+	struct rt_async_shape shape = rt_async_shape_of(rt_fuzz_import(), body);
 	RT_CLEANUP(rt_free)
 	struct rt_il_surrounding *around = calloc(shape.step_count + 1, sizeof(*around));
 	for (uint32_t i = 0; i < shape.step_count; i++) {

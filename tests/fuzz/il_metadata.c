@@ -1,6 +1,6 @@
 #include "fuzz/il_metadata.h"
 
-#include "agent-clr/assemblies.h"
+#include "agent-clr/metadata.h"
 #include "agent-clr/runtime.h"
 #include "base/vector.h"
 
@@ -23,44 +23,18 @@ static const char *const methods[] = {
 	"Start",      "ConfigureAwait",	  "Delay",     "<Main>g__Local|0_0",
 };
 
-static const char16_t *const fields[] = {u"<>t__builder", u"<>1__state",
-					 u"<>v__promiseOfValueOrEnd", u"other"};
+static const char *const fields[] = {"<>t__builder", "<>1__state", "<>v__promiseOfValueOrEnd",
+				     "other"};
 
 static struct rt_sig_blob method_signature;
 
-struct rt_profiler_info *rt_runtime;
 uint16_t rt_runtime_version;
 
-/* The runtime chooses these parameters. NOLINTBEGIN(readability-non-const-parameter) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-
-static rt_hresult get_member(void *self, uint32_t token, uint32_t *type, char16_t *name,
-			     uint32_t room, uint32_t *length, const uint8_t **signature,
-			     uint32_t *signature_size)
-{
-	for (const char16_t *from = NAME_OF(fields, token); (*name++ = *from++);)
-		;
-	return RT_S_OK;
-}
-
-static rt_hresult get_field(void *self, uint32_t token, uint32_t *type, char16_t *name,
-			    uint32_t room, uint32_t *length, uint32_t *flags,
-			    const uint8_t **signature, uint32_t *signature_size,
-			    uint32_t *constant_kind, const void **constant,
-			    uint32_t *constant_length)
-{
-	return get_member(self, token, type, name, room, length, signature, signature_size);
-}
-
-/* NOLINTEND(readability-non-const-parameter) */
 
 struct rt_import *rt_fuzz_import(void)
 {
 	static struct rt_import import;
-	static __typeof__(((void)0, *import.slots)) slots;
-	slots.GetMemberRefProps = get_member;
-	slots.GetFieldProps = get_field;
-	import.slots = &slots;
 	return &import;
 }
 
@@ -75,9 +49,10 @@ struct rt_method_row rt_metadata_method(struct rt_import *import, uint32_t metho
 	return (struct rt_method_row){.signature = method_signature};
 }
 
-uint32_t rt_metadata_callee(struct rt_import *import, uint32_t token, struct rt_text *name)
+uint32_t rt_metadata_member(struct rt_import *import, uint32_t token, struct rt_text *name)
 {
-	rt_text_add(name, NAME_OF(methods, token));
+	rt_text_add(name, (token & ~RT_TOKEN_ROW) == RT_TOKEN_FIELD ? NAME_OF(fields, token)
+								    : NAME_OF(methods, token));
 	return RT_TOKEN_TYPE_REF | (token >> 8 & 0xff);
 }
 
@@ -102,14 +77,4 @@ const char *rt_metadata_reference_keyword(struct rt_import *import, uint32_t met
 					  uint32_t position)
 {
 	return "ref";
-}
-
-struct rt_assembly *rt_assemblies_find(rt_module_id id)
-{
-	return NULL;
-}
-
-struct rt_import *rt_assembly_metadata(struct rt_assembly *assembly)
-{
-	return NULL;
 }

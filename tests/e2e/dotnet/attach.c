@@ -188,6 +188,31 @@ Test(attach, a_muted_method_is_inlined_again_while_the_recording_goes_on)
 	}
 }
 
+Test(attach, a_small_muted_method_is_inlined_though_its_callers_have_no_profile)
+{
+	setenv("DOTNET_TieredCompilation", "0", 1);
+	RT_EACH_DOTNET (version) {
+		struct rt_test_process *resident = rt_start_resident(version);
+		struct rt_attached attached = rt_attach(rt_test_pid(resident), NULL);
+		RT_EXPECT_TEXT(rt_order(resident, "Heat"), "inlined");
+		rt_detach(attached);
+		RT_EXPECT_TEXT(rt_order(resident, "Flags"), "IL");
+		rt_end_resident(resident);
+	}
+}
+
+/* The runtime calls the handler on the agent's thread, as each session starts and as it stops. */
+Test(attach, a_handler_of_the_runtimes_event_source_runs_as_on_any_thread)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_test_process *resident = rt_start_resident(version);
+		RT_EXPECT_TEXT(rt_order(resident, "Listen"), "0");
+		trace_order(resident, NULL, "Heard", "1");
+		RT_EXPECT_TEXT(rt_order(resident, "Heard"), "2");
+		rt_end_resident(resident);
+	}
+}
+
 Test(attach, a_program_that_outlived_its_launch_can_be_attached_to)
 {
 	RT_EACH_DOTNET (version) {

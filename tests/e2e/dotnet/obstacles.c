@@ -173,3 +173,19 @@ Test(obstacles, an_assembly_from_memory_has_the_lines_of_its_embedded_pdb)
 			rt_test_format("First.dll %s:10", rt_source_path("dotnet/Plugin.cs")));
 	}
 }
+
+/* .NET 10 has this behind switches. */
+Test(obstacles, a_method_that_the_runtime_suspends_is_listed_and_its_callees_are_traced)
+{
+	const char *program =
+		rt_dotnet_compile(RT_NEWEST_DOTNET, "RuntimeAsync", RT_ARGV("RuntimeAsync.cs"),
+				  RT_ARGV("-features:runtime-async=on", "-nowarn:SYSLIB5007"));
+	setenv("DOTNET_RuntimeAsync", "1", 1);
+	const char *trace =
+		rt_record_unharmed(NULL, RT_ARGV(rt_dotnet_host(RT_NEWEST_DOTNET), program)).trace;
+	RT_EXPECT_TEXT(rt_tree_text(trace), "RuntimeAsync.Main\n"
+					    "  RuntimeAsync.Twice\n");
+	const char *info = rt_test_output(RT_ARGV(RT_RINGTRACE, "info", trace));
+	RT_EXPECT_CONTAINS(info, "RuntimeAsync.Later");
+	RT_EXPECT_CONTAINS(info, "runtime-async");
+}

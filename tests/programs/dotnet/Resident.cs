@@ -1,6 +1,7 @@
 // A program to attach to. Each line of its input names a method of Orders, whose result it prints.
 using System;
 using System.Diagnostics;
+using System.Diagnostics.Tracing;
 using System.IO;
 using System.Linq;
 using System.Reflection;
@@ -39,6 +40,12 @@ static class Work
 
 	[MethodImpl(MethodImplOptions.NoInlining)]
 	public static int Share(int divisor) => Divide(12, divisor) + 1;
+
+	// Without a profile, the JIT finds it too large to inline.
+	public static int Spread(int number, int divisor) =>
+		(number / divisor + spreads++) ^ (spreads++ * spreads++) ^ (spreads++ - spreads++);
+
+	static int spreads;
 
 	[MethodImpl(MethodImplOptions.NoInlining)]
 	public static void Hold<T>()
@@ -105,6 +112,48 @@ static unsafe class Orders
 		}
 		return "inlined";
 	}
+
+	public static object Flags() => typeof(Work).GetMethod("Spread").MethodImplementationFlags;
+
+	static int zero = 0;
+
+	// Each instantiation is a caller that is compiled afresh. The first that inlines Spread is the last.
+	static string Spread<T>(int triesLeft)
+	{
+		try {
+			for (int i = 0; i < 1000000; i++)
+				Work.Spread(i, 1);
+			Work.Spread(1, zero);
+		} catch (DivideByZeroException exception) {
+			if (new StackTrace(exception).GetFrames().All(frame => frame.GetMethod().DeclaringType != typeof(Work)))
+				return "inlined";
+		}
+		Thread.Sleep(200);
+		return triesLeft > 0 ? Spread<Box<T>>(triesLeft - 1) : "never inlined";
+	}
+
+	public static object Heat() => Spread<int>(50);
+
+	static int commands;
+	static string nothing = null;
+
+	static void Hear(object source, EventCommandEventArgs command)
+	{
+		try {
+			commands += nothing.Length;
+		} catch (NullReferenceException) {
+			commands++;
+		}
+	}
+
+	public static object Listen()
+	{
+		EventSource.GetSources().First(source => source.Name.EndsWith("DotNETRuntime"))
+			.EventCommandExecuted += Hear;
+		return commands;
+	}
+
+	public static object Heard() => commands;
 
 	static int Descend(int depth) => depth > 0 ? Descend(depth - 1) ^ depth : Work.Share(1);
 
