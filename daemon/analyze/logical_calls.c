@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "analyze/pass.h"
+#include "base/map.h"
 #include "base/order.h"
 
 typedef RT_VECTOR(struct rt_logical_slice) slice_list;
@@ -156,20 +157,40 @@ static struct rt_error *list_doubts(const struct rt_selection *selection,
 	return NULL;
 }
 
+static uint64_t muting_key(uint32_t process, uint32_t function)
+{
+	return (uint64_t)(process + 1) << 32 | function;
+}
+
+static struct rt_error *list_mutings(const struct rt_trace *trace, struct rt_map *mutings)
+{
+	RT_VECTOR_EACH (muted, &trace->muted) {
+		uint64_t *ticks = rt_map_at(mutings, muting_key(muted->process, muted->function));
+		if (!ticks)
+			return rt_error_no_memory();
+		*ticks = *ticks ?: muted->ticks;
+	}
+	return NULL;
+}
+
 /* A call that is never resumed has waited for as long as a resume would have been seen. */
 static struct rt_error *extend_waits(const struct rt_selection *selection,
 				     struct rt_logical_calls *logical)
 {
 	RT_CLEANUP(rt_vector_free) doubt_list doubts = {0};
 	RT_TRY(list_doubts(selection, logical, &doubts));
+	RT_CLEANUP(rt_map_free) struct rt_map mutings = {0};
+	RT_TRY(list_mutings(selection->trace, &mutings));
 	RT_VECTOR_EACH (call, &logical->calls) {
 		if (call->slices[call->slice_count - 1].end != RT_SLICE_SUSPENDED)
 			continue;
 		const struct doubt now = {call->slices->process, .until = call->end_ticks};
 		size_t next = RT_BISECT(i, doubts.count,
 					compare_doubts(&doubts.items[i], &now, NULL) < 0);
-		if (next < doubts.count)
-			call->end_ticks = MAX(call->end_ticks, doubts.items[next].from);
+		uint64_t until = next < doubts.count ? doubts.items[next].from : 0;
+		const uint64_t *muted =
+			rt_map_find(&mutings, muting_key(now.process, call->slices->function));
+		call->end_ticks = MAX(call->end_ticks, muted ? MIN(until, *muted) : until);
 	}
 	return NULL;
 }

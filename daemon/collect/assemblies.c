@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "collect/muting.h"
 #include "collect/ring_reader.h"
+#include "proto/async.h"
 
 RT_DEFINE_CLEANUP(struct rt_module_file, rt_module_file_release)
 
@@ -74,14 +76,17 @@ struct rt_error *rt_assemblies_add_method(struct rt_assemblies *assemblies,
 	if (!name)
 		return rt_error_no_memory();
 	symbol.name = name;
-	return rt_functions_add(
+	RT_TRY(rt_functions_add(
 		functions,
 		&(struct rt_known_function){.module = assembly.id,
-					    .address = method.function,
+					    .address = (uint32_t)method.function,
 					    .async_kind = method.async_role
 								  ? RT__ASYNC_KIND__ASYNC_METHOD
 								  : RT__ASYNC_KIND__ASYNC_NONE},
-		&symbol, id);
+		&symbol, id));
+	return *id && method.async_role
+		       ? rt_mute_with_kin(functions, method.function >> RT_ASYNC_MACHINE_SHIFT, id)
+		       : NULL;
 }
 
 struct rt_error *rt_assemblies_find_points(struct rt_assemblies *assemblies,

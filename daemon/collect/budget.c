@@ -63,7 +63,7 @@ static int heaviest_first(const void *left, const void *right, void *context)
 	return RT_COMPARE(b->weight, a->weight) ?: RT_COMPARE(a->function, b->function);
 }
 
-/* One for each function. The calls of those that the user named are only summed. */
+/* One for each function or `leader`. The calls of those that the user named are only summed. */
 static struct rt_error *list_candidates(struct rt_process_state *process, candidates *out,
 					double *named_calls)
 {
@@ -76,6 +76,7 @@ static struct rt_error *list_candidates(struct rt_process_state *process, candid
 		uint32_t id = rt_callee_id(table->sites[number].callee);
 		if (table->sites[number].step <= 0 || !out->count)
 			continue;
+		id = table->functions.functions.items[id - 1].leader ?: id;
 		const struct rt_site_load *load = &process->load.sites[number];
 		if (table->functions.functions.items[id - 1].is_named) {
 			*named_calls += load->calls;

@@ -100,8 +100,11 @@ struct rt_error *rt_functions_add(struct rt_functions *table, const struct rt_kn
 	added.has_values = rt_chooser_wants_values(chooser, symbol->name);
 	added.stays_timed = rt_chooser_keeps_timed(chooser, symbol->name);
 	added.trigger = rt_chooser_trigger(chooser, symbol->name);
-	if (added.trigger || added.async_kind)
-		added.is_named = added.stays_timed = true;
+	char method[RT_MAX_NAME_BYTES];
+	added.is_named |= added.trigger ||
+			  (added.async_kind && rt_strip_state_machine(symbol->name, method) &&
+			   rt_chooser_names(chooser, method));
+	added.stays_timed |= added.trigger || added.async_kind;
 	return rt_functions_define(table, &added, symbol, id);
 }
 
@@ -217,4 +220,5 @@ void rt_functions_destroy(struct rt_functions *table)
 	rt_vector_free(&table->functions);
 	rt_map_free(&table->module_ids);
 	rt_map_free(&table->function_ids);
+	rt_map_free(&table->leaders);
 }

@@ -10,6 +10,12 @@ struct rt_known_function {
 	/* By the user, so it is never muted. */
 	bool is_named;
 	bool is_muted;
+	uint64_t muted_ticks;
+	/*
+	 * The first function of the same async method, or 0. Its starter and its machine, in each
+	 * instantiation, are muted together: a call would else seem to end at its first await.
+	 */
+	uint32_t leader;
 	/* As rt_chooser_trigger() gives it. */
 	uint32_t trigger;
 	bool is_patched;
@@ -29,6 +35,8 @@ struct rt_functions {
 	RT_VECTOR(struct rt_module_file *) modules;
 	RT_VECTOR(struct rt_known_function) functions;
 	struct rt_map module_ids, function_ids;
+	/* From a module and a state machine to their `leader`. */
+	struct rt_map leaders;
 	uint32_t label_count;
 };
 

@@ -18,8 +18,10 @@ static struct rt_error *close_innermost(struct rt_track *track)
 
 struct rt_error *rt_leaveless_shed(struct rt_track *track)
 {
-	while (track->depth && rt_track_top(track)->callee & RT_CALLEE_MUTED)
+	while (track->depth && rt_track_top(track)->callee & RT_CALLEE_MUTED) {
 		RT_TRY(close_innermost(track));
+		RT_TRY(rt_async_end_muted(track));
+	}
 	size_t depth = MIN(track->leaveless_depth, track->depth);
 	while (depth && !(track->frames[depth].callee & RT_CALLEE_LEAVELESS))
 		depth--;

@@ -373,6 +373,37 @@ uint64_t rt_async_unboxed_since(const struct rt_track *track)
 	return slice && slice->is_unboxed ? slice->await_ticks : 0;
 }
 
+/* Only a resumed slice has more to it than its frame, which is closed as any muted one is. */
+void rt_async_mark_muted(struct rt_track *track)
+{
+	const struct rt_site_table *table = &track->process->sites;
+	struct rt_async_stack *stack = &track->async;
+	if (stack->resumed.machine && !table->sites[stack->resumed.machine].step)
+		stack->resumed.machine = 0;
+	size_t kept = 0;
+	RT_VECTOR_EACH (slice, &stack->slices) {
+		slice->is_muted =
+			table->functions.functions.items[rt_callee_id(slice->call.callee) - 1]
+				.is_muted;
+		slice->is_unboxed &= !slice->is_muted;
+		if (!slice->is_muted || (slice->is_resumed && slice->depth))
+			stack->slices.items[kept++] = *slice;
+	}
+	stack->slices.count = kept;
+}
+
+struct rt_error *rt_async_end_muted(struct rt_track *track)
+{
+	struct rt_async_slice *last = innermost(track);
+	struct rt_async_slice *slice = last && !last->depth ? caller_of(track, last) : last;
+	if (!slice || !slice->is_muted || slice->depth <= track->depth)
+		return NULL;
+	RT_TRY(end_slice(track, slice, track->block.columns.ticks));
+	memmove(slice, slice + 1, (last - slice) * sizeof(*slice));
+	track->async.slices.count--;
+	return NULL;
+}
+
 struct rt_error *rt_async_abandon(struct rt_track *track, enum rt_close_reason reason,
 				  uint64_t ticks)
 {

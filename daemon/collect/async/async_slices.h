@@ -23,6 +23,8 @@ struct rt_async_slice {
 	/* It awaits, and its identity is yet to come. */
 	bool is_unboxed;
 	bool has_thrown;
+	/* It ends with its frame, as no leave will come. */
+	bool is_muted;
 	/* The function that stands for what it awaits, or 0; and since when. */
 	uint32_t await;
 	uint64_t await_ticks;
@@ -60,6 +62,12 @@ RT_MUST_CHECK struct rt_error *rt_async_note(struct rt_track *track,
 
 /* Since when the thread has owed the identity of a call that it has suspended; or 0. */
 uint64_t rt_async_unboxed_since(const struct rt_track *track);
+
+/* Once functions have been muted, and under the site table's lock. */
+void rt_async_mark_muted(struct rt_track *track);
+
+/* After a muted frame has been closed: ends the slice that it may have been. */
+RT_MUST_CHECK struct rt_error *rt_async_end_muted(struct rt_track *track);
 
 /* Before all the track's frames are closed at `ticks`, by a gap or at its end. */
 RT_MUST_CHECK struct rt_error *rt_async_abandon(struct rt_track *track, enum rt_close_reason reason,

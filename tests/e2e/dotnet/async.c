@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "e2e/dotnet/resident.h"
+#include "support/files.h"
 
 #define MS 1000000
 
@@ -354,4 +355,49 @@ Test(async, calls_that_are_never_resumed_leave_room_for_others)
 	RT_EXPECT_TEXT(rt_merged_paths(trace), "Shapes.Never 300000\n"
 					       "Shapes.Plain 1\n"
 					       "Shapes.Plain;Shapes.After 1\n");
+}
+
+Test(async, a_budget_mutes_a_hot_method_and_leaves_its_callers_whole)
+{
+	const char *trace =
+		rt_record(RT_ARGV("--only", "Heat.*", "--budget", "10%", "--ring-size", "256K"),
+			  scene(RT_NEWEST_DOTNET, false, RT_ARGV("Heated")))
+			.trace;
+	rt_expect_nothing_lost(trace);
+	json_object *report = rt_ask("report", trace, NULL);
+	cr_expect_null(rt_test_json_field(rt_function(report, "Heat.Hot"), "calls"));
+	json_object *outer = rt_function(report, "Heat.Outer");
+	cr_expect_eq(rt_test_json_int(outer, "completed_calls"), 1);
+	RT_EXPECT_TEXT(rt_test_shell("'%s' export '%s' --to folded --weight calls | grep Mark | "
+				     "LC_ALL=C sort",
+				     RT_RINGTRACE, trace)
+			       .out,
+		       "Heat.Run;Heat.Mark 1\n"
+		       "Heat.Run;Heat.Outer;Heat.Hot;Heat.Nest;Heat.Hot;Heat.Churn;Heat.Mark 1\n"
+		       "Heat.Run;Heat.Outer;Heat.Mark 2\n");
+	/* The first call outlasts Outer, but nothing is known of it from the muting on. */
+	json_object *slowest =
+		rt_test_json_at(rt_ask("slow", trace, RT_ARGV("Heat.Hot")), "slowest", 0);
+	cr_expect_lt(rt_test_json_int(rt_test_json_field(slowest, "tree"), "total_ns"),
+		     rt_test_json_int(outer, "max_ns"));
+}
+
+Test(async, a_method_in_visual_basic_is_one_call_too)
+{
+	const int version = RT_OLDEST_DOTNET;
+	const char *program = rt_test_path("Basic.dll");
+	const char *references =
+		rt_dotnet_files(version, "packs/Microsoft.NETCore.App.Ref", "ref/*")[0];
+	rt_test_output(RT_ARGV(
+		rt_dotnet_host(version), rt_dotnet_files(version, "sdk", "*/bincore/vbc.dll")[0],
+		"-noconfig", "-nostdlib", "-define:_MYTYPE=\\\"Empty\\\"", "-optimize",
+		rt_test_format("-vbruntime:%s/Microsoft.VisualBasic.Core.dll", references),
+		rt_test_format("-reference:%s/System.Runtime.dll", references),
+		rt_test_format("-out:%s", program), rt_source_path("dotnet/Basic.vb")));
+	rt_dotnet_write_config(version, program, "Microsoft.NETCore.App");
+	rt_expect_command_paths(
+		RT_ARGV("--only", "Basic.Later", "--only", "Basic.Mark", "--skip", "*[rc] ?et*"),
+		RT_ARGV(rt_dotnet_host(version), program),
+		"Basic.Later<int> 2\n"
+		"Basic.Later<int>;Basic.Mark 4\n");
 }

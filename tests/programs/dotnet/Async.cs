@@ -113,6 +113,49 @@ static class Orders
 	}
 }
 
+// Hot is muted while one call to it is suspended, one is in its first slice and one in its second.
+static class Heat
+{
+	static void Mark() { }
+
+	static async Task Hot(Gate gate, Action first, Action second)
+	{
+		first?.Invoke();
+		await gate;
+		second?.Invoke();
+	}
+
+	static void Churn()
+	{
+		var gate = new Gate();
+		for (int i = 0; i < 400000; i++) {
+			_ = Hot(gate, null, null);
+			gate.Open();
+		}
+		Mark();
+	}
+
+	static void Nest() => Hot(new Gate(), Churn, null);
+
+	static async Task Outer(Gate first, Gate second)
+	{
+		await Hot(first, null, Nest);
+		Mark();
+		await second;
+		Mark();
+	}
+
+	public static void Run()
+	{
+		Gate first = new(), second = new();
+		_ = Hot(new Gate(), null, null);
+		_ = Outer(first, second);
+		first.Open();
+		Mark();
+		second.Open();
+	}
+}
+
 static class Scenes
 {
 	static T Opened<T>(Func<Gate, T> start)
@@ -182,6 +225,8 @@ static class Scenes
 	static async Task AwaitsBlocking(Gate gate) => await Blocks(gate);
 
 	static void Blocking(int _) => Opened(AwaitsBlocking).Wait();
+
+	static void Heated(int _) => Heat.Run();
 
 	static void Abandoned(int count)
 	{
