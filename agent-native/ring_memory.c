@@ -14,7 +14,8 @@
 enum {
 	MOST_HALVINGS = 11,
 	ADDRESS_SPACE_SHARE = 16,
-	LEAST_BACKLOG_BLOCKS = 4
+	LEAST_BACKLOG_BLOCKS = 4,
+	FIRST_SHARE_BYTES = 512 << 10,
 };
 
 static uint64_t limit_of(int resource)
@@ -106,6 +107,8 @@ static int create_named(const char *name)
 {
 	struct rt_ring ring = rt_agent.ring;
 	void *parents_ring = ring.header;
+	/* Busy siblings may keep the collector from giving a child its share for a long time. */
+	const bool is_held_back = parents_ring && ring.header->has_hooks && rt_settings.waits;
 	uint64_t file_limit = limit_of(RLIMIT_FSIZE);
 	if (!parents_ring)
 		ring.geometry = geometry_within(file_limit);
@@ -127,6 +130,8 @@ static int create_named(const char *name)
 	}
 	RT_SYSCALL(SYS_madvise, base, size, MADV_DONTDUMP);
 	rt_ring_lay_out(&ring, base);
+	if (is_held_back)
+		ring.header->backlog_share = FIRST_SHARE_BYTES / ring.geometry.block_bytes;
 	rt_agent.ring = ring;
 	rt_agent.index_mask = ring.geometry.index_entries - 1;
 	rt_agent.place_mask = rt_agent.index_mask * 8;
