@@ -76,16 +76,24 @@ static void wait_for_end(const struct rt_guardian_plan *plan, struct rt_wards *w
 {
 	uint64_t deadline = UINT64_MAX;
 	int channel = CHANNEL, line = plan->line < 0 ? -1 : LINE;
+	/* There is usually one, whose exit then need not wait for a recheck. */
+	RT_CLEANUP(rt_close_fd)
+	int first = plan->targets->count ? pidfd_open(plan->targets->items[0].pid, 0) : -1;
 	for (uint64_t now; (now = rt_clock_ns(CLOCK_MONOTONIC)) < deadline &&
 			   (!plan->targets->count || has_living_ward(wards));) {
 		struct pollfd sources[] = {{.fd = signals, .events = POLLIN},
 					   {.fd = line, .events = POLLRDHUP},
-					   {.fd = channel, .events = POLLIN}};
+					   {.fd = channel, .events = POLLIN},
+					   {.fd = first, .events = POLLIN}};
 		if (line >= 0)
 			look_for_muted(wards);
 		if (poll(sources, RT_COUNT(sources),
 			 (int)MIN((deadline - now) / NS_PER_MS + 1, RECHECK_MS)) <= 0)
 			continue;
+		if (sources[3].revents) {
+			rt_close_fd(&first);
+			continue;
+		}
 		/* 0 is for the beginning. */
 		pid_t muted;
 		if (sources[0].revents || sources[1].revents ||
