@@ -125,7 +125,8 @@ def launch(session: Session, by_daemon: bool = False) -> Cost:
         pid = await_ready(record)
         apart, peak = session.work(record, Held(pid, str(family(record.pid)[1])))
     seconds = time.perf_counter() - start - apart
-    return session.cost(seconds, peak, session.daemon.newest_trace() if by_daemon else session.trace)
+    trace = session.daemon.newest_trace() if by_daemon else session.trace
+    return session.cost(seconds, peak, trace)
 
 
 def launch_by_daemon(session: Session) -> Cost:

@@ -22,6 +22,7 @@ LOOKUP = Allowance()
 # These stop threads, or reach into each process.
 VISIT = Allowance(fixed=0.1, thread=200e-6, process=500e-6)
 COPYING = Allowance(event=0.3e-9, process=500e-6)
+DUMPING = replace(VISIT, event=COPYING.event)
 READING = Allowance(event=4e-9)
 BORROWING = replace(READING, process=COPYING.process)
 
@@ -109,7 +110,7 @@ class Column:
         self.other("top, the first table", VISIT, "top", held.recorder, "-n1", "--interval=50ms")
 
     def dump(self, held: Held) -> None:
-        self.other("dump -o", replace(VISIT, event=COPYING.event), "dump", held.recorder, "-o", "dump")
+        self.other("dump -o", DUMPING, "dump", held.recorder, "-o", "dump")
 
     def stop(self, held: Held) -> None:
         self.other("stop", VISIT, "stop", held.recorder)
@@ -121,7 +122,8 @@ class Column:
             arguments = [str(trace) if word == "TRACE" else word for word in words]
             cell = self.time(allowance, *arguments, *(window if line in LISTERS else ()))
             self.tables.reading[line.replace(" TRACE", "")].append(cell)
-        self.tables.reading["jit, which finds none"].append(self.time(LOOKUP, "jit", trace, status=1))
+        refusal = self.time(LOOKUP, "jit", trace, status=1)
+        self.tables.reading["jit, which finds none"].append(refusal)
 
     def use_store(self) -> None:
         stored = self.daemon.newest_trace().name
