@@ -56,6 +56,9 @@ static struct rt_error *parse_quantity(const char *text, const struct unit *unit
 
 struct rt_error *rt_parse_duration(const char *text, uint64_t *ns)
 {
+	/* To systemd it is months, and an age limit of minutes would empty a store. */
+	if (strcmp(text + strspn(text, DIGITS ". "), "M") == 0)
+		return rt_error_new("'%s' is minutes or months; write min, or d for days", text);
 	return parse_quantity(text, duration_units, RT_COUNT(duration_units),
 			      "a duration; give a number and a unit, such as 250us, 10ms or 1.5s",
 			      ns);

@@ -25,6 +25,8 @@ static struct rt_error *parse_text(const char *value, void *field)
 		return rt_error_new("it is longer than %d bytes", RT_CONFIG_TEXT_BYTES - 1);
 	if (value[0] == '"' || value[0] == '\'')
 		return rt_error_new("write it without quotes");
+	if (value[0] == '~' || value[0] == '$')
+		return rt_error_new("no shell expands '%s' here; write it out", value);
 	memcpy(field, value, strlen(value) + 1);
 	return NULL;
 }
@@ -80,6 +82,17 @@ static struct rt_error *parse_quota(const char *value, void *field)
 	return NULL;
 }
 
+static struct rt_error *parse_floor(const char *value, void *field)
+{
+	RT_TRY(parse_space(value, field));
+	const struct rt_space *space = field;
+	if (space->bytes && space->bytes < MIN_SIZE)
+		return rt_error_new(
+			"'%s' keeps next to nothing free; give a unit, as in 4G or 15%%, or 0",
+			value);
+	return NULL;
+}
+
 static struct rt_error *parse_duration(const char *value, void *field)
 {
 	return rt_parse_duration(value, field);
@@ -118,12 +131,13 @@ static const struct key {
 	{"listen", parse_address, FIELD(listen), "",
 	 "HOST:PORT to serve enrolled keys on, over TLS. Empty: no network."},
 	{"keys", parse_text, FIELD(keys), "",
-	 "The list of enrolled keys. Empty: 'keys' beside this file, or else in the store."},
+	 "The list of enrolled keys, from this file's folder. Empty: 'keys' there, or else in the "
+	 "store."},
 	{"admin_group", parse_group, FIELD(admin_group), "",
 	 "A group whose members see every trace, as root does."},
 	{"quota", parse_quota, FIELD(quota), "10%",
 	 "The disk that one user may fill: a size, or a share of the file system."},
-	{"keep_free", parse_space, FIELD(keep_free), "15% up to 4G",
+	{"keep_free", parse_floor, FIELD(keep_free), "15% up to 4G",
 	 "The disk that recordings leave free: a size, or a share of the file system."},
 	{"max_age", parse_duration, FIELD(max_age_ns), "30d",
 	 "How long an ended trace, or a segment of a running one, is kept. 0: for ever."},
@@ -210,13 +224,16 @@ static struct rt_error *on_line(void *context, char *line, unsigned number)
 	return reading->err;
 }
 
+/* Never by the current directory, which is not the same for the daemon and for --enrol. */
 static struct rt_error *place_keys(struct rt_config *config, const char *file)
 {
 	const char *directory = file ?: config->store;
 	int length = (int)(file ? basename(file) - file : (ptrdiff_t)strlen(directory));
-	if ((size_t)snprintf(config->keys, sizeof(config->keys), "%.*s%skeys", length, directory,
-			     file ? "" : "/") >= sizeof(config->keys))
+	char path[sizeof(config->keys)];
+	if ((size_t)snprintf(path, sizeof(path), "%.*s%s%s", length, directory, file ? "" : "/",
+			     *config->keys ? config->keys : "keys") >= sizeof(path))
 		return rt_error_new("the path %s is too long", directory);
+	memcpy(config->keys, path, strlen(path) + 1);
 	return NULL;
 }
 
@@ -233,7 +250,7 @@ struct rt_error *rt_config_load(const struct rt_config_source *source, struct rt
 	RT_TRY(override(out, "socket", source->socket));
 	RT_TRY(override(out, "store", source->store));
 	RT_TRY(override(out, "listen", source->listen));
-	return *out->keys ? NULL : place_keys(out, file);
+	return *out->keys == '/' ? NULL : place_keys(out, file);
 }
 
 void rt_config_describe(FILE *out)

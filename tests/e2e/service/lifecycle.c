@@ -24,6 +24,9 @@ Test(lifecycle, a_bad_config_names_its_file_line_and_key)
 		{"qouta = 1G", "unknown key 'qouta'; did you mean"},
 		{"quota = lots", "quota: "},
 		{"quota = 101%", "quota: '101%' is not a share"},
+		{"grace = 6M", "grace: '6M' is minutes or months"},
+		{"keep_free = 15", "keep_free: '15' keeps next to nothing free"},
+		{"keys = ~/keys", "keys: no shell expands '~/keys' here"},
 		{"quota = 0", "quota: '0' holds no trace"},
 		{"MAX_AGE = 1d", "max_age: it is set on line 1 too"},
 		{"max_connections = 0", "max_connections: it must be at least 1"},
@@ -58,6 +61,14 @@ Test(lifecycle, a_config_reads_the_same_however_it_was_saved)
 			   "max_age=1D\r\r\t QUOTA\t= 50 % UP TO 4 MiB # small\r; end");
 	rt_daemon_reload(daemon);
 	cr_expect_eq(quota(), 4 << 20, "%s", rt_daemon_log(daemon));
+}
+
+Test(lifecycle, a_list_of_keys_is_found_from_the_configs_folder)
+{
+	const struct rt_test_daemon *daemon = rt_daemon_prepare("");
+	rt_test_write_text(rt_test_path("team"), rt_test_format("root %064d\n", 0));
+	RT_EXPECT_TEXT(check(daemon, "keys = team\n").out,
+		       "the config is good; keys enrolled: 1\n");
 }
 
 Test(lifecycle, a_bad_reload_keeps_the_old_config)
