@@ -1,7 +1,12 @@
 #include "trace/decoder.h"
 
+#include <sys/param.h>
+
 enum {
 	MAX_VARINT_BYTES = 10,
+	/* Over twice what an op may take today. */
+	MAX_DETAIL_BYTES = 256,
+	FREELY_KEPT_BYTES = 4 << 20,
 	OPEN_FRAME_FIELDS = sizeof(struct rt_open_frame) / sizeof(uint64_t),
 };
 
@@ -35,6 +40,17 @@ struct rt_error *rt_decode_column(struct rt_decoder *decoder, ProtobufCBinaryDat
 	return decompress(decoder, stored, 0, RT_MAX_MESSAGE_BYTES, column);
 }
 
+struct rt_error *rt_decode_kept_column(struct rt_decoder *decoder, ProtobufCBinaryData stored,
+				       unsigned most_ratio, rt_column *column)
+{
+	uint64_t stored_bytes = decoder->kept_stored_bytes + stored.len;
+	uint64_t room = FREELY_KEPT_BYTES + (stored_bytes * most_ratio) - decoder->kept_bytes;
+	RT_TRY(decompress(decoder, stored, 0, MIN(room, RT_MAX_MESSAGE_BYTES), column));
+	decoder->kept_stored_bytes = stored_bytes;
+	decoder->kept_bytes += column->count;
+	return NULL;
+}
+
 struct rt_error *rt_decode_columns(struct rt_decoder *decoder, const Rt__Columns *columns,
 				   const struct rt_trace_block *block)
 {
@@ -48,7 +64,8 @@ struct rt_error *rt_decode_columns(struct rt_decoder *decoder, const Rt__Columns
 	RT_TRY(decompress(decoder, columns->deltas, ops, ops, &decoder->deltas));
 	RT_TRY(decompress(decoder, columns->long_deltas, 0, ops * MAX_VARINT_BYTES,
 			  &decoder->long_deltas));
-	RT_TRY(decompress(decoder, columns->details, 0, RT_MAX_MESSAGE_BYTES, &decoder->details));
+	RT_TRY(decompress(decoder, columns->details, 0,
+			  MIN(ops * MAX_DETAIL_BYTES, RT_MAX_MESSAGE_BYTES), &decoder->details));
 	RT_TRY(decompress(decoder, columns->opening_untimed, 0,
 			  (size_t)block->depth * MAX_VARINT_BYTES, &decoder->opening_untimed));
 	return decompress(decoder, columns->opening_stack, open_fields,

@@ -19,6 +19,9 @@ struct rt_decoder {
 	/* Its columns come from rt_block_lay_out(), and are not compressed. */
 	bool takes_plain;
 
+	/* Of all the columns that rt_decode_kept_column() has given. */
+	uint64_t kept_bytes, kept_stored_bytes;
+
 	/* The last block. `ops` and `deltas` have as many entries as it says, and one for idle
 	 * time. */
 	uint32_t op_width;
@@ -43,6 +46,14 @@ RT_MUST_CHECK struct rt_error *rt_decode_columns(struct rt_decoder *decoder,
 						 const struct rt_trace_block *block);
 RT_MUST_CHECK struct rt_error *rt_decode_column(struct rt_decoder *decoder,
 						ProtobufCBinaryData stored, rt_column *column);
+
+/*
+ * For a column whose content stays in memory. It is damaged if all such would be `most_ratio` times
+ * their stored size, beyond a few megabytes.
+ */
+RT_MUST_CHECK struct rt_error *rt_decode_kept_column(struct rt_decoder *decoder,
+						     ProtobufCBinaryData stored,
+						     unsigned most_ratio, rt_column *column);
 
 void rt_decoder_free(struct rt_decoder *decoder);
 

@@ -8,6 +8,11 @@
 #include "trace/definitions.h"
 #include "trace/frame_writer.h"
 
+/* The names of C++ templates repeat much of each other. */
+enum {
+	MOST_SWELLING = 1024
+};
+
 static struct rt_trace_process *last_process(const struct rt_trace *trace)
 {
 	return &trace->processes.items[trace->processes.count - 1];
@@ -16,7 +21,7 @@ static struct rt_trace_process *last_process(const struct rt_trace *trace)
 static struct rt_error *load_definitions(struct rt_loader *loader, ProtobufCBinaryData stored)
 {
 	RT_CLEANUP(rt_vector_free) rt_column column = {0};
-	RT_TRY(rt_decode_column(&loader->decoder, stored, &column));
+	RT_TRY(rt_decode_kept_column(&loader->decoder, stored, MOST_SWELLING, &column));
 	for (struct rt_varints left = rt_varints_of(&column); left.at < left.end;) {
 		uint64_t type = rt_next_varint(&left);
 		uint64_t size = rt_next_varint(&left);

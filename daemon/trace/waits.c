@@ -6,6 +6,11 @@
 #include "trace/definitions.h"
 #include "trace/spans.h"
 
+/* Real times compress to about a half. */
+enum {
+	MOST_SWELLING = 64
+};
+
 /* How long after a collection a thread that waited for it may take to get a CPU. */
 static const double waking_ns = 20e6;
 
@@ -114,8 +119,8 @@ static struct rt_error *add_part(struct loading *loading, const struct rt_trace_
 	RT_CLEANUP(rt_message_free_at) ProtobufCMessage *message = NULL;
 	RT_TRY(rt_read_frame_header(reader, part->offset, &header));
 	RT_TRY(rt_read_message(reader, part->offset, &header, &rt__waits__descriptor, &message));
-	RT_TRY(rt_decode_column(&loading->decoder, ((const Rt__Waits *)message)->spans,
-				&loading->column));
+	RT_TRY(rt_decode_kept_column(&loading->decoder, ((const Rt__Waits *)message)->spans,
+				     MOST_SWELLING, &loading->column));
 	struct rt_varints varints = rt_varints_of(&loading->column);
 	for (struct rt_stored_span span = {0}; rt_next_span(&varints, &span);)
 		RT_TRY(add_span(loading, &span));
