@@ -11,13 +11,14 @@
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
 #include "agent-native/process.h"
+#include "agent-native/remarks.h"
 #include "agent-native/settings.h"
 #include "agent-native/sites.h"
 
 /* Holds the ELF header, the program headers and the build ID. */
 enum {
 	COMPARED_BYTES = 1024,
-	MOST_LOADED_MODULES = 2048
+	MOST_LOADED_MODULES = 8192
 };
 
 struct module {
@@ -123,6 +124,19 @@ void rt_modules_unloaded(uintptr_t start, uintptr_t end)
 	}
 }
 
+static void tell_of_limit(void)
+{
+	static uint64_t told_ring_id;
+	if (told_ring_id != rt_agent.ring_id)
+		rt_remark(
+			RT_REMARK_NOTICE,
+			"a process passed the limit on modules, so later modules' functions are "
+			"named by address; give hooks to fewer, or raise the limits on memory and "
+			"file size (ulimit -v, -f), which lower this one",
+			NULL);
+	told_ring_id = rt_agent.ring_id;
+}
+
 static struct module *add(const struct module *arrived)
 {
 	size_t at = loaded_count;
@@ -130,8 +144,10 @@ static struct module *add(const struct module *arrived)
 		for (at = 0; at < loaded_count && !loaded[at].is_unloaded;)
 			at++;
 	}
-	if (at == MOST_LOADED_MODULES)
+	if (at == MOST_LOADED_MODULES) {
+		tell_of_limit();
 		return NULL;
+	}
 	loaded[at] = *arrived;
 	loaded_count += at == loaded_count;
 	return &loaded[at];
@@ -160,8 +176,10 @@ static struct module *admit(const struct dl_find_object *object)
 
 uint16_t rt_module_define(struct rt_ring_module module, const char *path)
 {
-	if (rt_agent.process->module_count + 1 >= rt_agent.ring.geometry.modules)
+	if (rt_agent.process->module_count + 1 >= rt_agent.ring.geometry.modules) {
+		tell_of_limit();
 		return 0;
+	}
 	module.path = rt_process_add_text(path, NULL);
 	rt_agent.ring.modules[++rt_agent.process->module_count] = module;
 	return (uint16_t)rt_agent.process->module_count;

@@ -105,6 +105,7 @@ static const char *take_offer(int connection, const struct rt_patch_offer *offer
 {
 	rt_process_lock();
 	struct rt_stub_place *place = rt_stubs_place(offer);
+	bool is_at_limit = !place && errno == ENOSPC;
 	/* A guardian must not undo what is half done. */
 	if (place)
 		place->is_in_use = false;
@@ -113,6 +114,8 @@ static const char *take_offer(int connection, const struct rt_patch_offer *offer
 	long copy = place ? RT_SYSCALL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
 				       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
 			  : -1;
+	if (is_at_limit)
+		return "the process is at the limit on patched modules; give --module fewer";
 	if (copy < 0)
 		return "the process may not map code near it, or has no room there";
 	const char *fault = rt_greeting_say(connection, &place->area, sizeof(place->area), -1) &&

@@ -29,7 +29,6 @@ enum {
 	CONTENDED
 };
 enum {
-	MOST_ARGUMENT_BYTES = 16 << 10,
 	LOCK_RECHECK_NS = 500000000
 };
 
@@ -106,7 +105,7 @@ static void describe_program(void)
 	if (fd < 0)
 		return;
 	ring->header->arguments = claim_text(RT_SYSCALL(
-		SYS_read, fd, ring->text + rt_agent.process->text_used, MOST_ARGUMENT_BYTES));
+		SYS_read, fd, ring->text + rt_agent.process->text_used, RT_MAX_ARGUMENT_BYTES + 1));
 	RT_SYSCALL(SYS_close, fd);
 }
 

@@ -44,9 +44,9 @@ struct rt_stub_place *rt_stubs_place(const struct rt_patch_offer *offer)
 			*place = (struct rt_stub_place){0};
 		vacant = place->area ? vacant : place;
 	}
-	errno = ENOMEM;
-	uintptr_t area =
-		vacant < rt_agent_stubs.places + RT_MOST_STUB_AREAS ? rt_map_near(offer) : 0;
+	bool is_at_limit = vacant == rt_agent_stubs.places + RT_MOST_STUB_AREAS;
+	errno = is_at_limit ? ENOSPC : ENOMEM;
+	uintptr_t area = is_at_limit ? 0 : rt_map_near(offer);
 	if (!area)
 		return NULL;
 	*vacant = (struct rt_stub_place){.module_start = offer->module_start,

@@ -3,7 +3,8 @@
 
 #include "proto/stubs.h"
 
-/* The area for the module, which is new unless it had one of this size. NULL sets errno. */
+/* The area for the module, which is new unless it had one of this size. NULL sets errno,
+ * to ENOSPC at RT_MOST_STUB_AREAS. */
 struct rt_stub_place *rt_stubs_place(const struct rt_patch_offer *offer);
 
 /* Tells the collector of an area that has been filled in. */

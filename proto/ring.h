@@ -168,6 +168,7 @@ enum {
 	RT_MAX_SITES = 1 << 20,
 	RT_MAX_INDEX_ENTRIES = 1 << 21,
 	RT_MAX_TEXT_BYTES = 64 << 20,
+	RT_MAX_ARGUMENT_BYTES = 16 << 10,
 };
 
 /* The blocks begin on a page, or madvise would refuse them. */
@@ -257,7 +258,8 @@ struct rt_ring_header {
 	_Atomic uint64_t lost_without_thread;
 
 	struct rt_ring_text executable;
-	/* Each argument ends with a NUL. */
+	/* Each argument ends with a NUL. One byte past RT_MAX_ARGUMENT_BYTES stands for the rest.
+	 */
 	struct rt_ring_text arguments;
 	struct rt_ring_journal journal;
 

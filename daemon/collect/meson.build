@@ -38,6 +38,7 @@ collect_dep = declare_dependency(
       'module_files.c',
       'muting.c',
       'outer_frames.c',
+      'overflows.c',
       'pairing.c',
       'parking.c',
       'patch_requests.c',

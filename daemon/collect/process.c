@@ -20,7 +20,6 @@ enum {
 	/* For a new site's first event to be written, and for more sites to gather. */
 	NEW_SITE_PAUSE_US = 500,
 	WRITE_INTERVAL_NS = 1000000000,
-	MOST_ARGUMENT_BYTES = 64 << 10,
 	/* A backlog that no round reduces is false, or will be sealed in a moment. */
 	FRUITLESS_ROUND_PAUSE_US = 100,
 };
@@ -270,12 +269,15 @@ static struct rt_error *describe(struct rt_traced_process *process,
 	size_t size;
 	process->executable = rt_ring_copy_text(ring, &ring->header->executable, PATH_MAX, NULL);
 	process->argument_text =
-		rt_ring_copy_text(ring, &ring->header->arguments, MOST_ARGUMENT_BYTES, &size);
+		rt_ring_copy_text(ring, &ring->header->arguments, RT_MAX_ARGUMENT_BYTES + 1, &size);
 	if (!process->executable || !process->argument_text)
 		return rt_error_no_memory();
 	for (const char *text = process->argument_text; text < process->argument_text + size;
-	     text += strlen(text) + 1)
-		RT_TRY(RT_VECTOR_PUSH(&process->arguments, rt_text_field(text)));
+	     text += strlen(text) + 1) {
+		bool is_cut = size > RT_MAX_ARGUMENT_BYTES &&
+			      strchr(text, '\0') >= process->argument_text + RT_MAX_ARGUMENT_BYTES;
+		RT_TRY(RT_VECTOR_PUSH(&process->arguments, rt_text_field(is_cut ? "..." : text)));
+	}
 
 	Rt__Process *message = &process->message;
 	rt__process__init(message);

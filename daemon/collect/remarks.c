@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/param.h>
 
+#include "collect/overflows.h"
 #include "collect/ring_reader.h"
 #include "proto/clock.h"
 
@@ -43,6 +44,7 @@ static struct rt_error *act_on(struct rt_process_state *process, uint32_t kind, 
 struct rt_error *rt_remarks_read(struct rt_process_state *process, uint32_t *read)
 {
 	const struct rt_ring *ring = &process->ring;
+	rt_judge_thread_limit(process);
 	/* Acquire: the count is stored after the remark. */
 	uint32_t count = atomic_load_explicit(&ring->header->remark_count, memory_order_acquire);
 	for (; *read < MIN(count, ring->geometry.sites); ++*read) {

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
+#include "collect/overflows.h"
 #include "collect/ring_reader.h"
 
 enum {
@@ -144,6 +145,9 @@ static struct rt_error *write_gap(struct rt_track *track, Rt__GapCause cause, ui
 	gap.lost_events = lost;
 	gap.start_ticks = start_ticks;
 	gap.end_ticks = end_ticks;
+	/* Depth costs no event. */
+	if (cause == RT__GAP_CAUSE__GAP_LIMIT)
+		(lost ? rt_tell_of_site_limit : rt_tell_of_depth_limit)(track->process);
 	return rt_process_write_gap(track->process, &track->thread, &gap);
 }
 

@@ -4,6 +4,16 @@
 
 #include "base/units.h"
 
+static const char *way_out_of(int failure)
+{
+	if (failure == EMFILE)
+		return "raise the limit on descriptors (ulimit -n)";
+	if (failure == EFBIG)
+		return "raise the limit on file size (ulimit -f), or under ringtraced choose fewer "
+		       "functions or have 'quota' raised";
+	return "free some space, or record elsewhere with -o";
+}
+
 struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 {
 	const struct rt_written_totals *written = &status->written;
@@ -11,9 +21,7 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 		return rt_error_advise(
 			rt_error_system(written->failure, "cannot write the whole trace"),
 			"%s events were lost; %s", rt_format_count(written->lost_events).text,
-			written->failure == EMFILE
-				? "raise the limit on descriptors (ulimit -n)"
-				: "free some space, or record elsewhere with -o");
+			way_out_of(written->failure));
 	if (status->watches_jit && !status->profiled && !status->refused && !status->unprofiled)
 		return rt_error_new("no .NET runtime started, so --jit had nothing to record; "
 				    "leave it out for a native program");

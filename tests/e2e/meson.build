@@ -56,6 +56,7 @@ subdir('patching')
 subdir('fast')
 subdir('waits')
 subdir('values')
+subdir('limits')
 
 # Built here, as deep as ringtrace is, so that the client library finds the TLS module.
 foreach name, sources : service_suites

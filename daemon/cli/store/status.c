@@ -1,6 +1,8 @@
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/messages.h"
 #include "cli/store/stored.h"
+#include "serve/wire/framing.h"
 #include "serve/wire/names.h"
 
 enum {
@@ -96,6 +98,11 @@ static struct rt_error *run(struct rt_invocation *invocation)
 		if (!response->status->recordings[i]->trace)
 			return rt_error_new("the daemon lists a recording that has no trace");
 	}
+	if (response->status->n_use >= RT_MAX_STATUS_ROWS ||
+	    response->status->n_recordings >= RT_MAX_STATUS_ROWS)
+		rt_print_note("this shows at most %s users and as many recordings; 'ringtrace ls' "
+			      "lists all",
+			      rt_format_count(RT_MAX_STATUS_ROWS).text);
 	if (settings->json)
 		print_json(response->status);
 	else

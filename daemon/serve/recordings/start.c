@@ -24,6 +24,8 @@ enum {
 	SEGMENTS_IN_AN_AGE = 8,
 	/* What a segment may need beyond its size: the functions that it repeats, and one block. */
 	LEAST_OVERHEAD_BYTES = 4 << 20,
+	MOST_OVERHEAD_BYTES = 1 << 30,
+	OVERHEADS_IN_A_QUOTA = 4,
 };
 static const uint64_t longest_segment_ns = 3600ULL * 1000000000;
 
@@ -61,8 +63,8 @@ static struct rt_error *choose_sizes(const struct rt_service *service, Rt__Start
 	start->recording_file_bytes =
 		2 * protobuf_c_message_get_packed_size(&start->begin->base) + NOTICES_BYTES;
 	start->segment_bytes = MIN(config->segment_bytes, room.quota / SEGMENTS_IN_A_QUOTA);
-	start->largest_grant =
-		start->segment_bytes + MAX(start->segment_bytes, LEAST_OVERHEAD_BYTES);
+	uint64_t overhead = MIN(room.quota / OVERHEADS_IN_A_QUOTA, MOST_OVERHEAD_BYTES);
+	start->largest_grant = start->segment_bytes + MAX(overhead, LEAST_OVERHEAD_BYTES);
 	start->segment_ns =
 		MIN(config->max_age_ns / SEGMENTS_IN_AN_AGE ?: UINT64_MAX, longest_segment_ns);
 	start->grace_ns = config->grace_ns;

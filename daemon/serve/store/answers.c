@@ -13,12 +13,12 @@
 #include "serve/recordings/recordings.h"
 #include "serve/store/expiry.h"
 #include "serve/store/record.h"
+#include "serve/wire/framing.h"
 
 /* Each keeps an answer well within RT_MAX_RESPONSE_BYTES. */
 enum {
 	TRACES_PER_PAGE = 1000,
 	FILES_PER_PAGE = 10000,
-	MAX_STATUS_ROWS = 4000,
 };
 
 /* Room for a repeated field of `count` messages: the pointers, and after them what they point to.
@@ -236,7 +236,7 @@ static void add_recordings(const struct rt_exchange *exchange, Rt__StoredTrace *
 {
 	const struct rt_service *service = exchange->service;
 	RT_VECTOR_EACH (trace, &service->store->running) {
-		if (!is_visible(exchange, *trace) || status->n_recordings == MAX_STATUS_ROWS)
+		if (!is_visible(exchange, *trace) || status->n_recordings == RT_MAX_STATUS_ROWS)
 			continue;
 		struct rt_recording_figures figures =
 			rt_recordings_figures(service->recordings, *trace);
@@ -254,7 +254,7 @@ static void add_disk_use(const struct rt_exchange *exchange, Rt__StatusResponse 
 {
 	RT_VECTOR_EACH (account, &exchange->service->store->accounts) {
 		if (!(*account)->traces || !rt_caller_sees(exchange->caller, &(*account)->owner) ||
-		    status->n_use == MAX_STATUS_ROWS)
+		    status->n_use == RT_MAX_STATUS_ROWS)
 			continue;
 		Rt__DiskUse *row = status->use[status->n_use++];
 		row->owner = (*account)->name.text;

@@ -11,7 +11,6 @@
 #include "serve/wire/packet.h"
 
 enum {
-	/* Later words are left out of the trace's title, and are still in the process's row. */
 	MOST_COMMAND_BYTES = 32 << 10
 };
 
@@ -114,10 +113,14 @@ static struct rt_error *begin(char *const *command, const struct rt_choice_optio
 			      bool is_attached, Rt__Response **response)
 {
 	Rt__BeginRequest request = RT__BEGIN_REQUEST__INIT;
-	request.command = (char **)command;
+	RT_CLEANUP(rt_vector_free) RT_VECTOR(char *) words = {0};
 	for (size_t bytes = 0; *command && (bytes += strlen(*command) + 1) <= MOST_COMMAND_BYTES;
 	     command++)
-		request.n_command++;
+		RT_TRY(RT_VECTOR_PUSH(&words, *command));
+	if (*command)
+		RT_TRY(RT_VECTOR_PUSH(&words, "..."));
+	request.command = words.items;
+	request.n_command = words.count;
 	request.only = (char **)choice->only.items;
 	request.n_only = choice->only.count;
 	request.skip = (char **)choice->skip.items;

@@ -9,6 +9,8 @@ enum {
 	RT_PREFIX_BYTES = 4,
 	RT_MAX_REQUEST_BYTES = 256 << 10,
 	RT_MAX_RESPONSE_BYTES = 4 << 20,
+	/* In each list of a StatusResponse, so that it fits. */
+	RT_MAX_STATUS_ROWS = 4000,
 };
 
 /* Gives the prefix and the message. The caller frees *bytes. */

@@ -67,7 +67,8 @@ Test(confined, only_granted_writes_pass_the_filter)
 
 Test(confined, every_thread_of_a_running_collector_is_under_it)
 {
-	struct rt_test_daemon *daemon = rt_daemon_start(RT_SHORT_GRACE "segment_size = 8M\n");
+	struct rt_test_daemon *daemon =
+		rt_daemon_start(RT_SHORT_GRACE "segment_size = 8M\nquota = 128M\n");
 	struct rt_test_process *build = rt_start_waiting(
 		rt_daemon_record_command(NULL, RT_ARGV(rt_program("lives.c"), "serves", "1")));
 	pid_t collector = rt_collector_pid(daemon, rt_await_trace(0));
@@ -78,6 +79,6 @@ Test(confined, every_thread_of_a_running_collector_is_under_it)
 		       "CapEff:\t0000000000000000\nNoNewPrivs:\t1\nSeccomp:\t2\n");
 	RT_EXPECT_TEXT(
 		rt_test_shell("awk '/Max file size/ { print $5 }' /proc/%d/limits", collector).out,
-		"16777216\n");
+		rt_test_format("%d\n", (8 + 128 / 4) << 20));
 	rt_test_finish(build);
 }

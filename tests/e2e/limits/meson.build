@@ -1,0 +1,15 @@
+test(
+  'e2e-limits',
+  executable(
+    'e2e-limits',
+    files('../../unit/trace/script.c', '../service/shelf.c'),
+    files('capped.c', 'choices.c', 'processes.c', 'service.c', 'traces.c'),
+    dependencies: [service_harness_dep, serve_dep],
+  ),
+  depends: [ringtrace_exe, ringtraced_exe, agent_native],
+  # A sanitizer needs more address space than the caps allow.
+  suite: ['e2e', 'plain'],
+  timeout: 300,
+)
+
+test('limits-table', find_program('../../checks/limits.py'), suite: 'plain')

@@ -1,0 +1,152 @@
+/* The limits on one traced process, and on one recording. */
+#include <sys/socket.h>
+
+#include "e2e/limits/capped.h"
+#include "proto/handshake.h"
+#include "support/files.h"
+
+/* The ring is a file, so these lower its limits to a 64th or less, and to the least. */
+#define SMALL_RING "prlimit", "--fsize=10000000"
+#define SMALLEST_RING "prlimit", "--fsize=300000"
+#define RAISE_ULIMIT \
+	"; raise its limits on memory and file size (ulimit -v, -f), which lowered this one\n"
+
+static void expect_events(struct rt_recording recording, long stored, long lost)
+{
+	cr_assert(recording.result.status == 0, "%s", recording.result.err);
+	json_object *info = rt_ask("info", recording.trace, NULL);
+	RT_EXPECT_TEXT(rt_test_format("%ld stored, %ld lost", rt_test_json_int(info, "events"),
+				      rt_test_json_int(rt_test_json_field(info, "lost_by_cause"),
+						       "limit")),
+		       rt_test_format("%ld stored, %ld lost", stored, lost));
+}
+
+Test(limits, threads_past_the_limit_are_counted_and_it_is_named)
+{
+	const char *program = rt_program("limits.c");
+	struct rt_recording at =
+		rt_record_capped(NULL, RT_ARGV(SMALL_RING, program, "threads", "512"));
+	expect_events(at, 2L * 512, 0);
+	RT_EXPECT_TEXT(rt_notices_of(at.trace), "");
+	struct rt_recording past =
+		rt_record_capped(NULL, RT_ARGV(SMALL_RING, program, "threads", "515"));
+	expect_events(past, 2L * 512, 2L * 3);
+	RT_EXPECT_TEXT(rt_notices_of(past.trace),
+		       "'limits' passed the limit of 512 threads at once, "
+		       "so later threads' calls are lost" RAISE_ULIMIT);
+}
+
+Test(limits, calls_at_sites_past_the_limit_are_counted_and_it_is_named)
+{
+	const char *program = rt_program_of_many_functions(20000, "shop_cart");
+	struct rt_recording past = rt_record_capped(NULL, RT_ARGV(SMALL_RING, program));
+	json_object *report = rt_ask("report", past.trace, NULL);
+	long stored = rt_test_json_int(report, "events");
+	expect_events(past, stored, 4L * 20000 - stored);
+	cr_expect_eq(rt_test_json_int(rt_function(report, "shop_cart8000"), "calls"), 2);
+	RT_EXPECT_TEXT(
+		rt_notices_of(past.trace),
+		"'many_functions' passed the limit of 16,383 hook sites, so later functions' "
+		"calls are lost" RAISE_ULIMIT);
+}
+
+Test(limits, calls_past_the_greatest_depth_are_counted_and_it_is_named)
+{
+	const char *program = rt_program("limits.c");
+	struct rt_recording at = rt_record_capped(NULL, RT_ARGV(program, "depth", "2096895"));
+	RT_EXPECT_TEXT(rt_notices_of(at.trace), "");
+	struct rt_recording past = rt_record_capped(NULL, RT_ARGV(program, "depth", "2097200"));
+	rt_expect_counts(past.trace, past.result.out);
+	RT_EXPECT_CONTAINS(past.result.err, "'limits' passed the limit of 2,096,896 nested calls");
+}
+
+Test(limits, fibers_past_the_limit_on_suspended_frames_keep_their_counts)
+{
+	struct rt_recording past =
+		rt_record_capped(NULL, RT_ARGV(rt_program("limits.c"), "fibers", "1060", "1000"));
+	rt_expect_counts(past.trace, past.result.out);
+	expect_events(past, 2L * 1060 * 1000 + 2, 0);
+}
+
+/* The command that loads so many copies of a library. */
+static const char *const *load_copies(const struct rt_toolchain *toolchain, const char *flag,
+				      int count)
+{
+	size_t size;
+	const char *library =
+		rt_test_read_file(rt_compile(toolchain, "plugin.c",
+					     RT_ARGV("-shared", "-fPIC", "-DNAME=inner", flag)),
+				  &size);
+	const char *const *paths = rt_numbered_words(NULL, rt_test_path("plugin"), count);
+	for (const char *const *path = paths; *path; path++)
+		rt_test_write_file(*path, library, size);
+	return rt_test_join(RT_ARGV(rt_program("limits.c"), "libraries"), paths);
+}
+
+Test(limits, modules_past_the_limit_are_recorded_by_address_and_it_is_named)
+{
+	const char *const *command = load_copies(rt_usual_toolchain, "-g", 70);
+	struct rt_recording past =
+		rt_record_capped(NULL, rt_test_join(RT_ARGV(SMALLEST_RING), command));
+	expect_events(past, 2 + 8L * 70, 0);
+	RT_EXPECT_CONTAINS(rt_notices_of(past.trace), "passed the limit on modules, so later "
+						      "modules' functions are named by address");
+}
+
+Test(limits, modules_past_the_limit_on_patching_run_as_they_are_and_it_is_named)
+{
+	struct rt_recording past = rt_record_capped(
+		RT_ARGV("--module", "plugin*"), load_copies(&rt_hookless_toolchain, "-g0", 1025));
+	cr_expect_eq(past.result.status, 0);
+	RT_EXPECT_TEXT(rt_notices_of(past.trace),
+		       rt_test_format("'%s' is not patched: the process is at the limit on patched "
+				      "modules; give --module fewer\n",
+				      rt_test_path("plugin1024")));
+}
+
+Test(limits, notices_past_the_limit_are_said_to_be_left_out)
+{
+	struct rt_recording past =
+		rt_record_capped(NULL, load_copies(rt_usual_toolchain, "-s", 110));
+	json_object *info = rt_ask("info", past.trace, NULL);
+	cr_assert_eq(rt_test_json_count(info, "notices"), 101);
+	RT_EXPECT_TEXT(json_object_get_string(rt_test_json_at(info, "notices", 100)),
+		       "there are more notices than can be kept");
+}
+
+static const char *last_argument(const char *program, int bytes)
+{
+	const char *word =
+		rt_test_format("%0*d", bytes - (int)(strlen(program) + sizeof(" depth 1 ")), 0);
+	const char *trace = rt_record_capped(NULL, RT_ARGV(program, "depth", "1", word)).trace;
+	json_object *process = rt_test_json_at(rt_ask("info", trace, NULL), "processes", 0);
+	cr_assert_eq(rt_test_json_count(process, "arguments"), 4);
+	const char *stored = json_object_get_string(rt_test_json_at(process, "arguments", 3));
+	return strcmp(stored, word) == 0 ? "whole" : stored;
+}
+
+Test(limits, a_command_line_past_the_limit_ends_in_dots_and_not_in_half_a_word)
+{
+	RT_EXPECT_TEXT(last_argument(rt_program("limits.c"), 16 << 10), "whole");
+	RT_EXPECT_TEXT(last_argument(rt_program("limits.c"), (16 << 10) + 1), "...");
+}
+
+Test(limits, one_client_too_many_is_refused_with_the_limit)
+{
+	struct rt_test_process *recorder =
+		rt_test_start(rt_record_command(rt_new_trace_path(), RT_ARGV("--flight", "1s"),
+						RT_ARGV(rt_program("limits.c"), "idle")));
+	RT_EXPECT_TEXT(rt_test_read_line(recorder), "ready");
+	const char *pid = rt_test_format("%d", rt_test_pid(recorder));
+	const char *desk =
+		rt_test_shell("grep -o '@ringtrace-desk-%s-.*' /proc/net/unix | tr -d '\\n'", pid)
+			.out;
+	struct sockaddr_un address;
+	socklen_t length = rt_socket_address(desk, &address);
+	for (int client = 0; client < 16; client++)
+		cr_assert(!connect(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0),
+				   (struct sockaddr *)&address, length));
+	rt_expect_refusal(rt_run_capped(RT_ARGV(RT_RINGTRACE, "dump", pid)), 1,
+			  RT_ARGV("the recording has 16 clients, which is the limit"));
+	cr_expect_eq(rt_test_finish(recorder).status, 0);
+}

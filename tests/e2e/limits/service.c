@@ -1,0 +1,71 @@
+/* Those limits of ringtraced that ../service does not try. */
+#include "e2e/limits/capped.h"
+#include "e2e/service/recorded.h"
+#include "e2e/service/shelf.h"
+#include "support/files.h"
+
+static struct rt_test_result record_18_mb_of_names(const char *config)
+{
+	rt_daemon_start(config);
+	const char *program = rt_program_of_many_functions(2250, rt_test_format("f%08000d", 0));
+	return rt_test_run(rt_daemon_record_command(NULL, RT_ARGV(program)));
+}
+
+Test(limits, a_program_whose_names_outgrow_a_segment_loses_nothing)
+{
+	cr_expect_eq(record_18_mb_of_names(RT_SHORT_GRACE "quota = 1G\nkeep_free = 0\n").status, 0);
+	json_object *info = rt_ask("info", rt_await_ended_trace(0), NULL);
+	cr_expect_eq(rt_test_json_int(info, "events"), 4L * 2250);
+}
+
+Test(limits, names_past_a_quarter_of_the_quota_cost_counted_events_and_the_way_out_is_named)
+{
+	struct rt_test_result result = record_18_mb_of_names(RT_SHORT_GRACE "quota = 40M\n");
+	RT_EXPECT_CONTAINS(result.err, "choose fewer functions or have 'quota' raised");
+	json_object *info = rt_ask("info", rt_await_ended_trace(0), NULL);
+	cr_expect_eq(rt_test_json_int(info, "events") + rt_test_json_int(info, "lost_events") +
+			     rt_test_json_int(info, "expired_events"),
+		     4L * 2250);
+}
+
+Test(limits, a_stored_command_past_the_limit_ends_in_dots)
+{
+	rt_daemon_start(RT_SHORT_GRACE);
+	rt_test_output(rt_daemon_record_command(
+		NULL, RT_ARGV("true", "kept", rt_test_format("%032768d", 0))));
+	json_object *info = rt_ask("info", rt_await_ended_trace(0), NULL);
+	RT_EXPECT_TEXT(json_object_to_json_string(rt_test_json_field(info, "command")),
+		       "[ \"true\", \"kept\", \"...\" ]");
+}
+
+Test(limits, status_says_when_it_has_more_rows_than_it_shows)
+{
+	struct rt_test_daemon *daemon = rt_daemon_prepare("");
+	struct rt_shelf *shelf = rt_shelf_open(daemon);
+	for (uid_t user = 100000; user <= 104000; user++)
+		rt_shelve_zeros(shelf, (struct rt_owner){.uid = user}, "make", 1);
+	rt_shelf_close(shelf);
+	rt_daemon_launch(daemon);
+	RT_EXPECT_CONTAINS(RT_RUN("status").err, "at most 4,000 users");
+}
+
+static struct rt_test_result check(const char *config)
+{
+	return rt_run_capped(RT_ARGV(RT_RINGTRACED, "--check", "--config", config));
+}
+
+static void list_keys(int count)
+{
+	rt_test_shell("seq -f 'root %%064.0f' %d > '%s'", count, rt_test_path("keys"));
+}
+
+Test(limits, the_largest_list_of_keys_is_read_and_an_endless_file_is_refused)
+{
+	const char *config = rt_daemon_prepare("")->config;
+	const int most = (1 << 20) / (int)(sizeof("root ") + 64);
+	list_keys(most);
+	RT_EXPECT_CONTAINS(check(config).out, rt_test_format("keys enrolled: %d\n", most));
+	list_keys(most + 1);
+	rt_expect_refusal(check(config), 1, RT_ARGV("keys is larger than the limit of 1 MiB"));
+	rt_expect_refusal(check("/dev/zero"), 1, RT_ARGV("larger than the limit of 1 MiB"));
+}

@@ -1,0 +1,88 @@
+/* Goes up to ringtrace's limits, and past them. */
+#include <dlfcn.h>
+#include <semaphore.h>
+#include <ucontext.h>
+
+#include "scenario.h"
+
+static long leaf_calls, descend_calls;
+static sem_t arrived, released;
+static ucontext_t scheduler, *fiber;
+
+CALLED void leaf(void)
+{
+	COUNT(leaf);
+}
+
+CALLED void descend(long levels)
+{
+	COUNT(descend);
+	if (levels > 1)
+		descend(levels - 1);
+	else if (fiber)
+		swapcontext(fiber, &scheduler);
+	WORK();
+}
+
+UNHOOKED static void *dive(void *unused)
+{
+	descend(number_argument(0));
+	return unused;
+}
+
+SCENARIO(depth)
+{
+	pthread_join(start_thread(dive, 512 << 20), NULL);
+	PRINT_COUNT(descend);
+}
+
+UNHOOKED static void *linger(void *unused)
+{
+	leaf();
+	sem_post(&arrived);
+	sem_wait(&released);
+	return unused;
+}
+
+/* So many are alive at once, with the first. */
+SCENARIO(threads)
+{
+	for (long i = 1; i < number_argument(0); i++) {
+		start_thread(linger, 32 << 10);
+		sem_wait(&arrived);
+	}
+	PRINT_COUNT(leaf);
+}
+
+/* Loads the libraries that are named, and calls the `plugin_run` of each. */
+SCENARIO(libraries)
+{
+	for (char **path = arguments + 2; *path; path++) {
+		void *library = dlopen(*path, RTLD_NOW);
+		REQUIRE(library);
+		((void (*)(void))dlsym(library, "plugin_run"))();
+	}
+}
+
+/* Suspends so many fibers at so great a depth, and then lets each end. */
+SCENARIO(fibers)
+{
+	const long count = number_argument(0), levels = number_argument(1);
+	const size_t stack_bytes = (64 << 10) + 64 * levels;
+	ucontext_t *all = calloc(count, sizeof(*all));
+	for (fiber = all; fiber < all + count; fiber++) {
+		getcontext(fiber);
+		fiber->uc_stack = (stack_t){.ss_sp = malloc(stack_bytes), .ss_size = stack_bytes};
+		fiber->uc_link = &scheduler;
+		makecontext(fiber, (void (*)(void))descend, 1, levels);
+		swapcontext(&scheduler, fiber);
+	}
+	for (fiber = all; fiber < all + count; fiber++)
+		swapcontext(&scheduler, fiber);
+	PRINT_COUNT(descend);
+}
+
+SCENARIO(idle)
+{
+	meet_test("ready");
+}
