@@ -11,7 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define CALLED __attribute__((noipa))
+#include "marks.h"
+
 /* Macros, as a function would be traced. */
 #define COUNT() (++*events)
 #define REQUIRE(condition) \

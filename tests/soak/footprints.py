@@ -11,8 +11,11 @@ from soak.world import World
 
 # How far the least of the last fifth of the samples may lie above that of the second. Taking the
 # least leaves out what a recording or a request holds for a while. Shared memory is the ring.
-ALLOWED = {"private KiB": 512, "shared KiB": 2560, "descriptors": 0, "mappings": 8, "threads": 0}
-ALLOWED_IN_DOTNET = {**ALLOWED, "private KiB": 2048, "mappings": 64, "threads": 1}
+ALLOWED = {"private KiB": 128, "shared KiB": 512, "descriptors": 0, "mappings": 8, "threads": 0}
+# It may come to need an encoder for another core, and has fewer files while its disk is full.
+ALLOWED_IN_COLLECTOR = {**ALLOWED, "private KiB": 1536, "descriptors": 3}
+# The runtime opens an assembly, or starts a thread, when it first has a use for one.
+ALLOWED_IN_DOTNET = {**ALLOWED, "private KiB": 2048, "descriptors": 2, "mappings": 32, "threads": 1}
 # The runtime never frees the code that it compiles for an attach.
 ALLOWED_FOR_AN_ATTACH = {"private KiB": 8, "shared KiB": 8}
 PARTS = 5
@@ -60,7 +63,7 @@ class Footprints:
 
     def allowed(self, name: str, figure: str) -> int:
         if name not in self.in_dotnet:
-            return ALLOWED[figure]
+            return (ALLOWED_IN_COLLECTOR if name.startswith("collector") else ALLOWED)[figure]
         for_code = ALLOWED_FOR_AN_ATTACH.get(figure, 0) * self.rise(name, "attaches")
         return ALLOWED_IN_DOTNET[figure] + for_code
 

@@ -27,15 +27,28 @@ struct rt_doomed_trace {
 	struct rt_doomed_trace *next;
 };
 
-/* False if it has none left but its record. */
-static bool delete_a_file(struct rt_deletions *deletions, struct rt_doomed_trace *doomed)
+struct doomed_path {
+	char text[sizeof(PREFIX) + sizeof(struct rt_store_path)];
+};
+
+static struct doomed_path path_in(const struct rt_doomed_trace *doomed, const char *name)
 {
+	struct doomed_path path;
+	snprintf(path.text, sizeof(path.text), "%s/%s", doomed->name, name);
+	return path;
+}
+
+/* False if it has none left but its record. */
+static bool delete_a_file(struct rt_store *store, struct rt_doomed_trace *doomed)
+{
+	struct rt_deletions *deletions = &store->deletions;
 	const struct dirent *entry = doomed->listing ? readdir(doomed->listing) : NULL;
 	if (!entry || entry->d_name[0] == '.' || strcmp(entry->d_name, RT_OWNER_FILE) == 0)
 		return entry != NULL;
 	struct stat file = {0};
-	fstatat(dirfd(doomed->listing), entry->d_name, &file, AT_SYMLINK_NOFOLLOW);
-	unlinkat(dirfd(doomed->listing), entry->d_name, 0);
+	struct doomed_path path = path_in(doomed, entry->d_name);
+	fstatat(store->directory, path.text, &file, AT_SYMLINK_NOFOLLOW);
+	unlinkat(store->directory, path.text, 0);
 	uint64_t freed = MIN(doomed->bytes, rt_disk_charge(file.st_size));
 	doomed->bytes -= freed;
 	deletions->bytes -= freed;
@@ -56,7 +69,7 @@ static void forget_first(struct rt_deletions *deletions)
 static void delete_directory(const struct rt_store *store, const struct rt_doomed_trace *doomed)
 {
 	if (doomed->listing)
-		unlinkat(dirfd(doomed->listing), RT_OWNER_FILE, 0);
+		unlinkat(store->directory, path_in(doomed, RT_OWNER_FILE).text, 0);
 	if (unlinkat(store->directory, doomed->name, AT_REMOVEDIR) < 0 && errno != ENOENT)
 		rt_log_error(LOG_ERR, rt_error_system(errno, "cannot delete %s/%s",
 						      store->config->store, doomed->name));
@@ -70,7 +83,7 @@ static void go_on(struct rt_store *store)
 	while (deletions->first && deletions->steps < STEPS_IN_A_TURN) {
 		struct rt_doomed_trace *doomed = deletions->first;
 		doomed->listing = doomed->listing ?: rt_store_list(store, doomed->name);
-		if (delete_a_file(deletions, doomed))
+		if (delete_a_file(store, doomed))
 			continue;
 		delete_directory(store, doomed);
 		forget_first(deletions);

@@ -8,7 +8,7 @@ using System.Threading;
 static unsafe class Soaked
 {
     const int Workers = 2, PauseMs = 20, RequestsForAThread = 8, BurstRequests = 1000;
-    const int RequestsForAThrow = 64;
+    const int RequestsForAThrow = 64, RequestsForACollection = 128;
 
     static long* events;
     static volatile bool isEnding;
@@ -83,6 +83,9 @@ static unsafe class Soaked
                     brief.Join();
                 }
             }
+            // An ended thread holds native memory until then, which would pass for growth.
+            if (request % RequestsForACollection == 0)
+                GC.Collect();
             Thread.Sleep(PauseMs);
         }
         Interlocked.Increment(ref *events);
@@ -112,9 +115,6 @@ static unsafe class Soaked
                 Monitor.Exit(workers[i]);
             for (int i = 0; line == "burst" && i < BurstRequests; i++)
                 Handle(i);
-            // Or the garbage of ended threads would pass for growth.
-            if (line == "rest" || line == "burst")
-                GC.Collect();
         }
         isEnding = true;
         foreach (Thread worker in workers)
