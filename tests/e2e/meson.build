@@ -24,7 +24,7 @@ e2e_suites = {
   'random': files('random/model.c', 'random/programs.c', 'random/source.c', 'random/truth.c'),
   'commands': files('answers.c', 'cflags.c', 'bystander.c', 'record.c', 'trace_files.c'),
   'questions': files('questions.c'),
-  'children': files('children.c'),
+  'children': files('children.c', 'crowds.c'),
   'rows': files('rows.c'),
   'budget': files('budget.c', 'under_way.c'),
   'install': files('install.c'),

@@ -11,11 +11,11 @@ Test(typical, the_median_call_is_found_in_whichever_of_many_blocks_it_is)
 	for (int place = 300; place < 304; place++) {
 		RT_SCRIPT script = {.names = RT_ARGV("handle"), .block_ops = 2};
 		rt_script_begin(&script);
-		for (int i = 0; i < CALLS; i++)
-			rt_script_call(&script, 1,
-				       i == place	       ? 5000
-				       : (i - (i > place)) % 2 ? 1000
-							       : 9000);
+		for (int i = 0; i < CALLS - 1; i++) {
+			if (i == place)
+				rt_script_call(&script, 1, 5000);
+			rt_script_call(&script, 1, i % 2 ? 1000 : 9000);
+		}
 		json_object *answer = rt_test_json_parse(
 			rt_test_run(RT_ARGV(RT_RINGTRACE, "slow", rt_script_finish(&script),
 					    "handle", "--json"))
