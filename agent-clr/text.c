@@ -1,16 +1,20 @@
 #include "agent-clr/text.h"
 
 #include <stdint.h>
+#include <sys/param.h>
 
 void rt_text_add_part(struct rt_text *text, const char *string, size_t length)
 {
-	size_t room = sizeof(text->bytes) - 1 - text->length;
-	if (length > room) {
-		for (length = room; length && (string[length] & 0xc0) == 0x80;)
-			length--;
-	}
-	memcpy(text->bytes + text->length, string, length);
-	rt_text_cut(text, text->length + length);
+	const size_t most = sizeof(text->bytes) - 1, room = most - text->length;
+	memcpy(text->bytes + text->length, string, MIN(length, room));
+	rt_text_cut(text, text->length + MIN(length, room));
+	if (length <= room)
+		return;
+	/* It stays full, as callers hold places in it. */
+	size_t kept = most - strlen("...");
+	while (kept && (text->bytes[kept] & 0xc0) == 0x80)
+		kept--;
+	memset(text->bytes + kept, '.', most - kept);
 }
 
 void rt_text_add(struct rt_text *text, const char *string)

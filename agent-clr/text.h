@@ -1,4 +1,4 @@
-/* Builds a name in UTF-8. What does not fit is cut off, between two characters. */
+/* Builds a name in UTF-8. One that does not fit is cut between two characters, and ends in dots. */
 #pragma once
 
 #include <uchar.h>

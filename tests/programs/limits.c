@@ -82,6 +82,22 @@ SCENARIO(fibers)
 	PRINT_COUNT(descend);
 }
 
+#define EIGHT(name)                                                                                \
+	int name##1, int name##2, int name##3, int name##4, int name##5, int name##6, int name##7, \
+		int name##8
+#define SUM(name) (name##1 + name##2 + name##3 + name##4 + name##5 + name##6 + name##7 + name##8)
+#define ONE_TO_EIGHT 1, 2, 3, 4, 5, 6, 7, 8
+
+CALLED int sum(EIGHT(a), EIGHT(b), EIGHT(c), EIGHT(d), int last)
+{
+	return SUM(a) + SUM(b) + SUM(c) + SUM(d) + last;
+}
+
+SCENARIO(wide)
+{
+	REQUIRE(sum(ONE_TO_EIGHT, ONE_TO_EIGHT, ONE_TO_EIGHT, ONE_TO_EIGHT, 1) == 145);
+}
+
 SCENARIO(idle)
 {
 	meet_test("ready");

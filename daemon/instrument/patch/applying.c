@@ -115,6 +115,11 @@ static struct rt_error *make_stubs(const struct rt_address_space *space, struct 
 	RT_TRY(find_area(space, &offer, area));
 	if (!area->place.area) {
 		struct rt_error *err = call_for_area(space, "rt_agent_map_stubs", &offer);
+		if (err && rt_error_code(err) == ENOSPC) {
+			rt_error_free(err);
+			return rt_error_new("the process is at the limit on patched modules; give "
+					    "--module fewer");
+		}
 		if (err)
 			return rt_error_wrap(err, "cannot map stubs within 2 GiB of a module");
 		RT_TRY(find_area(space, &offer, area));

@@ -2,8 +2,9 @@ test(
   'e2e-limits',
   executable(
     'e2e-limits',
-    files('../../unit/trace/script.c', '../service/shelf.c'),
-    files('capped.c', 'choices.c', 'processes.c', 'service.c', 'traces.c'),
+    files('../../../agent-clr/text.c', '../../unit/trace/script.c'),
+    files('../service/raw.c', '../service/shelf.c'),
+    files('capped.c', 'choices.c', 'names.c', 'processes.c', 'service.c', 'traces.c'),
     dependencies: [service_harness_dep, serve_dep],
   ),
   depends: [ringtrace_exe, ringtraced_exe, agent_native],

@@ -1,9 +1,11 @@
 /* The limits on one traced process, and on one recording. */
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "e2e/limits/capped.h"
 #include "proto/handshake.h"
 #include "support/files.h"
+#include "trace/format.h"
 
 /* The ring is a file, so these lower its limits to a 64th or less, and to the least. */
 #define SMALL_RING "prlimit", "--fsize=10000000"
@@ -131,7 +133,16 @@ Test(limits, a_command_line_past_the_limit_ends_in_dots_and_not_in_half_a_word)
 	RT_EXPECT_TEXT(last_argument(rt_program("limits.c"), (16 << 10) + 1), "...");
 }
 
-Test(limits, one_client_too_many_is_refused_with_the_limit)
+Test(limits, arguments_past_the_limit_are_unknown)
+{
+	struct rt_recording recording = rt_record_capped(
+		RT_ARGV("--args", "sum"),
+		RT_ARGV(rt_compile(rt_penter_toolchain, "limits.c", NULL), "wide"));
+	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "replay", recording.trace)),
+			   "d7=7, d8=8, last=?) = 145");
+}
+
+Test(limits, one_client_too_many_and_too_large_an_inquiry_are_refused)
 {
 	struct rt_test_process *recorder =
 		rt_test_start(rt_record_command(rt_new_trace_path(), RT_ARGV("--flight", "1s"),
@@ -143,10 +154,18 @@ Test(limits, one_client_too_many_is_refused_with_the_limit)
 			.out;
 	struct sockaddr_un address;
 	socklen_t length = rt_socket_address(desk, &address);
-	for (int client = 0; client < 16; client++)
-		cr_assert(!connect(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0),
-				   (struct sockaddr *)&address, length));
+	int client;
+	for (int count = 0; count < 16; count++) {
+		client = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+		cr_assert(!connect(client, (struct sockaddr *)&address, length));
+	}
 	rt_expect_refusal(rt_run_capped(RT_ARGV(RT_RINGTRACE, "dump", pid)), 1,
 			  RT_ARGV("the recording has 16 clients, which is the limit"));
+
+	const struct rt_frame_header too_large = {.size = (64 << 10) + 1};
+	char answer[256] = "";
+	cr_assert(write(client, &too_large, sizeof(too_large)) == sizeof(too_large));
+	cr_assert(recv(client, answer, sizeof(answer) - 1, MSG_WAITALL) > 0);
+	RT_EXPECT_CONTAINS(answer + sizeof(too_large), "past the limit of 65536");
 	cr_expect_eq(rt_test_finish(recorder).status, 0);
 }

@@ -1,7 +1,13 @@
 /* Those limits of ringtraced that ../service does not try. */
+#include <stdio.h>
+
 #include "e2e/limits/capped.h"
+#include "e2e/service/raw.h"
 #include "e2e/service/recorded.h"
 #include "e2e/service/shelf.h"
+#include "proto/handshake.h"
+#include "serve/connection.h"
+#include "serve/wire/names.h"
 #include "support/files.h"
 
 static struct rt_test_result record_18_mb_of_names(const char *config)
@@ -47,6 +53,58 @@ Test(limits, status_says_when_it_has_more_rows_than_it_shows)
 	rt_shelf_close(shelf);
 	rt_daemon_launch(daemon);
 	RT_EXPECT_CONTAINS(RT_RUN("status").err, "at most 4,000 users");
+}
+
+static void send_page(int fd, const Rt__Request *request, long *sent)
+{
+	enum {
+		PAGE = 10000
+	};
+	static Rt__StoredFile rows[PAGE], *pointers[PAGE];
+	static char names[PAGE][32];
+	Rt__StoredTrace trace = RT__STORED_TRACE__INIT, *only = &trace;
+	Rt__ListResponse list = RT__LIST_RESPONSE__INIT;
+	Rt__FilesResponse files = RT__FILES_RESPONSE__INIT;
+	list.traces = &only;
+	list.n_traces = list.more = files.more = 1;
+	files.trace = &trace;
+	files.files = pointers;
+	for (; request->kind_case == RT__REQUEST__KIND_FILES && files.n_files < PAGE;
+	     files.n_files++) {
+		Rt__StoredFile *row = pointers[files.n_files] = &rows[files.n_files];
+		rt__stored_file__init(row);
+		row->name = names[files.n_files];
+		snprintf(row->name, sizeof(*names), "1.%ld.rtrace", ++*sent);
+	}
+	rt_raw_send(fd, files.n_files ? &RT_RESPONSE(FILES, files, &files)->base
+				      : &RT_RESPONSE(LIST, list, &list)->base);
+}
+
+static struct rt_test_result ask_endless_daemon(const char *const *words)
+{
+	struct sockaddr_un address;
+	socklen_t length = rt_socket_address(rt_daemon_prepare("")->socket, &address);
+	int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	cr_assert(!bind(listener, (struct sockaddr *)&address, length) && !listen(listener, 1));
+	struct rt_test_process *client = rt_test_start(
+		rt_test_join(RT_ARGV("prlimit", "--as=268435456", "--cpu=5", RT_RINGTRACE), words));
+	int fd = accept(listener, NULL, NULL);
+	long sent = 0;
+	for (const Rt__Request *request; (request = rt_raw_receive(fd, &rt__request__descriptor));)
+		send_page(fd, request, &sent);
+	return rt_test_finish(client);
+}
+
+Test(limits, an_endless_list_of_traces_is_refused)
+{
+	rt_expect_refusal(ask_endless_daemon(RT_ARGV("ls")), 1, RT_ARGV("the limit of 1000 pages"));
+}
+
+Test(limits, an_endless_list_of_files_is_refused)
+{
+	rt_expect_refusal(
+		ask_endless_daemon(RT_ARGV("fetch", RT_EXAMPLE_ID, "-o", rt_test_path("copy"))), 1,
+		RT_ARGV("more than 1048576 files"));
 }
 
 static struct rt_test_result check(const char *config)
