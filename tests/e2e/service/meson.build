@@ -53,6 +53,7 @@ service_suites = {
     'shelf.c',
     'trust_contents.c',
     'trust_faults.c',
+    'trust_guards.c',
     'trust_mishaps.c',
     'trust_mutations.c',
     'trust_users.c',

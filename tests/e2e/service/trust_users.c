@@ -79,7 +79,9 @@ static const char *try_every_request(const char *const *user, const char *id)
 	Rt__FilesRequest files = RT__FILES_REQUEST__INIT;
 	Rt__ReadRequest reading = RT__READ_REQUEST__INIT;
 	Rt__RemoveRequest removal = RT__REMOVE_REQUEST__INIT;
-	files.id = reading.id = removal.id = (char *)id;
+	Rt__InquireRequest inquiry = RT__INQUIRE_REQUEST__INIT;
+	Rt__StopRequest stop = RT__STOP_REQUEST__INIT;
+	files.id = reading.id = inquiry.id = stop.id = removal.id = (char *)id;
 	reading.name = RT_RECORDING_FILE;
 	size_t listed = ask(fd, RT__REQUEST__KIND_LIST, &list)->list->n_traces;
 	const Rt__StatusResponse *shown = ask(fd, RT__REQUEST__KIND_STATUS, &status)->status;
@@ -88,11 +90,15 @@ static const char *try_every_request(const char *const *user, const char *id)
 		charged += shown->use[i]->traces;
 	const char *named = outcome(ask(fd, RT__REQUEST__KIND_FILES, &files));
 	const char *read = outcome(ask(fd, RT__REQUEST__KIND_READ, &reading));
+	/* An inquiry takes its connection along. */
+	const char *inquired = outcome(ask(connect_as(user), RT__REQUEST__KIND_INQUIRE, &inquiry));
+	const char *stopped = outcome(ask(fd, RT__REQUEST__KIND_STOP, &stop));
 	const char *removed = outcome(ask(fd, RT__REQUEST__KIND_REMOVE, &removal));
 	close(fd);
-	return rt_test_format("%zu listed, %zu running, %ju charged; files %s, read %s, remove %s",
+	return rt_test_format("%zu listed, %zu running, %ju charged; files %s, read %s, inquire "
+			      "%s, stop %s, remove %s",
 			      listed, shown->n_recordings, (uintmax_t)charged, named, read,
-			      removed);
+			      inquired, stopped, removed);
 }
 
 Test(users, every_request_finds_another_users_trace_absent)
@@ -103,14 +109,17 @@ Test(users, every_request_finds_another_users_trace_absent)
 		RT_ARGV(AS(ALICE), ringtrace, "record", "--daemon", "--", lives, "serves", "1"));
 	const char *id = rt_await_trace(0);
 	RT_EXPECT_TEXT(try_every_request(RT_ARGV(AS(BOB)), id),
-		       "0 listed, 0 running, 0 charged; files ENOENT, read ENOENT, remove ENOENT");
+		       "0 listed, 0 running, 0 charged; files ENOENT, read ENOENT, inquire ENOENT, "
+		       "stop ENOENT, remove ENOENT");
 	RT_EXPECT_TEXT(
 		try_every_request(
 			RT_ARGV("setpriv", "--reuid", BOB, "--regid", BOB, "--groups", ADMINS), id),
-		"1 listed, 1 running, 1 charged; files done, read done, remove EPERM");
+		"1 listed, 1 running, 1 charged; files done, read done, inquire EPERM, stop EPERM, "
+		"remove EPERM");
 	RT_EXPECT_CONTAINS(rt_test_run(RT_ARGV(AS(BOB), "ls", daemon->store)).err, "denied");
 	RT_EXPECT_TEXT(try_every_request(RT_ARGV(AS(ALICE)), id),
-		       "1 listed, 1 running, 1 charged; files done, read done, remove done");
+		       "1 listed, 1 running, 1 charged; files done, read done, inquire done, stop "
+		       "done, remove done");
 	cr_expect_eq(rt_test_finish(build).status, 0);
 }
 
