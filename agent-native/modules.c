@@ -10,6 +10,7 @@
 #include "agent-native/dynamic_symbols.h"
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
+#include "agent-native/peeking.h"
 #include "agent-native/process.h"
 #include "agent-native/remarks.h"
 #include "agent-native/settings.h"
@@ -55,9 +56,11 @@ const char *rt_module_path(const struct dl_find_object *object)
 }
 
 /* The loader may give each segment of an executable as an object of its own. */
-static const void *start_of_executable(void)
+static const void *start_of(const struct dl_find_object *object)
 {
-	return (const void *)(getauxval(AT_PHDR) & -getauxval(AT_PAGESZ));
+	return *object->dlfo_link_map->l_name
+		       ? object->dlfo_map_start
+		       : (const void *)(getauxval(AT_PHDR) & -getauxval(AT_PAGESZ));
 }
 
 /* Opens `path` if it is the file that is mapped, and has not been replaced since. */
@@ -68,9 +71,7 @@ static int open_if_mapped(const char *path, const struct dl_find_object *object)
 	if (fd < 0)
 		return -1;
 	long size = RT_SYSCALL(SYS_pread64, fd, beginning, sizeof(beginning), 0L);
-	const void *mapped =
-		*object->dlfo_link_map->l_name ? object->dlfo_map_start : start_of_executable();
-	if (size > 0 && memcmp(beginning, mapped, size) == 0)
+	if (size > 0 && memcmp(beginning, start_of(object), size) == 0)
 		return fd;
 	RT_SYSCALL(SYS_close, fd);
 	return -1;
@@ -252,6 +253,8 @@ void rt_module_loaded(uintptr_t address)
 	if (_dl_find_object((void *)address, &object) != 0)
 		return;
 	rt_dotnet_look_at(object.dlfo_link_map);
+	if (rt_settings.takes_values)
+		rt_peeking_examine(start_of(&object), object.dlfo_link_map->l_addr);
 	if (rt_module_has_mcount(object.dlfo_link_map))
 		rt_agent.ring.header->has_mcount = 1;
 	if (!rt_module_has_hooks(object.dlfo_link_map))

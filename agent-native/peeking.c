@@ -9,6 +9,7 @@
 #include "agent-native/remarks.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
+#include "proto/own_calls.h"
 #include "proto/seccomp.h"
 
 enum {
@@ -16,7 +17,7 @@ enum {
 };
 
 /* A child of fork keeps the verdict: the gate knows of the filters that have come since. */
-static bool may_peek;
+static _Atomic bool may_peek;
 static _Atomic bool has_complained;
 
 static bool has_only_vetted_filters(void)
@@ -38,6 +39,19 @@ void rt_peeking_begin(void)
 	may_peek = has_only_vetted_filters();
 }
 
+void rt_peeking_examine(const ElfW(Ehdr) * module, uintptr_t bias)
+{
+	if (memcmp(module->e_ident, ELFMAG, SELFMAG) != 0)
+		return;
+	const ElfW(Phdr) *segments = (const void *)((const char *)module + module->e_phoff);
+	for (const ElfW(Phdr) *at = segments; at < segments + module->e_phnum; at++) {
+		if (at->p_type == PT_LOAD && (at->p_flags & (PF_R | PF_X)) == (PF_R | PF_X) &&
+		    rt_own_calls_in((const uint8_t *)(bias + at->p_vaddr), at->p_filesz) &
+			    RT_OWN_SECCOMP)
+			may_peek = false;
+	}
+}
+
 static bool peek(uintptr_t address, void *out, size_t size)
 {
 	const struct iovec to = {out, size}, from = {(void *)address, size};
@@ -46,9 +60,9 @@ static bool peek(uintptr_t address, void *out, size_t size)
 	long thread = rt_local.active ? rt_local.active->tid : RT_SYSCALL(SYS_gettid);
 	long done = may_peek ? RT_SYSCALL(SYS_process_vm_readv, thread, &to, 1, &from, 1) : -1;
 	if (done < 0 && (!may_peek || errno != EFAULT))
-		rt_notice_once(&has_complained,
-			       "--args shows strings by their address only: the program has a "
-			       "seccomp filter that is not known to allow process_vm_readv");
+		rt_notice_once(&has_complained, "--args shows strings by their address only: the "
+						"program has a seccomp filter, or code to install "
+						"one, that is not known to allow process_vm_readv");
 	errno = saved_errno;
 	return done == (long)size;
 }

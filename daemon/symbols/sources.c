@@ -14,7 +14,8 @@ enum {
 
 struct unit {
 	Dwarf_Die die;
-	bool is_indexed;
+	/* NULL until `functions` is filled in. Then the file's own DWARF, or that of a .dwo. */
+	Dwarf *holder;
 	/* A span's value is the offset of a subprogram's DIE. */
 	rt_spans functions;
 };
@@ -25,6 +26,8 @@ struct rt_sources {
 	RT_VECTOR(struct unit) units;
 	/* A span's value is an index into `units`. Made here, as clang writes no .debug_aranges. */
 	rt_spans unit_spans;
+	/* libdw opens a .dwo by itself, which a confined reader must not. */
+	bool may_open_files;
 };
 
 RT_DEFINE_CLEANUP(struct rt_sources, rt_sources_close)
@@ -75,6 +78,7 @@ struct rt_error *rt_sources_open(const struct rt_elf_file *file,
 	RT_CLEANUP(rt_sources_close_at) struct rt_sources *sources = calloc(1, sizeof(*sources));
 	if (!sources)
 		return rt_error_no_memory();
+	sources->may_open_files = opener == &rt_debug_opener_direct;
 	sources->dwarf = open_dwarf(file);
 	if (sources->dwarf) {
 		/* Left to itself libdw would map this file. */
@@ -108,12 +112,12 @@ static bool may_hold_functions(int tag)
 	       tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
 
-static struct rt_error *index_functions(struct unit *unit)
+static struct rt_error *index_functions(struct unit *unit, Dwarf_Die *root)
 {
 	Dwarf_Die path[MAX_SCOPE_DEPTH];
 	/* Offsets only grow in a sound tree; a corrupt sibling link must not repeat a subtree. */
 	Dwarf_Off reached = 0;
-	int depth = dwarf_child(&unit->die, &path[0]) ? -1 : 0;
+	int depth = dwarf_child(root, &path[0]) ? -1 : 0;
 	unit->functions.count = 0;
 	while (depth >= 0 && dwarf_dieoffset(&path[depth]) > reached) {
 		Dwarf_Die *die = &path[depth];
@@ -129,7 +133,7 @@ static struct rt_error *index_functions(struct unit *unit)
 				depth--;
 	}
 	rt_spans_sort(&unit->functions);
-	unit->is_indexed = true;
+	unit->holder = dwarf_cu_getdwarf(root->cu);
 	return NULL;
 }
 
@@ -239,11 +243,11 @@ static struct rt_error *find_holders(struct rt_sources *sources, uint64_t addres
 	if (!span)
 		return NULL;
 	struct unit *unit = &sources->units.items[span->value];
-	if (!unit->is_indexed)
-		RT_TRY(index_functions(unit));
+	if (!unit->holder)
+		RT_TRY(index_functions(unit, &unit->die));
 	out->unit = &unit->die;
 	span = rt_spans_find(&unit->functions, address);
-	out->has_function = span && dwarf_offdie(sources->dwarf, span->value, &out->function);
+	out->has_function = span && dwarf_offdie(unit->holder, span->value, &out->function);
 	return NULL;
 }
 
@@ -260,9 +264,24 @@ struct rt_error *rt_sources_find(struct rt_sources *sources, uint64_t function_a
 	return NULL;
 }
 
+/* Only on demand, as libdw maps the file, and a build may be rewriting it. */
+static struct rt_error *open_split_unit(struct rt_sources *sources, uint64_t address)
+{
+	const struct rt_span *span = rt_spans_find(&sources->unit_spans, address);
+	struct unit *unit = span ? &sources->units.items[span->value] : NULL;
+	uint8_t type;
+	Dwarf_Die split;
+	if (!unit || !sources->may_open_files || (unit->holder && unit->holder != sources->dwarf) ||
+	    dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) ||
+	    type != DW_UT_skeleton || !split.cu)
+		return NULL;
+	return index_functions(unit, &split);
+}
+
 struct rt_error *rt_sources_function(struct rt_sources *sources, uint64_t address, Dwarf_Die *out,
 				     bool *is_found)
 {
+	RT_TRY(open_split_unit(sources, address));
 	struct holders holders;
 	RT_TRY(find_holders(sources, address, &holders));
 	*out = holders.function;

@@ -26,6 +26,10 @@ static int child(void *unused)
 	return 0;
 }
 
+#ifdef SAYS
+__attribute__((used)) static const char said[] = SAYS;
+#endif
+
 #ifdef DEFINES
 __attribute__((used)) LEAF(DEFINES)
 #endif

@@ -32,7 +32,8 @@ struct rt_error *rt_value_choice_of_file(const struct rt_chooser *chooser,
 
 struct rt_error *rt_error_no_types(const char *function, const char *path)
 {
-	return rt_error_new("--args has no type information for '%s' in '%s'; compile it with -g "
-			    "and without -gsplit-dwarf, or install its debug file",
+	return rt_error_new("--args has no type information for '%s' in '%s'; compile it with -g, "
+			    "or install its debug file; .dwo files must be where the compiler left "
+			    "them, and are not read under --daemon",
 			    function, path);
 }

@@ -315,6 +315,9 @@ struct rt_value_places rt_convention_next(struct rt_convention *convention, Dwar
 	struct rt_value_places places = {0};
 	struct shape shape = shape_of(parameter);
 	convention->is_lost |= shape.is_unknown;
+	convention->is_in_doubt |=
+		convention->is_gcc && shape.is_class && shape.size && !is_in_memory(&shape) &&
+		(shape.words[0] != INTEGER || (shape.size > WORD && shape.words[1] != INTEGER));
 	if (convention->is_lost ||
 	    (!is_in_memory(&shape) && take_registers(convention, &shape, &places)))
 		return places;

@@ -13,6 +13,9 @@ struct rt_convention {
 	int64_t stack_bytes;
 	/* A type could not be classified, so nothing after it has a known place. */
 	bool is_lost;
+	/* One may have a field without a name, which DWARF leaves out, and gcc passes as an
+	 * integer. */
+	bool is_in_doubt;
 };
 
 /* Gives where the function's result is at its return, and readies `convention` for its arguments.

@@ -303,6 +303,19 @@ static bool holds(struct rt_value_place content, struct rt_value_place origin, u
 	       (content.mask & rt_byte_mask(content.bytes) & wanted) == wanted;
 }
 
+bool rt_flow_stores(const struct rt_elf_file *file, uint64_t start, struct rt_value_place origin,
+		    struct rt_value_place slot)
+{
+	struct rt_flow flow;
+	struct rt_decoded last;
+	rt_flow_begin(&flow, false);
+	/* A call that comes before any store is of _penter, which changes nothing. */
+	if (run(&flow, file, start, &last) && last.decoded.mnemonic == ZYDIS_MNEMONIC_CALL &&
+	    !flow.cell_count)
+		run(&flow, file, last.next, &last);
+	return holds(load(&flow, slot, 1), origin, 1);
+}
+
 /* Not below the stack pointer, which the hook's own frame overwrites. */
 static struct rt_value_place reach(const struct rt_flow *flow, struct rt_value_place address)
 {

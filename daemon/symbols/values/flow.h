@@ -31,6 +31,11 @@ bool rt_flow_to_call(struct rt_flow *flow, const struct rt_elf_file *file, uint6
 		     uint64_t return_address);
 bool rt_flow_to_return(struct rt_flow *flow, const struct rt_elf_file *file, uint64_t start);
 
+/* Whether the function at `start` begins by putting `origin` in its frame, at `slot`, or has it
+ * there. */
+bool rt_flow_stores(const struct rt_elf_file *file, uint64_t start, struct rt_value_place origin,
+		    struct rt_value_place slot);
+
 /*
  * Where the bits `wanted` of what began at `origin` are now: in one of the `readable` registers,
  * or on the stack, from the stack or the frame pointer.

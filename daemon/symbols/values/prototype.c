@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "symbols/values/convention.h"
+#include "symbols/values/flow.h"
 #include "symbols/values/types.h"
 #include "symbols/values/uses.h"
 
@@ -108,20 +109,26 @@ struct testimony {
 		FROM_REGISTER,
 	} says;
 	unsigned number;
+	/* From gcc, for either frame: where it is, by the stack pointer at the entry. */
+	struct rt_value_place slot;
 };
 
 static struct testimony read_expression(const Dwarf_Op *ops, size_t count, bool is_gcc)
 {
-	if (ops->atom == DW_OP_fbreg)
+	if (ops->atom == DW_OP_fbreg && is_gcc)
 		return (struct testimony){
-			.says = is_gcc && (int64_t)ops->number >= 0 ? IN_CALLERS_FRAME : IN_FRAME};
-	if (ops->atom == DW_OP_breg0 + RT_RSP || ops->atom == DW_OP_breg0 + RT_RBP)
+			.says = (int64_t)ops->number >= 0 ? IN_CALLERS_FRAME : IN_FRAME,
+			.slot = rt_in_memory(RT_RSP,
+					     (int32_t)ops->number + (int64_t)sizeof(uint64_t))};
+	if (ops->atom == DW_OP_fbreg || ops->atom == DW_OP_breg0 + RT_RSP ||
+	    ops->atom == DW_OP_breg0 + RT_RBP)
 		return (struct testimony){.says = IN_FRAME};
 	bool is_based = ops->atom >= DW_OP_breg0 && ops->atom <= DW_OP_breg31;
 	unsigned number = ops->atom - (is_based ? DW_OP_breg0 : DW_OP_reg0);
 	if (number >= RT_REGISTERS || !rt_convention_rank(number))
 		return (struct testimony){.says = LATER};
-	return (struct testimony){!is_based && count == 1 ? IN_REGISTER : FROM_REGISTER, number};
+	return (struct testimony){.says = !is_based && count == 1 ? IN_REGISTER : FROM_REGISTER,
+				  .number = number};
 }
 
 /* For a list that begins late: where it says that the value is what a register had at the entry. */
@@ -163,6 +170,8 @@ struct suspect {
 	struct testimony testimony;
 	/* A function with no prototype gets a float as a double. */
 	bool is_promoted;
+	/* See rt_convention.is_in_doubt. */
+	bool needs_proof;
 };
 
 struct inquest {
@@ -220,9 +229,9 @@ static struct rt_value_places gather(struct inquest *inquest, Dwarf_Die *functio
 			continue;
 		struct rt_value_places expected = rt_convention_next(&convention, parameter);
 		if (!is_hidden(&declared, i))
-			inquest->suspects[inquest->count++] =
-				(struct suspect){expected, hear(copy, entry, inquest->is_gcc),
-						 promotes && is_float(parameter)};
+			inquest->suspects[inquest->count++] = (struct suspect){
+				expected, hear(copy, entry, inquest->is_gcc),
+				promotes && is_float(parameter), convention.is_in_doubt};
 	}
 	return result;
 }
@@ -232,6 +241,14 @@ static bool is_confirmed(const struct suspect *suspect)
 	const struct rt_value_place *expected = suspect->expected.halves;
 	return suspect->testimony.says >= IN_REGISTER && expected->form == RT_IN_REGISTER &&
 	       expected->base == suspect->testimony.number;
+}
+
+static bool is_proven(const struct inquest *inquest, const struct suspect *suspect)
+{
+	const struct rt_value_place slot = suspect->testimony.slot;
+	return is_confirmed(suspect) ||
+	       (slot.form && rt_flow_stores(inquest->code->file, inquest->code->start,
+					    suspect->expected.halves[0], slot));
 }
 
 /* As under gcc's ms_abi, which leaves no other mark. */
@@ -272,7 +289,8 @@ static void judge(const struct inquest *inquest, struct rt_value_places *out)
 		bool is_located = is_confirmed(suspect) || suspect->testimony.says == IN_FRAME;
 		has_shifted |= !inquest->is_gcc && (is_contradicted(suspect) ||
 						    (!is_located && inquest->code->is_local));
-		bool follows_abi = inquest->keeps_convention && expected.form && !has_shifted;
+		bool follows_abi = inquest->keeps_convention && expected.form && !has_shifted &&
+				   (!suspect->needs_proof || is_proven(inquest, suspect));
 		if (suspect->is_promoted)
 			continue;
 		if (!follows_abi && suspect->testimony.says == IN_REGISTER && are_in_order)

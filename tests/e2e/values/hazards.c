@@ -43,6 +43,17 @@ Test(hazards, a_seccomp_filter_costs_only_the_strings_that_it_forbids)
 	}
 }
 
+Test(hazards, a_filter_that_the_c_library_does_not_see_harms_nothing)
+{
+	const char *program =
+		rt_compile(rt_penter_toolchain, "values/hazards.c", RT_ARGV("-DBY_OWN_CALL"));
+	struct rt_recording run = rt_record(RT_TAKERS, RT_ARGV(program, "confines_itself"));
+	cr_expect_eq(run.result.status, 0);
+	RT_EXPECT_CONTAINS(run.result.err, NO_STRINGS);
+	RT_EXPECT_TEXT(rt_shown_calls(run.trace), "take_text(text=? at 0x123400000)\n"
+						  "take_text(text=? at 0x123400000)\n");
+}
+
 /* Each call must have four values that belong together, and their result. */
 static long count_series(const char *trace)
 {

@@ -3,6 +3,7 @@
 #include "e2e/attach/attaching.h"
 #include "e2e/service/daemon.h"
 #include "e2e/values/shown.h"
+#include "support/files.h"
 
 static int count_unknowns(const struct rt_toolchain *toolchain, const char *source,
 			  const char *const *flags, const char *const *options)
@@ -38,6 +39,36 @@ Test(values, a_class_that_may_be_passed_either_way_gives_no_wrong_value)
 	RT_EACH_VALUE_TOOLCHAIN (toolchain) {
 		if (rt_uses_penter(toolchain))
 			count_unknowns(toolchain, "values/lookalikes.cpp", RT_ARGV("-O0"), NULL);
+	}
+}
+
+Test(values, a_field_without_a_name_gives_no_wrong_value)
+{
+	RT_EACH_VALUE_TOOLCHAIN (toolchain) {
+		if (rt_is_gcc(toolchain))
+			cr_expect_leq(count_unknowns(toolchain, "values/unnamed.c", NULL, NULL), 6,
+				      "%s", toolchain->name);
+	}
+}
+
+Test(values, split_dwarf_gives_them_too)
+{
+	for (const char *const *compiler = RT_ARGV("gcc", "clang-19"); *compiler; compiler++) {
+		for (const char *const *version = RT_ARGV("-gdwarf-4", "-gdwarf-5"); *version;
+		     version++) {
+			const char *object = rt_test_path("types.o"),
+				   *program = rt_test_path("types");
+			rt_test_output(RT_ARGV(*compiler, "-O2", *version, "-gsplit-dwarf", "-c",
+					       "-fpatchable-function-entry=5",
+					       rt_source_path("values/types.c"), "-o", object));
+			rt_test_output(RT_ARGV(*compiler, object, "-o", program));
+			struct rt_recording run = rt_record(RT_TAKERS, RT_ARGV(program));
+			cr_assert_eq(run.result.status, 0, "%s", run.result.err);
+			/* After its padding, clang no longer says where an assigned one was. */
+			cr_expect_leq(rt_expect_true_or_unknown(
+					      *compiler, rt_shown_calls(run.trace), run.result.out),
+				      1);
+		}
 	}
 }
 

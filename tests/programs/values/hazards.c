@@ -98,7 +98,17 @@ static UNHOOKED void kill_for(unsigned call)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
-	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, code}) == 0);
+	const struct sock_fprog filter = {4, code};
+#ifdef BY_OWN_CALL
+	long result = SYS_seccomp;
+	__asm__ volatile("syscall"
+			 : "+a"(result)
+			 : "D"(SECCOMP_SET_MODE_FILTER), "S"(0), "d"(&filter)
+			 : "rcx", "r11", "memory");
+	REQUIRE(result == 0);
+#else
+	REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+#endif
 }
 
 SCENARIO(confines_itself)
