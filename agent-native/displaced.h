@@ -16,6 +16,7 @@
 	X(syscall)                   \
 	X(_Fork)                     \
 	X(mlockall)                  \
+	X(_dl_find_object)           \
 	X(_exit)                     \
 	X(execv)                     \
 	X(execvp)                    \

@@ -46,7 +46,7 @@ penter_objects = []
 patching_sources = []
 if host_machine.cpu_family() == 'x86_64'
   # Stubs call those hooks too.
-  patching_sources = files('own_clock.c', 'patching.c')
+  patching_sources = files('own_clock.c', 'patching.c', 'watch_unwinding.c')
   penter_objects = static_library(
     'penter',
     files('hooks_penter.c', 'arch/x86_64_managed.S', 'arch/x86_64_penter.S', 'arch/x86_64_registers.S'),

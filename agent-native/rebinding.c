@@ -29,6 +29,7 @@ static struct binding {
 	{.name = "__ringtrace_penter", .is_ours_alone = true, .is_kept = true},
 	{.name = "__ringtrace_pexit", .is_ours_alone = true, .is_kept = true},
 	{.name = "__ringtrace_switch", .is_ours_alone = true},
+	{.name = "_dl_find_object"},
 #endif
 	{.name = RT_BEGIN_CATCH},
 	{.name = "_Exit"},

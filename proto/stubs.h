@@ -1,7 +1,7 @@
 /*
  * A module that is patched has an area of stubs within 2 GiB of it, readable and executable:
  *
- *   hooks' addresses | stubs | table | functions | patches | their bytes
+ *   hooks' addresses | stubs | table | functions | patches | their bytes | unwind rules
  *
  * It holds all that undoing the patches takes, so any later ringtrace can do that. It stays mapped
  * while its module does, as a thread may be in a stub at any time, and the next attach uses it
@@ -17,6 +17,8 @@ struct rt_stub_area {
 	uint64_t enter_hook, leave_hook;
 	/* From here to the rt_stub_table. */
 	uint64_t table;
+	/* And to an .eh_frame_hdr. It lies outside an area that has none. */
+	uint64_t frames;
 };
 
 /* A state from RT_STUB_SKIPPED up is a reason, and an index into the table's texts. */

@@ -104,7 +104,7 @@
 rt_penter_anchor:
 	hook __ringtrace_penter, KIND_ENTER, rt_record_penter
 	hook __ringtrace_pexit, KIND_LEAVE, rt_record_pexit
-/* For the stubs of proto/stubs.h, which have no unwind information. */
+/* For the stubs of proto/stubs.h, whose unwind rules not every unwinder finds. */
 	hook rt_agent_stub_enter, KIND_ENTER, rt_record_penter, 8
 	hook rt_agent_stub_leave, KIND_LEAVE, rt_record_pexit, 8
 

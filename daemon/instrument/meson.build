@@ -33,6 +33,7 @@ instrument_dep = declare_dependency(
       'patch/choice.c',
       'patch/remote_areas.c',
       'patch/service.c',
+      'patch/stub_frames.c',
       'patch/undoing.c',
       'pattern_check.c',
       'procfs.c',

@@ -3,42 +3,24 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "symbols/imports.h"
 #include "symbols/machine.h"
 
 enum {
 	MAX_PROLOGUE = 1024
 };
 
-static struct rt_error *read_section(Elf *elf, Elf_Scn *section, Elf_Scn *table, rt_hook_slots *out)
+static struct rt_error *add_if_hook(void *out, const char *name, uint64_t address)
 {
-	GElf_Shdr header;
-	if (!gelf_getshdr(table, &header) || header.sh_type != SHT_DYNSYM)
+	const struct rt_hook_slot slot = {address, strcmp(name, "__ringtrace_penter") == 0};
+	if (!slot.is_penter && strcmp(name, "__cyg_profile_func_enter") != 0)
 		return NULL;
-	Elf_Data *relocations = elf_getdata(section, NULL), *symbols = elf_getdata(table, NULL);
-	GElf_Rela relocation;
-	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
-		GElf_Sym symbol;
-		int index = (int)GELF_R_SYM(relocation.r_info);
-		if (!index || !gelf_getsym(symbols, index, &symbol))
-			continue;
-		const char *name = elf_strptr(elf, header.sh_link, symbol.st_name) ?: "";
-		const struct rt_hook_slot slot = {relocation.r_offset,
-						  strcmp(name, "__ringtrace_penter") == 0};
-		if (slot.is_penter || strcmp(name, "__cyg_profile_func_enter") == 0)
-			RT_TRY(RT_VECTOR_PUSH(out, slot));
-	}
-	return NULL;
+	return RT_VECTOR_PUSH((rt_hook_slots *)out, slot);
 }
 
 struct rt_error *rt_hook_slots_read(const struct rt_elf_file *file, rt_hook_slots *out)
 {
-	GElf_Shdr header;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA)
-			RT_TRY(read_section(file->elf, section,
-					    elf_getscn(file->elf, header.sh_link), out));
-	}
-	return NULL;
+	return rt_imports_visit(file, add_if_hook, out);
 }
 
 static const struct rt_hook_slot *slot_at(const rt_hook_slots *slots, uint64_t address)

@@ -27,6 +27,7 @@ symbols_dep = declare_dependency(
       'hook_calls.c',
       'hook_site.c',
       'image.c',
+      'imports.c',
       'linkage.c',
       'machine.c',
       'sources.c',

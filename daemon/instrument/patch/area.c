@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/order.h"
+#include "instrument/patch/stub_frames.h"
 
 enum {
 	FIRST_STUB = 64,
@@ -33,12 +34,17 @@ static size_t bytes_offset(const struct rt_plan *plan)
 	       (plan->patches.count * sizeof(struct rt_stub_patch));
 }
 
-static size_t size_of(const struct rt_plan *plan)
+static size_t frames_offset(const struct rt_plan *plan)
 {
 	size_t size = table_offset(plan) + bytes_offset(plan);
 	RT_VECTOR_EACH (patch, &plan->patches)
 		size += 2UL * patch->size;
-	return size;
+	return roundup(size, sizeof(uint64_t));
+}
+
+static size_t size_of(const struct rt_plan *plan)
+{
+	return frames_offset(plan) + rt_stub_frames_size(plan);
 }
 
 struct rt_patch_offer rt_area_offer(const struct rt_patch_choice *choice, uint64_t bias)
@@ -106,7 +112,8 @@ struct rt_error *rt_area_fill(const struct rt_patch_choice *choice,
 	if (!area)
 		return rt_error_no_memory();
 	memset(area, BREAKPOINT, table_offset(plan));
-	*area = (struct rt_stub_area){request->enter_hook, request->leave_hook, table_offset(plan)};
+	*area = (struct rt_stub_area){request->enter_hook, request->leave_hook, table_offset(plan),
+				      frames_offset(plan)};
 	struct rt_stub_table *table = rt_area_table(area);
 	table->file_start = start_of(plan);
 	table->function_count = (uint32_t)plan->functions.count;
@@ -129,6 +136,7 @@ struct rt_error *rt_area_fill(const struct rt_patch_choice *choice,
 		stub += roundup(function->stub_size, STUB_ALIGNMENT);
 	}
 	qsort(rt_stub_patches(table), table->patch_count, sizeof(struct rt_stub_patch), by_offset);
+	rt_stub_frames_write(area, plan, request->bias, address);
 	*out = RT_TAKE(area);
 	return NULL;
 }

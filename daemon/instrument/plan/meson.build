@@ -4,9 +4,11 @@ plan_dep = declare_dependency(
   link_with: static_library(
     'plan',
     files(
+      'address_uses.c',
       'binary.c',
       'body.c',
       'code.c',
+      'code_readers.c',
       'decoder.c',
       'families.c',
       'flags.c',

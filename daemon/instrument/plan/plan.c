@@ -32,6 +32,7 @@ static const char *const reason_texts[RT_SKIP_REASON_COUNT] = {
 	[RT_SKIP_ODD_STACK] = "changes its stack or return address",
 	[RT_SKIP_FLAGS] = "passes values in the flags",
 	[RT_SKIP_NO_UNWINDING] = "has no usable unwind information",
+	[RT_SKIP_READ] = "is read as data by the program",
 };
 
 const char *rt_skip_reason_text(enum rt_skip_reason reason)
@@ -44,6 +45,7 @@ struct planner {
 	struct rt_elf_file debug_file;
 	struct rt_symbol_table symbols;
 	struct rt_code code;
+	rt_numbers reading_imports;
 	/* One of each for a job. */
 	RT_VECTOR(struct rt_sweep) sweeps;
 	struct rt_plan *pieces;
@@ -67,6 +69,7 @@ static void free_planner(struct planner *planner)
 	}
 	free(planner->pieces);
 	rt_vector_free(&planner->sweeps);
+	rt_vector_free(&planner->reading_imports);
 	rt_code_free(&planner->code);
 	rt_symbol_table_free(&planner->symbols);
 	rt_elf_file_close(&planner->debug_file);
@@ -124,6 +127,16 @@ static struct rt_error *sweep_job(void *context, size_t worker, size_t index)
 			    &planner->workers[worker].decoder);
 }
 
+static struct rt_error *follow_job(void *context, size_t worker, size_t index)
+{
+	(void)worker;
+	struct planner *planner = context;
+	RT_VECTOR_EACH (taken, &planner->sweeps.items[index].taken)
+		taken->use = rt_address_use_from(&planner->code, &planner->reading_imports,
+						 taken->part, taken->instruction);
+	return NULL;
+}
+
 static struct rt_error *apply_references(struct planner *planner)
 {
 	struct rt_code *code = &planner->code;
@@ -133,6 +146,7 @@ static struct rt_error *apply_references(struct planner *planner)
 		RT_VECTOR_EACH (reference, &sweep->references)
 			rt_reference_apply(code, reference->from, reference->target,
 					   reference->kind);
+		rt_forbid_read_code(code, &sweep->taken);
 	}
 	RT_TRY(rt_jump_tables_apply(code, planner->sweeps.items, planner->sweeps.count));
 	rt_families_settle(code);
@@ -186,6 +200,7 @@ static struct rt_error *append_piece(struct rt_plan *plan, struct rt_plan *piece
 		if (function->skipped)
 			continue;
 		function->patches.first += plan->patches.count;
+		function->origins.first += plan->origins.count;
 		function->places.first += plan->places.count;
 		function->fixups.first += plan->fixups.count;
 		function->stub_bytes += plan->bytes.count;
@@ -194,6 +209,7 @@ static struct rt_error *append_piece(struct rt_plan *plan, struct rt_plan *piece
 		patch->bytes += plan->bytes.count;
 	APPEND(&plan->functions, &piece->functions);
 	APPEND(&plan->patches, &piece->patches);
+	APPEND(&plan->origins, &piece->origins);
 	APPEND(&plan->places, &piece->places);
 	APPEND(&plan->fixups, &piece->fixups);
 	APPEND(&plan->bytes, &piece->bytes);
@@ -210,6 +226,8 @@ static struct rt_error *make(int fd, const char *path, const struct rt_debug_ope
 	RT_TRY(forbid_hooked(&planner));
 	RT_TRY(make_jobs(&planner));
 	RT_TRY(run_jobs(&planner, sweep_job));
+	RT_TRY(rt_find_reading_imports(&planner.binary, &planner.reading_imports));
+	RT_TRY(run_jobs(&planner, follow_job));
 	RT_TRY(apply_references(&planner));
 	RT_TRY(run_jobs(&planner, plan_job));
 	for (size_t i = 0; i < planner.sweeps.count; i++)
@@ -237,6 +255,7 @@ void rt_plan_free(struct rt_plan *plan)
 {
 	rt_vector_free(&plan->functions);
 	rt_vector_free(&plan->patches);
+	rt_vector_free(&plan->origins);
 	rt_vector_free(&plan->places);
 	rt_vector_free(&plan->fixups);
 	rt_vector_free(&plan->bytes);

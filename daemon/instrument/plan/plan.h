@@ -34,6 +34,7 @@ enum rt_skip_reason {
 	RT_SKIP_ODD_STACK,
 	RT_SKIP_FLAGS,
 	RT_SKIP_NO_UNWINDING,
+	RT_SKIP_READ,
 	RT_SKIP_REASON_COUNT
 };
 
@@ -51,6 +52,12 @@ struct rt_patch {
 	uint32_t size;
 	/* Where the bytes are in the plan: see rt_patch_original(). */
 	uint32_t bytes;
+};
+
+/* From here on in a stub, a thread is as before the instruction at `address`, but for some pushes.
+ */
+struct rt_plan_origin {
+	uint32_t address, stub_offset : 30, pushes : 2;
 };
 
 /* The planner's own: a displaced instruction, and where its copy is in the stub. */
@@ -76,7 +83,7 @@ struct rt_planned_function {
 	/* If it is skipped, the rest is zero. */
 	enum rt_skip_reason skipped;
 	uint32_t stub_size;
-	struct rt_plan_range patches;
+	struct rt_plan_range patches, origins;
 	/* The planner's own. */
 	struct rt_plan_range places, fixups;
 	uint32_t stub_bytes;
@@ -86,6 +93,7 @@ struct rt_plan {
 	/* In order of address. */
 	RT_VECTOR(struct rt_planned_function) functions;
 	RT_VECTOR(struct rt_patch) patches;
+	RT_VECTOR(struct rt_plan_origin) origins;
 	/* What the file loads. Every stub must be within 2 GiB of all of it. */
 	uint64_t start, end;
 	/* NULL, or why no hook may run in a process once this file's code has. A constant text. */

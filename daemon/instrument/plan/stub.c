@@ -51,6 +51,12 @@ static void put_displacement(struct writer *writer, enum rt_fixup_kind kind, uin
 	put_word(writer, target - rest);
 }
 
+static void put_origin(struct writer *writer, uint32_t address, unsigned pushes)
+{
+	writer->plan->origins.items[writer->plan->origins.count++] =
+		(struct rt_plan_origin){address, here(writer), pushes};
+}
+
 static void put_hook_call(struct writer *writer, enum rt_fixup_kind slot)
 {
 	put(writer, (const uint8_t[]){0xff, 0x15}, 2);
@@ -104,9 +110,13 @@ static void put_call(struct writer *writer, const struct rt_instruction *call, u
 	/* A real call over one byte, so that only this return is mispredicted, and no outer one. */
 	put(writer, (const uint8_t[]){OPCODE_CALL, 1, 0, 0, 0, OPCODE_BREAKPOINT}, 6);
 	/* push %rax; lea RETURN(%rip), %rax; mov %rax, 8(%rsp); pop %rax */
-	put(writer, (const uint8_t[]){0x50, 0x48, 0x8d, 0x05}, 4);
+	put_origin(writer, call->address, 1);
+	put_byte(writer, 0x50);
+	put_origin(writer, call->address, 2);
+	put(writer, (const uint8_t[]){0x48, 0x8d, 0x05}, 3);
 	put_displacement(writer, RT_FIXUP_MODULE, call->address + call->size, 0);
 	put(writer, (const uint8_t[]){0x48, 0x89, 0x44, 0x24, 0x08, 0x58}, 6);
+	put_origin(writer, call->address, 1);
 	put_jump_to_module(writer, target);
 }
 
@@ -132,6 +142,7 @@ static void put_exit(struct writer *writer, const struct rt_step *step, const ui
 static struct rt_error *make_room(struct rt_plan *plan)
 {
 	RT_TRY(RT_VECTOR_RESERVE(&plan->bytes, plan->bytes.count + MAX_GROWTH));
+	RT_TRY(RT_VECTOR_RESERVE(&plan->origins, plan->origins.count + MAX_GROWTH));
 	RT_TRY(RT_VECTOR_RESERVE(&plan->places, plan->places.count + MAX_GROWTH));
 	RT_TRY(RT_VECTOR_RESERVE(&plan->fixups, plan->fixups.count + MAX_GROWTH));
 	return RT_VECTOR_RESERVE(&plan->patches, plan->patches.count + MAX_GROWTH);
@@ -146,6 +157,7 @@ static void put_step(struct writer *writer, struct rt_step *step)
 
 	writer->plan->places.items[writer->plan->places.count++] =
 		(struct rt_plan_place){instruction->address, here(writer)};
+	put_origin(writer, instruction->address, 0);
 	if (step == &writer->body->steps.items[writer->body->entry])
 		put_hook_call(writer, RT_FIXUP_ENTER_SLOT);
 	step->stub_offset = here(writer);
@@ -160,8 +172,10 @@ static void put_step(struct writer *writer, struct rt_step *step)
 	else if (instruction->operation != RT_OP_NOP)
 		put_copy(writer, instruction, bytes, target);
 	if (rt_may_fall_through(instruction->operation) &&
-	    (step->is_last_of_part || !step[1].is_moved))
+	    (step->is_last_of_part || !step[1].is_moved)) {
+		put_origin(writer, instruction->address + instruction->size, 0);
 		put_jump_to_module(writer, instruction->address + instruction->size);
+	}
 }
 
 static struct rt_error *put_stub(struct writer *writer)
@@ -169,6 +183,7 @@ static struct rt_error *put_stub(struct writer *writer)
 	struct rt_plan *plan = writer->plan;
 	struct rt_planned_function *function = &writer->function;
 	plan->bytes.count = function->stub_bytes;
+	plan->origins.count = function->origins.first;
 	plan->places.count = function->places.first;
 	plan->fixups.count = function->fixups.first;
 	RT_VECTOR_EACH (step, &writer->body->steps) {
@@ -238,6 +253,7 @@ struct rt_error *rt_stub_add(struct rt_plan *plan, struct rt_body *body)
 		.body = body,
 		.function.address = body->head->start,
 		.function.patches.first = plan->patches.count,
+		.function.origins.first = plan->origins.count,
 		.function.places.first = plan->places.count,
 		.function.fixups.first = plan->fixups.count,
 		.function.stub_bytes = plan->bytes.count,
@@ -248,6 +264,7 @@ struct rt_error *rt_stub_add(struct rt_plan *plan, struct rt_body *body)
 	RT_TRY(put_patches(&writer));
 	struct rt_planned_function *function = &writer.function;
 	function->patches.count = plan->patches.count - function->patches.first;
+	function->origins.count = plan->origins.count - function->origins.first;
 	function->places.count = plan->places.count - function->places.first;
 	function->fixups.count = plan->fixups.count - function->fixups.first;
 	return RT_VECTOR_PUSH(&plan->functions, *function);

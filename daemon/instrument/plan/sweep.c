@@ -7,6 +7,7 @@
 
 struct sweeper {
 	struct rt_sweep *sweep;
+	const struct rt_code *code;
 	const struct rt_binary *binary;
 	struct rt_x86_decoder *decoder;
 	struct rt_part *part;
@@ -30,6 +31,17 @@ static struct rt_error *refer_to_table(const struct sweeper *sweeper, uint64_t t
 	return refer(sweeper, target, kind);
 }
 
+static struct rt_error *note_taken(const struct sweeper *sweeper,
+				   const struct rt_instruction *instruction, uint64_t target)
+{
+	if (!rt_is_landmark(sweeper->code, target))
+		return NULL;
+	return RT_VECTOR_PUSH(&sweeper->sweep->taken,
+			      (struct rt_taken_address){.part = sweeper->part,
+							.instruction = instruction,
+							.target = target});
+}
+
 static uint32_t word_at(const uint8_t *bytes)
 {
 	uint32_t word;
@@ -45,12 +57,16 @@ static struct rt_error *refer_by_operands(const struct sweeper *sweeper, struct 
 		uint64_t target = rt_instruction_target(sweeper->part, instruction);
 		RT_TRY(form.is_lea ? refer_to_table(sweeper, target, RT_REF_ADDRESS)
 				   : refer(sweeper, target, RT_REF_ACCESS));
+		if (form.is_lea)
+			RT_TRY(note_taken(sweeper, instruction, target));
 	}
 	if (!sweeper->binary->is_fixed)
 		return NULL;
 	const uint8_t *bytes = rt_instruction_bytes(sweeper->part, instruction);
-	if (form.immediate_at)
+	if (form.immediate_at) {
 		RT_TRY(refer(sweeper, word_at(bytes + form.immediate_at), RT_REF_NUMBER));
+		RT_TRY(note_taken(sweeper, instruction, word_at(bytes + form.immediate_at)));
+	}
 	if (!form.absolute_at)
 		return NULL;
 	uint32_t target = word_at(bytes + form.absolute_at);
@@ -155,7 +171,7 @@ struct rt_error *rt_sweep_run(struct rt_sweep *sweep, const struct rt_code *code
 	RT_TRY(RT_VECTOR_RESERVE(&sweep->instructions, size));
 
 	for (struct rt_part *part = sweep->parts; part < end; part++) {
-		const struct sweeper sweeper = {sweep, code->binary, decoder, part};
+		const struct sweeper sweeper = {sweep, code, code->binary, decoder, part};
 		part->instructions = sweep->instructions.items + sweep->instructions.count;
 		RT_TRY(decode_part(&sweeper));
 		sweep->instructions.count += part->instruction_count;
@@ -173,4 +189,5 @@ void rt_sweep_free(struct rt_sweep *sweep)
 	rt_vector_free(&sweep->instructions);
 	rt_vector_free(&sweep->references);
 	rt_vector_free(&sweep->tables);
+	rt_vector_free(&sweep->taken);
 }

@@ -1,6 +1,7 @@
 /* Decodes parts, and lists what they refer to. Sweeps of different parts can run at once. */
 #pragma once
 
+#include "instrument/plan/code_readers.h"
 #include "instrument/plan/references.h"
 
 /* Set the first two fields, and zero the rest. */
@@ -11,6 +12,7 @@ struct rt_sweep {
 	RT_VECTOR(struct rt_instruction) instructions;
 	/* To code, and to what may be jump tables. */
 	rt_references references, tables;
+	rt_taken_addresses taken;
 };
 
 RT_MUST_CHECK struct rt_error *rt_sweep_run(struct rt_sweep *sweep, const struct rt_code *code,

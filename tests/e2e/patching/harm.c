@@ -21,6 +21,7 @@ Test(harm, a_program_that_would_not_survive_hooks_is_left_alone_with_the_reason)
 		{"-DDEFINES=caml_runstack", "it is written in OCaml 5"},
 		{"-DDEFINES=__morestack", "it has split stacks"},
 		{"-DDEFINES=BORINGSSL_integrity_test", "it checks its own code"},
+		{"-DSAYS=\"FIPS integrity test\"", "it checks its own code"},
 	};
 	for (size_t i = 0; i < sizeof(cases) / sizeof(*cases); i++) {
 		const char *said = record_peril(cases[i][0]).result.err;
@@ -29,6 +30,39 @@ Test(harm, a_program_that_would_not_survive_hooks_is_left_alone_with_the_reason)
 	}
 	RT_EXPECT_TEXT(rt_all_counts(record_peril("-DPERIL=0").trace, NULL),
 		       "afterwards 1\nmain 1\n");
+}
+
+Test(harm, code_that_the_program_reads_is_left_as_it_is)
+{
+	const char *const cases[][2] = {
+		{"-DWAY=1", "apply 1\nlook 1\nmain 1\nsecond 1\nsum 1\nunread 1\n"},
+		{"-DWAY=2", "apply 1\nlook 1\nmain 1\nsecond 1\nunread 1\n"},
+		{"-DWAY=3", "apply 1\nlook 1\nmain 1\nsum 1\nunread 1\n"},
+		{"-DWAY=4", ""},
+	};
+	const char *const *const builds[] = {RT_ARGV("-O0"), RT_ARGV("-O2"),
+					     RT_ARGV("-no-pie", "-fno-pie")};
+	for (size_t i = 0; i < 3 * sizeof(cases) / sizeof(*cases); i++) {
+		const char *program = rt_hookless(
+			"self_reading.c",
+			rt_test_join(builds[i % 3],
+				     RT_ARGV(cases[i / 3][0], "-fpatchable-function-entry=5")));
+		const char *trace = rt_record_unharmed(NULL, RT_ARGV(program)).trace;
+		RT_EXPECT_TEXT(rt_all_counts(trace, NULL), cases[i / 3][1]);
+		RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "info", trace)),
+				   "is read as data by the program");
+	}
+}
+
+Test(harm, a_signal_handler_can_unwind_from_every_instruction_of_patched_code)
+{
+	const struct rt_recording recording = rt_record_unharmed(
+		RT_ARGV("--skip", "on_step"), RT_ARGV(rt_hookless("unwinding.cpp", NULL)));
+	RT_EXPECT_TEXT(recording.result.out, "0 broken backtraces, 0 destructors missed\n");
+	cr_expect_gt(
+		rt_test_json_int(rt_function(rt_ask("report", recording.trace, NULL), "cramped"),
+				 "calls"),
+		20);
 }
 
 Test(harm, events_are_counted_as_lost_once_two_threads_share_their_variables)

@@ -32,7 +32,7 @@ static struct rt_plan keep_plan(const char *path)
 	struct rt_plan plan;
 	expect_success(rt_test_try_plan(path, &plan));
 	void *arrays[] = {plan.functions.items, plan.patches.items, plan.places.items,
-			  plan.fixups.items, plan.bytes.items};
+			  plan.origins.items,	plan.fixups.items,  plan.bytes.items};
 	for (size_t i = 0; i < RT_COUNT(arrays); i++) {
 		if (arrays[i])
 			rt_test_keep(arrays[i]);
