@@ -146,24 +146,52 @@ struct rt_instance *rt_instance_add(struct rt_instance *parent, rt_class_id type
 	return child;
 }
 
+typedef bool leaf_visitor(struct rt_instance_tree *tree, struct rt_instance *leaf);
+
 /* As deep as a method has type parameters. NOLINTNEXTLINE(misc-no-recursion) */
-static void renumber(struct rt_instance_tree *tree, struct rt_instance *node)
+static bool visit_below(struct rt_instance_tree *tree, struct rt_instance *node,
+			leaf_visitor *visit)
 {
 	if (node->depth == tree->levels)
-		node->number = define_leaf(tree, node);
+		return visit(tree, node);
 	struct rt_instance_table *table = node->children;
 	for (size_t i = 0; table && i <= table->mask; i++) {
 		struct rt_instance *child = table->slots[i];
-		if (child && child->type)
-			renumber(tree, child);
+		if (child && child->type && visit_below(tree, child, visit))
+			return true;
 	}
+	return false;
+}
+
+/* Until a visit gives true, which it then gives too. */
+static bool visit_leaves(struct rt_instance_tree *tree, leaf_visitor *visit)
+{
+	pthread_mutex_lock(&lock);
+	bool has_stopped = visit_below(tree, &tree->root, visit);
+	pthread_mutex_unlock(&lock);
+	return has_stopped;
+}
+
+static bool renumber(struct rt_instance_tree *tree, struct rt_instance *leaf)
+{
+	leaf->number = define_leaf(tree, leaf);
+	return false;
 }
 
 void rt_instance_tree_renumber(struct rt_instance_tree *tree)
 {
-	pthread_mutex_lock(&lock);
-	renumber(tree, &tree->root);
-	pthread_mutex_unlock(&lock);
+	visit_leaves(tree, renumber);
+}
+
+static bool is_off(struct rt_instance_tree *tree, struct rt_instance *leaf)
+{
+	(void)tree;
+	return rt_managed_is_off(leaf->number);
+}
+
+bool rt_instance_tree_has_one_off(struct rt_instance_tree *tree)
+{
+	return visit_leaves(tree, is_off);
 }
 
 /* Drops what depends on `module`, or belongs to `tree`. */

@@ -36,6 +36,9 @@ struct rt_instance *rt_instance_add(struct rt_instance *parent, rt_class_id type
 /* Defines each leaf again, for a new recording. A tree with no levels has its root as one. */
 void rt_instance_tree_renumber(struct rt_instance_tree *tree);
 
+/* Whether the collector has switched any leaf off. */
+bool rt_instance_tree_has_one_off(struct rt_instance_tree *tree);
+
 /* Frees all below the root. No thread may be reading the tree. */
 void rt_instance_tree_clear(struct rt_instance_tree *tree);
 

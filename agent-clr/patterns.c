@@ -108,6 +108,19 @@ bool rt_patterns_allow_method(const char *name)
 	       rt_patterns_could_want_values(name);
 }
 
+bool rt_patterns_tell_apart(const char *name)
+{
+	char method[RT_MAX_NAME_BYTES];
+	const bool is_machine = rt_strip_state_machine(name, method);
+	for (const struct rt_pattern *at = choice.patterns; at < choice.patterns + choice.count;
+	     at++) {
+		if (at->kind != RT_PATTERN_MODULE && !rt_pattern_matches_function(at->glob, name) &&
+		    (could_match(at->glob, name) || (is_machine && could_match(at->glob, method))))
+			return true;
+	}
+	return false;
+}
+
 bool rt_patterns_want(enum rt_pattern_kind kind, const char *name)
 {
 	pthread_mutex_lock(&loading);

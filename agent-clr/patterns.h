@@ -24,6 +24,9 @@ bool rt_patterns_add_module(const char *path);
 bool rt_patterns_allow_method(const char *name);
 bool rt_patterns_could_want_values(const char *name);
 
+/* And whether some pattern could match one instantiation, and not another. */
+bool rt_patterns_tell_apart(const char *name);
+
 /* Whether --jit was given, and whether that leaves every method without probes. */
 bool rt_patterns_watch_jit(void);
 bool rt_patterns_forbid_probes(void);

@@ -166,16 +166,27 @@ int rt_session_open(const char *choice)
 	return error;
 }
 
-/* A generic method keeps its probes: an instantiation that is wanted may be yet to come. */
-static bool is_muted(const struct rt_traced_method *method)
+/* The budget mutes all of a method's instantiations at once. One that was not chosen is off too. */
+static bool is_muted(struct rt_traced_method *method)
 {
-	return !method->instances.levels && rt_managed_is_off(method->instances.root.number);
+	return !method->is_partly_chosen && rt_instance_tree_has_one_off(&method->instances);
 }
 
 /*
  * Not by a revert, as the old code may have a chosen method inlined. It is compiled again from its
  * own IL, and so are its callers, which may then inline it as before.
  */
+static void release(struct rt_traced_method *method)
+{
+	const uint32_t token = method->definition.token;
+	if (method->instances.levels)
+		rt_skip_method(method->assembly, token,
+			       "the budget muted it, so its later instantiations have no rows");
+	method->assembly->verdicts[token & RT_TOKEN_ROW] = RT_LEFT_ALONE;
+	rt_inlining_hint(method);
+	rt_versions_queue(method->definition);
+}
+
 void rt_session_release_muted(void)
 {
 	pthread_mutex_lock(&lock);
@@ -183,13 +194,9 @@ void rt_session_release_muted(void)
 	     assembly = assembly->next) {
 		for (struct rt_traced_method *method = assembly->traced_methods;
 		     method && assembly->method_count; method = method->next) {
-			_Atomic uint8_t *verdict =
-				&assembly->verdicts[method->definition.token & RT_TOKEN_ROW];
-			if (*verdict == RT_REWRITTEN && is_muted(method)) {
-				*verdict = RT_LEFT_ALONE;
-				rt_inlining_hint(method);
-				rt_versions_queue(method->definition);
-			}
+			uint32_t row = method->definition.token & RT_TOKEN_ROW;
+			if (assembly->verdicts[row] == RT_REWRITTEN && is_muted(method))
+				release(method);
 		}
 	}
 	if (!is_shut_down)

@@ -7,6 +7,7 @@
 #include "agent-clr/il/encoding.h"
 #include "agent-clr/il/wrap.h"
 #include "agent-clr/method_names.h"
+#include "agent-clr/patterns.h"
 #include "agent-clr/runtime.h"
 
 static uint32_t define_with(const struct rt_traced_method *method, struct rt_type_list types)
@@ -40,6 +41,15 @@ static uint32_t define_instance(struct rt_instance_tree *tree, struct rt_type_li
 	return number;
 }
 
+static bool is_partly_chosen(const struct rt_traced_method *method)
+{
+	if (!method->instances.levels || !rt_patterns_filter_methods())
+		return false;
+	struct rt_text name;
+	rt_name_definition(&name, method->assembly, method->definition.token, RT_ANY_TYPE);
+	return rt_patterns_tell_apart(name.bytes);
+}
+
 static void define(struct rt_traced_method *method, const struct rt_async_shape *async)
 {
 	struct rt_assembly *assembly = method->assembly;
@@ -50,6 +60,7 @@ static void define(struct rt_traced_method *method, const struct rt_async_shape 
 	}
 	method->recording = recording;
 	method->definition_number = 0;
+	method->is_partly_chosen = is_partly_chosen(method);
 	method->state_machine = async->machine_type;
 	method->async_role =
 		async->role | rt_managed_define_awaits(assembly->number, method->definition.token,

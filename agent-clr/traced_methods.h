@@ -29,6 +29,8 @@ struct rt_traced_method {
 	struct rt_method_values *values;
 	/* As in proto/async.h, for that recording. */
 	uint32_t async_role, state_machine;
+	/* That recording may want some of its instantiations, and not others. */
+	bool is_partly_chosen;
 	/* See inlining_hints.h. */
 	bool is_hinted;
 	/* Its own IL, which the runtime no longer gives once a launch has replaced it. */

@@ -9,7 +9,22 @@
 
 RT_DEFINE_CLEANUP(struct rt_module_file, rt_module_file_release)
 
-static struct rt_assembly *read_lines(struct rt_recording_state *recording,
+/* Packages often ship without PDBs, and a program may load dozens. Consumes `err`. */
+static void report_missing_pdb(struct rt_assemblies *assemblies,
+			       struct rt_recording_state *recording, struct rt_error *err)
+{
+	if (!assemblies->without_pdb++) {
+		recording->notice(recording->collector, err);
+		return;
+	}
+	rt_error_free(err);
+	if (assemblies->without_pdb == 2)
+		recording->notice(recording->collector,
+				  rt_error_new("other assemblies have no PDB either"));
+}
+
+static struct rt_assembly *read_lines(struct rt_assemblies *assemblies,
+				      struct rt_recording_state *recording,
 				      const struct rt_ring_module *module, const char *path)
 {
 	RT_CLEANUP(rt_module_file_release_at)
@@ -21,10 +36,11 @@ static struct rt_assembly *read_lines(struct rt_recording_state *recording,
 
 	struct rt_assembly *lines = NULL;
 	struct rt_error *err = rt_assembly_open(&files, &lines);
-	/* .NET's own assemblies ship without PDBs, and the user can do nothing about that. */
-	if (err && (rt_error_code(err) != ENOENT || module->is_applications))
+	if (err && rt_error_code(err) != ENOENT)
 		recording->notice(recording->collector, err);
-	else
+	else if (err && module->is_applications)
+		report_missing_pdb(assemblies, recording, err);
+	else /* .NET's own assemblies have none, and the user can do nothing about that. */
 		rt_error_free(err);
 	return lines;
 }
@@ -47,7 +63,7 @@ static struct rt_error *find_assembly(struct rt_assemblies *assemblies,
 		if (!path)
 			return rt_error_no_memory();
 		RT_TRY(rt_functions_add_assembly(functions, path, module.mvid, &known->id));
-		known->lines = read_lines(functions->recording, &module, path);
+		known->lines = read_lines(assemblies, functions->recording, &module, path);
 	}
 	*out = *known;
 	return NULL;
@@ -84,9 +100,9 @@ struct rt_error *rt_assemblies_add_method(struct rt_assemblies *assemblies,
 								  ? RT__ASYNC_KIND__ASYNC_METHOD
 								  : RT__ASYNC_KIND__ASYNC_NONE},
 		&symbol, id));
-	return *id && method.async_role
-		       ? rt_mute_with_kin(functions, method.function >> RT_ASYNC_MACHINE_SHIFT, id)
-		       : NULL;
+	uint32_t token =
+		(uint32_t)(method.function >> (method.async_role ? RT_ASYNC_MACHINE_SHIFT : 0));
+	return *id ? rt_mute_with_kin(functions, token, id) : NULL;
 }
 
 struct rt_error *rt_assemblies_find_points(struct rt_assemblies *assemblies,

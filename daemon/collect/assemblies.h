@@ -14,6 +14,8 @@ struct rt_known_assembly {
 struct rt_assemblies {
 	/* By number in the ring; the id is 0 until one is needed. */
 	RT_VECTOR(struct rt_known_assembly) known;
+	/* How many of the application's have had no PDB. */
+	uint32_t without_pdb;
 };
 
 /* `site` is in the ring. The id is 0 if the user did not choose the method. */

@@ -12,8 +12,8 @@ struct rt_known_function {
 	bool is_muted;
 	uint64_t muted_ticks;
 	/*
-	 * The first function of the same async method, or 0. Its starter and its machine, in each
-	 * instantiation, are muted together: a call would else seem to end at its first await.
+	 * The first function of the same .NET method, or 0. They are muted together: instantiations
+	 * share their probes, and an async call without its machine would end at its first await.
 	 */
 	uint32_t leader;
 	/* As rt_chooser_trigger() gives it. */
@@ -35,7 +35,7 @@ struct rt_functions {
 	RT_VECTOR(struct rt_module_file *) modules;
 	RT_VECTOR(struct rt_known_function) functions;
 	struct rt_map module_ids, function_ids;
-	/* From a module and a state machine to their `leader`. */
+	/* From a module and a token to their `leader`. */
 	struct rt_map leaders;
 	uint32_t label_count;
 };

@@ -14,14 +14,14 @@ struct rt_error *rt_mute_function(struct rt_functions *functions, uint32_t id, u
 					&muted.base);
 }
 
-struct rt_error *rt_mute_with_kin(struct rt_functions *functions, uint32_t machine, uint32_t *id)
+struct rt_error *rt_mute_with_kin(struct rt_functions *functions, uint32_t token, uint32_t *id)
 {
 	struct rt_known_function *added = &functions->functions.items[*id - 1];
-	/* An older agent does not tell. */
-	added->is_named |= !machine;
-	if (!machine)
+	/* An older agent does not tell the state machine of an async method. */
+	added->is_named |= !token;
+	if (!token)
 		return NULL;
-	uint64_t *first = rt_map_at(&functions->leaders, (uint64_t)added->module << 32 | machine);
+	uint64_t *first = rt_map_at(&functions->leaders, (uint64_t)added->module << 32 | token);
 	if (!first)
 		return rt_error_no_memory();
 	*first = *first ?: *id;

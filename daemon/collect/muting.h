@@ -7,10 +7,10 @@
 RT_MUST_CHECK struct rt_error *rt_mute(struct rt_drainer *drainer, const rt_numbers *functions);
 
 /*
- * Has the new function `*id` muted whenever the others of its state machine are. If they already
- * are, `*id` becomes 0.
+ * Has the new function `*id` muted whenever those of its module that were given this token are. If
+ * they already are, `*id` becomes 0.
  */
-RT_MUST_CHECK struct rt_error *rt_mute_with_kin(struct rt_functions *functions, uint32_t machine,
+RT_MUST_CHECK struct rt_error *rt_mute_with_kin(struct rt_functions *functions, uint32_t token,
 						uint32_t *id);
 
 /* For one that has had no event. */

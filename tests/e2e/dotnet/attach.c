@@ -188,14 +188,16 @@ Test(attach, a_muted_method_is_inlined_again_while_the_recording_goes_on)
 	}
 }
 
-Test(attach, a_small_muted_method_is_inlined_though_its_callers_have_no_profile)
+Test(attach, small_muted_methods_are_inlined_though_generic_or_without_a_profile)
 {
 	setenv("DOTNET_TieredCompilation", "0", 1);
 	RT_EACH_DOTNET (version) {
 		struct rt_test_process *resident = rt_start_resident(version);
 		struct rt_attached attached = rt_attach(rt_test_pid(resident), NULL);
 		RT_EXPECT_TEXT(rt_order(resident, "Heat"), "inlined");
-		rt_detach(attached);
+		const char *info =
+			rt_test_output(RT_ARGV(RT_RINGTRACE, "info", rt_detach(attached)));
+		RT_EXPECT_CONTAINS(info, "Work.Quotient<T>");
 		RT_EXPECT_TEXT(rt_order(resident, "Flags"), "IL");
 		rt_end_resident(resident);
 	}

@@ -148,6 +148,21 @@ static const char *const *plugin_from_memory(int version, const char *debug_flag
 	return rt_scenario(version, RT_ARGV("Loads.FromBytes", plugin));
 }
 
+Test(obstacles, many_missing_pdbs_make_two_notices)
+{
+	const char *const *words = rt_test_join(RT_ARGV("Loads.Keep"), NULL);
+	const char *built = rt_dotnet_compile(RT_OLDEST_DOTNET, "First", RT_ARGV("Plugin.cs"),
+					      RT_ARGV("-target:library", "-debug:portable"));
+	for (int i = 0; i < 4; i++) {
+		const char *directory = rt_copy_program(built);
+		cr_assert(unlink(rt_test_format("%s/First.pdb", directory)) == 0);
+		words = rt_test_join(words, RT_ARGV(rt_test_format("%s/First.dll", directory)));
+	}
+	struct rt_recording run = rt_record(NULL, rt_scenario(RT_OLDEST_DOTNET, words));
+	cr_expect_eq(rt_test_json_count(rt_ask("info", run.trace, NULL), "notices"), 2);
+	RT_EXPECT_CONTAINS(run.result.err, "other assemblies have no PDB");
+}
+
 Test(obstacles, an_assembly_from_memory_is_said_to_be_so)
 {
 	RT_EACH_DOTNET (version)

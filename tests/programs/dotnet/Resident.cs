@@ -43,7 +43,9 @@ static class Work
 
 	// Without a profile, the JIT finds it too large to inline.
 	public static int Spread(int number, int divisor) =>
-		(number / divisor + spreads++) ^ (spreads++ * spreads++) ^ (spreads++ - spreads++);
+		(Quotient<long>(number, divisor) + spreads++) ^ (spreads++ * spreads++) ^ (spreads++ - spreads++);
+
+	static int Quotient<T>(int number, int divisor) => number / divisor;
 
 	static int spreads;
 
