@@ -71,7 +71,7 @@ def figures_in_code() -> dict[str, list[int]]:
         "its command line": [ring("ARGUMENT_BYTES")],
         "a .NET name": [constant("proto/choice.h", "RT_MAX_NAME_BYTES") - 1],
         "a mangled": [
-            int(search("/usr/include/libiberty/demangle.h", r"define DEMANGLE_RECURSION_LIMIT (\d+)"))
+            int(search("/usr/include/libiberty/demangle.h", r"define \w+_RECURSION_LIMIT (\d+)"))
             // int(search("daemon/symbols/demangle.c", r"DEMANGLE_RECURSION_LIMIT / (\d+)"))
         ],
         "frames of suspended fibers": collect("parking.c", "MOST_WEIGHT"),
@@ -79,7 +79,9 @@ def figures_in_code() -> dict[str, list[int]]:
         "callers of an async call": collect("async/async_calls.h", "RT_MOST_LOGICAL_CALLERS"),
         "different stacks": collect("stack_table.c", "MOST_STACKS"),
         "native stack": [constant("agent-native/callers.c", "MOST_SCANNED_BYTES")],
-        "values for": [constant("proto/values.h", f"RT_MAX_{of}") for of in ("VALUES", "TEXT_UNITS")],
+        "values for": [
+            constant("proto/values.h", f"RT_MAX_{of}") for of in ("VALUES", "TEXT_UNITS")
+        ],
         "call paths": [constant("daemon/analyze/summary/summing.h", "RT_SUMMARY_PATH_LIMIT")],
         "threads with a row": collect("summarizer.h", "RT_SUMMARY_THREADS"),
         "compilations": [share_of_text("journal.c")],
@@ -127,10 +129,10 @@ def main() -> int:
     """A row is known by the start of its first cell."""
     unchecked = figures_in_code()
     faults = []
-    for limit, value in re.findall(r"(?m)^\| (.+?) \| ([^|]*)\|", (ROOT / "docs/limits.md").read_text()):
-        stated = [
-            int(digits.replace(",", "")) * UNITS.get(unit, 1) for digits, unit in FIGURE.findall(value)
-        ]
+    table = (ROOT / "docs/limits.md").read_text()
+    for limit, value in re.findall(r"(?m)^\| (.+?) \| ([^|]*)\|", table):
+        figures = FIGURE.findall(value)
+        stated = [int(digits.replace(",", "")) * UNITS.get(unit, 1) for digits, unit in figures]
         if stated:
             true = unchecked.pop(next(filter(limit.startswith, unchecked), ""), None)
             if stated != true:
