@@ -17,7 +17,8 @@ class Program:
 
 
 def build_programs(ringtrace: Path, directory: Path) -> dict[str, Program]:
-    flags = {"hooked": run([ringtrace, "cflags"]).output.split(), "plain": []}
+    hooks = run([ringtrace, "cflags"]).output.split()
+    flags: dict[str, list[str]] = {"hooked": hooks, "plain": []}
     programs = {}
     for name in flags:
         compiler = ["gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", *flags[name]]
