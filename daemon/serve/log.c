@@ -2,6 +2,8 @@
 
 #include <limits.h>
 #include <stdarg.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -19,7 +21,13 @@ void rt_log(int priority, const char *format, ...)
 	FILE *out = fmemopen(line, sizeof(line), "w");
 	if (!out)
 		return;
-	fprintf(out, "<%d>", priority);
+	/* Only the journal reads priorities. A desktop's terminal may inherit its variable. */
+	struct stat stream;
+	if (getenv("JOURNAL_STREAM") && fstat(STDERR_FILENO, &stream) == 0 &&
+	    !S_ISCHR(stream.st_mode))
+		fprintf(out, "<%d>", priority);
+	else if (priority <= LOG_WARNING)
+		fputs(priority == LOG_WARNING ? "warning: " : "error: ", out);
 	rt_write_text(out, text);
 	fputc('\n', out);
 	long size = ftell(out);

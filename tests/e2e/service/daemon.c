@@ -31,6 +31,8 @@ struct rt_test_daemon *rt_daemon_prepare(const char *config)
 	rt_test_write_text(daemon->config, config);
 	rt_test_write_text(daemon->log, "");
 	setenv(RT_SOCKET_VARIABLE, daemon->socket, 1);
+	/* As under systemd, so that the log has priorities. */
+	setenv("JOURNAL_STREAM", "0:0", 1);
 	setenv("XDG_CONFIG_HOME", rt_test_scratch(), 1);
 	cr_assert(!mkdir(rt_test_path("tmp"), 0700));
 	setenv("TMPDIR", rt_test_path("tmp"), 1);

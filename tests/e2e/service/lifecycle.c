@@ -116,9 +116,10 @@ Test(lifecycle, it_takes_over_from_a_killed_daemon_and_not_from_a_live_one)
 	rt_expect_refusal(rt_test_run(RT_ARGV(RT_RINGTRACED, "--socket", rt_test_path("other"),
 					      "--store", daemon->store)),
 			  1, RT_ARGV("<3>another ringtraced has the store"));
+	unsetenv("JOURNAL_STREAM");
 	rt_expect_refusal(rt_test_run(RT_ARGV(RT_RINGTRACED, "--socket", daemon->socket, "--store",
 					      rt_test_path("other"))),
-			  1, RT_ARGV("Address already in use"));
+			  1, RT_ARGV("error: ", "Address already in use"));
 	cr_expect_eq(RT_RUN("status").status, 0);
 	rt_daemon_stop(daemon, SIGKILL);
 	rt_daemon_launch(daemon);
