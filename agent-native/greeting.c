@@ -51,6 +51,15 @@ static bool connect_to_collector(int connection)
 	}
 }
 
+/* Not inlined, so that other greetings need no room for it on a stack that may be small. */
+__attribute__((noinline)) static bool say_with_flight(int connection,
+						      const struct rt_greeting *greeting, int fd)
+{
+	struct rt_service_greeting whole = {.greeting = *greeting};
+	memcpy(whole.flight, rt_settings.flight, sizeof(whole.flight));
+	return rt_greeting_say(connection, &whole, sizeof(whole), fd);
+}
+
 int rt_greeting_begin(struct rt_greeting *greeting, int fd)
 {
 	greeting->magic = RT_HANDSHAKE_MAGIC;
@@ -62,7 +71,9 @@ int rt_greeting_begin(struct rt_greeting *greeting, int fd)
 	if (connection < 0)
 		return -1;
 	if (connect_to_collector(connection) && peer_is_trusted(connection) &&
-	    rt_greeting_say(connection, greeting, sizeof(*greeting), fd))
+	    (greeting->type == RT_GREETING_PROCESS && *rt_settings.flight
+		     ? say_with_flight(connection, greeting, fd)
+		     : rt_greeting_say(connection, greeting, sizeof(*greeting), fd)))
 		return connection;
 	RT_SYSCALL(SYS_close, connection);
 	return -1;

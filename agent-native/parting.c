@@ -30,8 +30,14 @@ static void note_exit(int status, void *unused)
 	rt_note_parting(RT_PARTING_EXIT);
 }
 
+static void note_quick_exit(void)
+{
+	rt_note_parting(RT_PARTING_EXIT);
+}
+
 /* Unlike atexit, this belongs to no module, and so runs after the destructors of them all. */
 void rt_watch_exit(void)
 {
 	on_exit(note_exit, NULL);
+	at_quick_exit(note_quick_exit);
 }

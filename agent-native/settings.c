@@ -43,8 +43,13 @@ bool rt_settings_read(void)
 	/* secure_getenv: a setuid program is never traced. */
 	const char *socket_name = secure_getenv(RT_SOCKET_VARIABLE);
 	const char *text = secure_getenv(RT_SETTINGS_VARIABLE);
-	return socket_name && text && *text != RT_SETTINGS_WITHDRAWN &&
-	       rt_settings_parse(socket_name, text);
+	if (!socket_name || !text || *text == RT_SETTINGS_WITHDRAWN ||
+	    !rt_settings_parse(socket_name, text))
+		return false;
+	if (!rt_settings.ticket)
+		strncpy(rt_settings.flight, secure_getenv(RT_FLIGHT_VARIABLE) ?: "",
+			sizeof(rt_settings.flight) - 1);
+	return true;
 }
 
 bool rt_settings_parse(const char *socket_name, const char *text)

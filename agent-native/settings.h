@@ -7,6 +7,7 @@
 #include <sys/un.h>
 
 #include "proto/clock.h"
+#include "proto/handshake.h"
 
 struct rt_settings {
 	struct sockaddr_un address;
@@ -15,6 +16,7 @@ struct rt_settings {
 	uint64_t takes_values, vetted_filters, no_waits;
 	uint64_t patches, launcher, named_device, named_inode;
 	bool is_attached;
+	char flight[RT_MOST_FLIGHT_BYTES];
 };
 
 extern __attribute__((visibility("hidden"))) struct rt_settings rt_settings;

@@ -38,6 +38,12 @@
 #define RT_SETTINGS_WITHDRAWN '!'
 
 /*
+ * For a service: the flight recording that it asks of the daemon. An agent does not read the text,
+ * but sends it after its RT_GREETING_PROCESS, in the same message.
+ */
+#define RT_FLIGHT_VARIABLE "RINGTRACE_FLIGHT"
+
+/*
  * The name of a ring's memfd. If the recording was attached, a dash and its ticket in 16
  * hexadecimal digits follow. Between recordings, an empty ring with another name keeps the place.
  */
@@ -100,6 +106,16 @@ struct rt_greeting {
 	struct rt_usage began;
 	/* What a recording that this process begins is called. It need not end with a NUL. */
 	char program[32];
+};
+
+enum {
+	RT_MOST_FLIGHT_BYTES = 1024
+};
+
+/* The text need not be sent with its NUL, or at all. */
+struct rt_service_greeting {
+	struct rt_greeting greeting;
+	char flight[RT_MOST_FLIGHT_BYTES];
 };
 
 /* A ring's id ends with its process's PID. */

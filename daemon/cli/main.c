@@ -16,8 +16,7 @@ static const struct rt_program program = {
 	.summary = "function tracer for native and .NET programs",
 	.manual_section = 1,
 	.description = "Records every function call of a program, and says where the time went.\n",
-	.examples = "cc -O2 -g -finstrument-functions app.c -o app\n"
-		    "ringtrace record -- ./app\n"
+	.examples = "ringtrace record -- ./app    # or: ringtrace attach PID --for 10s\n"
 		    "ringtrace report\n",
 	.commands = commands,
 	.closing = ".SH EXIT STATUS\n"

@@ -1,5 +1,7 @@
 #include "collect/session.h"
 
+#include <stdio.h>
+
 #include "base/units.h"
 #include "collect/verdict.h"
 #include "trace/recording_writer.h"
@@ -84,6 +86,19 @@ struct rt_written_totals rt_session_stop(struct rt_session *session)
 	return status.written;
 }
 
+/* It is no fault, so the trace does not keep it for every reader to repeat. */
+static void tell_of_processes(struct rt_session *session, const struct rt_collector_status *status)
+{
+	char text[256];
+	snprintf(
+		text, sizeof(text),
+		"timed %s processes, which 'ringtrace report' shows; none has hooks or .NET, so to "
+		"record a program's calls too, name it with --module",
+		rt_format_count(status->processes).text);
+	RT_LOCK(&session->lock);
+	session->tell(session->context, text);
+}
+
 struct rt_outcome rt_session_finish(struct rt_session *session, bool is_whole,
 				    const int *wait_status)
 {
@@ -99,7 +114,9 @@ struct rt_outcome rt_session_finish(struct rt_session *session, bool is_whole,
 		rt_session_notice(session, unmatched);
 	rt_session_notice(session, rt_missing_processes(&status));
 	bool choice_failed = rt_chooser_has_failed(session->chooser);
-	if (!choice_failed || status.written.failure || !status.ended_with_hooks)
+	if (rt_recording_has_only_processes(&status))
+		tell_of_processes(session, &status);
+	else if (!choice_failed || status.written.failure || !status.ended_with_hooks)
 		rt_session_notice(session, rt_recording_verdict(&status));
 	end_file(session, is_whole ? RT__END_CAUSE__END_EXITED : RT__END_CAUSE__END_STOPPED,
 		 wait_status);

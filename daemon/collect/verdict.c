@@ -49,8 +49,16 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 			"like; name what to patch with --module, or compile it with "
 			"$(ringtrace cflags), or with -finstrument-functions");
 	return rt_error_new("no calls were recorded: none of the chosen functions that have hooks "
-			    "or are patched ran; choose others, or compile more of the program "
+			    "or are patched ran; the program was idle, or else choose others, or "
+			    "compile more of it "
 			    "with $(ringtrace cflags)");
+}
+
+bool rt_recording_has_only_processes(const struct rt_collector_status *status)
+{
+	return status->processes > 1 && !status->ended_with_hooks && !status->profiled &&
+	       !status->unprofiled && !status->refused && !status->watches_jit &&
+	       !status->written.failure;
 }
 
 struct rt_error *rt_missing_processes(const struct rt_collector_status *status)

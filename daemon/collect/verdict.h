@@ -6,5 +6,8 @@
 /* Gives NULL if it holds events and every write succeeded. The caller frees it. */
 struct rt_error *rt_recording_verdict(const struct rt_collector_status *status);
 
-/* The same, for how many processes are missing from it. */
+/* Whether it timed several processes, none of which had calls to record: as in a build. */
+bool rt_recording_has_only_processes(const struct rt_collector_status *status);
+
+/* The same as the first, for how many processes are missing from it. */
 struct rt_error *rt_missing_processes(const struct rt_collector_status *status);

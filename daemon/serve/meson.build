@@ -8,6 +8,7 @@ wire_dep = declare_dependency(
       'wire/client.c',
       'wire/daemon_recording.c',
       'wire/download.c',
+      'wire/flight_text.c',
       'wire/framing.c',
       'wire/key_list.c',
       'wire/keyring.c',

@@ -103,7 +103,9 @@ Test(questions, a_step_that_only_waits_heads_the_report_of_a_build)
 		rt_record_command(trace, NULL, RT_ARGV("make", "-sj3", "-C", rt_test_scratch())));
 	/* The shell's open returns once the step has opened the other end. */
 	rt_test_shell("exec >'%s'; sleep 0.2; echo", rt_test_path("gate"));
-	cr_assert_eq(rt_test_finish(build).status, 0);
+	struct rt_test_result built = rt_test_finish(build);
+	cr_assert_eq(built.status, 0);
+	RT_EXPECT_CONTAINS(built.err, " processes, which 'ringtrace report' shows");
 
 	json_object *report = rt_ask("report", trace, RT_ARGV("--by", "process"));
 	json_object *step = rt_test_json_find(report, "steps", "name", "head");
@@ -119,7 +121,7 @@ Test(questions, diff_does_not_match_addresses_between_two_stripped_builds)
 {
 	const char *traces[3];
 	for (size_t i = 0; i < 3; i++) {
-		const char *id = rt_test_format("-Wl,--build-id=0x0%zu", i / 2);
+		const char *id = rt_test_format("-Wl,--build-id=0x0000000%zu", i / 2);
 		const char *binary = rt_compile(rt_usual_toolchain, "plain.c", RT_ARGV("-s", id));
 		traces[i] = rt_record(NULL, RT_ARGV(binary)).trace;
 	}

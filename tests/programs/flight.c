@@ -120,6 +120,8 @@ UNHOOKED static void obey(const char *order, long count, long us)
 		raise((int)count);
 	else if (!strcmp(order, "_exit"))
 		_exit(0);
+	else if (!strcmp(order, "quick_exit"))
+		quick_exit(0);
 	else if (!strcmp(order, "fork"))
 		fork_children(count);
 	else if (!strcmp(order, "exec"))

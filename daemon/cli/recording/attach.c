@@ -90,21 +90,52 @@ static struct rt_error *add_unit(rt_targets *targets, const char *unit, struct r
 	return targets->count ? NULL : rt_error_new("no process of '%s' can be attached to", unit);
 }
 
+static bool is_target(const rt_targets *targets, pid_t pid)
+{
+	RT_VECTOR_EACH (target, targets) {
+		if (target->pid == pid)
+			return true;
+	}
+	return false;
+}
+
 static struct rt_error *find_targets(struct rt_invocation *invocation, rt_targets *out)
 {
 	const struct settings *settings = invocation->settings;
 	RT_CLEANUP(rt_map_free) struct rt_map known_files = {0};
 	if (settings->unit && !invocation->operand_count)
 		return add_unit(out, settings->unit, &known_files);
-	pid_t pid = 0;
-	struct rt_error *err = settings->unit || !invocation->operand_count
-				       ? rt_error_new("give either a PID or --unit NAME; "
-						      "`ringtrace ps` lists the processes")
-				       : rt_parse_pid(invocation->operands[0], &pid);
-	if (!err)
-		return add_target(out, pid, &known_files);
-	invocation->status = RT_EXIT_USAGE;
-	return err;
+	if (settings->unit || !invocation->operand_count) {
+		invocation->status = RT_EXIT_USAGE;
+		return rt_error_new(
+			"give either a PID or --unit NAME; `ringtrace ps` lists the processes");
+	}
+	for (char **operand = invocation->operands; *operand; operand++) {
+		pid_t pid;
+		struct rt_error *err = rt_parse_pid(*operand, &pid);
+		if (err)
+			invocation->status = RT_EXIT_USAGE;
+		RT_TRY(err ?: is_target(out, pid) ? NULL : add_target(out, pid, &known_files));
+	}
+	return NULL;
+}
+
+/* A server's first process often only waits, while children that it had already do the work. */
+static void point_to_children(const rt_targets *targets)
+{
+	RT_CLEANUP(rt_vector_free) rt_numbers processes = {0};
+	rt_error_free(rt_proc_list("/proc", &processes));
+	RT_VECTOR_EACH (pid, &processes) {
+		struct rt_proc_status status = {0};
+		rt_error_free(rt_proc_status((pid_t)*pid, &status));
+		if (!is_target(targets, status.parent) || is_target(targets, (pid_t)*pid) ||
+		    (pid_t)*pid == getpid())
+			continue;
+		rt_print_note("process %d has children, such as %d, which may do the work; give "
+			      "their PIDs too, as with $(pgrep -P %d)",
+			      status.parent, (pid_t)*pid, status.parent);
+		return;
+	}
 }
 
 static struct rt_error *attach_for_daemon(void *context, const struct rt_agent_settings *agent,
@@ -210,18 +241,21 @@ static struct rt_error *run(struct rt_invocation *invocation)
 		rt_error_free(rt_trace_directory_remove(trace.path));
 	else
 		rt_print_totals(&written, trace.path);
+	if (!err && !written.events && !written.expired_events && !written.compilations)
+		point_to_children(&plan.targets);
 	return err;
 }
 
 const struct rt_command rt_attach_command = {
 	.name = "attach",
 	.summary = "record the calls of a running process, and leave it as it was",
-	.operands = "(PID | --unit NAME)",
+	.operands = "(PID... | --unit NAME)",
 	.description =
 		"Records the process, and the children that it forks, until --for has passed,\n"
 		"Ctrl-C is pressed or it ends. It needs the rights that a debugger would.\n"
 		"A program with no hooks and no .NET is patched in memory meanwhile.\n",
 	.examples = "ringtrace attach 4242 --for 10s\n"
+		    "ringtrace attach $(pidof nginx) --for 10s\n"
 		    "ringtrace attach --unit shop --only 'cart_*'\n",
 	.groups = (const struct rt_option_group[]){{"Options", options, 0},
 						   {NULL, rt_output_options, 0},
@@ -229,6 +263,6 @@ const struct rt_command rt_attach_command = {
 						   {"Tuning", rt_tuning_options, 0},
 						   {0}},
 	.settings_size = sizeof(struct settings),
-	.max_operands = 1,
+	.max_operands = SIZE_MAX,
 	.run = run,
 };

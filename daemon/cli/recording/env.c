@@ -8,11 +8,14 @@
 #include "proto/handshake.h"
 #include "proto/stubs.h"
 #include "serve/wire/client.h"
+#include "serve/wire/flight_text.h"
 
 struct settings {
 	uint64_t ring_bytes;
 	bool json, no_waits;
 	struct rt_choice_options choice;
+	/* Apart from the choice, as no agent needs the triggers. */
+	struct rt_flight_options flight;
 };
 
 static const struct rt_option options[] = {
@@ -22,6 +25,8 @@ static const struct rt_option options[] = {
 	 "patch these modules, or add these assemblies", NULL},
 	{"patch", 0, RT_OPTION_TEXTS, offsetof(struct settings, choice.patches), "GLOB",
 	 "patch and record these native functions", NULL},
+	RT_FLIGHT_OPTIONS(offsetof(struct settings, flight)),
+	RT_FLIGHT_LIMIT_OPTIONS(offsetof(struct settings, flight)),
 	RT_NO_WAITS_OPTION(offsetof(struct settings, no_waits)),
 	{"json", 0, RT_OPTION_FLAG, offsetof(struct settings, json), NULL, "print one JSON object",
 	 NULL},
@@ -78,6 +83,23 @@ static struct rt_error *find_socket(char **out)
 	return NULL;
 }
 
+static struct rt_error *add_flight(const struct rt_flight_options *flight,
+				   struct rt_environment *environment)
+{
+	RT_CLEANUP(rt_flight_plan_free) struct rt_flight_plan plan = {0};
+	RT_TRY(rt_flight_plan_make(flight, &plan));
+	if (!plan.keep_ns)
+		return NULL;
+	char text[RT_MOST_FLIGHT_BYTES];
+	RT_TRY(rt_flight_text_write(flight, text));
+	RT_CLEANUP(rt_free) char *variable = NULL;
+	if (asprintf(&variable, RT_FLIGHT_VARIABLE "=%s", text) < 0)
+		return rt_error_no_memory();
+	RT_TRY(RT_VECTOR_PUSH(&environment->variables, variable));
+	variable = NULL;
+	return NULL;
+}
+
 static struct rt_error *run(struct rt_invocation *invocation)
 {
 	const struct settings *settings = invocation->settings;
@@ -105,6 +127,7 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	clearenv();
 	RT_CLEANUP(rt_environment_free) struct rt_environment environment = {0};
 	RT_TRY(rt_environment_make(&agent, &environment));
+	RT_TRY(add_flight(&settings->flight, &environment));
 	print_environment(&environment, settings->json);
 	return NULL;
 }
@@ -119,7 +142,7 @@ const struct rt_command rt_env_command = {
 		"a\n"
 		"full ring, and runs untraced if it starts while ringtraced is down.\n",
 	.examples = "ringtrace env > /etc/shop/ringtrace.env    # the unit's EnvironmentFile=\n"
-		    "env $(ringtrace env) ./server\n",
+		    "env $(ringtrace env --flight 5s --when 'handle>50ms') ./server\n",
 	.groups = (const struct rt_option_group[]){{"Options", options, 0}, {0}},
 	.settings_size = sizeof(struct settings),
 	.run = run,

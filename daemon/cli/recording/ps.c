@@ -148,7 +148,9 @@ static struct rt_error *run(struct rt_invocation *invocation)
 		rt_json_close(&json, ']');
 		rt_json_close(&json, '}');
 	} else if (!listing.rows && !listing.shows_all) {
-		rt_print_note("no process%s has hooks or .NET", geteuid() ? " of yours" : "");
+		rt_print_note("no process%s has hooks or .NET; any other can be attached to by its "
+			      "PID, and is then patched",
+			      geteuid() ? " of yours" : "");
 	}
 	return NULL;
 }

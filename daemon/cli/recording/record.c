@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "cli/recording/recording.h"
+#include "collect/flight/trigger_check.h"
 #include "collect/local_recording.h"
 #include "instrument/guardian.h"
 #include "instrument/patch/service.h"
@@ -115,6 +116,17 @@ static struct rt_error *record_here(const struct rt_recording_settings *settings
 	return NULL;
 }
 
+/* Stubs would come from the daemon's collector, so a program runs them only if it is asked to. */
+static void advise_patching(const struct rt_run_request *request)
+{
+	char path[PATH_MAX], file[PATH_MAX];
+	if (!rt_chooser_may_patch(request->chooser) && !rt_is_launcher(request->command[0]) &&
+	    !rt_launch_find(request->command[0], path) && realpath(path, file))
+		rt_print_note("with --daemon, a program without hooks is patched only if you add "
+			      "--module %s",
+			      basename(file));
+}
+
 static struct rt_error *record_by_daemon(const struct rt_recording_settings *settings,
 					 const struct rt_run_request *request,
 					 struct rt_launch *launch, bool *choice_failed)
@@ -122,8 +134,12 @@ static struct rt_error *record_by_daemon(const struct rt_recording_settings *set
 	RT_TRY(rt_recording_check_for_daemon(settings));
 	struct rt_daemon_outcome stored;
 	RT_TRY(rt_record_by_daemon(*request, &settings->choice, launch, &stored));
+	const struct rt_written_totals *written = &stored.outcome.written;
+	if (stored.is_known && !written->events && !written->expired_events &&
+	    !settings->choice.jit)
+		advise_patching(request);
 	if (stored.is_known)
-		rt_print_totals(&stored.outcome.written, stored.id);
+		rt_print_totals(written, stored.id);
 	else if (launch->interrupted)
 		rt_print_note("left the collector to finish %s", stored.id);
 	else
@@ -141,6 +157,8 @@ static struct rt_error *run(struct rt_invocation *invocation)
 	struct rt_run_request request = {.command = invocation->operands, .tell = rt_tell};
 	RT_TRY(rt_recording_prepare(&settings->recording, &chooser, &request.agent));
 	RT_TRY(rt_check_types_of_program(chooser, request.command[0], rt_tell));
+	if (!rt_is_launcher(request.command[0]))
+		RT_TRY(rt_check_triggers_of_program(chooser, request.command[0], rt_tell));
 	request.chooser = chooser;
 	request.agent.waits = settings->when_full == WAIT_WHEN_FULL;
 	struct rt_launch launch;

@@ -41,6 +41,21 @@ extern const struct rt_option rt_output_options[], rt_choosing_options[], rt_tun
 	 offset,     NULL, "record neither context switches nor .NET's pauses", \
 	 NULL}
 
+/* Rows for the struct rt_flight_options at `offset`. */
+#define RT_FLIGHT_OPTION(offset, field, name, kind, value, text) \
+	{name, 0, kind, (offset) + offsetof(struct rt_flight_options, field), value, text, NULL}
+#define RT_FLIGHT_OPTIONS(offset)                                                              \
+	RT_FLIGHT_OPTION(                                                                      \
+		offset, keep_ns, "flight", RT_OPTION_PERIOD, "TIME",                           \
+		"keep this long in memory, and save it only at a dump, a crash or a trigger"), \
+		RT_FLIGHT_OPTION(offset, triggers, "when", RT_OPTION_TEXTS, "'GLOB>TIME'",     \
+				 "save only the time around each call that takes so long")
+#define RT_FLIGHT_LIMIT_OPTIONS(offset)                                                      \
+	RT_FLIGHT_OPTION(offset, memory_bytes, "flight-memory", RT_OPTION_ROOM, "SIZE",      \
+			 "the most that --flight and --when keep; 128M if not given"),       \
+		RT_FLIGHT_OPTION(offset, hourly_bytes, "when-limit", RT_OPTION_ROOM, "SIZE", \
+				 "the most that --when saves in an hour; 512M if not given")
+
 /* The caller frees *chooser, which `agent` borrows from. The agent drops events on a full ring. */
 RT_MUST_CHECK struct rt_error *rt_recording_prepare(const struct rt_recording_settings *settings,
 						    struct rt_chooser **chooser,

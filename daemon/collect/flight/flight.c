@@ -299,6 +299,12 @@ struct rt_error *rt_flight_end(struct rt_drainer *drainer, uint64_t ticks, bool 
 	if (has_crashed)
 		RT_TRY(RT_VECTOR_PUSH(&flight->reasons.all,
 				      present(flight, RT__WINDOW_REASON__REASON_CRASH)));
+	struct rt_recording_state *recording = drainer->process.recording;
+	if (has_crashed && !atomic_exchange(&flight->plan->has_crash, true))
+		recording->notice(
+			recording->collector,
+			rt_error_new("process %d crashed; 'ringtrace info' shows where it stood",
+				     drainer->process.pid));
 	rt_reasons_cut_short(&flight->reasons, flight->now_ticks);
 	/* Its row says all, and a server that forks would else leave a file for each request. */
 	if (atomic_exchange(&flight->plan->is_described, true) && !flight->reasons.last_serial &&

@@ -35,6 +35,8 @@ struct rt_flight_plan {
 	_Atomic uint64_t held_bytes;
 	/* A process that has ended has left a file, which says what kind of recording this is. */
 	_Atomic bool is_described;
+	/* Only the first is told of, as a server may kill a worker for each request. */
+	_Atomic bool has_crash;
 
 	/* One dump at a time, as each holds its window beyond the limit. */
 	pthread_mutex_t dump_lock;

@@ -7,6 +7,8 @@
 #include "proto/clock.h"
 #include "proto/handshake.h"
 #include "serve/recordings/start.h"
+#include "serve/wire/flight_text.h"
+#include "serve/wire/framing.h"
 
 enum {
 	/* A child may greet us after its parent has ended. */
@@ -116,8 +118,10 @@ static struct rt_running *find_by_descent(const struct rt_recordings *table,
 }
 
 static struct rt_error *find_or_start(struct rt_recordings *table, struct rt_caller caller,
-				      const struct rt_greeting *greeting, struct rt_running **out)
+				      const struct rt_service_greeting *whole,
+				      struct rt_running **out)
 {
+	const struct rt_greeting *greeting = &whole->greeting;
 	/* Run by hand, the daemon shares a service with all else that its user starts there. */
 	if (!strcmp(caller.unit, table->own_unit))
 		*caller.unit = '\0';
@@ -129,16 +133,19 @@ static struct rt_error *find_or_start(struct rt_recordings *table, struct rt_cal
 		return rt_stray_refusal(&caller);
 	char program[sizeof(greeting->program) + 1] = "";
 	memcpy(program, greeting->program, sizeof(greeting->program));
+	RT_CLEANUP(rt_wire_free) Rt__FlightOptions *flight = NULL;
+	RT_TRY(rt_flight_text_read(whole->flight, &flight));
 	return rt_start_service_recording(table, &caller, *caller.unit ? caller.unit : program,
-					  out);
+					  flight, out);
 }
 
 static struct rt_error *route(struct rt_recordings *table, const struct rt_caller *caller,
-			      const struct rt_greeting *greeting, int *fd)
+			      const struct rt_service_greeting *whole, int *fd)
 {
+	const struct rt_greeting *greeting = &whole->greeting;
 	struct rt_running *running = NULL;
 	if (greeting->type == RT_GREETING_PROCESS)
-		RT_TRY(find_or_start(table, *caller, greeting, &running));
+		RT_TRY(find_or_start(table, *caller, whole, &running));
 	else if (greeting->type == RT_GREETING_MODULE || greeting->type == RT_GREETING_PATCH ||
 		 greeting->type == RT_GREETING_SWITCHES)
 		running = find_by_member(table, caller, caller->pid, true);
@@ -159,13 +166,13 @@ void rt_recordings_take_agent(struct rt_recordings *recordings, int fd,
 			      const struct rt_caller *caller)
 {
 	RT_CLEANUP(rt_close_fd) int connection = fd;
-	struct rt_greeting greeting = {0};
+	struct rt_service_greeting whole = {0};
 	/* A ticket is for some collector's own socket. */
-	if (recv(connection, &greeting, sizeof(greeting), MSG_PEEK) < 0 || greeting.ticket)
+	if (recv(connection, &whole, sizeof(whole), MSG_PEEK) < 0 || whole.greeting.ticket)
 		return;
-	struct rt_error *err = route(recordings, caller, &greeting, &connection);
+	struct rt_error *err = route(recordings, caller, &whole, &connection);
 	if (err)
 		rt_recordings_refuse(recordings, &caller->owner,
-				     greeting.type == RT_GREETING_PROCESS,
+				     whole.greeting.type == RT_GREETING_PROCESS,
 				     rt_error_wrap(err, "process %d is not traced", caller->pid));
 }

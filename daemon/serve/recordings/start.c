@@ -140,11 +140,12 @@ static struct rt_error *start_recording(struct rt_recordings *table, const struc
 
 struct rt_error *rt_start_service_recording(struct rt_recordings *table,
 					    const struct rt_caller *caller, const char *title,
-					    struct rt_running **out)
+					    Rt__FlightOptions *flight, struct rt_running **out)
 {
 	Rt__BeginRequest begin = RT__BEGIN_REQUEST__INIT;
 	begin.command = (char **)&title;
 	begin.n_command = 1;
+	begin.flight = flight;
 	return start_recording(table, caller, &begin, NULL, out);
 }
 

@@ -6,7 +6,7 @@
 
 rt_request_handler rt_answer_begin;
 
-RT_MUST_CHECK struct rt_error *rt_start_service_recording(struct rt_recordings *table,
-							  const struct rt_caller *caller,
-							  const char *title,
-							  struct rt_running **out);
+/* `flight` may be NULL. */
+RT_MUST_CHECK struct rt_error *
+rt_start_service_recording(struct rt_recordings *table, const struct rt_caller *caller,
+			   const char *title, Rt__FlightOptions *flight, struct rt_running **out);

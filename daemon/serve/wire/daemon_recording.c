@@ -8,6 +8,7 @@
 #include "proto/control.pb-c.h"
 #include "proto/handshake.h"
 #include "serve/wire/client.h"
+#include "serve/wire/flight_text.h"
 #include "serve/wire/packet.h"
 
 enum {
@@ -133,12 +134,7 @@ static struct rt_error *begin(char *const *command, const struct rt_choice_optio
 	request.n_args = choice->args.count;
 	request.patches = (char **)choice->patches.items;
 	request.n_patches = choice->patches.count;
-	Rt__FlightOptions flight = RT__FLIGHT_OPTIONS__INIT;
-	flight.keep_ns = choice->flight.keep_ns;
-	flight.memory_bytes = choice->flight.memory_bytes;
-	flight.hourly_bytes = choice->flight.hourly_bytes;
-	flight.triggers = (char **)choice->flight.triggers.items;
-	flight.n_triggers = choice->flight.triggers.count;
+	Rt__FlightOptions flight = rt_flight_options_message(&choice->flight);
 	request.flight = flight.keep_ns || flight.n_triggers ? &flight : NULL;
 	request.budget = choice->budget;
 	request.is_attached = is_attached;

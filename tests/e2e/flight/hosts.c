@@ -10,6 +10,7 @@
 
 #include "e2e/dotnet/resident.h"
 #include "e2e/flight/flying.h"
+#include "e2e/service/recorded.h"
 #include "support/files.h"
 
 #define KEEP_ALL "--flight", "1m"
@@ -106,6 +107,34 @@ Test(flight_by_daemon, it_is_dumped_by_pid_or_id_and_saves_a_kill)
 	rt_expect_accounted(id, flying.events);
 	rt_expect_refusal(RT_RUN("dump", id), 1, RT_ARGV("has ended"));
 	rt_daemon_stop(daemon, SIGTERM);
+}
+
+Test(flight_by_daemon, a_service_is_recorded_in_flight_from_its_start)
+{
+	struct rt_test_daemon *daemon = rt_daemon_start("");
+	const char *script =
+		"set -a; eval \"$(\"$0\" env --flight 1m --when 'handle>1ms')\"; exec \"$@\"";
+	struct rt_flying flying = rt_fly_by(
+		NULL, RT_ARGV("sh", "-c", script, RT_RINGTRACE, rt_program("flight.c"), "serve"));
+	rt_give_orders(&flying, "early 1000\nhandle 1 2000\n");
+	rt_await_processes(1);
+	rt_shoot_down(&flying);
+	const char *id = rt_await_ended_trace(0);
+	RT_EXPECT_TEXT(rt_window_reasons(id), "trigger:handle crash\n");
+	rt_expect_counts(id, "early 1000\nhandle 1\n");
+	rt_expect_accounted(id, flying.events);
+	rt_daemon_stop(daemon, SIGTERM);
+}
+
+Test(flight_by_attach, several_processes_are_attached_to_at_once)
+{
+	struct rt_flying first = start_untraced(), second = start_untraced();
+	const char *trace = rt_new_trace_path();
+	rt_test_output(RT_ARGV(RT_RINGTRACE, "attach", "--for=10ms", "-o", trace, first.name,
+			       second.name, first.name));
+	cr_expect_eq(rt_test_json_count(rt_ask("info", trace, NULL), "processes"), 2);
+	rt_land(&first);
+	rt_land(&second);
 }
 
 Test(flight_by_daemon, its_memory_counts_against_the_user)

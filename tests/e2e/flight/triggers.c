@@ -168,6 +168,22 @@ Test(when, a_trigger_that_matches_no_function_fails_the_recording)
 			  RT_ARGV("--when 'hnadle' matches no function", "'handle'"));
 }
 
+Test(when, a_trigger_that_cannot_fire_is_told_of_before_the_program_runs)
+{
+	const char *const *command = RT_ARGV(rt_program("flight.c"), "serve");
+	const char *const *triggers =
+		RT_ARGV("--when=handle>5ms", "--when=hnadle>5ms", "--when=qsort>5ms");
+	struct rt_test_process *process = rt_test_start(
+		rt_test_join(RT_ARGV("sh", "-c", "exec \"$@\" 2>&1", "-"),
+			     rt_record_command(rt_new_trace_path(), triggers, command)));
+	RT_EXPECT_CONTAINS(
+		rt_test_read_line(process),
+		"ringtrace: --when 'hnadle' matches no function of flight or its libraries, so "
+		"only a plugin or a child can set it off; did you mean 'handle'");
+	RT_EXPECT_CONTAINS(rt_test_read_line(process), "--when 'qsort' matches only in libc.so.6,");
+	cr_expect_eq(rt_test_finish(process).status, 125);
+}
+
 Test(when, a_trigger_on_a_function_that_is_left_out_says_so)
 {
 	struct rt_flying flying = rt_fly(RT_ARGV("--when", "handle>5ms", "--skip", "handle"));

@@ -134,7 +134,8 @@ Test(flight, only_a_death_by_a_signal_is_a_crash)
 		const char *last_order, *reasons;
 	} ends[] = {
 		{0, "raise 11\n", "crash\n"}, {0, "_exit\n", ""}, {0, "exec\n", ""},
-		{1, "raise 6\n", "crash\n"},  {1, "", ""},
+		{1, "raise 6\n", "crash\n"},  {1, "", ""},	  {0, "quick_exit\n", ""},
+		{1, "quick_exit\n", ""},
 	};
 	for (size_t i = 0; i < sizeof(ends) / sizeof(*ends); i++) {
 		const char *trace = rt_new_trace_path();
@@ -145,7 +146,8 @@ Test(flight, only_a_death_by_a_signal_is_a_crash)
 					  RT_ARGV("sh", "-c", "ulimit -c 0; \"$0\" serve; true",
 						  binaries[ends[i].binary])));
 		rt_test_send(flying.process, ends[i].last_order);
-		rt_land(&flying);
+		const char *said = rt_land(&flying);
+		cr_expect_eq(!strstr(said, " crashed; "), !*ends[i].reasons, "%s", said);
 		RT_EXPECT_TEXT(rt_window_reasons(trace), ends[i].reasons);
 	}
 }
