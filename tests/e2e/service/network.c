@@ -2,6 +2,7 @@
 #include <grp.h>
 #include <pwd.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "e2e/harness/recording.h"
 #include "e2e/service/shelf.h"
@@ -145,6 +146,33 @@ Test(network, a_wrong_host_is_noticed_at_both_ends)
 	rt_expect_refusal(RT_RUN("ls", "--host", host), 1,
 			  RT_ARGV("not the one pinned", "hosts:1"));
 	rt_expect_refusal(RT_RUN("enrol", host), 1, RT_ARGV("not the one pinned"));
+}
+
+Test(network, a_key_can_neither_begin_a_recording_nor_ask_one)
+{
+	start_enrolled();
+	Rt__BeginRequest begin = RT__BEGIN_REQUEST__INIT;
+	Rt__InquireRequest inquiry = RT__INQUIRE_REQUEST__INIT;
+	inquiry.id = (char *)mine;
+	Rt__Request *const requests[] = {RT_REQUEST(BEGIN, begin, &begin),
+					 RT_REQUEST(INQUIRE, inquire, &inquiry)};
+	for (size_t i = 0; i < sizeof(requests) / sizeof(*requests); i++) {
+		RT_CLEANUP(rt_client_close_at) struct rt_client *client = NULL;
+		RT_CLEANUP(rt_wire_free) Rt__Response *response = NULL;
+		RT_MUST_WORK(rt_client_open(host, &client));
+		struct rt_error *err = rt_client_call(client, requests[i], &response);
+		RT_EXPECT_CONTAINS(err ? rt_error_message(err) : "done",
+				   "only a process on this host");
+		rt_error_free(err);
+	}
+}
+
+Test(network, a_private_key_that_others_can_read_is_not_used)
+{
+	start_enrolled();
+	cr_assert(!chmod(rt_test_path("ringtrace/key"), 0640));
+	rt_expect_refusal(RT_RUN("ls", "--host", host), 1,
+			  RT_ARGV("others have access to the key"));
 }
 
 Test(network, key_lists_read_the_same_however_they_were_saved)
