@@ -90,6 +90,7 @@ def figures_in_code() -> dict[str, list[int]]:
             constant("proto/choice.h", f"RT_MAX_{of}") for of in ("PATTERNS", "CHOICE_BYTES")
         ],
         "patterns of `ringtrace env`": [constant("proto/stubs.h", "RT_MOST_SERVICE_CHOICE_BYTES")],
+        "triggers of": [(constant("proto/handshake.h", "RT_MOST_FLIGHT_BYTES") - 1) // 2],
         "notices": collect("collector.c", "MOST_NOTICES"),
         "clients": collect("desk.c", "MOST_CLIENTS"),
         "an inquiry": [inquiry, answer, patience_ms // 1000],
