@@ -17,12 +17,21 @@ static const char *snippet(const char *language)
 	return rt_test_format("%.*s", (int)(strstr(start, "```") - start), start);
 }
 
+/* The manual's commands are for a path with no space, which the checkout's may have. */
+static void put_copy_on_path(void)
+{
+	const char *folder = rt_test_path("copy/daemon/cli");
+	rt_copy_binary(RT_RINGTRACE, "copy/daemon/cli/ringtrace");
+	rt_test_output(RT_ARGV("sh", "-ec",
+			       "mkdir \"$1\"; cp -r \"${0%/*}/../../agent-native/link\" \"$1\"",
+			       RT_RINGTRACE, rt_test_path("copy/agent-native")));
+	setenv("PATH", rt_test_format("%s:%s", folder, getenv("PATH")), 1);
+}
+
 /* `script` makes ./app from app.c and `file`, which holds the snippet. */
 static void expect_snippet_to_work(const char *language, const char *file, const char *script)
 {
-	const char *folder =
-		rt_test_format("%.*s", (int)(basename(RT_RINGTRACE) - RT_RINGTRACE), RT_RINGTRACE);
-	setenv("PATH", rt_test_format("%s:%s", folder, getenv("PATH")), 1);
+	put_copy_on_path();
 	for (const char *const *compiler = RT_ARGV("gcc", "clang-19"); *compiler; compiler++) {
 		rt_copy_binary(rt_source_path("plain.c"), rt_test_format("%s/app.c", *compiler));
 		cr_assert(chdir(rt_test_path("%s", *compiler)) == 0);

@@ -42,8 +42,12 @@ CALLED void refill_cache(void)
 	wait_for_disk();
 }
 
-/* A tail call through a pointer ends its function, as nothing is known of the callee. */
+/* With _penter it goes through a pointer, so that a tail call to an unknown callee is tried too. */
+#ifdef RINGTRACE_HOOK
 static int (*volatile lock)(pthread_mutex_t *) = pthread_mutex_lock;
+#else
+#define lock pthread_mutex_lock
+#endif
 
 CALLED void lock_table(void)
 {

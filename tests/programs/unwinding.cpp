@@ -121,7 +121,7 @@ int main()
 	backtrace(&outermost, 1);
 	run_thread();
 	const long all = steps;
-	for (exit_at = 1; exit_at < all; exit_at++)
+	for (exit_at = 1; exit_at < all; exit_at = exit_at + 1)
 		run_thread();
 	printf("%ld broken backtraces, %ld destructors missed\n", broken, all - unwound);
 }
