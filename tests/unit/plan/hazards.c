@@ -130,6 +130,10 @@ Test(branches, endbr64_stays_and_a_jump_to_it_is_a_call)
 	const char *code = "fn f; endbr64; dec %edi; jns f; mov f(%rip), %eax; ret; end f";
 	expect(code, "f has data among its instructions\n");
 	expect("fn f; endbr64; dec %edi; jns f; lea f(%rip), %rax; mov (%rax), %eax; ret; end f",
+	       "f is read as data by the program\n");
+	/* The planner loses sight of this address, so the program sees what patching has left. */
+	expect("fn f; endbr64; dec %edi; jns f; lea f(%rip), %rax; not %rax; not %rax;"
+	       "mov (%rax), %eax; ret; end f",
 	       "f 10\n");
 }
 
