@@ -39,6 +39,8 @@ struct trial {
 	double drift;
 	/* The most that outliers added to any function. A long call hides as much within it. */
 	double hiccups_ns;
+	/* Some function's few waits differ among themselves, as late wakeups would make them. */
+	bool has_uneven_waits;
 };
 
 uint64_t rt_outlier_count(const struct rt_change *change)
@@ -77,6 +79,12 @@ static int compare_doubles(const void *left, const void *right, void *context)
 	return RT_COMPARE(*(const double *)left, *(const double *)right);
 }
 
+static bool has_uneven_waits(const struct rt_run_figures *run)
+{
+	return run->samples < LEAST_SAMPLES &&
+	       fmin(run->max_ns - run->p10_ns, run->waited_ns) > tick_ns;
+}
+
 /* The machine was slower if many functions were, alike. Also finds the hiccups. */
 static struct rt_error *measure_machine(const struct rt_changes *changes, struct trial *trial)
 {
@@ -85,6 +93,7 @@ static struct rt_error *measure_machine(const struct rt_changes *changes, struct
 		const struct rt_run_figures *before = &change->runs[trial->before];
 		const struct rt_run_figures *after = &change->runs[trial->after];
 		trial->hiccups_ns = fmax(trial->hiccups_ns, after->outlier_ns - before->outlier_ns);
+		trial->has_uneven_waits |= has_uneven_waits(before) || has_uneven_waits(after);
 		if (precision_ns(before) && precision_ns(after) &&
 		    before->p50_ns > precision_ns(before))
 			RT_TRY(RT_VECTOR_PUSH(&ratios, after->p50_ns / before->p50_ns));
@@ -114,8 +123,8 @@ static bool stands_clear(const struct trial *trial, const struct rt_run_figures 
 		return false;
 	/* Threads that wake together can all be late alike. The wakeups of one thread vary. */
 	double wakeup_delay_ns =
-		trial->totals[trial->after].has_one_thread
-			? fmin(tick_ns + after->max_ns - after->p10_ns, 2 * hiccup_ns)
+		trial->totals[trial->after].has_one_thread && !trial->has_uneven_waits
+			? tick_ns + after->max_ns - after->p10_ns
 			: 2 * hiccup_ns;
 	double late_ns = fmin(after->waited_ns / (double)after->samples, wakeup_delay_ns) +
 			 (after->jit_ns / (double)after->samples);
@@ -138,12 +147,14 @@ static double scheduling_ns(const struct trial *trial, const struct rt_run_figur
 	       fmin(after->waited_ns, hiccup_ns + (wakeups * wakeup_ns) + crowding_ns);
 }
 
-/* A wait is long either as its work was slow, or as it was woken late: those do not add up. */
+/* On a calm machine, a wait is not both slow in its work and woken late. */
 static double allowance_ns(const struct trial *trial, const struct rt_run_figures *before,
 			   const struct rt_run_figures *after)
 {
 	double was_ns = before->total_ns - before->outlier_ns;
-	double waited_ns = trial->omits_preempted ? fmin(before->waited_ns, was_ns) : 0;
+	double waited_ns = trial->omits_preempted && !trial->has_uneven_waits
+				   ? fmin(before->waited_ns, was_ns)
+				   : 0;
 	double spread = fmax(trial->threshold, machine_spread);
 	return ((was_ns - waited_ns) * spread) +
 	       fmax(waited_ns * spread, scheduling_ns(trial, after));

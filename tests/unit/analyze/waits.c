@@ -168,6 +168,8 @@ struct job {
 	uint64_t cpu_ms, sleep_ms, sleeps, other_preempted_ms;
 	/* Further calls of the same kind. */
 	uint64_t repeats;
+	/* The first call sleeps this much longer. */
+	uint64_t late_ms;
 };
 
 static const char *write_job(struct job job)
@@ -178,13 +180,14 @@ static const char *write_job(struct job job)
 	rt_script_begin(&script);
 	struct rt_span_column column = {0};
 	for (uint64_t call = 0, at = 0; call <= job.repeats; call++) {
+		const uint64_t sleep_ms = job.sleep_ms + (call ? 0 : job.late_ms);
 		rt_script_enter(&script, 0, 1);
-		rt_script_leave(&script, (job.cpu_ms + job.sleep_ms) * ms);
+		rt_script_leave(&script, (job.cpu_ms + sleep_ms) * ms);
 		add_span(&column, RT_SPAN_RUNNING, at, at + (job.cpu_ms * ms));
 		at += job.cpu_ms * ms;
 		for (uint64_t i = 0; i < job.sleeps; i++) {
 			uint64_t start = at;
-			at += job.sleep_ms * ms / job.sleeps;
+			at += sleep_ms * ms / job.sleeps;
 			add_span(&column, RT_SPAN_BLOCKED, start, at - 10);
 			add_span(&column, RT_SPAN_RUNNING, at - 10, at);
 		}
@@ -235,6 +238,8 @@ Test(waits, diff_fails_when_a_few_sleeps_grow_by_half)
 					     (struct job){0, ms * 3 / 2, 1, .repeats = repeats}),
 				  "%lu calls of %lu ms", repeats + 1, ms);
 	}
+	cr_expect_not(fails_diff((struct job){0, 20, 1, .repeats = 2},
+				 (struct job){0, 20, 1, .repeats = 2, .late_ms = 30}));
 	/* A late wakeup, and wakeups that each waited for the scheduler's tick. */
 	cr_expect_not(
 		fails_diff((struct job){0, 10, .sleeps = 1}, (struct job){0, 20, .sleeps = 1}));
