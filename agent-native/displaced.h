@@ -18,6 +18,7 @@
 	X(mlockall)                  \
 	X(_dl_find_object)           \
 	X(_exit)                     \
+	X(daemon)                    \
 	X(execv)                     \
 	X(execvp)                    \
 	X(execve)                    \

@@ -25,6 +25,15 @@ RT_EXPORT void _Exit(int status)
 	_exit(status);
 }
 
+/* The parent ends within it, by an _exit that does not come past ours. */
+RT_EXPORT int daemon(int nochdir, int noclose)
+{
+	rt_note_parting(RT_PARTING_EXIT);
+	int result = RT_NEXT(daemon)(nochdir, noclose);
+	rt_note_parting(RT_PARTING_NONE);
+	return result;
+}
+
 static void before_exec(char *const *environment)
 {
 	if (rt_local.vfork_parent_tid)

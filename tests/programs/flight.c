@@ -122,6 +122,8 @@ UNHOOKED static void obey(const char *order, long count, long us)
 		_exit(0);
 	else if (!strcmp(order, "quick_exit"))
 		quick_exit(0);
+	else if (!strcmp(order, "daemon"))
+		exit(daemon(1, 1));
 	else if (!strcmp(order, "fork"))
 		fork_children(count);
 	else if (!strcmp(order, "exec"))
