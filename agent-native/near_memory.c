@@ -13,6 +13,7 @@ enum {
 	/* Below this, a null pointer with an offset is to go on faulting. */
 	LEAST_ADDRESS = 2 << 20,
 	REACH = INT32_MAX - PAGE_BYTES,
+	STACK_ROOM = 1 << 30,
 	/* Another thread may take the place first. */
 	ATTEMPTS = 4
 };
@@ -27,17 +28,18 @@ struct search {
 
 /*
  * The nearest hole below the module; or else the first above it, as far up as can be, since the
- * heap may have to grow. The stack keeps all its room.
+ * heap may have to grow. Often only the hole below the stack is in reach, as under .NET.
  */
 static void consider_hole(struct search *search, uintptr_t start, uintptr_t end)
 {
 	const struct rt_patch_offer *offer = search->offer;
 	const uintptr_t hole = MAX(search->last_end, LEAST_ADDRESS);
-	const uintptr_t top = MIN(start, offer->module_start + REACH);
-	const uintptr_t area = (top - offer->size) & -PAGE_BYTES;
 	const bool is_stack = getauxval(AT_RANDOM) - start < end - start;
+	const uintptr_t top =
+		MIN(start - (is_stack ? MIN(start, STACK_ROOM) : 0), offer->module_start + REACH);
+	const uintptr_t area = (top - offer->size) & -PAGE_BYTES;
 	search->last_end = end;
-	if (top >= hole + offer->size && offer->module_end <= area + REACH && !is_stack &&
+	if (top >= hole + offer->size && offer->module_end <= area + REACH &&
 	    (start <= offer->module_start || !search->found))
 		search->found = area;
 }

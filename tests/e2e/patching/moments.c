@@ -95,3 +95,14 @@ Test(moments, a_patch_that_a_killed_guardian_left_half_written_is_taken_out)
 	rt_tell_service(service, "work 10");
 	rt_expect_clean_end(service, "");
 }
+
+Test(moments, a_library_with_no_room_below_it_gets_its_stubs_above)
+{
+	struct rt_test_process *target = rt_test_start(
+		RT_ARGV(rt_hookless("hemmed_in.c", NULL), rt_hookless_plugin("melon")));
+	RT_EXPECT_TEXT(rt_test_read_line(target), "ready");
+	struct rt_attached attached =
+		rt_attach(rt_test_pid(target), RT_ARGV("--module", "libmelon.so"));
+	rt_expect_clean_end(target, "");
+	rt_expect_counts(rt_await_detach(attached), "melon 1\n");
+}
