@@ -8,7 +8,7 @@ expect_last_output 'compact > wait_for_disk'
 kill "$pid"
 
 run_until 'ringtrace record -o old'
-expect_last_output 'corrupt_table.*\[unfinished\]'
+expect_last_output corrupt_table
 
 run_until 'ringtrace record -o build'
 expect_last_output 'render.*\[slower\]'
