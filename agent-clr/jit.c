@@ -145,6 +145,7 @@ void rt_jit_watch(void)
 	if (!rt_patterns_watch_jit())
 		return;
 	recording = rt_managed_recording();
+	rt_managed_expect_peeks();
 	has_work_key = has_work_key || pthread_key_create(&work_key, free_work) == 0;
 	if (has_work_key &&
 	    rt_events_start(KEYWORD_JIT | KEYWORD_JIT_TRACING, LEVEL_VERBOSE, &session))

@@ -127,13 +127,6 @@ uint32_t rt_managed_define_exception(const char *name)
 	return define_sites(1, (struct rt_ring_site){.kind = RT_SITE_EXCEPTION}, name, NULL);
 }
 
-bool rt_managed_peek(uintptr_t address, void *out, size_t size)
-{
-	const struct iovec to = {out, size}, from = {(void *)address, size};
-	return RT_SYSCALL(SYS_process_vm_readv, RT_SYSCALL(SYS_getpid), &to, 1, &from, 1) ==
-	       (long)size;
-}
-
 void rt_managed_remark(enum rt_remark_kind kind, const char *subject, const char *detail)
 {
 	struct rt_section section;

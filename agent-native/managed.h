@@ -58,7 +58,10 @@ RT_MANAGED_API bool rt_managed_is_off(uint32_t method);
 /* Defines the name of an exception's type. 0 stands for one that is not known. */
 RT_MANAGED_API uint32_t rt_managed_define_exception(const char *name);
 
-/* Reads memory that may not be there. False if it is not, or a seccomp filter forbids asking. */
+/* Once in each recording, before the next. */
+RT_MANAGED_API void rt_managed_expect_peeks(void);
+
+/* Reads memory that may not be there. False if it is not, or a seccomp filter may forbid asking. */
 RT_MANAGED_API bool rt_managed_peek(uintptr_t address, void *out, size_t size);
 
 /* See rt_remark_kind. */

@@ -6,11 +6,16 @@
 #include <sys/uio.h>
 
 #include "agent-native/gate.h"
+#include "agent-native/managed.h"
 #include "agent-native/remarks.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
 #include "proto/own_calls.h"
 #include "proto/seccomp.h"
+
+#define CAUSE                                                                                     \
+	": the program has a seccomp filter, or code to install one, that is not known to allow " \
+	"process_vm_readv"
 
 enum {
 	SMALLEST_PAGE_BYTES = 4096
@@ -52,7 +57,7 @@ void rt_peeking_examine(const ElfW(Ehdr) * module, uintptr_t bias)
 	}
 }
 
-static bool peek(uintptr_t address, void *out, size_t size)
+static bool peek(uintptr_t address, void *out, size_t size, const char *complaint)
 {
 	const struct iovec to = {out, size}, from = {(void *)address, size};
 	int saved_errno = errno;
@@ -60,11 +65,20 @@ static bool peek(uintptr_t address, void *out, size_t size)
 	long thread = rt_local.active ? rt_local.active->tid : RT_SYSCALL(SYS_gettid);
 	long done = may_peek ? RT_SYSCALL(SYS_process_vm_readv, thread, &to, 1, &from, 1) : -1;
 	if (done < 0 && (!may_peek || errno != EFAULT))
-		rt_notice_once(&has_complained, "--args shows strings by their address only: the "
-						"program has a seccomp filter, or code to install "
-						"one, that is not known to allow process_vm_readv");
+		rt_notice_once(&has_complained, complaint);
 	errno = saved_errno;
 	return done == (long)size;
+}
+
+void rt_managed_expect_peeks(void)
+{
+	if (!rt_settings.takes_values)
+		rt_peeking_begin();
+}
+
+bool rt_managed_peek(uintptr_t address, void *out, size_t size)
+{
+	return peek(address, out, size, "--jit does not name the targets of calls" CAUSE);
 }
 
 /* A page at a time, so that none is touched beyond the string's last. */
@@ -77,7 +91,8 @@ uint32_t rt_peek_text(uintptr_t address, char out[static RT_MAX_TEXT_UNITS + 1])
 		uint32_t end =
 			length + SMALLEST_PAGE_BYTES - ((address + length) % SMALLEST_PAGE_BYTES);
 		end = MIN(end, RT_MAX_TEXT_UNITS + 1);
-		if (!peek(address + length, out + length, end - length))
+		if (!peek(address + length, out + length, end - length,
+			  "--args shows strings by their address only" CAUSE))
 			return rt_text_head(length ? RT_TEXT_CUT : RT_TEXT_UNREADABLE, length);
 		/* Not strnlen: the program may have its own, with hooks. */
 		for (; length < end; length++) {

@@ -85,7 +85,9 @@ struct rt_settings_text rt_agent_settings_text(const struct rt_agent_settings *s
 	if (has_line(choice, RT_PATTERN_MODULE) || has_line(choice, RT_PATTERN_PATCH))
 		end = stpcpy(end, ",patches=1");
 	if (has_line(choice, RT_PATTERN_ARGS))
-		end += snprintf(end, made.text + sizeof(made.text) - end, ",values=1,vetted=%u",
+		end = stpcpy(end, ",values=1");
+	if (settings->vetted_filters)
+		end += snprintf(end, made.text + sizeof(made.text) - end, ",vetted=%u",
 				settings->vetted_filters);
 	if (settings->no_waits)
 		end = stpcpy(end, ",no_waits=1");

@@ -30,6 +30,7 @@ static struct rt_sig_blob method_signature;
 
 uint16_t rt_runtime_version;
 
+/* These stand in for those of metadata.h. NOLINTBEGIN(misc-unused-parameters) */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 struct rt_import *rt_fuzz_import(void)
@@ -78,3 +79,4 @@ const char *rt_metadata_reference_keyword(struct rt_import *import, uint32_t met
 {
 	return "ref";
 }
+/* NOLINTEND(misc-unused-parameters) */

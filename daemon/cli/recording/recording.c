@@ -122,7 +122,9 @@ struct rt_error *rt_recording_prepare(const struct rt_recording_settings *settin
 		.choice = rt_chooser_text(*chooser),
 		.ring_bytes = settings->ring_bytes,
 		.no_waits = settings->no_waits || settings->choice.summary,
-		.vetted_filters = settings->choice.args.count ? rt_count_vetted_filters() : 0,
+		.vetted_filters = settings->choice.args.count || settings->choice.jit
+					  ? rt_count_vetted_filters()
+					  : 0,
 		.cycle_counter = settings->clock == RT_CLOCK_AS_KERNEL
 					 ? rt_cycle_counter_is_trusted()
 					 : settings->clock == RT_CLOCK_CYCLES,

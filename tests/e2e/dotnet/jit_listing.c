@@ -98,6 +98,25 @@ static void expect_same_decisions(json_object *answer, const char *name, const c
 	cr_expect_eq(refused, occurrences(instructions, " call "), "%s", name);
 }
 
+Test(jit, a_seccomp_filter_costs_only_the_targets_that_it_forbids_reading)
+{
+	const char *confiner = rt_compile(&rt_hookless_toolchain, "values/hazards.c", NULL);
+	const char *const *command =
+		RT_ARGV(rt_dotnet_host(RT_NEWEST_DOTNET), rt_inlining(RT_NEWEST_DOTNET));
+	/* As in a container, ringtrace is under the filter too. */
+	for (int peeks = 0; peeks < 2; peeks++) {
+		const char *trace = rt_new_trace_path();
+		struct rt_test_result result = rt_test_run(
+			rt_test_join(RT_ARGV(confiner, "confines", peeks ? "peeks" : "kills"),
+				     rt_record_command(trace, RT_ARGV("--jit"), command)));
+		cr_assert_eq(result.status, 0, "%s", result.err);
+		cr_expect_eq(!strstr(result.err, "process_vm_readv"), peeks, "%s", result.err);
+		json_object *large = rt_test_json_at(
+			rt_ask("jit", trace, RT_ARGV("--asm", "Callers.Large")), "compilations", 0);
+		cr_expect_eq(!!strstr(our_instructions(large), "Callees.Large"), peeks);
+	}
+}
+
 Test(jit, decisions_and_instructions_agree_with_the_runtimes_listing)
 {
 	RT_EACH_DOTNET (version) {
