@@ -32,6 +32,8 @@ enum step {
 	MODULE,
 	/* What the kernel would write. */
 	PERF_RECORDS,
+	/* The next two records come so many times more. */
+	REPEAT,
 };
 
 enum {
@@ -82,6 +84,18 @@ static void add_perf_records(struct rt_bytes bytes)
 		((uint8_t *)page)[PAGE_BYTES + page->data_head++ % PAGE_BYTES] = bytes.at[i];
 }
 
+static void repeat_records(uint8_t times)
+{
+	struct rt_bytes ahead = play.steps;
+	struct rt_field first, second;
+	if (!rt_field_take(&ahead, &first) || !rt_field_take(&ahead, &second))
+		return;
+	while (times--) {
+		rt_fuzz_agent_record(&play.agent, first.bytes);
+		rt_fuzz_agent_record(&play.agent, second.bytes);
+	}
+}
+
 __typeof__(rt_ring_sleep) __wrap_rt_ring_sleep;
 
 /* The program runs while the collector sleeps. */
@@ -103,6 +117,8 @@ void __wrap_rt_ring_sleep(const struct rt_ring *ring, const _Atomic bool *interr
 			add_module(step.bytes);
 		else if (step.number == PERF_RECORDS)
 			add_perf_records(step.bytes);
+		else if (step.number == REPEAT)
+			repeat_records(step.value);
 	}
 	rt_fuzz_now = MAX(rt_fuzz_now, play.agent.ticks);
 	if (goes_on && step.number == ROUND)

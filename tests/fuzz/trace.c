@@ -48,6 +48,7 @@ static const struct rt_question questions[] = {
 	{&rt_view_command, RT_AS_BINARY, {"--output=-", "--calls=20", "--paths=10"}},
 	{&rt_slow_command, RT_AS_TEXT, {0}},
 	{&rt_jit_command, RT_AS_TEXT, {"*"}},
+	{&rt_diff_command, RT_AS_TEXT, {TRACE "/2.0.rtrace", "--fail-on=1%"}},
 };
 
 static const char *const filters[] = {

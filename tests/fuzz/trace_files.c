@@ -34,7 +34,7 @@ static void put_column(rt_fuzz_buffer *out, struct rt_field field)
 	rt_field_put(out, &field);
 }
 
-static void put_frame(rt_fuzz_buffer *out, uint16_t type, struct rt_bytes plain)
+void rt_fuzz_put_frame(rt_fuzz_buffer *out, uint16_t type, struct rt_bytes plain)
 {
 	RT_CLEANUP(rt_vector_free) rt_fuzz_buffer message = {0};
 	for (struct rt_field field; with_columns[type] && rt_field_take(&plain, &field);) {
@@ -62,7 +62,7 @@ void rt_fuzz_take_trace_file(struct rt_bytes *input, rt_fuzz_buffer *out)
 			continue;
 		if (!out->count)
 			rt_fuzz_put(out, &header, sizeof(header));
-		put_frame(out, field.number, field.bytes);
+		rt_fuzz_put_frame(out, field.number, field.bytes);
 	}
 	*input = rt_bytes_of("", 0);
 }

@@ -13,5 +13,8 @@ enum rt_trace_field {
 	RT_TRACE_FIELD_FILTER,
 };
 
+/* `type` is below RT_TRACE_FIELD_FILE. */
+void rt_fuzz_put_frame(rt_fuzz_buffer *out, uint16_t type, struct rt_bytes plain);
+
 /* Takes one file from `input`. A column that begins as zstd's frames do is left as it is. */
 void rt_fuzz_take_trace_file(struct rt_bytes *input, rt_fuzz_buffer *out);

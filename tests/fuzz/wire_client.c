@@ -16,6 +16,8 @@ enum step {
 	WHAT_IS_ASKED = 1,
 	MESSAGE,
 	UNFRAMED,
+	/* From a recording, which frames it as a trace does. */
+	ANSWER,
 };
 
 static const struct rt_question questions[] = {
@@ -46,7 +48,8 @@ int __wrap_connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length)
 	return shutdown(daemon_end, SHUT_WR);
 }
 
-/* The copy is whole or absent, and nothing is written beside it but what a next try goes on from. */
+/* The copy is whole or absent, and nothing is written beside it but what a next try goes on from.
+ */
 static struct rt_error *fetch(void)
 {
 	RT_CLEANUP(rt_client_close_at) struct rt_client *client = NULL;
@@ -94,6 +97,8 @@ void rt_fuzz_client(struct rt_bytes input)
 			rt_fuzz_put_framed(&answers, step.bytes);
 		else if (step.number == UNFRAMED)
 			rt_fuzz_put(&answers, step.bytes.at, step.bytes.left);
+		else if (step.number == ANSWER)
+			rt_fuzz_put_frame(&answers, 0, step.bytes);
 	}
 	/* The daemon chooses the code and the words of its failures. */
 	if (asked < RT_COUNT(questions))

@@ -8,13 +8,14 @@ import native
 from tools import field, output
 
 OPTIONS, FEATURES, GEOMETRY, RECORD, POKE, END_THREAD, ROUND, END, MODULE, PERF = range(1, 11)
+REPEAT = 11
 SITES, TEXT, MODULES, REMARKS, INDEX, HEADER, THREADS = range(7)
 FAST, SUMMARY, JIT, STACKS, ARGS, SKIP, BUDGET, FLIGHT, WHEN, SEGMENTS = (1 << n for n in range(10))
 ATTACHED, PLANS = 2, 256
 PID, START_NS, TOP = 5000000, 10**9, 1 << 20
 # Offsets in the ring's header, and in its text.
 REMARK_COUNT, JOURNAL, PAUSES = 48, 80, 152
-NAMES, SIGNATURE, JOURNAL_AREA, PAUSE_AREA, STUBS = 9000, 10000, 12288, 16384, 20480
+WORDS, NAMES, SIGNATURE, JOURNAL_AREA, PAUSE_AREA, STUBS = 64, 9000, 10000, 12288, 16384, 20480
 STARTER, MACHINE = 1 << 20, 2 << 20
 
 
@@ -70,6 +71,9 @@ def native_scenes() -> Iterator[bytes]:
     ended = leave(5, 2) + leave(3, 1) + field(ROUND, 1100) + leave(1, 0)
     tiny = (record(1, 3, TOP - 64, ticks=0) + record(0, 4, TOP - 64, ticks=0)) * 6
     yield begun + note(3, 5000) + tiny + field(ROUND, 300) + tiny + ended
+    quick = field(RECORD, field(1, 1) + field(2, 3) + field(3, TOP - 64) + field(4, 20))
+    quick += field(RECORD, field(2, 4) + field(3, TOP - 64) + field(4, 20))
+    yield begun + (field(REPEAT, 150) + quick + field(ROUND, 1100)) * 2 + ended
     yield begun + note(7, TOP - 8) + enter(3, 1) + note(24, TOP) + note(4, 3) + ended
     fibers = note(8, 1) + enter(1, 9999) + note(8, 2) + note(9, 1) + note(9, 2, 1)
     yield note(14, 99 << 32 | TOP - 999) + note(10, 9 << 32) + begun + fibers + ended + note(12)
@@ -87,7 +91,8 @@ def native_scenes() -> Iterator[bytes]:
 def jit_journal() -> bytes:
     names = "Shop.Cart`1[System.Int32]+<Pay>d__1\0MoveNext\0instance void (class A[],!0&)\0"
     wide = names.encode("utf-16le")
-    refusal = wide * 3 + bytes(4) + "too big\0".encode("utf-16le")
+    inner = "A+<>c\0<Pay>b__1_2\0int32 ()\0A+<>c__DisplayClass1\0.ctor\0void ()\0"
+    refusal = wide + inner.encode("utf-16le") + bytes(4) + "too big\0".encode("utf-16le")
     parts = [wide, b"<int>", b"\x90\xc3", struct.pack("<3I", 0, 0, 2), bytes(8) + b"target\0"]
     parts.append(struct.pack("<2I", len(refusal), 0) + refusal)
     head = struct.pack("<3Q3I4B6I", START_NS, 9, 64, 1, 0x06000001, 9, 4, 0, 1, 0, *map(len, parts))
@@ -120,7 +125,7 @@ def managed_scenes() -> Iterator[bytes]:
         )
     )
     sites += poke(TEXT, SIGNATURE, struct.pack("<I", len(told)) + told)
-    sites += poke(TEXT, 128 + 4, struct.pack("<2I", SIGNATURE, SIGNATURE))
+    sites += poke(TEXT, WORDS + 4, struct.pack("<2I", SIGNATURE, SIGNATURE))
     values = record(35, 1, ticks=7) + record(36, 1, ticks=0x00620061 << 32 | 16)
     yield sites + values + enter(1, 0) + record(35, 2, ticks=1 << 62) + leave(1, 0)
 
@@ -135,7 +140,7 @@ def with_module(work: Path) -> Iterator[bytes]:
     words = [(TOP, hook), (TOP, 4 * TOP + 64), (TOP, 4 * TOP), *((TOP + n, hook) for n in (6, 10))]
     stack = b"".join(note(15, 1 << 32 | place, ticks=word) for place, word in words)
     sites = site(1, 1, function, hook) + site(2, 2, function, 0) + site(3, 6, 0, hook)
-    asks = poke(TEXT, 0, b"\3") + poke(TEXT, 128, struct.pack("<4I", 0, 1, 0, 1)) + field(ROUND, 1)
+    asks = poke(TEXT, 0, b"\3") + poke(TEXT, WORDS, struct.pack("<4I", 0, 1, 0, 1)) + field(ROUND, 1)
     called = stack + note(17, 1) + stack + note(25, 1) + note(27, 1) + record(35, 1, ticks=5)
     yield field(MODULE, code) + sites + asks + called + enter(1, 0) + leave(1, 0)
     stubs = remarks(function) + site(3, 6, 1, hook) + site(4, 7, 1, hook)

@@ -8,7 +8,7 @@ from pathlib import Path
 from tools import CHECKOUT, field, fields
 
 FILE, RAW, COMMAND, FILTER = range(60, 64)
-QUESTIONS = 31
+QUESTIONS, FILTERS = 32, 8
 LARGEST = 16 << 10
 # Columns, Summary and Waits.
 WITH_COLUMNS = (9, 23, 31)
@@ -42,9 +42,11 @@ def messages(file: bytes) -> Iterator[bytes]:
 
 def trace(_: Path) -> Iterator[bytes]:
     recordings = sorted(CHECKOUT.glob("tests/kept/*/*/recording"))
-    for recording in recordings:
+    for number, recording in enumerate(recordings):
         files = [path.read_bytes() for path in (recording, *sorted(recording.parent.glob("*.rtrace")))]
         body = field(FILE, 0).join(b"".join(messages(file)) for file in files)[:LARGEST]
         for question in range(QUESTIONS):
-            yield b"t" + field(COMMAND, question) + field(FILTER, 0) + body
+            turn = number + question
+            chosen = turn // 2 % FILTERS if turn % 2 else 0
+            yield b"t" + field(COMMAND, question) + field(FILTER, chosen) + body
     yield b"t" + field(RAW, recordings[0].with_name("1.0.rtrace").read_bytes())

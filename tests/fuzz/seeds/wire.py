@@ -55,8 +55,11 @@ def daemon_scenes() -> Iterator[bytes]:
 
 
 def client_scenes() -> Iterator[bytes]:
-    def answer(kind: int, *values: int | bytes, more: int = 0) -> bytes:
-        return field(2, field(1, more) * more + field(kind, message(*values)))
+    def answer(kind: int, *values: int | bytes) -> bytes:
+        return field(2, field(kind, message(*values)))
+
+    def from_recording(more: int, kind: int, *values: int | bytes) -> bytes:
+        return field(4, field(1, more) + field(kind, message(*values)))
 
     trace = message(FIRST, b"make -j8", b"root", YEAR_2100_NS, 5000, 1, 9, 9)
     running, use = message(trace, 2, 99, 1, 50), message(b"root", 1, 5000)
@@ -70,8 +73,9 @@ def client_scenes() -> Iterator[bytes]:
     yield field(1, 4) + listing + sent * 2
     yield field(1, 4) + listing + sent + answer(1, b"it has expired", 2) + listing + sent
     summary = min(CHECKOUT.glob("tests/kept/*/summary/1.*.rtrace")).read_bytes()
-    bulletins = answer(23, b"".join(traces.messages(summary)), more=1) + answer(23, b"", 9, 1, 1)
-    yield field(1, 5) + answer(INQUIRE) + answer(3, 1) + bulletins
+    bulletins = from_recording(1, 23, b"".join(traces.messages(summary)))
+    bulletins += from_recording(0, 23, b"", 9, 1, 1)
+    yield field(1, 5) + answer(INQUIRE) + from_recording(0, 3, 1) + bulletins
 
 
 def wire(_: Path) -> Iterator[bytes]:
@@ -79,6 +83,7 @@ def wire(_: Path) -> Iterator[bytes]:
     yield from (b"d" + owner + scene for scene in daemon_scenes())
     yield from (b"c" + scene for scene in client_scenes())
     yield from (b"f" + CONFIG, b"f# Who may fetch.\nroot " + b"0aF9" * 16 + b"\n")
+    yield b"fadmin_group = Staff\n"
     yield from (b"w" + word for word in (b"1.5ms", b"4KiB", b"2.5%", b"12", b"+S*\n-a\nmlib\nj"))
     frame = struct.pack("<2I3Q2I16x", 5, 0, 64, 0, 0, 0x06000001, 3) + b"Pay\0/app/a.dll\0"
     loaded = b"DOTNET_IPC_V1\0" + struct.pack("<H2BHI", 24, 255, 0, 0, 0)
