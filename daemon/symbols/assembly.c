@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "symbols/clr/bundle.h"
+#include "symbols/clr/pdb_checksum.h"
 #include "symbols/clr/pe_file.h"
 #include "symbols/clr/portable_pdb.h"
 
@@ -126,7 +127,7 @@ static struct rt_error *open_pdb(struct opening *opening, struct rt_pdb **out)
 		return rt_error_new("the PDB of %s is from another build; to get source lines, "
 				    "deploy the assembly and its PDB from the same build",
 				    path);
-	return NULL;
+	return unreadable_pdb(rt_pdb_verify(&file, &opening->image), path);
 }
 
 struct rt_error *rt_assembly_open(const struct rt_assembly_files *files, struct rt_assembly **out)

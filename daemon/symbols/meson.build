@@ -3,6 +3,7 @@ symbols_needs = [
   cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h'),
   dependency('libelf'),
   dependency('libdw'),
+  dependency('libmd'),
   dependency('zlib'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
@@ -15,6 +16,7 @@ symbols_dep = declare_dependency(
       'clr/bundle.c',
       'clr/extent.c',
       'clr/metadata.c',
+      'clr/pdb_checksum.c',
       'clr/pe_file.c',
       'clr/portable_pdb.c',
       'clones.c',

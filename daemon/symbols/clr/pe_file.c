@@ -21,9 +21,9 @@ enum {
 
 enum {
 	DEBUG_ENTRY_SIZE = 28,
-	MOST_DEBUG_ENTRIES = 64,
 	CODEVIEW_ENTRY = 2,
 	EMBEDDED_PDB_ENTRY = 17,
+	CHECKSUM_ENTRY = 19,
 	/* The minor version of a CodeView entry that describes a Portable PDB. */
 	PORTABLE_CODEVIEW = 0x504d,
 };
@@ -130,6 +130,19 @@ static struct rt_error *read_embedded(const struct rt_extent *data, struct rt_pe
 			      &out->embedded_pdb);
 }
 
+/* The algorithm's name, and the checksum. One of another algorithm is passed over. */
+static struct rt_error *read_checksum(const struct rt_extent *data, struct rt_pe_file *out)
+{
+	char name[sizeof("SHA256")];
+	if (data->size != sizeof(name) + RT_PDB_CHECKSUM_SIZE)
+		return NULL;
+	RT_TRY(rt_extent_read(data, 0, name, sizeof(name)));
+	if (memcmp(name, "SHA256", sizeof(name)) != 0)
+		return NULL;
+	return rt_extent_read(data, sizeof(name), out->checksums[out->checksum_count++],
+			      RT_PDB_CHECKSUM_SIZE);
+}
+
 static struct rt_error *read_debug_entry(const struct rt_extent *file,
 					 const struct rt_extent *directory, uint64_t offset,
 					 struct rt_pe_file *out)
@@ -139,10 +152,12 @@ static struct rt_error *read_debug_entry(const struct rt_extent *file,
 	uint32_t type = FIELD(entry, 12, 4);
 	/* A ReadyToRun image may have another CodeView entry, for its native code. */
 	bool names_pdb = type == CODEVIEW_ENTRY && FIELD(entry, 10, 2) == PORTABLE_CODEVIEW;
-	if (!names_pdb && type != EMBEDDED_PDB_ENTRY)
+	if (!names_pdb && type != EMBEDDED_PDB_ENTRY && type != CHECKSUM_ENTRY)
 		return NULL;
 	struct rt_extent data;
 	RT_TRY(rt_extent_part(file, FIELD(entry, 24, 4), FIELD(entry, 16, 4), &data));
+	if (type == CHECKSUM_ENTRY)
+		return read_checksum(&data, out);
 	return names_pdb ? read_codeview(&data, entry + 4, &out->pdb_id)
 			 : read_embedded(&data, out);
 }
@@ -156,7 +171,7 @@ struct rt_error *rt_pe_file_read(const struct rt_extent *file, struct rt_pe_file
 
 	struct rt_extent directory;
 	RT_TRY(locate_directory(&headers, DEBUG_DIRECTORY, &directory));
-	if (directory.size / DEBUG_ENTRY_SIZE > MOST_DEBUG_ENTRIES)
+	if (directory.size / DEBUG_ENTRY_SIZE > RT_MOST_DEBUG_ENTRIES)
 		return damaged_debug_directory();
 	for (uint64_t offset = 0; offset < directory.size; offset += DEBUG_ENTRY_SIZE)
 		RT_TRY(read_debug_entry(file, &directory, offset, out));

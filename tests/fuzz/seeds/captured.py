@@ -42,7 +42,7 @@ class Ring:
 
 def run(work: Path, options: list[str], *command: str | Path) -> Ring:
     """Runs the command in the environment that `record` gives it, but takes its greeting."""
-    record = [str(RINGTRACE), "record", "--force", f"--output={work}/t", *options, "--", "env", "-0"]
+    record = [str(RINGTRACE), "record", "--force", f"-o{work}/t", *options, "--", "env", "-0"]
     # It fails, as `env` has none of the functions that the options name.
     listed = subprocess.run(record, capture_output=True, check=False).stdout
     environment = dict(entry.split("=", 1) for entry in os.fsdecode(listed).split("\0") if entry)

@@ -79,7 +79,7 @@ def bundle(files: dict[str, bytes], pack: bool) -> bytes:
         entries += struct.pack("<3Q2B", start + len(body), len(data), len(packed), 1, len(name))
         entries += name.encode()
         body += packed or data
-    header = struct.pack("<16s2HI3QI6H", b"\x7fELF\2\1\1", 3, 62, 1, 0, 64, 0, 0, 64, 56, 1, 0, 0, 0)
+    header = struct.pack("<16s2HI3QI3H6x", b"\x7fELF\2\1\1", 3, 62, 1, 0, 64, 0, 0, 64, 56, 1)
     segment = struct.pack("<2I6Q", 1, 6, 0, 0, 0, start, start, 8)
     manifest = struct.pack("<3I41x", 6, 0, len(files)) + entries
     return header + segment + struct.pack("<Q", start + len(body)) + BUNDLE_MARKER + body + manifest
@@ -89,6 +89,9 @@ def pdb(work: Path) -> Iterator[bytes]:
     image = assembly(work).read_bytes()
     start = image.index(b"MPDB")
     symbols = zlib.decompressobj(-zlib.MAX_WBITS).decompress(image[start + 8 :])
+    yield b"a" + sized(b"") + image
+    # With a checksum of no known kind, a changed PDB is still read.
+    image = image.replace(b"SHA256\0", b"SHA000\0")
     # The debug directory's entry for the embedded PDB, from its type on.
     entry = image.rindex(struct.pack("<I", start), 0, start) - 12
     bare = image[:entry] + bytes(16) + image[entry + 16 :]

@@ -140,7 +140,8 @@ def with_module(work: Path) -> Iterator[bytes]:
     words = [(TOP, hook), (TOP, 4 * TOP + 64), (TOP, 4 * TOP), *((TOP + n, hook) for n in (6, 10))]
     stack = b"".join(note(15, 1 << 32 | place, ticks=word) for place, word in words)
     sites = site(1, 1, function, hook) + site(2, 2, function, 0) + site(3, 6, 0, hook)
-    asks = poke(TEXT, 0, b"\3") + poke(TEXT, WORDS, struct.pack("<4I", 0, 1, 0, 1)) + field(ROUND, 1)
+    asks = poke(TEXT, 0, b"\3") + poke(TEXT, WORDS, struct.pack("<4I", 0, 1, 0, 1))
+    asks += field(ROUND, 1)
     called = stack + note(17, 1) + stack + note(25, 1) + note(27, 1) + record(35, 1, ticks=5)
     yield field(MODULE, code) + sites + asks + called + enter(1, 0) + leave(1, 0)
     stubs = remarks(function) + site(3, 6, 1, hook) + site(4, 7, 1, hook)

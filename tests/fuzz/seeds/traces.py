@@ -43,7 +43,8 @@ def messages(file: bytes) -> Iterator[bytes]:
 def trace(_: Path) -> Iterator[bytes]:
     recordings = sorted(CHECKOUT.glob("tests/kept/*/*/recording"))
     for number, recording in enumerate(recordings):
-        files = [path.read_bytes() for path in (recording, *sorted(recording.parent.glob("*.rtrace")))]
+        segments = sorted(recording.parent.glob("*.rtrace"))
+        files = [path.read_bytes() for path in (recording, *segments)]
         body = field(FILE, 0).join(b"".join(messages(file)) for file in files)[:LARGEST]
         for question in range(QUESTIONS):
             turn = number + question

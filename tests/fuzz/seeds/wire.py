@@ -64,7 +64,8 @@ def client_scenes() -> Iterator[bytes]:
     trace = message(FIRST, b"make -j8", b"root", YEAR_2100_NS, 5000, 1, 9, 9)
     running, use = message(trace, 2, 99, 1, 50), message(b"root", 1, 5000)
     for asked in (0, 1):
-        yield field(1, asked) + answer(LIST, trace, 1) + answer(LIST, trace.replace(b"21", b"22"), 0)
+        later = trace.replace(FIRST, SECOND)
+        yield field(1, asked) + answer(LIST, trace, 1) + answer(LIST, later, 0)
         status = answer(STATUS, b"0.1", 10**9, b"epoll", running, use, 1 << 30, 1 << 31, 9, 1)
         yield field(1, 2 + asked) + status
     listing = answer(FILES, trace, message(b"1.0.rtrace", 3), 1)

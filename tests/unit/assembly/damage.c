@@ -1,4 +1,4 @@
-/* A cut or corrupt file never crashes the reader, and a cut one never gives a wrong line. */
+/* A cut or corrupt file never crashes the reader, and never gives a wrong line. */
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/param.h>
@@ -45,7 +45,11 @@ static void expect_survival(const struct rt_sample *sample, const char **victim)
 		/* Half of them hit the last 256 bytes, where a bundle has its manifest. */
 		size_t at = size - 1 - rt_test_random_below(&random, i % 2 ? size : 256);
 		put_byte(fd, at, bytes[at] ^ 1 << rt_test_random_below(&random, 8));
-		refused += is_refused(sample, rt_sample_read(sample));
+		struct rt_answer answer = rt_sample_read(sample);
+		if (is_refused(sample, answer))
+			refused++;
+		else if (strcmp(answer.text, sample->lines) != 0)
+			cr_assert_fail("a flip in byte %zu gives wrong lines", at);
 		put_byte(fd, at, bytes[at]);
 	}
 	cr_expect_gt(refused, 0);
