@@ -305,6 +305,9 @@ static void move_to_block(struct rt_stream *stream, uint32_t next)
 	const struct rt_ring *ring = ring_of(stream);
 	const struct rt_hole *newest =
 		stream->holes.count ? &stream->holes.items[stream->holes.count - 1] : NULL;
+	/* Even a block that is kept for its holes loses its link, or a chain could loop for ever.
+	 */
+	atomic_store_explicit(&ring->links[stream->block].next, 0, memory_order_relaxed);
 	if (!newest || newest->block != stream->block)
 		rt_ring_free_block(ring, stream->block,
 				   !stream->block_has_holes &&
