@@ -54,7 +54,8 @@ static void end_capture(struct capture *capture, enum rt_answer_form answer)
 	free(capture->text);
 }
 
-static struct rt_error *run_command(const struct rt_question *question, const char *operand, const char *option)
+static struct rt_error *run_command(const struct rt_question *question, const char *operand,
+				    const char *option)
 {
 	const struct rt_command *command = question->command;
 	const char *argv[RT_QUESTION_WORDS + 4] = {command->name, operand, option};
@@ -72,7 +73,8 @@ static struct rt_error *run_command(const struct rt_question *question, const ch
 	return err;
 }
 
-struct rt_error *rt_fuzz_ask(const struct rt_question *question, const char *operand, const char *option)
+struct rt_error *rt_fuzz_ask(const struct rt_question *question, const char *operand,
+			     const char *option)
 {
 	struct capture out, notes;
 	begin_capture(&out, &stdout);

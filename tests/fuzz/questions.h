@@ -20,4 +20,5 @@ struct rt_question {
 };
 
 /* These two go before its words. Either may be NULL, but no option comes without an operand. */
-RT_MUST_CHECK struct rt_error *rt_fuzz_ask(const struct rt_question *question, const char *operand, const char *option);
+RT_MUST_CHECK struct rt_error *rt_fuzz_ask(const struct rt_question *question, const char *operand,
+					   const char *option);

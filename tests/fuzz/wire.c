@@ -58,8 +58,8 @@ static void fuzz_typed_files(struct rt_bytes input)
 	struct rt_error *err = rt_config_load(&(struct rt_config_source){.file = path}, &config);
 	RT_REQUIRE(err ? strstr(rt_error_message(err), path) != NULL
 		       : *config.socket && *config.store && config.quota.percent <= 100 &&
-				 config.segment_bytes && config.max_connections &&
-				 config.client_timeout_ns);
+				   config.segment_bytes && config.max_connections &&
+				   config.client_timeout_ns);
 	rt_fuzz_refused(err);
 
 	RT_CLEANUP(rt_key_list_free) rt_key_list keys = {0};
