@@ -1,6 +1,7 @@
 #include "fuzz/harness.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 void rt_fuzz_fail(const char *file, int line, const char *what)
 {
@@ -76,15 +78,45 @@ int sched_getaffinity(pid_t pid, size_t size, cpu_set_t *cores)
 	return 0;
 }
 
+/* The linker's bounds of the counters that libFuzzer reads after each input. */
+extern uint8_t __start___sancov_cntrs[], __stop___sancov_cntrs[];
+
+static uint64_t inputs_run, inputs_digest;
+
+static void print_digest(void)
+{
+	dprintf(STDERR_FILENO, "digest %016" PRIx64 "\n", inputs_digest);
+}
+
+/*
+ * Coverage varies a little with addresses, inodes and clocks, and would steer each run elsewhere.
+ * So if RT_FUZZ_SEEDS gives their number, libFuzzer is shown something new in each seed and nothing
+ * in any other input.
+ */
+static void hide_coverage(const uint8_t *data, size_t size)
+{
+	const char *seeds = getenv("RT_FUZZ_SEEDS");
+	if (!seeds)
+		return;
+	if (!inputs_run)
+		atexit(print_digest);
+	inputs_digest = XXH64(data, size, inputs_digest);
+	size_t counters = __stop___sancov_cntrs - __start___sancov_cntrs;
+	bool is_seed = ++inputs_run <= strtoull(seeds, NULL, 10);
+	memset(__start___sancov_cntrs, 0, counters);
+	__start___sancov_cntrs[inputs_run % counters] = is_seed;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	for (const struct rt_fuzz_parser *parser = rt_fuzz_parsers; size && parser->run; parser++) {
-		if (parser->letter == (char)data[0]) {
-			parser->run(rt_bytes_of(data + 1, size - 1));
-			return 0;
-		}
-	}
-	return -1;
+	const struct rt_fuzz_parser *parser = rt_fuzz_parsers;
+	while (size && parser->run && parser->letter != (char)data[0])
+		parser++;
+	if (!size || !parser->run)
+		return -1;
+	parser->run(rt_bytes_of(data + 1, size - 1));
+	hide_coverage(data, size);
+	return 0;
 }

@@ -72,7 +72,7 @@ fuzz_harness = static_library(
   'fuzz-harness',
   'harness.c',
   include_directories: tests_include,
-  dependencies: base_dep,
+  dependencies: [base_dep, dependency('libxxhash')],
 )
 foreach name, target : fuzz_targets
   link_args = ['-fsanitize=fuzzer']
