@@ -82,10 +82,10 @@ RT_INLINE struct rt_error *follow_leave(void *context, const struct rt_frame *fr
 	return frame->tag ? rt_call_paths_leave(follower->paths, frame, now, end) : NULL;
 }
 
-static struct rt_error *add_call(struct rt_selection *selection,
-				 const struct rt_logical_calls *logical,
-				 const struct rt_found_call *call, uint64_t depth,
-				 struct rt_contrast *contrast)
+static struct rt_error *follow_call(struct rt_selection *selection,
+				    const struct rt_logical_calls *logical,
+				    const struct rt_found_call *call, uint64_t depth,
+				    struct rt_contrast *contrast)
 {
 	static const struct rt_visitor visitor = {follow_enter, follow_leave};
 	contrast->longest = (struct rt_stretch){0};
@@ -105,6 +105,19 @@ static struct rt_error *add_call(struct rt_selection *selection,
 	}
 	contrast->longest = follower.longest;
 	return NULL;
+}
+
+/* A call is found again by its time, which fails if the blocks contradict each other. */
+static struct rt_error *add_call(struct rt_selection *selection,
+				 const struct rt_logical_calls *logical,
+				 const struct rt_found_call *call, uint64_t depth,
+				 struct rt_contrast *contrast)
+{
+	RT_TRY(follow_call(selection, logical, call, depth, contrast));
+	if (contrast->slow.paths.all.count > RT_CONTRAST_ROOT)
+		return NULL;
+	return rt_error_new("the trace is damaged: the times of a thread's blocks contradict each "
+			    "other; record it again");
 }
 
 /* Copies the paths that `to` lacks: with their figures, or with zeros. */
