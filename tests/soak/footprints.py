@@ -16,6 +16,8 @@ ALLOWED = {"private KiB": 128, "shared KiB": 512, "descriptors": 0, "mappings": 
 ALLOWED_IN_COLLECTOR = {**ALLOWED, "private KiB": 1536, "descriptors": 3}
 # The runtime opens an assembly, or starts a thread, when it first has a use for one.
 ALLOWED_IN_DOTNET = {**ALLOWED, "private KiB": 2048, "descriptors": 2, "mappings": 32, "threads": 1}
+# A .NET ring's journal of pauses takes its memory a page at a time, over hours.
+PAUSE_JOURNAL = {"shared KiB": 1024}
 # The runtime never frees the code that it compiles for an attach.
 ALLOWED_FOR_AN_ATTACH = {"private KiB": 8, "shared KiB": 8}
 PARTS = 5
@@ -62,10 +64,14 @@ class Footprints:
         return floors[-1] - floors[1]
 
     def allowed(self, name: str, figure: str) -> int:
+        service = name.removeprefix("collector of ")
+        for_pauses = PAUSE_JOURNAL.get(figure, 0) if service in self.in_dotnet else 0
+        if name != service:
+            return ALLOWED_IN_COLLECTOR[figure] + for_pauses
         if name not in self.in_dotnet:
-            return (ALLOWED_IN_COLLECTOR if name.startswith("collector") else ALLOWED)[figure]
+            return ALLOWED[figure]
         for_code = ALLOWED_FOR_AN_ATTACH.get(figure, 0) * self.rise(name, "attaches")
-        return ALLOWED_IN_DOTNET[figure] + for_code
+        return ALLOWED_IN_DOTNET[figure] + for_pauses + for_code
 
     def growth(self) -> list[str]:
         return [
