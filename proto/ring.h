@@ -400,17 +400,17 @@ struct rt_ring_remark {
 };
 
 enum rt_site_mode {
-	RT_MODE_TIMED,
-	RT_MODE_OFF,
+	RT_MODE_TIMED = 0,
+	RT_MODE_OFF = 1,
 	/*
 	 * Timed, with the stack at each entry. Under --stack each native enter site begins so,
 	 * until the collector has seen its name. Every hook then takes the slow path.
 	 */
-	RT_MODE_STACKED,
+	RT_MODE_STACKED = 2,
 	/* Recorded without reading the clock. */
-	RT_MODE_UNTIMED,
+	RT_MODE_UNTIMED = 3,
 	/* Timed, and a native site may have a plan: see proto/values.h. */
-	RT_MODE_VALUES,
+	RT_MODE_VALUES = 4,
 	/*
 	 * Added to RT_MODE_TIMED or RT_MODE_UNTIMED of a _pexit that waits for its tail call: see
 	 * agent-native/tail_calls.h.
