@@ -374,7 +374,8 @@ static inline struct rt_error *begin_run(struct rt_track *track, size_t *run)
 	*run = MIN(*run, MOST_RUN);
 	if (track->leaveless_depth)
 		RT_TRY(stop_short_of_leaveless(track, run));
-	return rt_track_reserve(track, *run, *run);
+	/* Even an empty run takes the address of its columns. */
+	return rt_track_reserve(track, MAX(*run, 1), *run);
 }
 
 static struct rt_error *end_runs(struct rt_track *track, const struct rt_copied_record *records,
