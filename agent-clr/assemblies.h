@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "agent-clr/generated.h"
+#include "agent-clr/names/generated.h"
 
 /* Tokens that an assembly's probes need; see tokens.h. */
 struct rt_probe_tokens {

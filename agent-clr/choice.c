@@ -1,10 +1,10 @@
 #include "agent-clr/choice.h"
 
-#include "agent-clr/barred.h"
-#include "agent-clr/method_names.h"
+#include "agent-clr/names/method_names.h"
 #include "agent-clr/origin.h"
 #include "agent-clr/patterns.h"
-#include "agent-native/managed.h"
+#include "agent-clr/rewrite/barred.h"
+#include "agent-native/managed/managed.h"
 
 static void tell_collector(enum rt_remark_kind kind, const char *name)
 {

@@ -2,7 +2,7 @@
 
 #include "agent-clr/image.h"
 #include "agent-clr/origin.h"
-#include "agent-native/managed.h"
+#include "agent-native/managed/managed.h"
 
 uint32_t rt_define_assembly(const struct rt_assembly *assembly)
 {

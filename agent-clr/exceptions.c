@@ -4,10 +4,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "agent-clr/callers.h"
 #include "agent-clr/instances.h"
 #include "agent-clr/runtime.h"
-#include "agent-native/managed.h"
+#include "agent-clr/stacks/callers.h"
+#include "agent-native/managed/managed.h"
 
 enum {
 	/* Exceptions that are in flight at once. More than this overwrite the oldest. */

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "agent-native/managed.h"
+#include "agent-native/managed/managed.h"
 
 /* Open addressing, at most half full. One that is outgrown stays, as it may have readers. */
 struct rt_instance_table {

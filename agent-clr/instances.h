@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-#include "agent-clr/loaded_types.h"
+#include "agent-clr/names/loaded_types.h"
 
 struct rt_instance {
 	/* Of a leaf. It comes first, as probes read it through the node's address. */

@@ -5,7 +5,7 @@
 
 #include "agent-clr/events.h"
 #include "agent-clr/runtime.h"
-#include "agent-native/managed.h"
+#include "agent-native/managed/managed.h"
 #include "proto/clock.h"
 
 /* From the runtime's event manifest. */

@@ -2,17 +2,17 @@
 
 #include <stdlib.h>
 
+#include "agent-clr/attach/inliners.h"
 #include "agent-clr/choice.h"
-#include "agent-clr/inliners.h"
-#include "agent-clr/jit.h"
+#include "agent-clr/jit/jit.h"
 #include "agent-clr/late_session.h"
 #include "agent-clr/patterns.h"
 #include "agent-clr/pauses.h"
-#include "agent-clr/rewrite.h"
+#include "agent-clr/rewrite/rewrite.h"
+#include "agent-clr/rewrite/tokens.h"
 #include "agent-clr/runtime.h"
-#include "agent-clr/tokens.h"
 #include "agent-native/attach.h"
-#include "agent-native/managed.h"
+#include "agent-native/managed/managed.h"
 
 /* Each callback reads under it. */
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;

@@ -3,7 +3,7 @@
 
 #include "agent-clr/com.h"
 #include "agent-clr/il/signature.h"
-#include "agent-clr/text.h"
+#include "agent-clr/names/text.h"
 
 /* Types that nest deeper than this lose their outer names. It ends a cycle in bad metadata. */
 enum {

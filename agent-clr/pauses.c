@@ -5,7 +5,7 @@
 
 #include "agent-clr/late_session.h"
 #include "agent-clr/runtime.h"
-#include "agent-native/managed_pauses.h"
+#include "agent-native/managed/managed_pauses.h"
 
 /* From the runtime's event manifest. */
 enum {

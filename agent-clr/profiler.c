@@ -1,13 +1,13 @@
 /* The COM objects through which the runtime loads the agent and calls it. Both are static. */
 #include <string.h>
 
-#include "agent-clr/control.h"
+#include "agent-clr/attach/control.h"
+#include "agent-clr/attach/session.h"
 #include "agent-clr/exceptions.h"
-#include "agent-clr/jit.h"
+#include "agent-clr/jit/jit.h"
 #include "agent-clr/launch.h"
 #include "agent-clr/pauses.h"
 #include "agent-clr/runtime.h"
-#include "agent-clr/session.h"
 
 /* Slots of IUnknown, IClassFactory and ICorProfilerCallback10. */
 enum {

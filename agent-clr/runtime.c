@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-#include "agent-native/managed.h"
+#include "agent-native/managed/managed.h"
 
 enum {
 	OLDEST_MAJOR_VERSION = 8,

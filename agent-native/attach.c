@@ -6,12 +6,12 @@
 #include "agent-native/blocks.h"
 #include "agent-native/lifecycle.h"
 #include "agent-native/modules.h"
+#include "agent-native/patch/stubs.h"
 #include "agent-native/process.h"
 #include "agent-native/rebinding.h"
 #include "agent-native/ring_memory.h"
 #include "agent-native/section.h"
 #include "agent-native/settings.h"
-#include "agent-native/stubs.h"
 #include "agent-native/threads.h"
 #include "proto/clock.h"
 

@@ -8,8 +8,8 @@
 #include "agent-native/gate.h"
 #include "agent-native/modules.h"
 #include "agent-native/own_stack.h"
+#include "agent-native/patch/stubs.h"
 #include "agent-native/process.h"
-#include "agent-native/stubs.h"
 
 enum {
 	/* Takes well under a millisecond. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "agent-native/managed.h"
+#include "agent-native/managed/managed.h"
 #include "agent-native/settings.h"
 #include "agent-native/sites.h"
 

@@ -6,7 +6,7 @@
 #include "agent-native/gate.h"
 #include "agent-native/modules.h"
 #include "agent-native/parting.h"
-#include "agent-native/patching.h"
+#include "agent-native/patch/patching.h"
 #include "agent-native/process.h"
 #include "agent-native/section.h"
 #include "agent-native/writer.h"

@@ -6,10 +6,10 @@
 #include <sys/auxv.h>
 #include <sys/param.h>
 
-#include "agent-native/dotnet.h"
 #include "agent-native/dynamic_symbols.h"
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
+#include "agent-native/managed/dotnet.h"
 #include "agent-native/peeking.h"
 #include "agent-native/process.h"
 #include "agent-native/remarks.h"

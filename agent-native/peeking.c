@@ -6,7 +6,7 @@
 #include <sys/uio.h>
 
 #include "agent-native/gate.h"
-#include "agent-native/managed.h"
+#include "agent-native/managed/managed.h"
 #include "agent-native/remarks.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"

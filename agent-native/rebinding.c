@@ -10,7 +10,7 @@
 #include "agent-native/process.h"
 #include "agent-native/section.h"
 #include "agent-native/state.h"
-#include "agent-native/watch_catch.h"
+#include "agent-native/watch/watch_catch.h"
 
 static struct binding {
 	const char *name;

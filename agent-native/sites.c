@@ -2,9 +2,9 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/modules.h"
+#include "agent-native/patch/stubs.h"
 #include "agent-native/plans.h"
 #include "agent-native/settings.h"
-#include "agent-native/stubs.h"
 #include "agent-native/tail_calls.h"
 #include "proto/futex.h"
 

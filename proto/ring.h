@@ -36,7 +36,6 @@ struct rt_record {
 };
 
 enum {
-	RT_LAP_MASK = 3,
 	RT_KIND_SHIFT = 2,
 	RT_KIND_MASK = 63,
 	RT_SITE_SHIFT = 8,

@@ -48,7 +48,6 @@ enum rt_il_opcode {
 	RT_IL_LDFLDA = 0x7c,
 	RT_IL_STFLD = 0x7d,
 	RT_IL_MKREFANY = 0xc6,
-	RT_IL_LDTOKEN = 0xd0,
 	RT_IL_CONV_I = 0xd3,
 	RT_IL_ENDFINALLY = 0xdc,
 	RT_IL_LEAVE = 0xdd,

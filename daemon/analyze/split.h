@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/selection.h"
-#include "trace/waits.h"
+#include "trace/read/waits.h"
 
 /* The parts add up to the time, less any stalls in it. */
 struct rt_split {

@@ -3,7 +3,7 @@
 
 #include "analyze/walker.h"
 #include "base/map.h"
-#include "trace/values.h"
+#include "trace/read/values.h"
 
 struct rt_call {
 	uint32_t thread, callee;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json_writer.h"
-#include "trace/values.h"
+#include "trace/read/values.h"
 
 struct rt_value_text {
 	/* Every unit of a string may need an escape. A longer name is cut. */

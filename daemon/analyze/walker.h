@@ -7,8 +7,8 @@
 
 #include "analyze/frame.h"
 #include "analyze/selection.h"
-#include "trace/decoder.h"
-#include "trace/waits.h"
+#include "trace/read/decoder.h"
+#include "trace/read/waits.h"
 
 /* A callee is a function's place in the trace, and whether this is an inlined copy. */
 RT_INLINE uint32_t rt_callee(uint32_t function, bool inlined)

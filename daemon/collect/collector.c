@@ -9,10 +9,10 @@
 #include <sys/timerfd.h>
 
 #include "base/cleanup.h"
-#include "collect/desk.h"
-#include "collect/roster.h"
-#include "trace/clock_pair.h"
-#include "trace/intern.h"
+#include "collect/live/desk.h"
+#include "collect/roster/roster.h"
+#include "trace/read/intern.h"
+#include "trace/write/clock_pair.h"
 
 enum {
 	HEARTBEAT_NS = 500000000,

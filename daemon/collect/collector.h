@@ -4,10 +4,10 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "collect/chooser.h"
-#include "collect/patch_requests.h"
+#include "collect/choice/chooser.h"
+#include "collect/functions/patch_requests.h"
 #include "symbols/debug_opener.h"
-#include "trace/segment_writer.h"
+#include "trace/write/segment_writer.h"
 
 struct rt_collector;
 

@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "base/parallel.h"
 #include "collect/async/async_turns.h"
-#include "collect/jumps.h"
+#include "collect/pairing/jumps.h"
 #include "collect/remarks.h"
 #include "proto/clock.h"
 

@@ -1,9 +1,9 @@
 /* Drains all the threads of one process, a round at a time. For one thread at a time. */
 #pragma once
 
+#include "collect/functions/source_finder.h"
 #include "collect/jit/jit_journal.h"
-#include "collect/source_finder.h"
-#include "collect/stream.h"
+#include "collect/pairing/stream.h"
 
 struct rt_drained_slot {
 	struct rt_stream *stream;

@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "base/parallel.h"
-#include "trace/block_encoder.h"
+#include "trace/write/block_encoder.h"
 
 struct rt_encoders {
 	pthread_mutex_t lock;

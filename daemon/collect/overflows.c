@@ -4,7 +4,7 @@
 
 #include "base/cleanup.h"
 #include "base/units.h"
-#include "collect/pairing.h"
+#include "collect/pairing/pairing.h"
 #include "collect/ring_reader.h"
 #include "trace/format.h"
 

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "trace/definitions.h"
+#include "trace/read/definitions.h"
 
 /* A probe also disturbs the code around it, by an amount that calibration cannot see. */
 static const double least_error_share = 0.25;

@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
-#include "trace/block_builder.h"
-#include "trace/segment_writer.h"
+#include "trace/write/block_builder.h"
+#include "trace/write/segment_writer.h"
 
 struct rt_probe_samples {
 	double least, sum;

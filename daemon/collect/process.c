@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "collect/budget.h"
+#include "collect/choice/budget.h"
 #include "collect/flight/flight.h"
 #include "proto/clock.h"
 #include "proto/futex.h"

@@ -1,14 +1,14 @@
 /* What all the processes of one recording share. */
 #pragma once
 
-#include "collect/chooser.h"
+#include "collect/choice/chooser.h"
 #include "collect/encoders.h"
-#include "collect/forks.h"
-#include "collect/module_files.h"
-#include "collect/patch_requests.h"
+#include "collect/functions/module_files.h"
+#include "collect/functions/patch_requests.h"
+#include "collect/live/watch.h"
+#include "collect/pairing/forks.h"
 #include "collect/waits/switches.h"
-#include "collect/watch.h"
-#include "trace/segment_writer.h"
+#include "trace/write/segment_writer.h"
 
 typedef RT_VECTOR(struct rt_traced_process *) rt_traced_processes;
 

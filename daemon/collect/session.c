@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "collect/verdict.h"
-#include "trace/recording_writer.h"
+#include "collect/launch/verdict.h"
+#include "trace/write/recording_writer.h"
 
 enum {
 	END_BYTES = 128,

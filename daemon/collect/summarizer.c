@@ -4,8 +4,8 @@
 
 #include "analyze/summary/summing.h"
 #include "proto/clock.h"
-#include "trace/clock_pair.h"
-#include "trace/definitions.h"
+#include "trace/read/definitions.h"
+#include "trace/write/clock_pair.h"
 
 /* A large summary is stored less often than each second, to spare the disk. */
 enum {

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "collect/site_table.h"
-#include "trace/summary_file.h"
+#include "collect/functions/site_table.h"
+#include "trace/write/summary_file.h"
 
 struct rt_summing;
 

@@ -6,7 +6,7 @@
 
 #include "base/map.h"
 #include "export/protobuf.h"
-#include "trace/values.h"
+#include "trace/read/values.h"
 
 /* The fields of Perfetto's schema that the inline functions need. */
 enum {

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "analyze/walker.h"
-#include "trace/values.h"
+#include "trace/read/values.h"
 
 struct rt_slice_time {
 	/* Since the start of the trace. It never goes back within a thread. */

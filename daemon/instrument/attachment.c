@@ -8,8 +8,8 @@
 
 #include "base/file_limit.h"
 #include "base/units.h"
-#include "collect/local_recording.h"
-#include "instrument/dotnet.h"
+#include "collect/launch/local_recording.h"
+#include "instrument/dotnet/dotnet.h"
 #include "instrument/guardian.h"
 #include "instrument/namespaces.h"
 #include "instrument/patch/service.h"

@@ -1,7 +1,7 @@
 /* Records running processes for a while. */
 #pragma once
 
-#include "collect/recorded_run.h"
+#include "collect/launch/recorded_run.h"
 #include "instrument/target.h"
 
 struct rt_attach_request {

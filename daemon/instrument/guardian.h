@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "collect/chooser.h"
-#include "collect/environment.h"
+#include "collect/choice/chooser.h"
+#include "collect/launch/environment.h"
 #include "instrument/target.h"
 
 struct rt_guardian_plan {

@@ -1,18 +1,18 @@
 subdir('plan')
 
-injection_sources = files('no_injection.c')
+injection_sources = files('ptrace/no_injection.c')
 if host_machine.cpu_family() == 'x86_64'
   injection_sources = files(
-    'filters.c',
-    'injection.c',
-    'loader_locks.c',
     'patch/x86_64_halt.c',
-    'safe_point.c',
-    'x86_64_call.S',
-    'x86_64_frame.c',
-    'x86_64_hold.c',
-    'x86_64_snapshot.c',
-    'x86_64_tracee.c',
+    'ptrace/filters.c',
+    'ptrace/injection.c',
+    'ptrace/loader_locks.c',
+    'ptrace/safe_point.c',
+    'ptrace/x86_64_call.S',
+    'ptrace/x86_64_frame.c',
+    'ptrace/x86_64_hold.c',
+    'ptrace/x86_64_snapshot.c',
+    'ptrace/x86_64_tracee.c',
   )
 endif
 
@@ -22,19 +22,8 @@ instrument_dep = declare_dependency(
     files(
       'address_space.c',
       'attachment.c',
-      'dotnet.c',
-      'dotnet_loading.c',
-      'dotnet_process.c',
-      'dotnet_stacks.c',
       'guardian.c',
       'namespaces.c',
-      'patch/applying.c',
-      'patch/area.c',
-      'patch/choice.c',
-      'patch/remote_areas.c',
-      'patch/service.c',
-      'patch/stub_frames.c',
-      'patch/undoing.c',
       'pattern_check.c',
       'procfs.c',
       'recorder_search.c',
@@ -44,6 +33,17 @@ instrument_dep = declare_dependency(
       'type_check.c',
       'unit.c',
       'wards.c',
+      'dotnet/dotnet.c',
+      'dotnet/dotnet_loading.c',
+      'dotnet/dotnet_process.c',
+      'dotnet/dotnet_stacks.c',
+      'patch/applying.c',
+      'patch/area.c',
+      'patch/choice.c',
+      'patch/remote_areas.c',
+      'patch/service.c',
+      'patch/stub_frames.c',
+      'patch/undoing.c',
     ),
     injection_sources,
     dependencies: [collect_dep, plan_dep],

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/suggest.h"
-#include "instrument/dotnet.h"
+#include "instrument/dotnet/dotnet.h"
 #include "instrument/patch/applying.h"
 #include "instrument/type_check.h"
 

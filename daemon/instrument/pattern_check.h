@@ -1,7 +1,7 @@
 /* Holds the user's patterns against the symbols of running processes, before they are touched. */
 #pragma once
 
-#include "collect/chooser.h"
+#include "collect/choice/chooser.h"
 #include "instrument/target.h"
 
 /* The first pattern that matches nothing, with near names. Only a runtime knows its methods, so

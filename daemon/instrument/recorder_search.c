@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "collect/desk.h"
+#include "collect/live/desk.h"
 #include "instrument/procfs.h"
 #include "proto/handshake.h"
 

@@ -7,7 +7,7 @@
 
 #include "base/cleanup.h"
 #include "instrument/address_space.h"
-#include "instrument/snapshot.h"
+#include "instrument/ptrace/snapshot.h"
 
 struct reading {
 	struct rt_target target;

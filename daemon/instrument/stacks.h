@@ -1,7 +1,7 @@
 /* Where every thread of a running process stands. */
 #pragma once
 
-#include "instrument/dotnet_stacks.h"
+#include "instrument/dotnet/dotnet_stacks.h"
 #include "symbols/unwinder.h"
 
 struct rt_thread_stack {

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
-#include "instrument/dotnet.h"
+#include "instrument/dotnet/dotnet.h"
 #include "proto/handshake.h"
 #include "symbols/elf_file.h"
 

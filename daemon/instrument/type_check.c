@@ -1,7 +1,7 @@
 #include "instrument/type_check.h"
 
-#include "collect/launch.h"
-#include "collect/program_images.h"
+#include "collect/launch/launch.h"
+#include "collect/launch/program_images.h"
 #include "collect/values/value_choice.h"
 #include "symbols/values/hook_values.h"
 

@@ -1,7 +1,7 @@
 /* Finds the functions that --args chooses and that have no type information, before any runs. */
 #pragma once
 
-#include "collect/chooser.h"
+#include "collect/choice/chooser.h"
 #include "symbols/image.h"
 
 /* Zero it and set `chooser`. */

@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
-#include "instrument/injection.h"
 #include "instrument/namespaces.h"
 #include "instrument/patch/undoing.h"
+#include "instrument/ptrace/injection.h"
 #include "proto/handshake.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The processes that a guardian has attached to: getting into each, and out again. */
 #pragma once
 
-#include "collect/environment.h"
+#include "collect/launch/environment.h"
 #include "instrument/patch/applying.h"
 
 struct rt_ward {

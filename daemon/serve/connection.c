@@ -77,7 +77,8 @@ void rt_connection_reply(struct rt_connection *connection, const Rt__Response *r
 	restart_deadline(connection);
 }
 
-void rt_connection_fail(struct rt_connection *connection, struct rt_error *err)
+/* Consumes `err`. */
+static void answer_failure(struct rt_connection *connection, struct rt_error *err)
 {
 	Rt__Failure failure = RT__FAILURE__INIT;
 	failure.message = (char *)rt_error_message(err);
@@ -111,7 +112,7 @@ void rt_connection_refuse(struct rt_connection *connection, struct rt_error *why
 	if (connection->phase == RT_SENDING || in_handshake) {
 		rt_error_free(why);
 	} else {
-		rt_connection_fail(connection, why);
+		answer_failure(connection, why);
 		if (connection->bytes)
 			rt_stream_write(&connection->stream, connection->bytes, connection->size);
 	}
@@ -149,7 +150,7 @@ static enum step answer(struct rt_connection *connection)
 	if (err && rt_error_code(err) == EPROTONOSUPPORT)
 		return refuse(connection, err);
 	if (err)
-		rt_connection_fail(connection, err);
+		answer_failure(connection, err);
 	return GO_ON;
 }
 

@@ -9,9 +9,6 @@ struct rt_connection;
 /* Packs the answer to the open request, and sends it when the loop next runs. */
 void rt_connection_reply(struct rt_connection *connection, const Rt__Response *response);
 
-/* Answers with a Failure. Consumes `err`. */
-void rt_connection_fail(struct rt_connection *connection, struct rt_error *err);
-
 /* The same as a reply, followed by `size` bytes of the file `fd`, which it takes. */
 void rt_connection_reply_file(struct rt_connection *connection, const Rt__Response *response,
 			      int fd, uint64_t offset, uint64_t size);

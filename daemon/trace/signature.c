@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/cleanup.h"
-#include "trace/frame_reader.h"
-#include "trace/segment_writer.h"
+#include "trace/read/frame_reader.h"
+#include "trace/write/segment_writer.h"
 
 #define SIZE(bytes) (1U << (bytes))
 #define INTEGER_SIZES (SIZE(1) | SIZE(2) | SIZE(4) | SIZE(8) | SIZE(16))

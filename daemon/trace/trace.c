@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "base/order.h"
-#include "trace/definitions.h"
-#include "trace/listing.h"
-#include "trace/values.h"
-#include "trace/waits.h"
+#include "trace/read/definitions.h"
+#include "trace/read/listing.h"
+#include "trace/read/values.h"
+#include "trace/read/waits.h"
 
 enum {
 	MOST_OPENING_ATTEMPTS = 5

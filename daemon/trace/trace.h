@@ -11,7 +11,7 @@
 #include "base/cleanup.h"
 #include "base/stack_frame.h"
 #include "proto/trace.pb-c.h"
-#include "trace/intern.h"
+#include "trace/read/intern.h"
 #include "trace/signature.h"
 #include "trace/windows.h"
 
@@ -164,13 +164,13 @@ struct rt_trace_muted {
 	uint64_t ticks;
 };
 
-/* Where a Jit message is. Only trace/jit.h reads them. */
+/* Where a Jit message is. Only trace/read/jit.h reads them. */
 struct rt_trace_jit_part {
 	uint32_t process, file;
 	uint64_t offset;
 };
 
-/* Where a Waits message is. Only trace/waits.h reads them. */
+/* Where a Waits message is. Only trace/read/waits.h reads them. */
 struct rt_trace_wait_part {
 	uint32_t process, file;
 	uint64_t offset, start_ticks, end_ticks;
@@ -214,7 +214,7 @@ struct rt_trace {
 	/* Where callers stood, under --stack. No two are alike. */
 	rt_stack_frames frames;
 	RT_VECTOR(struct rt_signature) signatures;
-	/* See trace/values.h. NULL without signatures. */
+	/* See trace/read/values.h. NULL without signatures. */
 	struct rt_value_cache *value_cache;
 	struct rt_intern_pool strings;
 };

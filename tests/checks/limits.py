@@ -50,7 +50,7 @@ def figures_in_code() -> dict[str, list[int]]:
         return ring("TEXT_BYTES") // constant(f"agent-native/{file}", "SHARE_OF_TEXT")
 
     def swelling(file: str) -> list[int]:
-        free = constant("daemon/trace/decoder.c", "FREELY_KEPT_BYTES")
+        free = constant("daemon/trace/read/decoder.c", "FREELY_KEPT_BYTES")
         return [constant(f"daemon/trace/{file}", "MOST_SWELLING"), free]
 
     inquiry, answer, patience_ms = collect(

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "agent-clr/async_shape.h"
 #include "agent-clr/il/opcodes.h"
 #include "agent-clr/il/surround.h"
-#include "agent-clr/type_names.h"
+#include "agent-clr/names/type_names.h"
+#include "agent-clr/rewrite/async_shape.h"
 #include "base/cleanup.h"
 #include "fuzz/harness.h"
 #include "fuzz/il_metadata.h"

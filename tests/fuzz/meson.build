@@ -30,9 +30,9 @@ fuzz_targets = {
   'il': {
     'sources': [
       files(
-        '../../agent-clr/async_shape.c',
-        '../../agent-clr/text.c',
-        '../../agent-clr/type_names.c',
+        '../../agent-clr/rewrite/async_shape.c',
+        '../../agent-clr/names/text.c',
+        '../../agent-clr/names/type_names.c',
         '../unit/il/check.c',
         'il.c',
         'il_metadata.c',

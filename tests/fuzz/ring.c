@@ -8,9 +8,9 @@
 #include "collect/process.h"
 #include "fuzz/ring_agent.h"
 #include "fuzz/solitude.h"
-#include "trace/clock_pair.h"
-#include "trace/new_directory.h"
-#include "trace/waits.h"
+#include "trace/read/waits.h"
+#include "trace/write/clock_pair.h"
+#include "trace/write/new_directory.h"
 
 /* In the current directory. */
 #define TRACE "ring.trace"

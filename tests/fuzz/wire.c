@@ -8,9 +8,9 @@
 #include <sys/socket.h>
 
 #include "base/units.h"
-#include "collect/chooser.h"
-#include "instrument/dotnet_loading.h"
-#include "instrument/dotnet_stacks.h"
+#include "collect/choice/chooser.h"
+#include "instrument/dotnet/dotnet_loading.h"
+#include "instrument/dotnet/dotnet_stacks.h"
 #include "serve/config.h"
 #include "serve/wire/key_list.h"
 

@@ -10,9 +10,9 @@
 #include "agent-native/process.h"
 #include "agent-native/section.h"
 #include "collect/drain.h"
-#include "collect/intake.h"
+#include "collect/roster/intake.h"
 #include "proto/clock.h"
-#include "trace/clock_pair.h"
+#include "trace/write/clock_pair.h"
 
 enum {
 	WAVES = 12,

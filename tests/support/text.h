@@ -25,15 +25,16 @@ const char *const *rt_test_join(const char *const *first, const char *const *sec
 /* The lines of `text` that are not empty, in byte order. */
 const char *rt_test_sort_lines(const char *text);
 
-#define RT_EXPECT_CONTAINS(text, part)                                                      \
-	do {                                                                                \
-		const char *rt_text = (text), *rt_part = (part);                            \
-		cr_expect(strstr(rt_text, rt_part), "no \"%s\" in:\n%s", rt_part, rt_text); \
+/* Criterion hangs on a message of a megabyte, so each text is cut. */
+#define RT_EXPECT_CONTAINS(text, part)                                                            \
+	do {                                                                                      \
+		const char *rt_text = (text), *rt_part = (part);                                  \
+		cr_expect(strstr(rt_text, rt_part), "no \"%s\" in:\n%.50000s", rt_part, rt_text); \
 	} while (0)
 
-#define RT_EXPECT_TEXT(actual, expected)                                                           \
-	do {                                                                                       \
-		const char *rt_actual = (actual), *rt_expected = (expected);                       \
-		cr_expect(!strcmp(rt_actual, rt_expected), "expected:\n%s\ngot:\n%s", rt_expected, \
-			  rt_actual);                                                              \
+#define RT_EXPECT_TEXT(actual, expected)                                                          \
+	do {                                                                                      \
+		const char *rt_actual = (actual), *rt_expected = (expected);                      \
+		cr_expect(!strcmp(rt_actual, rt_expected), "expected:\n%.50000s\ngot:\n%.50000s", \
+			  rt_expected, rt_actual);                                                \
 	} while (0)

@@ -1,7 +1,7 @@
 /* Lists the x86-64 instructions of one compiled version. Only this file knows Zydis. */
 #pragma once
 
-#include "trace/jit.h"
+#include "trace/read/jit.h"
 
 struct rt_instruction {
 	uint32_t offset, size;

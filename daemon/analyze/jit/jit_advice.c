@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "trace/jit.h"
+#include "trace/read/jit.h"
 
 #define FORCE_IT "[MethodImpl(MethodImplOptions.AggressiveInlining)]"
 #define REMOVE_PROBE "ringtrace's probe keeps it out of line; record without --only and --module"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyze/selection.h"
-#include "trace/jit.h"
+#include "trace/read/jit.h"
 
 struct rt_jit_question {
 	/* NULL for every method of the application. */

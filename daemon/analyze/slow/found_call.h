@@ -4,7 +4,7 @@
 #include "analyze/logical_calls.h"
 #include "analyze/walker.h"
 #include "base/order.h"
-#include "trace/values.h"
+#include "trace/read/values.h"
 
 struct rt_found_call {
 	/* Corrected. Of a call that was not seen whole, the part that was. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "trace/packed_column.h"
+#include "trace/write/packed_column.h"
 
 enum {
 	FUNCTION_ID_STEP,

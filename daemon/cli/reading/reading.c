@@ -6,7 +6,7 @@
 
 #include "serve/wire/names.h"
 #include "trace/format.h"
-#include "trace/listing.h"
+#include "trace/read/listing.h"
 
 #define FILTER(field) offsetof(struct rt_reading_settings, filter.field)
 

@@ -10,7 +10,7 @@
 #include "instrument/pattern_check.h"
 #include "instrument/unit.h"
 #include "serve/wire/daemon_recording.h"
-#include "trace/new_directory.h"
+#include "trace/write/new_directory.h"
 
 /* The default of --ring-size. */
 enum {

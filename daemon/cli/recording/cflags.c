@@ -4,7 +4,7 @@
 
 #include "base/json_writer.h"
 #include "cli/command.h"
-#include "collect/installed.h"
+#include "collect/launch/installed.h"
 
 #define LINK_FILES_IN_BUILD "../../agent-native/link"
 

@@ -10,7 +10,7 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "serve/wire/live.h"
-#include "trace/new_directory.h"
+#include "trace/write/new_directory.h"
 
 enum {
 	BUFFER_BYTES = 256 << 10

@@ -7,12 +7,12 @@
 #include "cli/messages.h"
 #include "cli/recording/recording.h"
 #include "collect/flight/trigger_check.h"
-#include "collect/local_recording.h"
+#include "collect/launch/local_recording.h"
 #include "instrument/guardian.h"
 #include "instrument/patch/service.h"
 #include "instrument/type_check.h"
 #include "serve/wire/daemon_recording.h"
-#include "trace/new_directory.h"
+#include "trace/write/new_directory.h"
 
 /* As env and timeout do. */
 enum {

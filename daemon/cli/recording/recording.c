@@ -7,7 +7,7 @@
 #include "cli/messages.h"
 #include "collect/values/peeking.h"
 #include "proto/handshake.h"
-#include "trace/new_directory.h"
+#include "trace/write/new_directory.h"
 
 enum {
 	MOST_TRACES_IN_A_SECOND = 1000

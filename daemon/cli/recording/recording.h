@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/options.h"
-#include "collect/chooser.h"
-#include "collect/environment.h"
-#include "trace/segment_writer.h"
+#include "collect/choice/chooser.h"
+#include "collect/launch/environment.h"
+#include "trace/write/segment_writer.h"
 
 /* The first member of such a command's settings. */
 struct rt_recording_settings {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collect/site_table.h"
+#include "collect/functions/site_table.h"
 
 enum {
 	/* Beyond this the older half are forgotten, so that calls never resumed do not pile up. */

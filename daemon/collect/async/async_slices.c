@@ -4,8 +4,8 @@
 
 #include "base/cleanup.h"
 #include "collect/async/async_triggers.h"
-#include "collect/leaveless.h"
-#include "collect/pairing.h"
+#include "collect/pairing/leaveless.h"
+#include "collect/pairing/pairing.h"
 #include "proto/async.h"
 
 static struct rt_async_slice *innermost(const struct rt_track *track)

@@ -1,6 +1,6 @@
 /* Answers `ringtrace dump`. */
 #pragma once
 
-#include "collect/desk.h"
+#include "collect/live/desk.h"
 
 rt_inquiry_handler rt_answer_dump;

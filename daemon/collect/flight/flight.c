@@ -5,7 +5,7 @@
 #include "collect/async/async_triggers.h"
 #include "collect/async/async_turns.h"
 #include "proto/clock.h"
-#include "trace/clock_pair.h"
+#include "trace/write/clock_pair.h"
 
 enum {
 	/* A little less than between two polls, so that each of those is one. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/flight/triggers.h"
-#include "trace/history.h"
+#include "trace/write/history.h"
 
 struct rt_reason {
 	uint64_t serial;

@@ -1,8 +1,8 @@
 /* Writes saved windows on a thread of its own, so that the draining does not wait for the disk. */
 #pragma once
 
-#include "trace/chunk.h"
-#include "trace/segment_writer.h"
+#include "trace/write/chunk.h"
+#include "trace/write/segment_writer.h"
 
 /* Zero it, and set `writer`. One thread at a time may add; any may wait. */
 struct rt_saver {

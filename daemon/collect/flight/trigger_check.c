@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "base/suggest.h"
-#include "collect/launch.h"
-#include "collect/program_images.h"
+#include "collect/launch/launch.h"
+#include "collect/launch/program_images.h"
 #include "symbols/elf_file.h"
 
 struct search {

@@ -1,7 +1,7 @@
 /* Holds the triggers of --when against a native program's symbols, before it runs. */
 #pragma once
 
-#include "collect/chooser.h"
+#include "collect/choice/chooser.h"
 
 /*
  * Tells of each trigger that nothing in the program can set off. That is no failure, as a plugin or

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collect/flight/flight_plan.h"
-#include "trace/block_replay.h"
+#include "trace/write/block_replay.h"
 
 struct rt_track;
 

@@ -3,9 +3,9 @@
 
 #include <iconv.h>
 
-#include "collect/site_table.h"
+#include "collect/functions/site_table.h"
 #include "symbols/clr/bytes.h"
-#include "trace/intern.h"
+#include "trace/read/intern.h"
 
 /* A zeroed batch is empty. For one thread at a time. */
 struct rt_jit_batch {

@@ -1,8 +1,8 @@
 /* Which of a file's functions --args has chosen. */
 #pragma once
 
-#include "collect/chooser.h"
-#include "collect/module_files.h"
+#include "collect/choice/chooser.h"
+#include "collect/functions/module_files.h"
 
 /*
  * Appends, in order, ranges that hold their code, with that of their clones and pieces. Each starts

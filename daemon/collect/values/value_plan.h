@@ -1,7 +1,7 @@
 /* Turns the places of a site's values into the lanes that its hook is to read. */
 #pragma once
 
-#include "collect/site_table.h"
+#include "collect/functions/site_table.h"
 #include "symbols/values/hook_values.h"
 
 struct rt_planned_site {

@@ -1,7 +1,7 @@
 /* Holds the notes that carry values until their event comes, and then stores them with it. */
 #pragma once
 
-#include "collect/pairing.h"
+#include "collect/pairing/pairing.h"
 
 /*
  * The runs that wait, innermost last: a signal handler may cut in between a run and its event.

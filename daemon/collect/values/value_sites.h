@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "collect/site_table.h"
+#include "collect/functions/site_table.h"
 #include "proto/values.h"
 
 struct rt_value_site {

@@ -5,7 +5,7 @@
 #include "base/cleanup.h"
 #include "collect/waits/denials.h"
 #include "proto/clock.h"
-#include "trace/packed_column.h"
+#include "trace/write/packed_column.h"
 
 enum {
 	BATCH_CHANGES = 1 << 15,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/waits/switches.h"
-#include "trace/segment_writer.h"
+#include "trace/write/segment_writer.h"
 
 /* Zeroed, it records nothing and can be destroyed. For the thread that drains, but as said. */
 struct rt_wait_log {

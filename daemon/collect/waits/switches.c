@@ -6,7 +6,7 @@
 #include "base/cleanup.h"
 #include "base/order.h"
 #include "proto/clock.h"
-#include "trace/clock_pair.h"
+#include "trace/write/clock_pair.h"
 
 enum {
 	ANCHOR_NS = 100000000,

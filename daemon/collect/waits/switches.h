@@ -1,7 +1,7 @@
 /* Reads a recording's context switches from the buffers of all CPUs. Any thread may call it. */
 #pragma once
 
-#include "collect/intake.h"
+#include "collect/roster/intake.h"
 #include "collect/waits/states.h"
 #include "proto/trace.pb-c.h"
 

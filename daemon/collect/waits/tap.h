@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-#include "collect/environment.h"
+#include "collect/launch/environment.h"
 
 /* A zeroed one can be closed. */
 struct rt_switch_tap {

@@ -3,10 +3,10 @@
 #include <elf.h>
 #include <errno.h>
 
-#include "instrument/injection.h"
 #include "instrument/patch/area.h"
 #include "instrument/patch/halt.h"
 #include "instrument/patch/remote_areas.h"
+#include "instrument/ptrace/injection.h"
 
 struct module {
 	const struct rt_patch_choice *choice;

@@ -1,7 +1,7 @@
 /* Which functions of a module are to be patched. */
 #pragma once
 
-#include "collect/chooser.h"
+#include "collect/choice/chooser.h"
 #include "instrument/plan/plan.h"
 #include "proto/ring.h"
 #include "symbols/image.h"

@@ -1,6 +1,6 @@
 #include "instrument/patch/service.h"
 
-#include "collect/line.h"
+#include "collect/live/line.h"
 #include "collect/recording.h"
 #include "instrument/patch/area.h"
 

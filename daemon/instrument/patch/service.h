@@ -1,7 +1,7 @@
 /* Answers the agents that ask how to patch a module: see proto/stubs.h. */
 #pragma once
 
-#include "collect/patch_requests.h"
+#include "collect/functions/patch_requests.h"
 #include "instrument/patch/choice.h"
 
 /* Zero it. It must outlive its collector. */

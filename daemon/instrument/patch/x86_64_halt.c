@@ -7,9 +7,9 @@
 #include "base/cleanup.h"
 #include "base/map.h"
 #include "instrument/patch/halt.h"
-#include "instrument/tracee.h"
-#include "instrument/x86_64_frame.h"
-#include "instrument/x86_64_hold.h"
+#include "instrument/ptrace/tracee.h"
+#include "instrument/ptrace/x86_64_frame.h"
+#include "instrument/ptrace/x86_64_hold.h"
 #include "proto/clock.h"
 
 enum {

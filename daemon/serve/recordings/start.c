@@ -8,7 +8,7 @@
 #include "base/cleanup.h"
 #include "base/units.h"
 #include "collect/flight/flight_plan.h"
-#include "collect/intake.h"
+#include "collect/roster/intake.h"
 #include "proto/clock.h"
 #include "serve/connection.h"
 #include "serve/log.h"

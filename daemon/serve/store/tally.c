@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "serve/log.h"
 #include "serve/store/record.h"
-#include "trace/frame_reader.h"
-#include "trace/frame_writer.h"
+#include "trace/read/frame_reader.h"
+#include "trace/write/frame_writer.h"
 
 #define TALLY_PREFIX "0.expired."
 

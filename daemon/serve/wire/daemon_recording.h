@@ -1,7 +1,7 @@
 /* Records a command with a collector that ringtraced starts. The command keeps our own rights. */
 #pragma once
 
-#include "collect/recorded_run.h"
+#include "collect/launch/recorded_run.h"
 
 struct rt_daemon_outcome {
 	char id[64];

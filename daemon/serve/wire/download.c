@@ -15,7 +15,7 @@
 #include "base/vector.h"
 #include "serve/wire/framing.h"
 #include "serve/wire/names.h"
-#include "trace/new_directory.h"
+#include "trace/write/new_directory.h"
 
 #define PART_SUFFIX ".part"
 

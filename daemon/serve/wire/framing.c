@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "trace/frame_reader.h"
+#include "trace/read/frame_reader.h"
 
 struct rt_error *rt_wire_pack(const ProtobufCMessage *message, uint8_t **bytes, size_t *size)
 {

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "collect/line.h"
+#include "collect/live/line.h"
 #include "serve/wire/framing.h"
 #include "serve/wire/names.h"
 

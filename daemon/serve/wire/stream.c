@@ -9,7 +9,7 @@
 #include <sys/sendfile.h>
 
 #include "base/cleanup.h"
-#include "collect/installed.h"
+#include "collect/launch/installed.h"
 
 enum {
 	/* Small enough to stay in the cache, and to leave the loop free for others. */

@@ -16,7 +16,8 @@ static bool follow(Dwarf_Die *die, unsigned name, Dwarf_Die *out)
 	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), out);
 }
 
-bool rt_type_of(Dwarf_Die *owner, Dwarf_Die *out)
+/* It may come from the origin of `owner`. False if it has none. */
+static bool type_of(Dwarf_Die *owner, Dwarf_Die *out)
 {
 	if (!follow(owner, DW_AT_type, out))
 		return false;
@@ -40,7 +41,7 @@ static const char *qualifier_of(int tag)
 bool rt_plain_type_of(Dwarf_Die *owner, Dwarf_Die *out)
 {
 	*out = *owner;
-	for (int layer = 0; layer < MOST_LAYERS && rt_type_of(out, out); layer++) {
+	for (int layer = 0; layer < MOST_LAYERS && type_of(out, out); layer++) {
 		if (dwarf_tag(out) != DW_TAG_typedef && !qualifier_of(dwarf_tag(out)))
 			return true;
 	}
@@ -102,7 +103,7 @@ static void spell(Dwarf_Die *owner, char out[static MOST_NAME_BYTES])
 	size_t count = 0;
 	Dwarf_Die type = *owner;
 	const char *name = "void";
-	while (count < MOST_LAYERS && rt_type_of(&type, &type)) {
+	while (count < MOST_LAYERS && type_of(&type, &type)) {
 		int tag = dwarf_tag(&type);
 		if (!mark_of(tag) && !qualifier_of(tag)) {
 			name = dwarf_diename(&type) ?: "{...}";

@@ -5,9 +5,6 @@
 
 #include "trace/signature.h"
 
-/* The type of `owner`, which may come from its origin. False if it has none. */
-bool rt_type_of(Dwarf_Die *owner, Dwarf_Die *out);
-
 /* The same, without typedefs and qualifiers, and its definition if that is in another unit. */
 bool rt_plain_type_of(Dwarf_Die *owner, Dwarf_Die *out);
 

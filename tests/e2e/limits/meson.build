@@ -2,7 +2,7 @@ test(
   'e2e-limits',
   executable(
     'e2e-limits',
-    files('../../../agent-clr/text.c', '../../unit/trace/script.c'),
+    files('../../../agent-clr/names/text.c', '../../unit/trace/script.c'),
     files('../service/raw.c', '../service/shelf.c'),
     files('capped.c', 'choices.c', 'names.c', 'processes.c', 'service.c', 'traces.c'),
     dependencies: [service_harness_dep, serve_dep],

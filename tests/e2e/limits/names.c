@@ -1,5 +1,5 @@
 /* The limit on a name that the .NET agent builds. */
-#include "agent-clr/text.h"
+#include "agent-clr/names/text.h"
 #include "support/text.h"
 
 Test(limits, a_managed_name_past_the_limit_ends_in_dots_after_a_whole_character)

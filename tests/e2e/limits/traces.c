@@ -2,7 +2,7 @@
 #include "e2e/limits/capped.h"
 #include "proto/pauses.h"
 #include "trace/format.h"
-#include "trace/packed_column.h"
+#include "trace/write/packed_column.h"
 #include "unit/trace/script.h"
 
 /* 150 MB, which is past the cap, in some 10 KB. */

@@ -10,7 +10,7 @@
 #include "e2e/service/recorded.h"
 #include "serve/recordings/collector/confinement.h"
 #include "support/files.h"
-#include "trace/output.h"
+#include "trace/write/output.h"
 
 enum {
 	GRANTED_BYTES = 4096

@@ -6,9 +6,9 @@
 #include "analyze/summary/summing.h"
 #include "analyze/tree.h"
 #include "support/random.h"
-#include "trace/listing.h"
-#include "trace/packed_column.h"
-#include "trace/summary_file.h"
+#include "trace/read/listing.h"
+#include "trace/write/packed_column.h"
+#include "trace/write/summary_file.h"
 #include "unit/analyze/model.h"
 
 enum {

@@ -4,8 +4,8 @@
 #include "analyze/profile.h"
 #include "support/command.h"
 #include "support/random.h"
-#include "trace/packed_column.h"
 #include "trace/spans.h"
+#include "trace/write/packed_column.h"
 #include "unit/trace/script.h"
 
 enum {

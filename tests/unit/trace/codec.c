@@ -1,5 +1,5 @@
 #include "support/random.h"
-#include "trace/decoder.h"
+#include "trace/read/decoder.h"
 #include "unit/trace/script.h"
 
 struct op {

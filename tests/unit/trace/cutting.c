@@ -1,5 +1,5 @@
 #include "support/random.h"
-#include "trace/block_cut.h"
+#include "trace/write/block_cut.h"
 #include "unit/trace/script.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "trace/decoder.h"
-#include "trace/listing.h"
+#include "trace/read/decoder.h"
+#include "trace/read/listing.h"
 #include "unit/trace/script.h"
 
 static const char *write_blocks(struct rt_script *script, int count)

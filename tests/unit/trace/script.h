@@ -3,9 +3,9 @@
 
 #include "support/files.h"
 #include "support/text.h"
-#include "trace/block_encoder.h"
-#include "trace/frame_writer.h"
 #include "trace/trace.h"
+#include "trace/write/block_encoder.h"
+#include "trace/write/frame_writer.h"
 
 #define RT_MUST(call)                                                       \
 	do {                                                                \

@@ -3,7 +3,7 @@
 
 #include "serve/recordings/collector/link.h"
 #include "symbols/debug_opener.h"
-#include "trace/segment_writer.h"
+#include "trace/write/segment_writer.h"
 
 struct rt_supply {
 	struct rt_link *link;

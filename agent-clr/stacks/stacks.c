@@ -1,0 +1,157 @@
+#include "agent-clr/stacks/stacks.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "agent-clr/attach/session.h"
+#include "agent-clr/runtime.h"
+#include "agent-clr/stacks/places.h"
+#include "agent-clr/stacks/walk.h"
+#include "proto/control.h"
+
+enum {
+	MOST_TRIES = 1000,
+	RETRY_MICROSECONDS = 1000,
+};
+
+struct placed_frame {
+	struct rt_walked_frame walked;
+	uint32_t tid, depth;
+};
+
+struct survey {
+	struct placed_frame *frames;
+	size_t count, room;
+	struct rt_describer describer;
+};
+
+/* The innermost frame may have been stopped between any two instructions. */
+static bool is_at_call(const struct rt_walked_frame *frame, size_t depth)
+{
+	return depth || ((const uintptr_t *)frame->stack_pointer)[-1] == frame->code;
+}
+
+static bool add_thread(struct survey *survey, const struct rt_walk *walk, uint32_t tid)
+{
+	if (survey->count + walk->count > survey->room) {
+		survey->room = 2 * (survey->count + walk->count);
+		struct placed_frame *frames =
+			reallocarray(survey->frames, survey->room, sizeof(*frames));
+		if (!frames)
+			return false;
+		survey->frames = frames;
+	}
+	for (uint32_t depth = 0; depth < walk->count; depth++) {
+		struct rt_walked_frame frame = walk->frames[depth];
+		frame.code -= is_at_call(&frame, depth);
+		survey->frames[survey->count++] = (struct placed_frame){frame, tid, depth};
+	}
+	return true;
+}
+
+/* A thread that the runtime cannot walk is left to the client, which finds how far it gets. */
+static int walk_threads(struct survey *survey)
+{
+	struct rt_module_list *threads = NULL;
+	if (RT_CALL(rt_runtime, EnumThreads, &threads) < 0)
+		return EAGAIN;
+	struct rt_walk walk = {.keeps_native_runs = true};
+	bool has_room = true;
+	uintptr_t thread;
+	for (uint32_t count, tid; has_room && RT_CALL(threads, Next, 1, &thread, &count) == RT_S_OK;
+	     walk.count = 0) {
+		if (RT_CALL(rt_runtime, GetThreadInfo, thread, &tid) >= 0 && tid &&
+		    rt_walk_thread(&walk, thread))
+			has_room = add_thread(survey, &walk, tid);
+	}
+	free(walk.frames);
+	rt_release(threads);
+	return has_room ? 0 : ENOMEM;
+}
+
+/* The runtime refuses during a collection. */
+static bool suspend(void)
+{
+	for (int tries = 0; tries < MOST_TRIES; tries++) {
+		if (RT_CALL(rt_runtime, SuspendRuntime) >= 0)
+			return true;
+		usleep(RETRY_MICROSECONDS);
+	}
+	return false;
+}
+
+/* Gives the end of the texts. */
+static const char *describe(struct survey *survey, const struct rt_walked_frame *frame,
+			    struct rt_control_frame *out)
+{
+	out->token = 0;
+	if (!frame->function)
+		return out->texts;
+	struct rt_code_place place;
+	rt_describe_code(&survey->describer, frame->function, frame->code, &place);
+	out->token = place.token;
+	out->il_offset = place.il_offset;
+	memcpy(out->mvid, place.mvid, sizeof(out->mvid));
+	return stpcpy(stpcpy(out->texts, place.name.bytes) + 1,
+		      place.assembly ? place.assembly->path : "") +
+	       1;
+}
+
+static int compare_code(const void *first, const void *second)
+{
+	const struct placed_frame *a = first, *b = second;
+	return (a->walked.code > b->walked.code) - (a->walked.code < b->walked.code);
+}
+
+static void send_frames(struct survey *survey, int client)
+{
+	if (survey->count)
+		qsort(survey->frames, survey->count, sizeof(*survey->frames), compare_code);
+	struct rt_control_frame message = {0};
+	const char *end = message.texts;
+	for (size_t i = 0; i < survey->count; i++) {
+		const struct placed_frame *frame = &survey->frames[i];
+		if (frame->walked.code != message.code)
+			end = describe(survey, &frame->walked, &message);
+		message.tid = frame->tid;
+		message.depth = frame->depth;
+		message.code = frame->walked.code;
+		message.stack_pointer = frame->walked.stack_pointer;
+		message.frame_pointer = frame->walked.frame_pointer;
+		if (send(client, &message, end - (char *)&message, MSG_NOSIGNAL) < 0)
+			return;
+	}
+	message.tid = 0;
+	send(client, &message, offsetof(struct rt_control_frame, texts), MSG_NOSIGNAL);
+}
+
+static void serve_suspended(int client, void (*conclude)(int error))
+{
+	struct survey survey = {0};
+	int error = walk_threads(&survey);
+	conclude(error);
+	/* Meanwhile the client copies the native frames, which so belong to the same moment. */
+	bool is_in_time = !error && poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1,
+					 RT_MOST_HOLD_MS) > 0;
+	RT_CALL(rt_runtime, ResumeRuntime);
+	if (is_in_time)
+		send_frames(&survey, client);
+	free(survey.frames);
+	rt_describer_free(&survey.describer);
+}
+
+void rt_stacks_serve(int client, void (*conclude)(int error))
+{
+	if (!rt_session_pin_runtime()) {
+		conclude(EAGAIN);
+		return;
+	}
+	if (suspend())
+		serve_suspended(client, conclude);
+	else
+		conclude(EAGAIN);
+	rt_session_unpin_runtime();
+}

@@ -1,0 +1,176 @@
+#include "collect/roster/intake.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/random.h>
+
+#include "base/cleanup.h"
+#include "base/fd_passing.h"
+
+/* An agent greets at once. Only others stay silent, and must not use up our descriptors. */
+enum {
+	MOST_SILENT = 512
+};
+
+static struct rt_error *watch(struct rt_intake *intake, int fd)
+{
+	if (epoll_ctl(intake->poll_fd, EPOLL_CTL_ADD, fd,
+		      &(struct epoll_event){.events = EPOLLIN}) < 0)
+		return rt_error_system(errno, "cannot watch a socket");
+	return NULL;
+}
+
+struct rt_error *rt_arrival_check(const struct rt_arrival *arrival)
+{
+	const struct rt_greeting *greeting = &arrival->greeting;
+	if (greeting->version != RT_RING_VERSION || greeting->features & ~RT_KNOWN_FEATURES)
+		return rt_error_new("its agent is from another version of ringtrace; restart it");
+	if (greeting->error)
+		return rt_error_advise(
+			rt_error_system((int)greeting->error, "it cannot make a ring"),
+			greeting->error == EMFILE
+				? "raise its limit on descriptors (ulimit -n)"
+				: "raise its limits on file size and memory (ulimit -f, -v)");
+	if (arrival->fd < 0)
+		return rt_error_new("its ring did not arrive; raise the limit on open files");
+	return NULL;
+}
+
+struct rt_error *rt_door_open(struct rt_door *door)
+{
+	return rt_door_open_as(door, "@ringtrace-");
+}
+
+struct rt_error *rt_door_open_as(struct rt_door *door, const char *prefix)
+{
+	door->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	uint64_t random[2];
+	if (getrandom(random, sizeof(random), 0) != sizeof(random))
+		return rt_error_system(errno, "cannot get random numbers");
+	snprintf(door->name, sizeof(door->name), "%s%016" PRIx64, prefix, random[0]);
+	door->ticket = random[1] ?: 1;
+	struct sockaddr_un address;
+	socklen_t length = rt_socket_address(door->name, &address);
+	if (door->listener < 0 || bind(door->listener, (struct sockaddr *)&address, length) < 0 ||
+	    listen(door->listener, SOMAXCONN) < 0)
+		return rt_error_system(errno, "cannot listen on the socket %s", door->name);
+	return NULL;
+}
+
+void rt_door_close(struct rt_door *door)
+{
+	rt_close_fd(&door->listener);
+}
+
+struct rt_error *rt_intake_open(struct rt_intake *intake, int listener, uid_t uid)
+{
+	*intake = (struct rt_intake){
+		.poll_fd = epoll_create1(EPOLL_CLOEXEC), .listener = listener, .uid = uid};
+	if (intake->poll_fd < 0)
+		return rt_error_system(errno, "cannot watch sockets");
+	return listener < 0 ? NULL : watch(intake, listener);
+}
+
+void rt_intake_close(struct rt_intake *intake)
+{
+	RT_VECTOR_EACH (caller, &intake->silent)
+		close(caller->fd);
+	rt_vector_free(&intake->silent);
+	rt_close_fd(&intake->poll_fd);
+}
+
+void rt_intake_refuse_more(struct rt_intake *intake)
+{
+	shutdown(intake->listener, SHUT_RD);
+	epoll_ctl(intake->poll_fd, EPOLL_CTL_DEL, intake->listener, NULL);
+}
+
+enum reception {
+	NOT_YET,
+	GREETING,
+	NO_GREETING
+};
+
+static enum reception receive(const struct rt_silent_caller *caller, struct rt_arrival *out)
+{
+	*out = (struct rt_arrival){.peer = caller->peer, .connection = -1};
+	if (rt_receive_with_fd(caller->fd, &out->greeting, sizeof(out->greeting), &out->fd) < 0)
+		return errno == EAGAIN ? NOT_YET : NO_GREETING;
+	if (out->greeting.magic != RT_HANDSHAKE_MAGIC) {
+		rt_close_fd(&out->fd);
+		return NO_GREETING;
+	}
+	if (out->greeting.type == RT_GREETING_PATCH)
+		out->connection = fcntl(caller->fd, F_DUPFD_CLOEXEC, 0);
+	return GREETING;
+}
+
+static void hang_up(struct rt_intake *intake, size_t at)
+{
+	struct rt_silent_caller *callers = intake->silent.items;
+	/* A child between fork and exec may hold a copy, which would keep it in the set. */
+	epoll_ctl(intake->poll_fd, EPOLL_CTL_DEL, callers[at].fd, NULL);
+	close(callers[at].fd);
+	memmove(&callers[at], &callers[at + 1], (--intake->silent.count - at) * sizeof(*callers));
+}
+
+static size_t least_welcome(const struct rt_intake *intake)
+{
+	for (size_t i = 0; i < intake->silent.count; i++) {
+		if (intake->silent.items[i].peer.uid != intake->uid)
+			return i;
+	}
+	return 0;
+}
+
+struct rt_error *rt_intake_adopt(struct rt_intake *intake, int connection)
+{
+	RT_CLEANUP(rt_close_fd) int fd = connection;
+	struct rt_silent_caller caller = {.fd = fd};
+	socklen_t size = sizeof(caller.peer);
+	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &caller.peer, &size) < 0)
+		return rt_error_system(errno, "cannot tell who a traced process is");
+	if (intake->silent.count == MOST_SILENT)
+		hang_up(intake, least_welcome(intake));
+	RT_TRY(RT_VECTOR_RESERVE(&intake->silent, intake->silent.count + 1));
+	RT_TRY(watch(intake, fd));
+	intake->silent.items[intake->silent.count++] = caller;
+	rt_take_fd(&fd);
+	return NULL;
+}
+
+static bool receive_from_silent(struct rt_intake *intake, struct rt_arrival *out)
+{
+	for (size_t i = 0; i < intake->silent.count;) {
+		enum reception reception = receive(&intake->silent.items[i], out);
+		if (reception == NOT_YET)
+			i++;
+		else
+			hang_up(intake, i);
+		if (reception == GREETING)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Each connection joins the queue, and the oldest that has spoken is served. So one process's
+ * greetings keep their order.
+ */
+struct rt_error *rt_intake_next(struct rt_intake *intake, struct rt_arrival *out, bool *arrived)
+{
+	for (;;) {
+		int connection = accept4(intake->listener, NULL, NULL, SOCK_CLOEXEC);
+		int code = connection < 0 ? errno : 0;
+		if (connection >= 0)
+			RT_TRY(rt_intake_adopt(intake, connection));
+		*arrived = receive_from_silent(intake, out);
+		if (*arrived || code == EAGAIN || code == EINVAL || intake->listener < 0)
+			return NULL;
+		if (code && code != ECONNABORTED)
+			return rt_error_system(code, "cannot accept a traced process");
+	}
+}
