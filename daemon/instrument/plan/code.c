@@ -140,7 +140,8 @@ static struct rt_error *make_index(struct rt_code *code)
 	       code->parts.count * MOST_STEPS_FOR_A_PART)
 		code->index_shift++;
 	uint32_t part = 0;
-	for (uint32_t at = binary->code_start; at < binary->code_end; at += 1U << code->index_shift) {
+	for (uint32_t at = binary->code_start; at < binary->code_end;
+	     at += 1U << code->index_shift) {
 		while (code->parts.items[part].limit <= at)
 			part++;
 		RT_TRY(RT_VECTOR_PUSH(&code->index, part));
