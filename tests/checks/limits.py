@@ -54,14 +54,14 @@ def figures_in_code() -> dict[str, list[int]]:
         return [constant(f"daemon/trace/{file}", "MOST_SWELLING"), free]
 
     inquiry, answer, patience_ms = collect(
-        "line.h", "RT_MAX_INQUIRY_BYTES", "RT_MAX_ANSWER_BYTES", "RT_LINE_PATIENCE_MS"
+        "live/line.h", "RT_MAX_INQUIRY_BYTES", "RT_MAX_ANSWER_BYTES", "RT_LINE_PATIENCE_MS"
     )
     pause_bytes = 32
     return {
         "threads at once": [ring("THREADS")],
         "hook sites": [ring("SITES") - 1],
         "names of .NET methods": [ring("TEXT_BYTES")],
-        "nested calls": [trace("DEPTH") - collect("pairing.h", "RT_MOST_USUAL_EVENTS")[0]],
+        "nested calls": [trace("DEPTH") - collect("pairing/pairing.h", "RT_MOST_USUAL_EVENTS")[0]],
         "modules": [ring("MODULES") - 1, constant("agent-native/modules.c", "MOST_LOADED_MODULES")],
         "patched modules": [constant("proto/stubs.h", "RT_MOST_STUB_AREAS")],
         "events that wait": [
@@ -74,25 +74,25 @@ def figures_in_code() -> dict[str, list[int]]:
             int(search("/usr/include/libiberty/demangle.h", r"define \w+_RECURSION_LIMIT (\d+)"))
             // int(search("daemon/symbols/demangle.c", r"DEMANGLE_RECURSION_LIMIT / (\d+)"))
         ],
-        "frames of suspended fibers": collect("parking.c", "MOST_WEIGHT"),
+        "frames of suspended fibers": collect("pairing/parking.c", "MOST_WEIGHT"),
         "suspended async calls": collect("async/async_calls.h", "RT_MOST_SUSPENDED_CALLS"),
         "callers of an async call": collect("async/async_calls.h", "RT_MOST_LOGICAL_CALLERS"),
-        "different stacks": collect("stack_table.c", "MOST_STACKS"),
+        "different stacks": collect("functions/stack_table.c", "MOST_STACKS"),
         "native stack": [constant("agent-native/callers.c", "MOST_SCANNED_BYTES")],
         "values for": [
             constant("proto/values.h", f"RT_MAX_{of}") for of in ("VALUES", "TEXT_UNITS")
         ],
         "call paths": [constant("daemon/analyze/summary/summing.h", "RT_SUMMARY_PATH_LIMIT")],
         "threads with a row": collect("summarizer.h", "RT_SUMMARY_THREADS"),
-        "compilations": [share_of_text("journal.c")],
-        ".NET pauses": [share_of_text("managed_pauses.c") // pause_bytes],
+        "compilations": [share_of_text("managed/journal.c")],
+        ".NET pauses": [share_of_text("managed/managed_pauses.c") // pause_bytes],
         "patterns, of all": [
             constant("proto/choice.h", f"RT_MAX_{of}") for of in ("PATTERNS", "CHOICE_BYTES")
         ],
         "patterns of `ringtrace env`": [constant("proto/stubs.h", "RT_MOST_SERVICE_CHOICE_BYTES")],
         "triggers of": [(constant("proto/handshake.h", "RT_MOST_FLIGHT_BYTES") - 1) // 2],
         "notices": collect("collector.c", "MOST_NOTICES"),
-        "clients": collect("desk.c", "MOST_CLIENTS"),
+        "clients": collect("live/desk.c", "MOST_CLIENTS"),
         "an inquiry": [inquiry, answer, patience_ms // 1000],
         "time that a flight": [collect("flight/flight_plan.c", "longest_ns")[0] // (86400 * 10**9)],
         "its memory": collect("flight/flight_plan.h", "RT_USUAL_FLIGHT_BYTES"),
@@ -119,8 +119,8 @@ def figures_in_code() -> dict[str, list[int]]:
         "a message": [trace("MESSAGE_BYTES")],
         "a block": [trace("BLOCK_OPS"), trace("DEPTH")],
         "functions of a process": [trace("FUNCTIONS")],
-        "a summary's names": swelling("summary_loader.c"),
-        "waits": swelling("waits.c"),
+        "a summary's names": swelling("read/summary_loader.c"),
+        "waits": swelling("read/waits.c"),
         "calls that `slow`": [constant("daemon/cli/reading/slow.c", "MOST_CALLS")],
         "calls, or paths": [constant("daemon/cli/reading/view.c", "MAX_KEPT")],
     }

@@ -4,7 +4,7 @@ use_dotnet
 export DESTDIR=$PWD/installed
 run_until 'tests/run'
 expect_last_output 'Shop.Cart.Compare'
-expect_last_output 'duk_js_'
+expect_last_output ' duk_'
 run_until
 expect_last_output 'insert_last'
 test -x "$(find installed -type f -path '*/bin/ringtrace')"

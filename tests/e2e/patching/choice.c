@@ -23,7 +23,7 @@ Test(choice, a_shell_or_make_is_left_alone_and_so_are_their_children)
 	const char *const *build = RT_ARGV("make", "-s", "-f", "/dev/null", "--eval",
 					   rt_test_format("all:;@'%s'", plain));
 	const char *said = rt_record_unharmed(NULL, build).result.err;
-	RT_EXPECT_CONTAINS(said, "name what to patch with --module");
+	RT_EXPECT_CONTAINS(said, "name it with --module");
 	RT_EXPECT_CONTAINS(said, "recorded 0 events");
 	RT_EXPECT_TEXT(
 		rt_all_counts(rt_record_unharmed(RT_ARGV("--module", "plain"), build).trace, NULL),

@@ -80,7 +80,8 @@ Test(requests, the_reading_commands_take_an_id_and_leave_no_copy)
 	RT_EXPECT_TEXT(rt_names_in(rt_test_path("tmp")), "");
 
 	/* The copy outlives a reader that is killed only for as long as its removal takes. */
-	struct rt_test_process *reader = rt_test_start(RT_ARGV(RT_RINGTRACE, "replay", id));
+	struct rt_test_process *reader =
+		rt_test_start(RT_ARGV(RT_RINGTRACE, "replay", "--all", id));
 	rt_test_read_line(reader);
 	cr_expect_str_neq(rt_names_in(rt_test_path("tmp")), "");
 	kill(-rt_test_pid(reader), SIGKILL);
