@@ -10,7 +10,7 @@ static inline uint64_t rt_fetch_add_local(_Atomic uint64_t *value, uint64_t step
 /* For the baseline processor, the compiler would fetch the line only to be read. */
 static inline void rt_prefetch_to_write(const void *address)
 {
-	__asm__ volatile("prefetchw %a0" : : "p"(address));
+	__asm__ volatile("prefetchw (%0)" : : "r"(address));
 }
 
 #define RT_REALIGNS_STACK __attribute__((force_align_arg_pointer))
