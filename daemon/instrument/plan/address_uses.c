@@ -228,8 +228,10 @@ static bool decode(const struct way *way, struct rt_x86_decoded *out)
 
 static bool step_on(struct way *way)
 {
-	return rt_may_fall_through(way->instruction->operation) &&
-	       ++way->instruction < way->part->instructions + way->part->instruction_count &&
+	if (!rt_may_fall_through(way->instruction->operation))
+		return false;
+	way->instruction++;
+	return way->instruction < way->part->instructions + way->part->instruction_count &&
 	       !is_lost(way);
 }
 

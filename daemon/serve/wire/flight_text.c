@@ -42,8 +42,8 @@ struct rt_error *rt_flight_text_read(const char text[static RT_MOST_FLIGHT_BYTES
 	uint8_t packed[MOST_PACKED_BYTES];
 	size_t size = 0;
 	for (; *text && size < sizeof(packed); text += 2) {
-		const char *high = memchr(digits, text[0], strlen(digits));
-		const char *low = memchr(digits, text[1], strlen(digits));
+		const char *high = strchr(digits, text[0]);
+		const char *low = text[1] ? strchr(digits, text[1]) : NULL;
 		if (!high || !low)
 			break;
 		packed[size++] = (high - digits) << 4 | (low - digits);
