@@ -9,7 +9,7 @@ systemctl start shop
 run_until 'ringtrace rm'
 expect_last_output "$id.*counter"
 run_until 'ssh'
-await sh -c 'ringtrace ls | grep counter'
+await sh -c 'ringtrace ls | grep running'
 
 echo '127.0.0.1 build1' >>/etc/hosts
 mkdir -p ~/.ssh
@@ -18,7 +18,7 @@ cp ~/.ssh/id_ed25519.pub ~/.ssh/authorized_keys
 systemctl start ssh
 ssh-keyscan -t ed25519 build1 >~/.ssh/known_hosts
 run_until 'echo'
-expect_last_output counter
+expect_last_output running
 
 useradd alice
 run_until 'ringtrace enrol'
