@@ -1,7 +1,7 @@
 trace_needs = [
   base_dep,
   proto_dep,
-  dependency('liburing'),
+  dependency('liburing', version: '>=2.3'),
   dependency('libxxhash'),
   dependency('libzstd'),
 ]

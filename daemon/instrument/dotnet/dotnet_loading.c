@@ -130,7 +130,7 @@ static struct rt_error *ask_to_load(const struct rt_dotnet_process *process, con
 	} answer;
 	errno = ECONNRESET;
 	if (send(fd, &command, command.header.size, MSG_NOSIGNAL) != command.header.size ||
-	    recv(fd, &answer, sizeof(answer), MSG_WAITALL) != sizeof(answer))
+	    TEMP_FAILURE_RETRY(recv(fd, &answer, sizeof(answer), MSG_WAITALL)) != sizeof(answer))
 		return rt_error_system(errno, "its .NET runtime did not answer");
 	if (answer.result == RUNTIME_IS_STARTING)
 		return rt_error_new(

@@ -21,8 +21,11 @@ static bool open_uring(struct io_uring *uring)
 {
 	const struct io_uring_restriction writes = {.opcode = IORING_RESTRICTION_SQE_OP,
 						    .sqe_op = IORING_OP_WRITE};
-	if (io_uring_queue_init(QUEUE_ENTRIES, uring, IORING_SETUP_R_DISABLED) != 0)
+	if (io_uring_queue_init(QUEUE_ENTRIES, uring, IORING_SETUP_R_DISABLED) != 0) {
+		/* liburing may leave pointers behind, by which it would seem open. */
+		*uring = (struct io_uring){0};
 		return false;
+	}
 	return io_uring_register(uring->ring_fd, IORING_REGISTER_RESTRICTIONS, &writes, 1) == 0 &&
 	       io_uring_register(uring->ring_fd, IORING_REGISTER_ENABLE_RINGS, NULL, 0) == 0;
 }
