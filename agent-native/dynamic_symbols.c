@@ -55,11 +55,30 @@ void rt_visit_imports(const struct link_map *module, rt_import_visitor *visit, v
 			uint32_t type = ELF64_R_TYPE(relocation->r_info);
 			if ((type == RT_JUMP_SLOT || type == RT_GLOB_DAT) &&
 			    symbol->st_shndx == SHN_UNDEF)
-				visit(context, names + symbol->st_name,
+				visit(context, names + symbol->st_name, symbol - symbols,
 				      (void *_Atomic *)(module->l_addr + relocation->r_offset),
 				      type == RT_JUMP_SLOT);
 		}
 	}
+}
+
+const char *rt_version_needed(const struct link_map *module, size_t symbol)
+{
+	const ElfW(Versym) *versions = table_of(module, DT_VERSYM);
+	const char *names = table_of(module, DT_STRTAB), *file = table_of(module, DT_VERNEED);
+	for (size_t files = versions && file ? number_of(module, DT_VERNEEDNUM) : 0; files;
+	     files--) {
+		const ElfW(Verneed) *need = (const void *)file;
+		const char *entry = file + need->vn_aux;
+		for (size_t left = need->vn_cnt; left; left--) {
+			const ElfW(Vernaux) *version = (const void *)entry;
+			if (version->vna_other == versions[symbol])
+				return names + version->vna_name;
+			entry += version->vna_next;
+		}
+		file += need->vn_next;
+	}
+	return "";
 }
 
 struct import_search {
@@ -67,9 +86,10 @@ struct import_search {
 	bool found;
 };
 
-static void compare_import(void *context, const char *name, void *_Atomic *slot, bool is_call)
+static void compare_import(void *context, const char *name, size_t symbol, void *_Atomic *slot,
+			   bool is_call)
 {
-	(void)slot, (void)is_call;
+	(void)symbol, (void)slot, (void)is_call;
 	struct import_search *search = context;
 	for (const char *const *wanted = search->wanted; *wanted; wanted++)
 		search->found |= strcmp(name, *wanted) == 0;

@@ -15,6 +15,10 @@ bool rt_needs(const struct link_map *module, const struct link_map *library);
 void *rt_exported(const struct link_map *module, const char *name);
 
 /* Gets each entry of the global offset table that is for a symbol which another module defines. */
-typedef void rt_import_visitor(void *context, const char *name, void *_Atomic *entry,
+typedef void rt_import_visitor(void *context, const char *name, size_t symbol, void *_Atomic *entry,
 			       bool may_be_lazy);
 void rt_visit_imports(const struct link_map *module, rt_import_visitor *visit, void *context);
+
+/* The version that the module asks of an imported symbol, such as "GLIBC_2.34"; or an empty text.
+ */
+const char *rt_version_needed(const struct link_map *module, size_t symbol);

@@ -127,8 +127,10 @@ static bool protect(const struct sealed_pages *pages, int protection)
 	return RT_SYSCALL(SYS_mprotect, pages->start, pages->end - pages->start, protection) == 0;
 }
 
-static void rebind_entry(void *context, const char *name, void *_Atomic *entry, bool may_be_lazy)
+static void rebind_entry(void *context, const char *name, size_t symbol, void *_Atomic *entry,
+			 bool may_be_lazy)
 {
+	(void)symbol;
 	struct sealed_pages *pages = context;
 	for (struct binding *binding = bindings; binding < bindings_end; binding++) {
 		if (name[0] != binding->name[0] || name[1] != binding->name[1] ||

@@ -56,14 +56,19 @@ static const char callable[] =
 
 struct search {
 	const void *slot;
+	const struct link_map *module;
 	bool is_callable;
 };
 
-static void consider_import(void *context, const char *name, void *_Atomic *slot, bool is_call)
+static void consider_import(void *context, const char *name, size_t symbol, void *_Atomic *slot,
+			    bool is_call)
 {
 	(void)is_call;
 	struct search *search = context;
 	if ((const void *)slot != search->slot || !*name)
+		return;
+	/* Another library's function of the same name may take other arguments. */
+	if (strncmp(rt_version_needed(search->module, symbol), "GLIBC", strlen("GLIBC")))
 		return;
 	for (const char *at = callable; (at = strstr(at + 1, name));)
 		search->is_callable |= at[-1] == ' ' && at[strlen(name)] == ' ';
@@ -96,9 +101,10 @@ bool rt_tail_call_can_return(const uint8_t *code)
 	}
 	if (!skip(&code, jump_by_slot))
 		return false;
-	struct search search = {follow(code), false};
 	struct dl_find_object module;
-	if (_dl_find_object((void *)search.slot, &module) == 0)
-		rt_visit_imports(module.dlfo_link_map, consider_import, &search);
+	if (_dl_find_object((void *)follow(code), &module) != 0)
+		return false;
+	struct search search = {follow(code), module.dlfo_link_map, false};
+	rt_visit_imports(search.module, consider_import, &search);
 	return search.is_callable;
 }

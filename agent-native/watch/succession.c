@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "agent-native/gate.h"
@@ -91,10 +92,15 @@ static bool find(const struct rt_successor *successor, char path[static PATH_MAX
 	}
 }
 
-/* NULL, or what to tell the user. */
-static const char *hazard_for(const struct rt_successor *successor)
-{
+struct scratch {
 	char path[PATH_MAX];
+	struct rt_loader_scratch loader;
+};
+
+/* NULL, or what to tell the user. */
+static const char *hazard_for(const struct rt_successor *successor, struct scratch *scratch)
+{
+	char *path = scratch->path;
 	struct dl_find_object agent;
 	if (!find(successor, path) || is_denied(path, X_OK))
 		return NULL;
@@ -102,7 +108,7 @@ static const char *hazard_for(const struct rt_successor *successor)
 	    is_denied(agent.dlfo_link_map->l_name, R_OK))
 		return "a child is not traced, as it cannot read ringtrace's agent: it is in a "
 		       "chroot or a sandbox, or runs as another user";
-	const enum rt_loader loader = rt_loader_of(read_file, path);
+	const enum rt_loader loader = rt_loader_of(read_file, path, &scratch->loader);
 	const bool is_hidden =
 		strstr(entry_in(successor->environment, preload), RT_GLIBC_ONLY) ||
 		strstr(entry_in(successor->environment, "LD_LIBRARY_PATH="), RT_GLIBC_ONLY);
@@ -129,7 +135,11 @@ size_t rt_successor_needs(const struct rt_successor *successor)
 	if (!successor->path || is_confined || !strstr(entry, RT_AGENT_FILE))
 		return 0;
 	const int programs_errno = errno;
-	const char *hazard = hazard_for(successor);
+	const long scratch = RT_SYSCALL(SYS_mmap, NULL, sizeof(struct scratch),
+					PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const char *hazard = scratch < 0 ? NULL : hazard_for(successor, (struct scratch *)scratch);
+	if (scratch >= 0)
+		RT_SYSCALL(SYS_munmap, scratch, sizeof(struct scratch));
 	errno = programs_errno;
 	if (!hazard)
 		return 0;

@@ -3,6 +3,7 @@
 
 #include "e2e/harness/recording.h"
 #include "e2e/harness/tree.h"
+#include "support/files.h"
 
 Test(calls, a_program_with_hooks_is_traced_without_relinking)
 {
@@ -91,4 +92,25 @@ Test(calls, tail_calls_need_no_more_stack_when_traced)
 					"rally;ping 100001\n"
 					"rally;pong 100000\n");
 	}
+}
+
+Test(calls, a_tail_call_to_a_namesake_of_the_c_librarys_keeps_its_stack_arguments)
+{
+	const char *own = rt_test_path("own.c"), *library = rt_test_path("libown.so"),
+		   *user = rt_test_path("user.c"), *program = rt_test_path("user");
+	const char *head = "long splice(long a, long b, long c, long d, long e, long f, long g)";
+	rt_test_write_text(own, rt_test_format("%s { return g; }\n", head));
+	rt_test_write_text(
+		user,
+		rt_test_format(
+			"#include <stdio.h>\n%s;\n__attribute__((noipa)) long\n"
+			"pass(long a, long b, long c, long d, long e, long f, long g)\n"
+			"{ return splice(a, b, c, d, e, f, g); }\n"
+			"int main(void) { printf(\"%%ld\\n\", pass(1, 2, 3, 4, 5, 6, 7)); }\n",
+			head));
+	rt_test_output(RT_ARGV("gcc", "-shared", "-fPIC", own, "-o", library));
+	rt_test_output(RT_ARGV("gcc", "-O2", user, library, "-o", program));
+	RT_EXPECT_TEXT(rt_test_output(RT_ARGV(RT_RINGTRACE, "record", "-o", rt_new_trace_path(),
+					      "--", program)),
+		       "7\n");
 }

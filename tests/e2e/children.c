@@ -127,3 +127,23 @@ Test(children, a_sanitized_program_runs_with_options_of_its_own)
 		rt_record_unharmed(NULL, RT_ARGV("env", "ASAN_OPTIONS=detect_leaks=0", program));
 	rt_expect_counts(recording.trace, "sum_of_squares 1\nsquare 2\n");
 }
+
+Test(children, an_exec_takes_little_of_a_small_stack)
+{
+	const char *program = build(
+		"small",
+		"#define _GNU_SOURCE\n#include <sched.h>\n#include <sys/mman.h>\n"
+		"#include <sys/wait.h>\n#include <unistd.h>\n"
+		"static int run(void *none) { return execv(\"/bin/echo\", (char *[]){\"\", "
+		"\"ran\", 0}); }\n"
+		"int main(void) {\n"
+		"  char *stack = mmap(0, 32768, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n"
+		"  mprotect(stack + 24576, 8192, PROT_READ | PROT_WRITE);\n"
+		"  return waitpid(clone(run, stack + 32768, CLONE_VM | CLONE_VFORK | SIGCHLD, 0), "
+		"0, 0) < 0;\n"
+		"}\n",
+		RT_ARGV("gcc", "-Wl,-z,now"));
+	RT_EXPECT_TEXT(rt_test_output(RT_ARGV(RT_RINGTRACE, "record", "--no-auto-patch", "-o",
+					      rt_new_trace_path(), "--", program)),
+		       "ran\n");
+}

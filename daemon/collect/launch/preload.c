@@ -66,5 +66,5 @@ static long read_file(const char *path, void *out, size_t size, uint64_t offset)
 
 bool rt_preload_would_harm(const char *path)
 {
-	return rt_loader_of(read_file, path) == RT_LOADER_UNFIT;
+	return rt_loader_of(read_file, path, &(struct rt_loader_scratch){0}) == RT_LOADER_UNFIT;
 }
