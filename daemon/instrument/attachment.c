@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
@@ -106,15 +107,44 @@ static void refuse(struct attachment *attachment, pid_t pid, struct rt_error *wh
 		notice(attachment, why);
 }
 
+struct instrumenting {
+	pid_t pid;
+	const char *choice;
+};
+
+static void *instrument(void *argument)
+{
+	const struct instrumenting *job = argument;
+	return rt_dotnet_instrument(job->pid, job->choice);
+}
+
+/* The runtime may load a library meanwhile, and then waits to be told how to patch it. */
+static struct rt_error *instrument_and_serve(struct rt_collector *collector,
+					     struct instrumenting job)
+{
+	pthread_t thread;
+	rt_collector_dispatch(collector);
+	int code = pthread_create(&thread, NULL, instrument, &job);
+	if (code)
+		return rt_error_system(code, "cannot start a thread");
+	void *err;
+	while (pthread_tryjoin_np(thread, &err)) {
+		poll(&(struct pollfd){.fd = rt_collector_fd(collector), .events = POLLIN}, 1, 1);
+		rt_collector_dispatch(collector);
+	}
+	return err;
+}
+
 static struct rt_error *attach_profiler(struct attachment *attachment, pid_t pid)
 {
 	RT_TRY(rt_dotnet_start(pid, attachment->request.agent));
+	const char *choice = attachment->request.agent.choice;
 	const struct rt_recorder *elsewhere = attachment->elsewhere;
-	if (elsewhere)
-		elsewhere->status(elsewhere->context, &(struct rt_collector_status){0});
-	else
-		rt_collector_dispatch(attachment->local.session.collector);
-	return rt_dotnet_instrument(pid, attachment->request.agent.choice);
+	if (!elsewhere)
+		return instrument_and_serve(attachment->local.session.collector,
+					    (struct instrumenting){pid, choice});
+	elsewhere->status(elsewhere->context, &(struct rt_collector_status){0});
+	return rt_dotnet_instrument(pid, choice);
 }
 
 static void attach_profilers(struct attachment *attachment)
