@@ -1,5 +1,6 @@
 """Builds the services."""
 
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,12 +18,12 @@ class Program:
 
 
 def build_programs(ringtrace: Path, directory: Path) -> dict[str, Program]:
-    hooks = run([ringtrace, "cflags"]).output.split()
+    hooks = shlex.split(run([ringtrace, "cflags"]).output)
     flags: dict[str, list[str]] = {"hooked": hooks, "plain": []}
     programs = {}
     for name in flags:
         compiler = ["gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", *flags[name]]
-        libraries = run([ringtrace, "cflags", "--libs"]).output.split() if flags[name] else []
+        libraries = shlex.split(run([ringtrace, "cflags", "--libs"]).output) if flags[name] else []
         run([*compiler, SOURCES / "soaked.c", "-o", directory / name, *libraries])
         programs[name] = Program([directory / name], "handle")
 

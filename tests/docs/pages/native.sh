@@ -2,3 +2,9 @@
 make_shop
 cp "$root"/tests/programs/{plain.c,marks.h} .
 cp plain.c app.c
+
+# A shell would split the flags of a checkout whose path has a space.
+mkdir "$scratch/build"
+(cd "$(dirname "$(command -v ringtrace)")/../.." &&
+	cp -a --parents daemon/cli/ringtrace agent-native agent-clr/*.so "$scratch/build")
+PATH=$scratch/build/daemon/cli:$PATH
