@@ -192,9 +192,13 @@ static struct rt_error *add_call(struct rt_repeats *repeats, const struct rt_cal
 	if (join_caller(lane, caller, call))
 		return NULL;
 
-	struct line line = {rt_repeat_of(call), ++repeats->serial, .sibling = caller->last_callee};
-	line.repeat.call.depth -= lane->joined;
-	RT_TRY(RT_VECTOR_PUSH(&lane->lines, line));
+	RT_TRY(RT_VECTOR_RESERVE(&lane->lines, lane->lines.count + 1));
+	struct line *line = &lane->lines.items[lane->lines.count++];
+	rt_repeat_init(&line->repeat, call);
+	line->repeat.call.depth -= lane->joined;
+	line->serial = ++repeats->serial;
+	line->sibling = caller->last_callee;
+	line->shape = 0;
 	caller->last_callee = last_line(lane);
 	repeats->held++;
 	if (repeats->tickets.count >= 4 * (size_t)HELD_LINES)

@@ -17,9 +17,15 @@ struct rt_repeat {
 	bool in_turn;
 };
 
-static inline struct rt_repeat rt_repeat_of(const struct rt_call *call)
+/* In place, as a copy of what was just written in small parts would stall the processor. */
+static inline void rt_repeat_init(struct rt_repeat *repeat, const struct rt_call *call)
 {
-	return (struct rt_repeat){*call, 1, call->duration_ns, call->start_ns, 0, false};
+	repeat->call = *call;
+	repeat->count = 1;
+	repeat->longest_ns = call->duration_ns;
+	repeat->longest_start_ns = call->start_ns;
+	repeat->recursion = 0;
+	repeat->in_turn = false;
 }
 
 struct rt_repeats;

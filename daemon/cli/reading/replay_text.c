@@ -205,7 +205,7 @@ static struct rt_error *next_line(struct printer *printer, const struct rt_repea
 	const struct rt_call *call;
 	RT_TRY(rt_timeline_next(printer->timeline, &call));
 	if (call)
-		printer->unfolded = rt_repeat_of(call);
+		rt_repeat_init(&printer->unfolded, call);
 	*repeat = call ? &printer->unfolded : NULL;
 	return NULL;
 }

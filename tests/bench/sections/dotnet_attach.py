@@ -1,9 +1,12 @@
 """Attaching to an ASP.NET Core service: the wait for the first event, and its throughput."""
 
+import os
 import signal
 import socket
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,10 +21,13 @@ WHILE_ATTACHED = Target("at least", 90, "%")
 AFTERWARDS = Target("at least", 98, "%")
 
 WARMING_SECONDS, SETTLING_SECONDS, MEASURING_SECONDS = 5, 2, 1
+STILL_WARMING = 1.02
 SLICES = 10
 PIPELINED = 50
 REQUEST = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
 END_OF_ANSWER = b"\r\n0\r\n\r\n"
+# Or the CPU time would count idle threads, whose spinning varies by a third from second to second.
+NO_SPINNING = {"DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0"}
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,8 @@ def build(version: int) -> Command:
 
 def attach_once(service: Service, scale: float) -> Round:
     before = service.throughput(WARMING_SECONDS, scale)
+    while (later := service.throughput(SETTLING_SECONDS, scale)) > before * STILL_WARMING:
+        before = later
     with scratch() as directory:
         trace = directory / "trace"
         start = time.perf_counter()
@@ -92,10 +100,24 @@ def attach_once(service: Service, scale: float) -> Round:
     return Round(first_event * 1e3, attached / before * 100, afterwards / before * 100)
 
 
+@contextmanager
+def on_a_core_of_its_own(pid: int) -> Iterator[None]:
+    """For a runtime that has started: one that sees a single core optimizes ten times later."""
+    cores = os.sched_getaffinity(0)
+    run(["taskset", "--all-tasks", "--pid", "--cpu-list", str(max(cores)), str(pid)])
+    os.sched_setaffinity(0, cores - {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def measure_round(program: Command, scale: float) -> Round:
-    with subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(program, stdin=pipe, stdout=pipe, env=os.environ | NO_SPINNING) as child:
         assert child.stdout
-        with socket.create_connection(("127.0.0.1", int(child.stdout.readline()))) as connection:
+        address = ("127.0.0.1", int(child.stdout.readline()))
+        with socket.create_connection(address) as connection, on_a_core_of_its_own(child.pid):
             return attach_once(Service(child.pid, connection), scale)
 
 
