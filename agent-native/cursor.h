@@ -37,14 +37,11 @@ static inline uint64_t rt_note_word(enum rt_record_kind kind, uint64_t payload)
 	return payload << RT_PAYLOAD_SHIFT | (uint64_t)kind << RT_KIND_SHIFT;
 }
 
-void rt_note_late(uintptr_t offset, uintptr_t unused);
+__attribute__((cold)) void rt_note_late(uintptr_t offset);
 
-/*
- * False if the block is full. arch/x86_64_hooks.inc has this too. `keeps_registers` is a constant:
- * see rt_call_keeping_registers().
- */
-static inline __attribute__((always_inline)) bool
-rt_append_from(bool keeps_registers, struct rt_thread *thread, uint64_t ticks, uint64_t word)
+/* False if the block is full. arch/x86_64_hooks.inc has this too. */
+static inline __attribute__((always_inline)) bool rt_append(struct rt_thread *thread,
+							    uint64_t ticks, uint64_t word)
 {
 	uint64_t cursor = rt_fetch_add_local(&thread->cursor, RT_CURSOR_STEP);
 	if (RT_UNLIKELY((int64_t)(cursor + RT_CURSOR_STEP) < 0))
@@ -59,18 +56,8 @@ rt_append_from(bool keeps_registers, struct rt_thread *thread, uint64_t ticks, u
 	rt_prefetch_to_write(record + RT_PREFETCHED_RECORDS);
 
 	atomic_signal_fence(memory_order_seq_cst);
-	if (RT_LIKELY(atomic_load_explicit(&thread->cursor, memory_order_relaxed) ==
-		      cursor + RT_CURSOR_STEP))
-		return true;
-	if (keeps_registers)
-		rt_call_keeping_registers(rt_note_late, (uint32_t)cursor, 0);
-	else
-		rt_note_late((uint32_t)cursor, 0);
+	if (RT_UNLIKELY(atomic_load_explicit(&thread->cursor, memory_order_relaxed) !=
+			cursor + RT_CURSOR_STEP))
+		rt_note_late((uint32_t)cursor);
 	return true;
-}
-
-static inline __attribute__((always_inline)) bool rt_append(struct rt_thread *thread,
-							    uint64_t ticks, uint64_t word)
-{
-	return rt_append_from(false, thread, ticks, word);
 }

@@ -13,12 +13,11 @@ enum {
 static struct sock_filter filters[MOST_INSTRUCTIONS];
 static _Atomic uint32_t filters_size;
 
-bool rt_gate_allows(long number, const long arguments[static 6])
+/* Not inlined, so that a program without filters needs no room for it on a stack that may be small.
+ */
+static __attribute__((noinline)) bool filters_allow(uint32_t size, long number,
+						    const long arguments[static 6])
 {
-	/* Acquire: the size is stored after the filter. */
-	uint32_t size = atomic_load_explicit(&filters_size, memory_order_acquire);
-	if (!size)
-		return true;
 	struct seccomp_data call = {.nr = (int)number, .arch = RT_AUDIT_ARCH};
 	memcpy(call.args, arguments, sizeof(call.args));
 	for (uint32_t at = 0; at < size; at += 1 + filters[at].k) {
@@ -26,6 +25,13 @@ bool rt_gate_allows(long number, const long arguments[static 6])
 			return false;
 	}
 	return true;
+}
+
+bool rt_gate_allows(long number, const long arguments[static 6])
+{
+	/* Acquire: the size is stored after the filter. */
+	uint32_t size = atomic_load_explicit(&filters_size, memory_order_acquire);
+	return !size || filters_allow(size, number, arguments);
 }
 
 bool rt_gate_add_filter(const struct sock_fprog *filter)

@@ -1,6 +1,5 @@
 /*
- * The rest of arch/x86_64_penter.S, which has saved the general registers and no others. This file
- * is built without vector registers and without a red zone.
+ * The rest of arch/x86_64_penter.S, which has saved the general registers and no others.
  */
 #include "agent-native/section.h"
 #include "agent-native/tail_calls.h"
@@ -30,14 +29,9 @@ bool rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bit
 bool rt_record_after_tail_call(uintptr_t frame_pointer, uintptr_t stack);
 bool rt_note_penter_late(uintptr_t offset);
 
-static void enter_slowly(uintptr_t frame_pointer, uintptr_t stack)
+static inline void record_slowly(enum rt_site_kind kind, uintptr_t frame_pointer, uintptr_t stack)
 {
-	rt_record_hook(RT_SITE_PENTER, 0, ((const uintptr_t *)stack)[-1], stack, frame_pointer);
-}
-
-static void leave_slowly(uintptr_t frame_pointer, uintptr_t stack)
-{
-	rt_record_hook(RT_SITE_PEXIT, 0, ((const uintptr_t *)stack)[-1], stack, frame_pointer);
+	rt_record_hook(kind, 0, ((const uintptr_t *)stack)[-1], stack, frame_pointer);
 }
 
 #define SAVE_VECTOR(number) \
@@ -76,20 +70,20 @@ static inline __attribute__((always_inline)) uintptr_t saved_registers(uintptr_t
 	return stack - (sizeof(void *) * (1 + sizeof((uint8_t[])RT_PENTER_REGISTERS)));
 }
 
-static void record_values_slowly(uintptr_t kind, uintptr_t bases_address)
+static __attribute__((noinline)) void record_values_slowly(enum rt_site_kind kind,
+							   const uintptr_t *bases)
 {
-	const uintptr_t *bases = (const uintptr_t *)bases_address;
 	const uintptr_t stack = bases[RT_BASE_STACK], address = ((const uintptr_t *)stack)[-1];
 	const struct rt_hook hook = {.kind = kind,
 				     .address = address,
 				     .stack = stack,
 				     .frame_pointer = bases[RT_BASE_FRAME]};
 	rt_record_values(&hook, bases);
-	rt_record_hook(kind, 0, address, stack, hook.frame_pointer);
 }
 
-static inline __attribute__((always_inline)) void
-record(enum rt_site_kind kind, uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+/* False if the event itself is yet to be recorded. */
+static inline __attribute__((always_inline)) bool
+record_values(enum rt_site_kind kind, uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
 {
 	struct rt_float_registers floats;
 	const uintptr_t bases[RT_LANE_BASES] = {stack, frame_pointer, saved_registers(stack),
@@ -100,22 +94,25 @@ record(enum rt_site_kind kind, uintptr_t frame_pointer, uintptr_t stack, uint32_
 	if (RT_LIKELY(plan && !plan->texts && !plan->reads_x87 && rt_local.active)) {
 		if (plan->reads_vectors)
 			save_vectors(&floats);
-		rt_follow_plan(true, plan, site, bases);
+		rt_follow_plan(plan, site, bases);
 		struct rt_thread *thread = rt_local.active;
-		if (RT_LIKELY(thread &&
-			      rt_append_from(true, thread, rt_cycles(),
-					     rt_event_word(kind, site << RT_SITE_SHIFT, stack))))
-			return;
-	} else if (rt_may_take_values()) {
+		return thread && rt_append(thread, rt_cycles(),
+					   rt_event_word(kind, site << RT_SITE_SHIFT, stack));
+	}
+	if (rt_may_take_values()) {
 		save_vectors(&floats);
 		if (kind == RT_SITE_PEXIT)
 			save_x87_top(&floats);
-		rt_call_keeping_registers(record_values_slowly, kind, (uintptr_t)bases);
-		return;
+		record_values_slowly(kind, bases);
 	}
-	if (rt_phase() != RT_STOPPED)
-		rt_call_keeping_registers(kind == RT_SITE_PENTER ? enter_slowly : leave_slowly,
-					  frame_pointer, stack);
+	return false;
+}
+
+static inline __attribute__((always_inline)) void
+record(enum rt_site_kind kind, uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
+{
+	if (RT_UNLIKELY(!record_values(kind, frame_pointer, stack, site_bits)))
+		record_slowly(kind, frame_pointer, stack);
 }
 
 bool rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
@@ -124,12 +121,15 @@ bool rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bi
 	return false;
 }
 
-static void examine_jump(uintptr_t code, uintptr_t can_return)
+struct jump {
+	const uint8_t *code;
+	bool can_return;
+};
+
+static void examine_jump(void *context)
 {
-	struct rt_section section;
-	rt_section_enter(&section);
-	*(bool *)can_return = rt_tail_call_can_return((const uint8_t *)code);
-	rt_section_leave(&section);
+	struct jump *jump = context;
+	jump->can_return = rt_tail_call_can_return(jump->code);
 }
 
 /* For a site that is new, or that the assembly has not found at once. */
@@ -139,10 +139,11 @@ static inline __attribute__((always_inline)) bool waits_for_tail_call(uintptr_t 
 		return false;
 	const struct rt_ring_entry *entry =
 		rt_site_find(&(struct rt_hook){.kind = RT_SITE_PEXIT, .address = address});
-	bool waits = entry && entry->site_and_mode & RT_MODE_AFTER_TAIL_CALL;
+	struct jump jump = {(const uint8_t *)address,
+			    entry && entry->site_and_mode & RT_MODE_AFTER_TAIL_CALL};
 	if (!entry && rt_local.activity == RT_IN_PROGRAM)
-		rt_call_keeping_registers(examine_jump, address, (uintptr_t)&waits);
-	return waits;
+		rt_section_run(examine_jump, &jump);
+	return jump.can_return;
 }
 
 bool rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
@@ -156,13 +157,12 @@ bool rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bit
 /* This hook's own return address lies below that of the _pexit. */
 bool rt_record_after_tail_call(uintptr_t frame_pointer, uintptr_t stack)
 {
-	if (rt_phase() != RT_STOPPED)
-		rt_call_keeping_registers(leave_slowly, frame_pointer, stack + sizeof(void *));
+	record_slowly(RT_SITE_PEXIT, frame_pointer, stack + sizeof(void *));
 	return false;
 }
 
 bool rt_note_penter_late(uintptr_t offset)
 {
-	rt_call_keeping_registers(rt_note_late, offset, 0);
+	rt_note_late(offset);
 	return false;
 }

@@ -21,7 +21,9 @@ writer_sources = files(
   'tail_calls.c',
   'threads.c',
   'values.c',
+  'work_stacks.c',
   'writer.c',
+  'arch' / host_machine.cpu_family() + '_stack.S',
   'managed/dotnet.c',
   'managed/journal.c',
   'managed/managed.c',
@@ -42,25 +44,21 @@ agent_c_args = ['-fno-plt', '-fno-stack-protector', '-fno-sanitize=all']
 agent_link_args = ['-Wl,-z,now', '-Wl,-z,nodelete', '-Wl,-Bsymbolic', '-fno-sanitize=all']
 
 # Only gcc for x86-64 has hooks without arguments.
-penter_objects = []
+penter_sources = []
 patching_sources = []
 if host_machine.cpu_family() == 'x86_64'
   # Stubs call those hooks too.
   patching_sources = files('patch/own_clock.c', 'patch/patching.c', 'watch/watch_unwinding.c')
-  penter_objects = static_library(
-    'penter',
-    files('hooks_penter.c', 'arch/x86_64_managed.S', 'arch/x86_64_penter.S', 'arch/x86_64_registers.S'),
-    include_directories: root_include,
-    c_args: [agent_c_args, '-mgeneral-regs-only', '-mno-red-zone'],
-    gnu_symbol_visibility: 'hidden',
-    override_options: agent_options,
-  ).extract_all_objects(recursive: false)
+  penter_sources = files('hooks_penter.c', 'arch/x86_64_managed.S', 'arch/x86_64_penter.S')
+  # They keep every register, and cannot count on an aligned stack: see section.h.
+  agent_c_args += '-mgeneral-regs-only'
 endif
 
 agent_native = shared_library(
   'ringtrace-agent',
   writer_sources,
   cyg_hooks,
+  penter_sources,
   lifecycle_sources,
   patching_sources,
   files(
@@ -80,7 +78,6 @@ agent_native = shared_library(
   ),
   files('arch' / host_machine.cpu_family() + '_detours.S'),
   include_directories: root_include,
-  objects: penter_objects,
   c_args: agent_c_args,
   gnu_symbol_visibility: 'hidden',
   link_args: [agent_link_args, '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map'],

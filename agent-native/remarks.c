@@ -20,15 +20,16 @@ void rt_remark(enum rt_remark_kind kind, const char *subject, const char *detail
 	rt_remark_text(kind, rt_process_add_text(subject, detail));
 }
 
-void rt_notice_once(_Atomic bool *has_told, const char *sentence)
+static void add_notice(void *sentence)
 {
-	if (rt_phase() != RT_RECORDING || rt_local.activity != RT_IN_PROGRAM ||
-	    atomic_exchange(has_told, true))
-		return;
-	struct rt_section section;
-	rt_section_enter(&section);
 	rt_process_lock();
 	rt_remark(RT_REMARK_NOTICE, sentence, NULL);
 	rt_process_unlock();
-	rt_section_leave(&section);
+}
+
+void rt_notice_once(_Atomic bool *has_told, const char *sentence)
+{
+	if (rt_phase() == RT_RECORDING && rt_local.activity == RT_IN_PROGRAM &&
+	    !atomic_exchange(has_told, true))
+		rt_section_run(add_notice, (void *)sentence);
 }

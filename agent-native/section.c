@@ -4,8 +4,8 @@
 #include <signal.h>
 #include <sys/syscall.h>
 
-#include "agent-native/arch/arch.h"
 #include "agent-native/callers.h"
+#include "agent-native/work_stacks.h"
 
 #define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal) - 1))
 
@@ -27,32 +27,78 @@ static __attribute__((noinline)) void touch_stack(void)
 	(void)deepest[0];
 }
 
-void rt_section_enter(struct rt_section *section)
+static inline void hold_signals(struct rt_section *section)
 {
-	touch_stack();
 	section->saved_errno = errno;
 	rt_system_call(SYS_rt_sigprocmask,
 		       (const long[6]){SIG_BLOCK, (long)&all_but_faults,
 				       (long)&section->signal_mask, sizeof(uint64_t)});
-	rt_local.activity = RT_IN_AGENT;
-	rt_local.active = NULL;
-	section->counted_in = rt_agent.process;
-	if (section->counted_in)
-		section->counted_in->sections++;
 }
 
-void rt_section_leave(const struct rt_section *section)
+static inline void let_signals_in(const struct rt_section *section)
+{
+	/* Before the signals: a handler that was held back may leave by longjmp. */
+	errno = section->saved_errno;
+	/* Past the gate, which may by now know of a filter that is about to be installed. */
+	rt_system_call(SYS_rt_sigprocmask, (const long[6]){SIG_SETMASK, (long)&section->signal_mask,
+							   0, sizeof(uint64_t)});
+}
+
+static struct rt_process *stop_hooks(void)
+{
+	rt_local.activity = RT_IN_AGENT;
+	rt_local.active = NULL;
+	struct rt_process *counted_in = rt_agent.process;
+	if (counted_in)
+		counted_in->sections++;
+	return counted_in;
+}
+
+static void resume_hooks(struct rt_process *counted_in)
 {
 	struct rt_thread *own = rt_local.own;
 	bool writes = own && own->slot && !own->dropping && !rt_local.vfork_parent_tid &&
 		      !rt_callers_are_due(own) && rt_phase() == RT_RECORDING;
 	rt_local.active = writes ? own : NULL;
 	rt_local.activity = RT_IN_PROGRAM;
-	if (section->counted_in)
-		section->counted_in->sections--;
-	/* Before the signals: a handler that was held back may leave by longjmp. */
-	errno = section->saved_errno;
-	/* Past the gate, which may by now know of a filter that is about to be installed. */
-	rt_system_call(SYS_rt_sigprocmask, (const long[6]){SIG_SETMASK, (long)&section->signal_mask,
-							   0, sizeof(uint64_t)});
+	if (counted_in)
+		counted_in->sections--;
+}
+
+void rt_section_enter(struct rt_section *section)
+{
+	touch_stack();
+	hold_signals(section);
+	section->counted_in = stop_hooks();
+}
+
+void rt_section_leave(const struct rt_section *section)
+{
+	resume_hooks(section->counted_in);
+	let_signals_in(section);
+}
+
+struct errand {
+	rt_work *work;
+	void *context;
+};
+
+/* Hooks stop only here, so the handler of an overflow on the way is still traced. */
+static void work_without_hooks(void *context)
+{
+	const struct errand *errand = context;
+	struct rt_process *counted_in = stop_hooks();
+	errand->work(errand->context);
+	resume_hooks(counted_in);
+}
+
+void rt_section_run(rt_work *work, void *context)
+{
+	struct rt_section section;
+	hold_signals(&section);
+	const int stack = rt_work_stack_take();
+	rt_call_on_stack(&(struct errand){work, context}, work_without_hooks,
+			 rt_work_stack_top(stack));
+	rt_work_stack_give_back(stack);
+	let_signals_in(&section);
 }

@@ -24,7 +24,7 @@ void rt_put_text(uint32_t site, uint32_t head, const void *bytes)
 			for (uint32_t i = 0; i < RT_LANE_BYTES && at < size; i++)
 				lanes[lane] |= (uint32_t)text[at++] << (8 * i);
 		}
-		rt_put_lanes(false, lanes[0] | (uint64_t)lanes[1] << 32,
+		rt_put_lanes(lanes[0] | (uint64_t)lanes[1] << 32,
 			     rt_value_word(false, site, lanes[2]));
 		if (at == size)
 			return;
@@ -43,24 +43,32 @@ static __attribute__((noinline)) void put_texts(const struct rt_value_plan *plan
 	note_stall(began);
 }
 
+struct question {
+	const struct rt_hook *hook;
+	uint64_t began;
+	uint32_t site_bits;
+};
+
+static void ask_for_plan(void *context)
+{
+	struct question *question = context;
+	if (!rt_process_start() || !rt_settings.takes_values)
+		return;
+	question->began = question->began ?: rt_now();
+	rt_process_lock();
+	question->site_bits = rt_site_define(question->hook);
+	rt_process_unlock();
+	rt_plan_await(question->site_bits >> RT_SITE_SHIFT);
+}
+
 static __attribute__((noinline, cold)) uint32_t define_and_await(const struct rt_hook *hook)
 {
 	/* The first event of all comes before we know which clock to read. */
-	uint64_t began = rt_phase() == RT_RECORDING ? rt_now() : 0;
-	uint32_t site_bits = RT_MODE_OFF;
-	struct rt_section section;
-	rt_section_enter(&section);
-	if (rt_process_start() && rt_settings.takes_values) {
-		began = began ?: rt_now();
-		rt_process_lock();
-		site_bits = rt_site_define(hook);
-		rt_process_unlock();
-		rt_plan_await(site_bits >> RT_SITE_SHIFT);
-	}
-	rt_section_leave(&section);
-	if (began)
-		note_stall(began);
-	return site_bits;
+	struct question question = {hook, rt_phase() == RT_RECORDING ? rt_now() : 0, RT_MODE_OFF};
+	rt_section_run(ask_for_plan, &question);
+	if (question.began)
+		note_stall(question.began);
+	return question.site_bits;
 }
 
 /* Gives RT_SITE_OVER_LIMIT, which has no plan, for a site that is off. */
@@ -90,7 +98,7 @@ void rt_record_values(const struct rt_hook *hook, const uintptr_t bases[static R
 	const struct rt_value_plan *plan = site ? rt_plan_of(site) : NULL;
 	if (!plan)
 		return;
-	rt_follow_plan(false, plan, site, bases);
+	rt_follow_plan(plan, site, bases);
 	if (plan->texts)
 		put_texts(plan, site, bases);
 }
@@ -136,30 +144,27 @@ static inline __attribute__((always_inline)) bool try_classic(enum rt_site_kind 
 	const uintptr_t stack = (uintptr_t)(registers + REGISTER_COUNT + 1);
 	const uintptr_t bases[RT_LANE_BASES] = {stack, registers[FRAME_POINTER],
 						(uintptr_t)registers};
-	rt_follow_plan(false, plan, planned, bases);
+	rt_follow_plan(plan, planned, bases);
 	if (RT_UNLIKELY(!rt_try_record(kind, RT_MODE_TIMED, site << RT_SITE_SHIFT, stack)))
 		rt_record_hook(kind, function, registers[REGISTER_COUNT], stack,
 			       registers[FRAME_POINTER]);
 	return true;
 }
 
-RT_REALIGNS_STACK bool rt_try_valued_enter(uintptr_t function, uint32_t site,
-					   const uint64_t *registers)
+bool rt_try_valued_enter(uintptr_t function, uint32_t site, const uint64_t *registers)
 {
 	return try_classic(RT_SITE_CYG_ENTER, function, site, site, registers);
 }
 
-RT_REALIGNS_STACK bool rt_try_valued_leave(uintptr_t function, uint32_t site,
-					   const uint64_t *registers)
+bool rt_try_valued_leave(uintptr_t function, uint32_t site, const uint64_t *registers)
 {
 	const uint32_t planned =
 		valued_site(RT_SITE_CYG_RESULT, function, registers[REGISTER_COUNT]);
 	return try_classic(RT_SITE_CYG_LEAVE, function, site, planned, registers);
 }
 
-RT_REALIGNS_STACK void rt_record_classic_hook(enum rt_site_kind kind, uintptr_t function,
-					      uintptr_t address, uintptr_t stack,
-					      uintptr_t frame_pointer, const uint64_t *registers)
+void rt_record_classic_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address,
+			    uintptr_t stack, uintptr_t frame_pointer, const uint64_t *registers)
 {
 	/* Unless the function has jumped to its leave hook, and so is gone. */
 	const bool has_frame = (uintptr_t)(registers + REGISTER_COUNT + 1) == stack;

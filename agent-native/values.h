@@ -12,16 +12,10 @@ static inline bool rt_may_take_values(void)
 	       (rt_settings.takes_values || !rt_settings.address_length);
 }
 
-/* `keeps_registers` is a constant, as for rt_append_from(). */
-static inline __attribute__((always_inline)) void rt_put_lanes(bool keeps_registers, uint64_t lanes,
-							       uint64_t word)
+static inline __attribute__((always_inline)) void rt_put_lanes(uint64_t lanes, uint64_t word)
 {
 	struct rt_thread *thread = rt_local.active;
-	if (RT_LIKELY(thread && rt_append_from(keeps_registers, thread, lanes, word)))
-		return;
-	if (keeps_registers)
-		rt_call_keeping_registers(rt_record_lanes, lanes, word);
-	else
+	if (RT_UNLIKELY(!thread || !rt_append(thread, lanes, word)))
 		rt_record_lanes(lanes, word);
 }
 
@@ -41,12 +35,12 @@ rt_read_two_lanes(const struct rt_lane *lanes, const uintptr_t bases[static RT_L
 
 /* All but its texts. */
 static inline __attribute__((always_inline)) void
-rt_follow_plan(bool keeps_registers, const struct rt_value_plan *plan, uint32_t site,
+rt_follow_plan(const struct rt_value_plan *plan, uint32_t site,
 	       const uintptr_t bases[static RT_LANE_BASES])
 {
 	const struct rt_lane *lanes = plan->lanes;
 	for (uint32_t note = 0, notes = plan->notes; note < notes; note++, lanes += RT_NOTE_LANES)
-		rt_put_lanes(keeps_registers, rt_read_two_lanes(lanes, bases),
+		rt_put_lanes(rt_read_two_lanes(lanes, bases),
 			     rt_value_word(!note, site, rt_read_lane(lanes + 2, bases)));
 }
 

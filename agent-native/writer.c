@@ -91,17 +91,27 @@ static uint32_t find_or_define_site(const struct rt_hook *hook)
 	return site_bits;
 }
 
-/* Readies a thread to take the record, whose `*word` is completed. NULL if it is not to be. */
-static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word, bool *is_untimed,
-				 uint64_t began)
+/* A record on the slow path. */
+struct pending {
+	const struct rt_hook *hook;
+	uint64_t word, began;
+	bool is_untimed;
+	/* The thread that is ready to take it; NULL if it is not to be recorded. */
+	struct rt_thread *thread;
+};
+
+/* Readies a thread to take the record, which is completed. */
+static void prepare(void *context)
 {
+	struct pending *record = context;
+	const struct rt_hook *hook = record->hook;
 	if (!rt_process_start())
-		return NULL;
+		return;
 	struct rt_thread *thread = rt_thread_current();
 	bool has_room = thread && rt_block_make_room(thread, MOST_RECORDS_AT_ONCE);
 	if (rt_collector_is_gone()) {
 		rt_process_stop();
-		return NULL;
+		return;
 	}
 	uint32_t site_bits = hook && thread ? find_or_define_site(hook) : 0;
 	uint32_t site = site_bits >> RT_SITE_SHIFT;
@@ -112,21 +122,26 @@ static struct rt_thread *prepare(const struct rt_hook *hook, uint64_t *word, boo
 		has_room = !thread->dropping && rt_block_make_room(thread, MOST_RECORDS_AT_ONCE);
 	}
 	if (has_room && (uint8_t)site_bits == RT_MODE_STACKED)
-		has_room = rt_callers_tell_stack(thread, hook, site, began) &&
+		has_room = rt_callers_tell_stack(thread, hook, site, record->began) &&
 			   rt_block_make_room(thread, MOST_RECORDS_AT_ONCE);
 	if (!has_room) {
 		if (thread)
 			charge_drop_to_site(hook);
-		count_lost(thread, counts_as_event(hook, *word));
-		return NULL;
+		count_lost(thread, counts_as_event(hook, record->word));
+		return;
 	}
 
 	if (hook) {
-		*word = rt_event_word(hook->kind, site << RT_SITE_SHIFT, hook->stack);
-		*is_untimed = (uint8_t)site_bits == RT_MODE_UNTIMED;
+		record->word = rt_event_word(hook->kind, site << RT_SITE_SHIFT, hook->stack);
+		record->is_untimed = (uint8_t)site_bits == RT_MODE_UNTIMED;
 		rt_calibrate_if_due(thread);
 	}
-	return thread;
+	record->thread = thread;
+}
+
+static void define_for_calibration(void *hook)
+{
+	rt_site_define(hook);
 }
 
 /*
@@ -141,25 +156,24 @@ static __attribute__((noinline, cold)) bool write_slowly(const struct rt_hook *h
 		/* Not the program's call: our own, to a function that it has replaced and hooked.
 		 */
 		if (rt_local.activity == RT_CALIBRATING && hook)
-			rt_site_define(hook);
+			rt_call_on_stack((void *)hook, define_for_calibration, NULL);
 		return false;
 	}
+	struct pending record = {.hook = hook, .word = word, .began = began};
 	/* Again if a signal handler, let in as the section ended, has used up the room. */
-	while (!dropped_quickly(hook, counts_as_event(hook, word))) {
+	while (!dropped_quickly(hook, counts_as_event(hook, record.word))) {
 		/* The first event of all comes before we know which clock to read. */
 		bool knows_clock = rt_settings.address_length;
-		began = began ?: knows_clock ? rt_now() : 0;
-		struct rt_section section;
-		rt_section_enter(&section);
-		bool is_untimed = false;
-		struct rt_thread *thread = prepare(hook, &word, &is_untimed, began);
-		rt_section_leave(&section);
-		if (!thread)
+		record.began = record.began ?: knows_clock ? rt_now() : 0;
+		record.thread = NULL;
+		rt_section_run(prepare, &record);
+		if (!record.thread)
 			return false;
-		uint64_t ticks = rt_now(), own_ticks = is_untimed ? 0 : ticks;
-		if (rt_append(thread, ticks,
-			      rt_note_word(RT_NOTE_STALL, began ? ticks - began : 0)) &&
-		    rt_append(thread, lanes ? *lanes : own_ticks, word))
+		uint64_t ticks = rt_now(), own_ticks = record.is_untimed ? 0 : ticks;
+		if (rt_append(
+			    record.thread, ticks,
+			    rt_note_word(RT_NOTE_STALL, record.began ? ticks - record.began : 0)) &&
+		    rt_append(record.thread, lanes ? *lanes : own_ticks, record.word))
 			return true;
 	}
 	return false;
@@ -186,9 +200,8 @@ static inline void record_at_site(const struct rt_hook *hook, uint32_t site_bits
 		record_slowly(hook, 0, ticks);
 }
 
-/* Code that breaks the ABI's alignment gets away with it while the hooks are empty. */
-RT_REALIGNS_STACK void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address,
-				      uintptr_t stack, uintptr_t frame_pointer)
+void rt_record_hook(enum rt_site_kind kind, uintptr_t function, uintptr_t address, uintptr_t stack,
+		    uintptr_t frame_pointer)
 {
 	enum rt_phase phase = rt_phase();
 	if (phase == RT_STOPPED)
@@ -235,8 +248,7 @@ bool rt_record_note(enum rt_record_kind kind, uint64_t payload)
 	return (thread && rt_append(thread, rt_now(), word)) || record_slowly(NULL, word, 0);
 }
 
-void rt_note_late(uintptr_t offset, uintptr_t unused)
+void rt_note_late(uintptr_t offset)
 {
-	(void)unused;
 	rt_record_note(RT_NOTE_LATE, offset);
 }

@@ -17,7 +17,7 @@ void rt_record_probe(enum rt_site_kind kind, uint32_t site, uintptr_t stack);
 void rt_record_stacked_probe(uint32_t site, const struct rt_managed_stack *stack);
 
 /* Adds a note of values that has found no room. See rt_value_word(). */
-void rt_record_lanes(uintptr_t lanes, uintptr_t word);
+__attribute__((cold)) void rt_record_lanes(uintptr_t lanes, uintptr_t word);
 
 /* Adds a note to this thread's stream, if the process has hooks. False if it was not recorded. */
 bool rt_record_note(enum rt_record_kind kind, uint64_t payload);

@@ -34,13 +34,6 @@ static inline long rt_system_call(long number, const long arguments[static 6])
 	return x0;
 }
 
-/* Every hook here is an ordinary call, around which the compiler keeps what it needs. */
-static inline void rt_call_keeping_registers(void (*function)(uintptr_t, uintptr_t),
-					     uintptr_t first, uintptr_t second)
-{
-	function(first, second);
-}
-
 /*
  * glibc stores it exclusive-ored with a guard that is private to the loader. A buffer that is
  * filled at a known stack pointer gives the guard away.
@@ -71,6 +64,3 @@ static inline void rt_prefetch_to_write(const void *address)
 {
 	__builtin_prefetch(address, 1);
 }
-
-/* The processor faults on a misaligned stack, so no program has one. */
-#define RT_REALIGNS_STACK

@@ -4,9 +4,7 @@
  *   rt_fetch_add_local   a fetch-and-add that a signal cannot split; no other thread takes part
  *   RT_CALLERS_STACK     the stack pointer as it was before the call of this function
  *   rt_prefetch_to_write fetches a line that this core is about to change
- *   RT_REALIGNS_STACK    marks a function that may be called with a misaligned stack
  *   rt_system_call       gives a negative errno value on failure
- *   rt_call_keeping_registers   for hooks that the compiler does not know to be calls
  *   rt_jump_target       the stack pointer that a jmp_buf restores
  *   rt_context_stack     the stack pointer in a ucontext_t
  *   rt_context_spare     a word of a ucontext_t that getcontext and swapcontext leave alone
@@ -18,6 +16,14 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <ucontext.h>
+
+typedef void rt_work(void *context);
+
+/*
+ * Calls `work` on the stack that ends at `top`, or if that is NULL on this one. It aligns the
+ * stack, and keeps the vector registers that a hook must not change.
+ */
+void rt_call_on_stack(void *context, rt_work *work, void *top);
 
 #ifdef __x86_64__
 #include "agent-native/arch/x86_64.h"

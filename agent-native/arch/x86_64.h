@@ -13,8 +13,6 @@ static inline void rt_prefetch_to_write(const void *address)
 	__asm__ volatile("prefetchw (%0)" : : "r"(address));
 }
 
-#define RT_REALIGNS_STACK __attribute__((force_align_arg_pointer))
-
 #define RT_AUDIT_ARCH AUDIT_ARCH_X86_64
 
 #define RT_CALLERS_STACK ((uintptr_t)__builtin_dwarf_cfa())
@@ -32,16 +30,6 @@ static inline long rt_system_call(long number, const long arguments[static 6])
 			 : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
 			 : "rcx", "r11", "memory");
 	return number;
-}
-
-/* Changes no register but the flags, whatever `function` does. The caller must have no red zone. */
-static inline __attribute__((always_inline)) void
-rt_call_keeping_registers(void (*function)(uintptr_t, uintptr_t), uintptr_t first, uintptr_t second)
-{
-	__asm__ volatile("call rt_keep_registers"
-			 :
-			 : "a"(function), "D"(first), "S"(second)
-			 : "cc", "memory");
 }
 
 /* glibc stores it exclusive-ored with the thread's pointer guard, and rotated left by 17. */

@@ -11,12 +11,11 @@ endforeach
 agent_archives = []
 foreach name, sources : {
   'hooks': files('empty_hooks.c'),
-  'writer': [writer_sources, cyg_hooks, lifecycle_sources],
+  'writer': [writer_sources, cyg_hooks, penter_sources, lifecycle_sources],
 }
   agent_archives += static_library(
     'ringtrace-' + name,
     sources,
-    objects: name == 'writer' ? penter_objects : [],
     include_directories: root_include,
     c_args: agent_c_args,
     gnu_symbol_visibility: 'hidden',

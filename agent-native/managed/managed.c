@@ -266,7 +266,7 @@ int rt_note_probe_late(uintptr_t offset);
 
 int rt_note_probe_late(uintptr_t offset)
 {
-	rt_note_late(offset, 0);
+	rt_note_late(offset);
 	return 0;
 }
 

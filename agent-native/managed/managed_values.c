@@ -53,8 +53,7 @@ void rt_managed_lanes_slowly(uint64_t two, uint64_t third, uint64_t method)
 {
 	uint32_t site = rt_phase() == RT_RECORDING ? valued_site(method) : RT_SITE_OVER_LIMIT;
 	if (site)
-		rt_put_lanes(false, two,
-			     rt_value_word(method & RT_BEGINS_RUN, site, (uint32_t)third));
+		rt_put_lanes(two, rt_value_word(method & RT_BEGINS_RUN, site, (uint32_t)third));
 }
 
 void rt_managed_text(const uint16_t *units, uint32_t length, uint64_t method)

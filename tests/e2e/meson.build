@@ -18,7 +18,7 @@ e2e_harness_dep = declare_dependency(
 )
 
 e2e_suites = {
-  'flow': files('calls.c', 'ends.c', 'fibers.c', 'jumps.c', 'last_calls.c', 'registers.c', 'signals.c'),
+  'flow': files('calls.c', 'ends.c', 'fibers.c', 'jumps.c', 'last_calls.c', 'registers.c', 'signals.c', 'small_stacks.c'),
   'tasks': files('collector.c', 'confinement.c', 'habits.c', 'processes.c', 'threads.c'),
   'symbols': files('inlining.c', 'libraries.c', 'names.c'),
   'random': files('random/model.c', 'random/programs.c', 'random/source.c', 'random/truth.c'),

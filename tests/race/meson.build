@@ -4,7 +4,6 @@ race_ring = executable(
   'ring.c',
   writer_sources,
   cyg_hooks_in_c,
-  objects: penter_objects,
   dependencies: collect_dep,
 )
 

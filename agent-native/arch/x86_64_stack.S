@@ -1,7 +1,6 @@
 /*
- * rt_keep_registers: calls the function in %rax with %rdi and %rsi, on an aligned stack, and keeps
- * every register but the flags. The agent has no floating point, but the C library's string
- * functions use vectors, and clear their upper halves.
+ * rt_call_on_stack: see arch.h. The agent is built without vector registers, but the C library's
+ * string functions use them, and clear their upper halves.
  */
 
 /* SSE, AVX and the three parts of AVX-512. Nothing that we call touches x87 or the tiles. */
@@ -10,20 +9,21 @@
 #define HEADER 64
 
 	.text
-	.globl rt_keep_registers
-	.hidden rt_keep_registers
-	.type rt_keep_registers, @function
-rt_keep_registers:
+	.globl rt_call_on_stack
+	.hidden rt_call_on_stack
+	.type rt_call_on_stack, @function
+rt_call_on_stack:
 	.cfi_startproc
 	push %rbp
 	.cfi_def_cfa_offset 16
 	.cfi_offset %rbp, -16
 	mov %rsp, %rbp
 	.cfi_def_cfa_register %rbp
-.irp register, rax, rbx, rcx, rdx, r8, r9, r10, r11, rdi, rsi
-	push %\register
-.endr
-	mov %rax, %r11
+	push %rbx
+	.cfi_offset %rbx, -24
+	test %rdx, %rdx
+	cmovnz %rdx, %rsp
+	mov %rsi, %r11
 	mov area_size(%rip), %ebx
 	test %ebx, %ebx
 	jnz 2f
@@ -66,15 +66,14 @@ rt_keep_registers:
 	mov $COMPONENTS, %eax
 	xrstor (%rsp)
 
-4:	lea -80(%rbp), %rsp
-.irp register, rsi, rdi, r11, r10, r9, r8, rdx, rcx, rbx, rax
-	pop %\register
-.endr
-	pop %rbp
+4:	mov -8(%rbp), %rbx
+	.cfi_restore %rbx
+	leave
+	.cfi_restore %rbp
 	.cfi_def_cfa %rsp, 8
 	ret
 	.cfi_endproc
-	.size rt_keep_registers, . - rt_keep_registers
+	.size rt_call_on_stack, . - rt_call_on_stack
 
 	.local area_size
 	.comm area_size, 4, 4
