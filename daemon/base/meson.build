@@ -6,6 +6,7 @@ base_dep = declare_dependency(
     files(
       'error.c',
       'fd_passing.c',
+      'hex.c',
       'json_writer.c',
       'map.c',
       'parallel.c',

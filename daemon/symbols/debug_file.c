@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #include "base/cleanup.h"
+#include "base/hex.h"
 
 enum {
 	MAX_BUILD_ID = 64
@@ -83,8 +84,7 @@ static void try_build_id(struct search *search)
 	if (!id->size || id->size > MAX_BUILD_ID)
 		return;
 	char hex[2 * MAX_BUILD_ID + 1];
-	for (size_t i = 0; i < id->size; i++)
-		snprintf(hex + 2 * i, 3, "%02x", id->bytes[i]);
+	rt_hex_write(id->bytes, id->size, hex);
 	try_path(search, RT_DEBUG_ROOT "/.build-id/%.2s/%s.debug", hex, hex + 2);
 }
 

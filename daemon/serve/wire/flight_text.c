@@ -1,14 +1,11 @@
 #include "serve/wire/flight_text.h"
 
-#include <stdio.h>
-
+#include "base/hex.h"
 #include "serve/wire/framing.h"
 
 enum {
 	MOST_PACKED_BYTES = (RT_MOST_FLIGHT_BYTES - 1) / 2
 };
-
-static const char digits[] = "0123456789abcdef";
 
 Rt__FlightOptions rt_flight_options_message(const struct rt_flight_options *options)
 {
@@ -29,10 +26,7 @@ struct rt_error *rt_flight_text_write(const struct rt_flight_options *options,
 	if (protobuf_c_message_get_packed_size(&message.base) > sizeof(packed))
 		return rt_error_new("the triggers pass the limit of %zu bytes; join some with '*'",
 				    sizeof(packed));
-	size_t size = protobuf_c_message_pack(&message.base, packed);
-	*out = '\0';
-	for (size_t i = 0; i < size; i++)
-		snprintf(out + (2 * i), sizeof("ff"), "%02x", packed[i]);
+	rt_hex_write(packed, protobuf_c_message_pack(&message.base, packed), out);
 	return NULL;
 }
 
@@ -40,16 +34,9 @@ struct rt_error *rt_flight_text_read(const char text[static RT_MOST_FLIGHT_BYTES
 				     Rt__FlightOptions **out)
 {
 	uint8_t packed[MOST_PACKED_BYTES];
-	size_t size = 0;
-	for (; *text && size < sizeof(packed); text += 2) {
-		const char *high = strchr(digits, text[0]);
-		const char *low = text[1] ? strchr(digits, text[1]) : NULL;
-		if (!high || !low)
-			break;
-		packed[size++] = (high - digits) << 4 | (low - digits);
-	}
+	size_t size;
 	struct rt_error *err = NULL;
-	if (*text)
+	if (!rt_hex_read(text, packed, sizeof(packed), &size))
 		err = rt_error_new("it is not hexadecimal");
 	else if (size)
 		err = rt_wire_unpack(&rt__flight_options__descriptor, packed, size, (void *)out);

@@ -6,23 +6,21 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/hex.h"
 #include "serve/wire/typed_lines.h"
 
 struct rt_key_text rt_key_format(const struct rt_key *key)
 {
 	struct rt_key_text out;
-	for (size_t i = 0; i < RT_KEY_BYTES; i++)
-		snprintf(out.text + 2 * i, 3, "%02x", key->bytes[i]);
+	rt_hex_write(key->bytes, RT_KEY_BYTES, out.text);
 	return out;
 }
 
 struct rt_error *rt_key_parse(const char *text, struct rt_key *key)
 {
-	size_t digits = strspn(text, "0123456789abcdefABCDEF");
-	if (text[digits] || digits != 2 * sizeof(key->bytes))
+	size_t size;
+	if (!rt_hex_read(text, key->bytes, RT_KEY_BYTES, &size) || size != RT_KEY_BYTES)
 		return rt_error_new("'%.80s' is not a key, which is 64 hexadecimal digits", text);
-	for (size_t i = 0; i < RT_KEY_BYTES; i++)
-		key->bytes[i] = strtoul((char[]){text[2 * i], text[2 * i + 1], 0}, NULL, 16);
 	return NULL;
 }
 
