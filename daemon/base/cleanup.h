@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -29,6 +30,7 @@
 	RT_CLEANUP(rt_unlock) __attribute__((unused)) pthread_mutex_t *rt_held = rt_lock(mutex)
 
 RT_DEFINE_CLEANUP(DIR, closedir)
+RT_DEFINE_CLEANUP(FILE, fclose)
 
 /* `slot` is the address of any pointer from malloc. */
 static inline void rt_free(void *slot)

@@ -4,7 +4,6 @@
 
 #include "base/units.h"
 #include "collect/launch/verdict.h"
-#include "trace/write/recording_writer.h"
 
 enum {
 	END_BYTES = 128,
@@ -70,10 +69,11 @@ static struct rt_collector_status finish_collector(struct rt_session *session)
 	return status;
 }
 
-static void end_file(struct rt_session *session, Rt__EndCause cause, const int *wait_status)
+static void end_file(struct rt_session *session, Rt__EndCause cause,
+		     const struct rt_command_end *command)
 {
 	struct rt_collector_status status = rt_collector_status(session->collector);
-	rt_recording_file_end(&session->recording_file, cause, wait_status,
+	rt_recording_file_end(&session->recording_file, cause, command,
 			      status.written.failure || status.unlisted ? &status.written : NULL);
 	session->has_ended = true;
 }
@@ -100,7 +100,7 @@ static void tell_of_processes(struct rt_session *session, const struct rt_collec
 }
 
 struct rt_outcome rt_session_finish(struct rt_session *session, bool is_whole,
-				    const int *wait_status)
+				    const struct rt_command_end *command)
 {
 	struct rt_collector_status status = finish_collector(session);
 	if (!is_whole)
@@ -119,7 +119,7 @@ struct rt_outcome rt_session_finish(struct rt_session *session, bool is_whole,
 	else if (!choice_failed || status.written.failure || !status.ended_with_hooks)
 		rt_session_notice(session, rt_recording_verdict(&status));
 	end_file(session, is_whole ? RT__END_CAUSE__END_EXITED : RT__END_CAUSE__END_STOPPED,
-		 wait_status);
+		 command);
 	return (struct rt_outcome){status.written, choice_failed};
 }
 

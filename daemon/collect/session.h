@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/collector.h"
+#include "trace/write/recording_writer.h"
 
 /* Zero it, set `recording_file.fd` to -1, and then the first three fields. */
 struct rt_session {
@@ -38,9 +39,9 @@ RT_MUST_CHECK struct rt_error *rt_session_open(struct rt_session *session, int f
 /* Consumes `what`, and accepts NULL. It goes into the trace, and is told. */
 void rt_session_notice(struct rt_session *session, struct rt_error *what);
 
-/* `is_whole`: every process has ended. `wait_status` is NULL if the command's end is not known. */
+/* `is_whole`: every process has ended. `command` is NULL if the command's end is not known. */
 struct rt_outcome rt_session_finish(struct rt_session *session, bool is_whole,
-				    const int *wait_status);
+				    const struct rt_command_end *command);
 
 /* Instead, for processes that run on, and whose patterns were checked beforehand. */
 struct rt_written_totals rt_session_stop(struct rt_session *session);

@@ -184,6 +184,8 @@ struct rt_trace {
 	uint64_t start_unix_ns;
 	bool has_wait_status;
 	int wait_status;
+	/* How long the command stood in line for each turn on a CPU; 0 if that is not known. */
+	uint64_t mean_queued_ns;
 	/* On CLOCK_MONOTONIC. All times that a reader shows count from here. */
 	uint64_t start_ns;
 	uint64_t duration_ns;

@@ -173,6 +173,25 @@ HIDDEN void crowd(int rivals)
 		working();
 }
 
+CALL void dozing(void)
+{
+	rest(100000);
+}
+
+/* Under SCHED_BATCH a thread that wakes stands in line until the rival's turn is over. */
+HIDDEN void doze(int has_rival)
+{
+	keep_to(sched_getcpu());
+	pid_t rival = has_rival ? fork() : -1;
+	if (!rival)
+		compete(NULL);
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0});
+	for (int i = 0; i < 50; i++)
+		dozing();
+	if (rival > 0)
+		kill(rival, SIGKILL);
+}
+
 CALL void *napping(void *barrier)
 {
 	pthread_barrier_wait(barrier);
@@ -287,6 +306,8 @@ int main(int argc, char **argv)
 			running(argv[2]);
 	} else if (!strcmp(mode, "crowd")) {
 		crowd(number);
+	} else if (!strcmp(mode, "doze")) {
+		doze(number);
 	} else if (!strcmp(mode, "migrate")) {
 		migrate();
 	} else if (!strcmp(mode, "again")) {

@@ -60,6 +60,7 @@ static double call_cost_ns(const struct rt_trace *trace)
 static void sum_waits(const struct rt_trace *trace, struct rt_run_totals *totals)
 {
 	totals->has_one_thread = trace->threads.count == 1;
+	totals->mean_queued_ns = (double)trace->mean_queued_ns;
 	for (uint32_t thread = 0; thread < trace->threads.count; thread++) {
 		const struct rt_split split =
 			rt_split_raw(trace, (struct rt_period){thread, 0, trace->duration_ns});

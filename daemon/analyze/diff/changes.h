@@ -42,7 +42,9 @@ struct rt_run_totals {
 	double ns;
 	/* What recording adds to a call. */
 	double call_cost_ns;
-	/* Of all threads, if preempted time is omitted. The first is 0 for a lone thread. */
+	/* If preempted time is omitted: the trace's figure, and then those of all threads. */
+	double mean_queued_ns;
+	/* The first is 0 for a lone thread. */
 	double preempted_ns, blocked_ns;
 	uint64_t wakeups;
 	bool has_one_thread;

@@ -18,6 +18,8 @@ static const double hiccup_ns = 10e6;
 static const double wakeup_ns = 250e3;
 /* It may stand in line until the scheduler's next tick, and so every time. */
 static const double tick_ns = 4e6;
+/* The mean of a command's turns on a CPU includes the many prompt ones of its start. */
+static const double queue_spread = 3;
 /* Two clocks' steps: a percentile can move this far by rounding alone. */
 static const double least_shift_ns = 25;
 
@@ -133,6 +135,21 @@ static bool stands_clear(const struct trial *trial, const struct rt_run_figures 
 	       longest_ns + fmax(longest_ns * fmax(least_clearance, trial->threshold), late_ns);
 }
 
+/* The function's share of them, by the time that it waited. */
+static double wakeups_of(const struct rt_run_totals *all, const struct rt_run_figures *run)
+{
+	return (double)all->wakeups * fmin(run->waited_ns / fmax(all->blocked_ns, 1), 1);
+}
+
+/* The part of its waits that may be the line for a CPU, on a machine that was more than busy. */
+static double queued_ns(const struct trial *trial, const struct rt_run_figures *after)
+{
+	const struct rt_run_totals *all = &trial->totals[trial->after];
+	double wakeups = fmax(wakeups_of(all, after), (double)MIN(after->calls, all->wakeups));
+	return fmin(after->waited_ns,
+		    wakeups * queue_spread * fmax(all->mean_queued_ns - wakeup_ns, 0));
+}
+
 /* What the scheduler may have added to a function's time. */
 static double scheduling_ns(const struct trial *trial, const struct rt_run_figures *after)
 {
@@ -140,11 +157,10 @@ static double scheduling_ns(const struct trial *trial, const struct rt_run_figur
 		return hiccup_ns;
 	/* It can still hold up the JIT, a wakeup, or a thread that is waited for. */
 	const struct rt_run_totals *all = &trial->totals[trial->after];
-	double wakeups =
-		(double)all->wakeups * fmin(after->waited_ns / fmax(all->blocked_ns, 1), 1);
 	double crowding_ns = fmax(all->preempted_ns - trial->totals[trial->before].preempted_ns, 0);
 	return least_ns + after->jit_ns +
-	       fmin(after->waited_ns, hiccup_ns + (wakeups * wakeup_ns) + crowding_ns);
+	       fmin(after->waited_ns,
+		    hiccup_ns + (wakeups_of(all, after) * wakeup_ns) + crowding_ns);
 }
 
 /* On a calm machine, a wait is not both slow in its work and woken late. */
@@ -166,8 +182,8 @@ static bool is_slower(const struct trial *trial, const struct rt_run_figures *be
 	if (before->untimed_calls || after->untimed_calls)
 		return false;
 	double was_ns = before->total_ns - before->outlier_ns;
-	double growth =
-		after->total_ns - after->outlier_ns - was_ns - after->error_ns - before->error_ns;
+	double growth = after->total_ns - after->outlier_ns - was_ns - after->error_ns -
+			before->error_ns - queued_ns(trial, after);
 	if (growth < fmax(least_ns, least_share * trial->totals[trial->before].ns) ||
 	    growth <= was_ns * trial->threshold)
 		return false;

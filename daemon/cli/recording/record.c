@@ -172,7 +172,7 @@ static struct rt_error *run(struct rt_invocation *invocation)
 			launch.exec_error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
 	if (err)
 		return err;
-	invocation->status = end_like(launch.wait_status);
+	invocation->status = end_like(launch.end.wait_status);
 	if (!invocation->status && choice_failed)
 		invocation->status = EXIT_OWN_FAILURE;
 	return NULL;

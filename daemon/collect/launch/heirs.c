@@ -11,8 +11,6 @@ enum {
 	MOST_IDS_TO_TRY = 256
 };
 
-RT_DEFINE_CLEANUP(FILE, fclose)
-
 static bool began_with(long pid, const char *variable)
 {
 	char path[64];

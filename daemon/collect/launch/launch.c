@@ -146,6 +146,29 @@ struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
 	return explain_exec_error(launch, command[0]);
 }
 
+/* The only account of late wakeups that needs no privilege. */
+static uint64_t mean_queued_ns(pid_t pid)
+{
+	char path[64], text[96], *rest;
+	snprintf(path, sizeof(path), "/proc/%d/schedstat", pid);
+	RT_CLEANUP(fclose_at) FILE *file = fopen(path, "re");
+	const char *after_running =
+		file && fgets(text, sizeof(text), file) ? strchr(text, ' ') : NULL;
+	if (!after_running)
+		return 0;
+	uint64_t queued_ns = strtoull(after_running, &rest, 10), turns = strtoull(rest, NULL, 10);
+	return turns ? queued_ns / turns : 0;
+}
+
+static void reap(struct rt_launch *launch)
+{
+	siginfo_t ended = {0};
+	if (waitid(P_PID, launch->pid, &ended, WEXITED | WNOHANG | WNOWAIT) < 0 || !ended.si_pid)
+		return;
+	launch->end.mean_queued_ns = mean_queued_ns(launch->pid);
+	launch->has_exited = waitpid(launch->pid, &launch->end.wait_status, 0) > 0;
+}
+
 void rt_launch_dispatch(struct rt_launch *launch)
 {
 	struct signalfd_siginfo signal;
@@ -155,8 +178,7 @@ void rt_launch_dispatch(struct rt_launch *launch)
 			launch->interrupted |= number == SIGINT || number == SIGTERM ||
 					       number == SIGHUP || number == SIGQUIT;
 		else if (number == SIGCHLD)
-			launch->has_exited =
-				waitpid(launch->pid, &launch->wait_status, WNOHANG) > 0;
+			reap(launch);
 		else if (!rt_witness_got(&launch->witness, number) ||
 			 getpgid(launch->pid) != getpgrp())
 			kill(launch->pid, number);

@@ -6,6 +6,7 @@
 
 #include "collect/launch/environment.h"
 #include "collect/launch/witness.h"
+#include "trace/write/recording_writer.h"
 
 struct rt_launch {
 	pid_t pid;
@@ -14,7 +15,7 @@ struct rt_launch {
 	/* Readable when rt_launch_dispatch() has work to do. */
 	int signal_fd;
 	bool has_exited;
-	int wait_status;
+	struct rt_command_end end;
 	/* The user has asked us to end, since the command did. */
 	bool interrupted;
 	/* The errno value, if the command could not be executed. */

@@ -95,6 +95,6 @@ struct rt_error *rt_record_locally(struct rt_run_request request, int directory,
 					     collector};
 	bool is_whole;
 	RT_TRY(rt_run_recorded(&request, &recorder, launch, &is_whole));
-	*out = rt_session_finish(&local.session, is_whole, &launch->wait_status);
+	*out = rt_session_finish(&local.session, is_whole, &launch->end);
 	return NULL;
 }

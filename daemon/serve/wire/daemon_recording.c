@@ -186,7 +186,8 @@ static struct rt_error *run(struct rt_run_request request, const Rt__BeginRespon
 	Rt__LauncherAsk finish = RT__LAUNCHER_ASK__INIT;
 	finish.kind = RT__LAUNCHER_ASK__KIND__FINISH;
 	finish.is_whole = is_whole;
-	finish.wait_status = line->launch->wait_status;
+	finish.wait_status = line->launch->end.wait_status;
+	finish.mean_queued_ns = line->launch->end.mean_queued_ns;
 	/* One interrupt gives up on the descendants; it takes another to give up on the trace. */
 	line->launch->interrupted = false;
 	ask_and_wait(line, &finish, &line->out->is_known);

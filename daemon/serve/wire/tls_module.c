@@ -21,7 +21,6 @@ struct rt_tls_session {
 RT_DEFINE_CLEANUP(EVP_PKEY, EVP_PKEY_free)
 RT_DEFINE_CLEANUP(X509, X509_free)
 RT_DEFINE_CLEANUP(SSL_CTX, SSL_CTX_free)
-RT_DEFINE_CLEANUP(FILE, fclose)
 
 static bool public_part(const EVP_PKEY *pair, struct rt_key *key)
 {

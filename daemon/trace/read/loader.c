@@ -280,6 +280,7 @@ static struct rt_error *on_end(struct rt_loader *loader, const void *unpacked)
 	if (message->has_wait_status) {
 		loader->trace->has_wait_status = true;
 		loader->trace->wait_status = (int)message->wait_status;
+		loader->trace->mean_queued_ns = message->mean_queued_ns;
 	}
 	return NULL;
 }

@@ -41,14 +41,18 @@ void rt_recording_file_notice(struct rt_frame_writer *file, const char *text)
 	add(file, RT__MESSAGE_TYPE__MESSAGE_NOTICE, &notice.base);
 }
 
-void rt_recording_file_end(struct rt_frame_writer *file, Rt__EndCause cause, const int *wait_status,
+void rt_recording_file_end(struct rt_frame_writer *file, Rt__EndCause cause,
+			   const struct rt_command_end *command,
 			   const struct rt_written_totals *written)
 {
 	Rt__End end = RT__END__INIT;
 	end.cause = cause;
 	end.monotonic_ns = rt_clock_ns(CLOCK_MONOTONIC);
-	end.has_wait_status = wait_status != NULL;
-	end.wait_status = wait_status ? *wait_status : 0;
+	if (command) {
+		end.has_wait_status = true;
+		end.wait_status = command->wait_status;
+		end.mean_queued_ns = command->mean_queued_ns;
+	}
 	if (written) {
 		end.all_events = written->events + written->lost_events + written->expired_events;
 		end.lost_events = written->lost_events;

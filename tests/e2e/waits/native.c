@@ -104,6 +104,14 @@ Test(waits, diff_passes_a_run_that_was_only_crowded)
 		     1000);
 }
 
+Test(waits, diff_passes_sleeps_that_only_woke_late)
+{
+	const char *calm = rt_record(NULL, RT_ARGV(program(), "doze", "0")).trace;
+	const char *busy = rt_record(NULL, RT_ARGV(program(), "doze", "1")).trace;
+	json_object *diff = rt_ask("diff", calm, RT_ARGV(busy, "--only=dozing", "--fail-on=50%"));
+	cr_expect_str_neq(rt_test_json_string(rt_function(diff, "dozing"), "verdict"), "slower");
+}
+
 Test(waits, an_attached_process_has_them_on_old_and_new_threads)
 {
 	struct rt_test_process *server = rt_start_waiting(RT_ARGV(program(), "serve"));

@@ -300,7 +300,7 @@ static void collect(struct child *child)
 		child->start->begin->is_attached
 			? (struct rt_outcome){.written = rt_session_stop(&child->session)}
 			: rt_session_finish(&child->session, is_whole,
-					    launcher->wants_finish ? &launcher->wait_status : NULL);
+					    launcher->wants_finish ? &launcher->command_end : NULL);
 	take_leave(child);
 	rt_launcher_send_outcome(launcher, outcome);
 }

@@ -31,7 +31,8 @@ void rt_launcher_dispatch(struct rt_launcher *launcher, int poll_fd)
 	} else if (ask && ask->kind == RT__LAUNCHER_ASK__KIND__FINISH) {
 		launcher->wants_finish = true;
 		launcher->is_whole = ask->is_whole;
-		launcher->wait_status = (int)ask->wait_status;
+		launcher->command_end =
+			(struct rt_command_end){(int)ask->wait_status, ask->mean_queued_ns};
 	} else if (ask) {
 		launcher->wants_status = true;
 	}

@@ -9,7 +9,7 @@ struct rt_launcher {
 	_Atomic int fd;
 	bool has_left, wants_status, wants_finish;
 	bool is_whole;
-	int wait_status;
+	struct rt_command_end command_end;
 };
 
 /* Takes `fd`. Only the first to come is the launcher; it is added to the epoll set `poll_fd`. */
