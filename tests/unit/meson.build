@@ -48,6 +48,7 @@ unit_suites = {
       'assembly/damage.c',
       'assembly/fixture.c',
       'assembly/lines.c',
+      'assembly/made_up.c',
       'assembly/refusals.c',
     ),
     'needs': [symbols_dep, test_support_dep],

@@ -102,13 +102,13 @@ static struct rt_error *split_tables(const struct rt_metadata *metadata, struct 
 }
 
 /* The table is sorted by MoveNext, and is asked by the other column. */
-static struct rt_error *index_state_machines(struct rt_pdb *pdb, struct table machines)
+static struct rt_error *index_state_machines(struct rt_pdb *pdb, struct table machines,
+					     uint32_t method_count)
 {
 	for (uint32_t i = 0; i < machines.count; i++) {
 		uint32_t move_next = rt_bytes_number(&machines.rows, machines.row_size / 2);
 		uint32_t kickoff = rt_bytes_number(&machines.rows, machines.row_size / 2);
-		if (!kickoff || !move_next || kickoff > pdb->methods.count ||
-		    move_next > pdb->methods.count)
+		if (!kickoff || !move_next || kickoff > method_count || move_next > method_count)
 			return damaged("state machines");
 		uint64_t *body = rt_map_at(&pdb->bodies, kickoff);
 		if (!body)
@@ -139,7 +139,8 @@ struct rt_error *rt_pdb_open(const struct rt_extent *file, struct rt_pdb **out)
 	pdb->names = (char **)calloc((size_t)pdb->documents.count + 1, sizeof(*pdb->names));
 	if (!pdb->names)
 		return rt_error_no_memory();
-	RT_TRY(index_state_machines(pdb, tables[STATE_MACHINE_METHOD]));
+	RT_TRY(index_state_machines(pdb, tables[STATE_MACHINE_METHOD],
+				    metadata.row_counts[METHOD_DEF]));
 	*out = RT_TAKE(pdb);
 	return NULL;
 }
@@ -243,23 +244,32 @@ struct rt_error *rt_pdb_next_point(struct rt_pdb_points *points, struct rt_seque
 	return NULL;
 }
 
-/* A name is a separator, or 0 for none, and then the blobs that it stands between. */
+/* One character in UTF-8, or a 0 for none. */
+static struct rt_bytes take_separator(struct rt_bytes *bytes)
+{
+	/* By the high half of its first byte. */
+	static const uint8_t sizes[16] = {[0 ... 7] = 1, [0xc ... 0xd] = 2, [0xe] = 3, [0xf] = 4};
+	uint8_t first = rt_bytes_number_at(*bytes, 0, 1), size = sizes[first >> 4];
+	struct rt_bytes taken = size ? rt_bytes_take(bytes, size) : rt_bytes_fail(bytes);
+	return first ? taken : rt_bytes_of("", 0);
+}
+
+/* A name is a separator, and then the blobs that it stands between. */
 static struct rt_error *join_name(const struct rt_pdb *pdb, struct rt_bytes parts, char **out)
 {
 	char name[PATH_MAX];
 	size_t length = 0;
-	char separator = (char)rt_bytes_number(&parts, 1);
+	const struct rt_bytes separator = take_separator(&parts);
 	/* Empty parts add nothing to the length, and each document could name the same million. */
 	for (size_t count = 0; parts.left; count++) {
 		struct rt_bytes part = blob_at(pdb, rt_bytes_compressed(&parts));
 		if (part.failed || count == PATH_MAX || memchr(part.at, 0, part.left))
 			return damaged("file names");
-		if (length + 1 + part.left > sizeof(name))
+		size_t gap = count ? separator.left : 0;
+		if (length + gap + part.left >= sizeof(name))
 			return rt_error_new("it names a file by more than %d bytes", PATH_MAX - 1);
-		if (separator && count)
-			name[length++] = separator;
-		memcpy(name + length, part.at, part.left);
-		length += part.left;
+		memcpy(mempcpy(name + length, separator.at, gap), part.at, part.left);
+		length += gap + part.left;
 	}
 	if (parts.failed)
 		return damaged("file names");
