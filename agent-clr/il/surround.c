@@ -21,6 +21,8 @@ const char *rt_il_surround(struct rt_il_body *body, const struct rt_il_surroundi
 		const struct rt_il_instruction *old = &body->instructions[i];
 		const struct rt_il_surrounding *around =
 			next < end && next->index == i ? next++ : &(struct rt_il_surrounding){0};
+		if (around->before.size && i && rt_il_has_trait(old - 1, RT_IL_IS_PREFIX))
+			copy.error = "a probe would part an instruction from its prefix";
 		copy.moved[i] = copy.new.instruction_count;
 		rt_il_copy_add_snippet(&copy, &around->before, RT_IL_INJECTED);
 		rt_il_copy_add(&copy, old->opcode, old->origin, old->operand);

@@ -4,7 +4,7 @@
 #include "agent-clr/il/wrap.h"
 
 struct rt_il_surrounding {
-	/* An instruction that has no prefix, and that control leaves only for the next. */
+	/* An instruction that control leaves only for the next. One with a prefix is refused. */
 	uint32_t index;
 	/* Both run on top of what the stack holds, and may be empty. */
 	struct rt_il_snippet before, after;

@@ -80,6 +80,18 @@ static size_t size_of_constant(uint32_t element)
 	return element < sizeof(sizes) ? sizes[element] : 0;
 }
 
+/* 0 unless the field is an integer. A native one may underlie an enum, though no constant is one.
+ */
+static uint8_t integer_of(struct rt_sig_blob field)
+{
+	struct rt_sig_reader reader = rt_sig_open(field);
+	rt_sig_read_byte(&reader);
+	rt_sig_skip_modifiers(&reader);
+	uint8_t element = rt_sig_read_byte(&reader);
+	return size_of_constant(element) || element == RT_SIG_I || element == RT_SIG_U ? element
+										       : 0;
+}
+
 /* Its one instance field has its integer, and the others are its enumerators. */
 static uint8_t visit_fields(struct rt_import *import, uint32_t type, rt_enumerator_visitor *visit,
 			    void *context)
@@ -98,9 +110,8 @@ static uint8_t visit_fields(struct rt_import *import, uint32_t type, rt_enumerat
 			    &flags, &signature, &signature_size, &constant_kind, &constant,
 			    &(uint32_t){0}) != RT_S_OK)
 			continue;
-		if (!(flags & FIELD_IS_STATIC) && signature_size == 2 &&
-		    size_of_constant(signature[1]))
-			element = signature[1];
+		if (!(flags & FIELD_IS_STATIC))
+			element = integer_of((struct rt_sig_blob){signature, signature_size});
 		if (!size_of_constant(constant_kind) || seen++ >= RT_MAX_ENUMERATORS)
 			continue;
 		uint64_t value = 0;

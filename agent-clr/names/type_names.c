@@ -169,7 +169,8 @@ static void spell_instantiation(struct speller *speller)
 static void spell_function_pointer(struct speller *speller)
 {
 	struct rt_sig_method method = rt_sig_read_method(&speller->reader);
-	bool is_unmanaged = method.convention & RT_SIG_KIND_MASK;
+	unsigned kind = method.convention & RT_SIG_KIND_MASK;
+	bool is_unmanaged = kind && kind != RT_SIG_KIND_VARARG;
 	rt_text_add(speller->text, is_unmanaged ? "delegate* unmanaged<" : "delegate*<");
 	size_t start = speller->text->length;
 	spell_next(speller);

@@ -139,3 +139,16 @@ Test(il, a_method_may_only_throw)
 	rt_expect_managed_tree("Il.OnlyThrows\n"
 			       "  Il.Refuse (thrown)\n");
 }
+
+Test(il, types_that_only_il_can_declare_have_their_names_and_values)
+{
+	const char *const *words = odd_words(RT_ARGV("CallsTyped", "-7"));
+	const char *trace =
+		rt_record(RT_ARGV("--args", "Odd.Typed"), rt_scenario(RT_NEWEST_DOTNET, words))
+			.trace;
+	RT_EXPECT_TEXT(rt_test_json_string(rt_function(rt_ask("report", trace, NULL), "Odd.Typed"),
+					   "signature"),
+		       "Odd.Typed(Handle, delegate*<void>)");
+	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "replay", trace)),
+			   "(#1=-7, #2=null) = 0");
+}

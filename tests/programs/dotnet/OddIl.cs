@@ -1,5 +1,6 @@
 // usage: OddIl FILE
-// Writes an assembly whose methods, all `static int Odd.NAME(int)`, have IL that C# cannot write.
+// Writes an assembly whose methods, all `static int Odd.NAME(int)` but one, have IL or types that
+// C# cannot write.
 using System;
 using System.IO;
 using System.Reflection;
@@ -175,13 +176,48 @@ static class OddIl
 	// No instruction has this code.
 	static void Invalid(InstructionEncoder il) => il.Ops(Ldarg_0, (ILOpCode)0xa6, Ret);
 
-	static void AddMethod(Action<InstructionEncoder> write)
+	static void Typed(InstructionEncoder il) => il.Ops(Ldc_i4_0, Ret);
+
+	static void CallsTyped(InstructionEncoder il)
+	{
+		il.Ops(Ldarg_0, Conv_i, Ldc_i4_0, Conv_i);
+		il.Call(MetadataTokens.MethodDefinitionHandle(metadata.GetRowCount(TableIndex.MethodDef)));
+		il.Ops(Ret);
+	}
+
+	// An enum of a native integer, and a pointer to a managed function of many arguments.
+	static void AddTypedParameters(ParametersEncoder list)
+	{
+		list.AddParameter().Type().Type(MetadataTokens.TypeDefinitionHandle(3), isValueType: true);
+		list.AddParameter().Type().FunctionPointer(SignatureCallingConvention.VarArgs)
+			.Parameters(0, result => result.Void(), _ => { });
+	}
+
+	static void AddNativeEnum(AssemblyReferenceHandle runtime)
+	{
+		var parent = metadata.AddTypeReference(runtime, metadata.GetOrAddString("System"),
+			metadata.GetOrAddString("Enum"));
+		metadata.AddTypeDefinition(TypeAttributes.Public | TypeAttributes.Sealed, default,
+			metadata.GetOrAddString("Handle"), parent, MetadataTokens.FieldDefinitionHandle(1),
+			ThisMethod);
+		var signature = new BlobBuilder();
+		new BlobEncoder(signature).FieldSignature().IntPtr();
+		metadata.AddFieldDefinition(
+			FieldAttributes.Public | FieldAttributes.SpecialName | FieldAttributes.RTSpecialName,
+			metadata.GetOrAddString("value__"), metadata.GetOrAddBlob(signature));
+	}
+
+	static void AddMethod(Action<InstructionEncoder> write) =>
+		AddMethod(write, 1, list => list.AddParameter().Type().Int32());
+
+	static void AddMethod(Action<InstructionEncoder> write, int count,
+		Action<ParametersEncoder> addParameters)
 	{
 		var il = new InstructionEncoder(new BlobBuilder(), new ControlFlowBuilder());
 		write(il);
 		var signature = new BlobBuilder();
-		new BlobEncoder(signature).MethodSignature().Parameters(1,
-			result => result.Type().Int32(), list => list.AddParameter().Type().Int32());
+		new BlobEncoder(signature).MethodSignature().Parameters(count,
+			result => result.Type().Int32(), addParameters);
 		metadata.AddMethodDefinition(MethodAttributes.Public | MethodAttributes.Static,
 			MethodImplAttributes.IL, metadata.GetOrAddString(write.Method.Name),
 			metadata.GetOrAddBlob(signature), bodies.AddMethodBody(il),
@@ -206,6 +242,9 @@ static class OddIl
 		Array.ForEach<Action<InstructionEncoder>>([Leaf, Cases, FarBranch, BranchToStart,
 			BranchToRet, FullSection, ClauseAtEnd, CountDown, TailOrThrow, Jump, Invalid],
 			AddMethod);
+		AddMethod(Typed, 2, AddTypedParameters);
+		AddMethod(CallsTyped);
+		AddNativeEnum(runtime);
 
 		var image = new BlobBuilder();
 		new ManagedPEBuilder(PEHeaderBuilder.CreateLibraryHeader(),

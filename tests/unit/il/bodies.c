@@ -1,6 +1,7 @@
 /* Hand-made bodies, each as header, code and clauses. check.h has the bytes of the probes. */
 #include <stdlib.h>
 
+#include "agent-clr/il/surround.h"
 #include "support/text.h"
 #include "unit/il/check.h"
 #include "unit/il/hex.h"
@@ -195,6 +196,20 @@ Test(bodies, a_prefix_stays_with_its_instruction)
 		       "1826 2a 0000 "
 		       "01100000 0400 0200 0e 1000 03 00000000",
 		       "0:2");
+}
+
+Test(bodies, no_probe_comes_between_a_prefix_and_its_call)
+{
+	/* ldarg.0; constrained. callvirt; ret */
+	const char *old = "36 02 fe16 01000002 6f 01000006 2a";
+	const struct rt_il_snippet probe = rt_marker_probes(VOID).on_enter;
+	struct rt_sig_blob bytes = rt_from_hex(old);
+	struct rt_il_body body;
+	cr_assert_null(rt_il_parse(bytes.bytes, bytes.size, &body));
+	RT_EXPECT_TEXT(rt_il_surround(&body, &(struct rt_il_surrounding){2, probe, probe}, 1) ?: "",
+		       "a probe would part an instruction from its prefix");
+	expect_image(&body, old, "");
+	rt_il_body_free(&body);
 }
 
 Test(bodies, localloc_is_zeroed_only_if_it_was)
