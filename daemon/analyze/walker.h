@@ -250,6 +250,8 @@ RT_INLINE struct rt_error *rt_walk_as(struct rt_walker *walker, const struct rt_
 		RT_TRY(rt_walk_enter(&walk, visitor, kind, RT_ARRIVAL_CARRIED));
 	}
 	RT_TRY(rt_walk_ops(&walk, visitor, kind, walker));
+	if (RT_UNLIKELY(walk.now.events != piece->block->event_count))
+		return rt_error_damaged();
 	while (walk.top > walk.base) {
 		rt_walk_advance(&walk, 0, (rt_time){0}, false);
 		RT_TRY(rt_walk_pop(&walk, visitor, kind,

@@ -92,6 +92,27 @@ Test(commands, a_damaged_block_is_a_gap_that_no_call_spans)
 					  "max_ns"));
 }
 
+Test(commands, a_block_whose_count_is_not_that_of_its_ops_is_damaged)
+{
+	for (int excess = -1; excess <= 1; excess += 2) {
+		RT_SCRIPT script = {0};
+		rt_script_begin(&script);
+		rt_script_call(&script, 1, 10);
+		rt_script_end_block(&script);
+		rt_script_call(&script, 2, 10);
+		RT_SCRIPT_OP(&script, RT_OP_STALL, 5, 5);
+		script.builder.columns.events += excess;
+		const char *path = rt_script_finish(&script);
+		json_object *report = rt_test_json_parse(RINGTRACE("report", path, "--json").out);
+		cr_expect_eq(rt_test_json_int(report, "events"), 2);
+		cr_expect_eq(rt_test_json_int(report, "lost_events"), 2 + excess);
+		cr_expect_eq(rt_test_json_count(report, "functions"), 1);
+		for (const char *const *each = RT_ARGV("tree", "replay", "export"); *each; each++)
+			RT_EXPECT_CONTAINS(RINGTRACE(*each, path).err,
+					   "block of the trace is damaged");
+	}
+}
+
 Test(commands, each_says_that_a_trace_was_cut)
 {
 	const char *path = sample();
