@@ -82,6 +82,17 @@ class Soak:
             with self.going_on(f"the end of the {host.name} daemon"):
                 host.stop(by_kill=False)
 
+    def omissions(self) -> list[str]:
+        """A soak that checked nothing would pass too."""
+        ledger = self.world.ledger
+        counts = {
+            **{f"the action '{name}'": self.done[name] for name in ACTIONS},
+            "a trace with an exact count": ledger.traces["exact"],
+            "a trace that was cut by a kill": ledger.traces["cut by a kill"],
+            **{f"an event that was {fate}": count for fate, count in ledger.events.items()},
+        }
+        return [f"it never came to {what}" for what, count in counts.items() if not count]
+
     def report(self) -> None:
         ledger = self.world.ledger
         sums = {"Actions": self.done, "Traces": ledger.traces, "Events": ledger.events}
@@ -109,14 +120,18 @@ def main() -> int:
     chosen = parser.parse_args()
     directory = Path(tempfile.mkdtemp(prefix="soak-"))
     print(f"The logs are in {directory}, which stays if a check fails.", flush=True)
-    soak = Soak(World(chosen.ringtrace.resolve(), directory, chosen.seed))
+    world = World(chosen.ringtrace.resolve(), directory, chosen.seed)
+    is_long = chosen.minutes >= LEAST_MINUTES_FOR_GROWTH
+    if is_long:
+        world.warm_up()
+    soak = Soak(world)
     while soak.seconds() < chosen.minutes * 60:
         due = soak.seconds() + STEP_SECONDS
         soak.step(directory / "actions")
         time.sleep(max(due - soak.seconds(), 0))
     soak.wind_up()
-    if chosen.minutes >= LEAST_MINUTES_FOR_GROWTH:
-        soak.failures += soak.footprints.growth()
+    if is_long:
+        soak.failures += soak.footprints.growth() + soak.omissions()
     soak.report()
     soak.footprints.save(directory / "footprints.json")
     if soak.failures:

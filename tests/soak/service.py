@@ -3,6 +3,7 @@
 import select
 import signal
 import subprocess
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ from soak.programs import Program
 COUNT_BYTES = 8
 # Or garbage would gather for minutes, and pass for growth.
 SMALL_HEAP = {"DOTNET_GCgen0size": "100000"}
+# .NET compiles a method again after 30 calls, and after 30 more, and counts only once its JIT has
+# been idle for 0.1 s. The code that takes orders is called too seldom to get there early by itself.
+WARMING_ROUNDS, WARMING_ORDERS, WARMING_PAUSE_SECONDS = 4, 32, 0.5
 # The events of a request on each thread: so many may be counted, and be under way unrecorded.
 UNDER_WAY = 4 * 400
 # A hook and the count beside it are two steps, on each thread.
@@ -66,6 +70,14 @@ class Service:
         assert self.child.stdin
         self.child.stdin.write(f"{order}\n".encode())
         self.await_answer()
+
+    def warm_up(self) -> None:
+        self.tell("burst")
+        for _ in range(WARMING_ROUNDS):
+            time.sleep(WARMING_PAUSE_SECONDS)
+            for _ in range(WARMING_ORDERS):
+                self.tell("rest")
+                self.tell("go")
 
     @contextmanager
     def resting(self, does_rest: bool = True) -> Iterator[None]:

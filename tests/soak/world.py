@@ -39,6 +39,12 @@ class World:
         self.hosts = [self.steady, self.shaken]
         self.posts = [self.start(name, role, self.shaken) for name, role in ROLES.items()]
 
+    def warm_up(self) -> None:
+        """Or the memory that a JIT keeps from its first use in minutes would pass for growth."""
+        for post in self.posts:
+            if post.service.program.is_dotnet and not post.role.mortal:
+                post.service.warm_up()
+
     def toss(self) -> bool:
         return self.random.random() < 0.5
 
