@@ -4,6 +4,7 @@
 
 #include "base/cleanup.h"
 #include "symbols/frame_entries.h"
+#include "symbols/frame_limits.h"
 #include "symbols/machine.h"
 
 void rt_frames_free(struct rt_frames *frames)
@@ -19,7 +20,8 @@ static bool find_rule(struct rt_frames *frames, uint64_t address, Dwarf_Frame **
 	if (!frames->has_read_rules) {
 		/* Without the section libdw would load the whole file, and libelf then leaks. */
 		GElf_Shdr header;
-		if (rt_elf_file_section_named(frames->file, ".eh_frame", &header))
+		if (rt_elf_file_section_named(frames->file, ".eh_frame", &header) &&
+		    rt_eh_frame_is_modest(frames->file))
 			frames->rules = dwarf_getcfi_elf(frames->file->elf);
 		frames->has_read_rules = true;
 	}
@@ -64,6 +66,15 @@ bool rt_frames_unwind(struct rt_frames *frames, uint64_t address, struct rt_unwi
 	return (out->is_from_frame_pointer || rule.base_register == machine->stack_pointer) &&
 	       find_saved(frame, dwarf_frame_info(frame, NULL, NULL, NULL), &out->return_address) &&
 	       find_saved(frame, machine->frame_pointer, &out->frame_pointer);
+}
+
+bool rt_frames_are_modest(struct rt_frames *frames)
+{
+	if (!frames->is_judged)
+		frames->are_modest = rt_eh_frame_is_modest(frames->file) &&
+				     rt_debug_frame_is_modest(frames->file);
+	frames->is_judged = true;
+	return frames->are_modest;
 }
 
 static struct rt_error *add_function(void *functions, const struct rt_frame_entry *entry)

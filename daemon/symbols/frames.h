@@ -10,7 +10,7 @@
 /* Set `file`, which must outlive it, and zero the rest. Each part is read when first needed. */
 struct rt_frames {
 	const struct rt_elf_file *file;
-	bool has_read_rules, has_read_functions;
+	bool has_read_rules, has_read_functions, is_judged, are_modest;
 	Dwarf_CFI *rules;
 	rt_spans functions;
 };
@@ -28,6 +28,9 @@ bool rt_frames_rule(struct rt_frames *frames, uint64_t address, struct rt_frame_
 
 /* As rt_image_unwind(). */
 bool rt_frames_unwind(struct rt_frames *frames, uint64_t address, struct rt_unwind_step *out);
+
+/* As rt_image_has_modest_rules(). */
+bool rt_frames_are_modest(struct rt_frames *frames);
 
 /* The function, or piece of one, that holds `address`; or NULL. Fails only for memory. */
 RT_MUST_CHECK struct rt_error *rt_frames_function(struct rt_frames *frames, uint64_t address,

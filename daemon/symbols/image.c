@@ -194,6 +194,11 @@ bool rt_image_unwind(struct rt_image *image, uint64_t address, struct rt_unwind_
 	return rt_frames_unwind(&image->frames, address, out);
 }
 
+bool rt_image_has_modest_rules(struct rt_image *image)
+{
+	return rt_frames_are_modest(&image->frames);
+}
+
 static struct rt_error *need_sources(struct rt_image *image)
 {
 	return image->sources ? NULL

@@ -110,3 +110,6 @@ struct rt_unwind_step {
 
 /* False if there is no rule for `address`, or it has another form. */
 bool rt_image_unwind(struct rt_image *image, uint64_t address, struct rt_unwind_step *out);
+
+/* Whether all its rules for unwinding may be given to libdw: see frame_limits.h. */
+bool rt_image_has_modest_rules(struct rt_image *image);

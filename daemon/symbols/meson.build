@@ -25,6 +25,7 @@ symbols_dep = declare_dependency(
       'dwarf_bytes.c',
       'elf_file.c',
       'frame_entries.c',
+      'frame_limits.c',
       'frames.c',
       'hook_calls.c',
       'hook_site.c',

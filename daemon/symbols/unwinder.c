@@ -143,15 +143,27 @@ static struct rt_image *image_at(Dwfl *modules, uint64_t address, Dwarf_Addr *bi
 	return *data;
 }
 
+static bool may_follow_rules_at(Dwfl *modules, uint64_t address)
+{
+	void **data;
+	return !dwfl_module_info(dwfl_addrmodule(modules, address), &data, NULL, NULL, NULL, NULL,
+				 NULL, NULL) ||
+	       rt_image_has_modest_rules(*data);
+}
+
 static int visit_frame(Dwfl_Frame *frame, void *context)
 {
 	struct rt_unwinder *unwinder = context;
 	struct progress *now = &unwinder->now;
 	Dwarf_Addr address, bias;
 	Dwarf_Word stack_pointer;
-	bool is_exact;
-	if (!dwfl_frame_pc(frame, &address, &is_exact) || now->steps++ == MOST_FRAMES)
+	bool is_exact = !now->steps;
+	if (!dwfl_frame_pc(frame, &address, NULL) || now->steps++ == MOST_FRAMES)
 		return DWARF_CB_ABORT;
+	/* To tell whether the address is exact, libdw already follows the frame's rules. */
+	bool goes_on = may_follow_rules_at(unwinder->modules, address) &&
+		       may_follow_rules_at(unwinder->modules, address - 1) &&
+		       dwfl_frame_pc(frame, &address, &is_exact);
 	/* A return address belongs to the call before it. */
 	address -= !is_exact;
 	struct rt_image *image = image_at(unwinder->modules, address, &bias);
@@ -162,7 +174,7 @@ static int visit_frame(Dwfl_Frame *frame, void *context)
 		return DWARF_CB_ABORT;
 	}
 	now->err = add_frames(unwinder, image, address, bias);
-	return now->err ? DWARF_CB_ABORT : DWARF_CB_OK;
+	return now->err || !goes_on ? DWARF_CB_ABORT : DWARF_CB_OK;
 }
 
 struct rt_error *rt_unwinder_walk(struct rt_unwinder *unwinder, const struct rt_walk *walk,

@@ -79,6 +79,10 @@ def figures_in_code() -> dict[str, list[int]]:
         "callers of an async call": collect("async/async_calls.h", "RT_MOST_LOGICAL_CALLERS"),
         "different stacks": collect("functions/stack_table.c", "MOST_STACKS"),
         "native stack": [constant("agent-native/callers.c", "MOST_SCANNED_BYTES")],
+        "a module's rules": [
+            constant("daemon/symbols/frame_limits.c", f"MOST_{of}")
+            for of in ("REGISTERS", "REMEMBERED")
+        ],
         "values for": [
             constant("proto/values.h", f"RT_MAX_{of}") for of in ("VALUES", "TEXT_UNITS")
         ],

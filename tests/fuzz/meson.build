@@ -42,9 +42,9 @@ fuzz_targets = {
     'needs': base_dep,
   },
   'pdb': {'sources': files('pdb.c'), 'needs': symbols_dep},
-  'plan': {'sources': files('libdw_limits.c', 'plan.c'), 'needs': plan_dep},
+  'plan': {'sources': files('plan.c'), 'needs': plan_dep},
   'ring': {
-    'sources': files('libdw_limits.c', 'ring.c', 'ring_agent.c'),
+    'sources': files('ring.c', 'ring_agent.c'),
     'needs': [collect_dep, fields_dep, solitude_dep],
     'wraps': ['rt_module_files_seek', 'rt_ring_sleep'],
   },

@@ -5,37 +5,19 @@
 #include "base/vector.h"
 #include "symbols/unwinder.h"
 
-/* The operands of rules that say nothing of the frame's size: numbers, and blocks. */
-static const char *const ignored_operands[] = {
-	[DW_CFA_nop] = "",
-	[DW_CFA_offset_extended] = "nn",
-	[DW_CFA_restore_extended] = "n",
-	[DW_CFA_same_value] = "n",
-	[DW_CFA_expression] = "nb",
-	[DW_CFA_offset_extended_sf] = "nn",
-	[DW_CFA_val_offset] = "nn",
-	[DW_CFA_val_offset_sf] = "nn",
-	[DW_CFA_val_expression] = "nb",
-	[DW_CFA_GNU_args_size] = "n",
-	[DW_CFA_GNU_negative_offset_extended] = "nn",
-};
-
 static void give_up(struct rt_frame_walk *walk)
 {
 	rt_dwarf_take(&walk->rules, UINT64_MAX);
 }
 
+/* For a rule that says nothing of the frame's size. */
 static void pass_over(struct rt_frame_walk *walk, uint8_t rule)
 {
-	if (rule >= RT_COUNT(ignored_operands) || !ignored_operands[rule]) {
+	const char *operands = rt_frame_rule_operands(rule);
+	if (!operands || rule == DW_CFA_set_loc || rule == DW_CFA_MIPS_advance_loc8)
 		give_up(walk);
-		return;
-	}
-	for (const char *operand = ignored_operands[rule]; *operand; operand++) {
-		uint64_t number = rt_dwarf_uleb(&walk->rules);
-		if (*operand == 'b')
-			rt_dwarf_take(&walk->rules, number);
-	}
+	else
+		rt_frame_operands_skip(&walk->rules, operands, walk->entry->address_encoding);
 }
 
 static uint64_t read_offset(struct rt_frame_walk *walk, bool is_factored)

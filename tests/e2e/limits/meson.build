@@ -3,8 +3,8 @@ test(
   executable(
     'e2e-limits',
     files('../../../agent-clr/names/text.c', '../../unit/trace/script.c'),
-    files('../service/raw.c', '../service/shelf.c'),
-    files('capped.c', 'choices.c', 'names.c', 'processes.c', 'service.c', 'traces.c'),
+    files('../service/raw.c', '../service/shelf.c', '../stacks/standing.c'),
+    files('capped.c', 'choices.c', 'names.c', 'processes.c', 'rules.c', 'service.c', 'traces.c'),
     dependencies: [service_harness_dep, serve_dep],
   ),
   depends: [ringtrace_exe, ringtraced_exe, agent_native],
