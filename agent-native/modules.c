@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "agent-native/dynamic_symbols.h"
+#include "agent-native/files.h"
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
 #include "agent-native/managed/dotnet.h"
@@ -67,7 +68,7 @@ static const void *start_of(const struct dl_find_object *object)
 static int open_if_mapped(const char *path, const struct dl_find_object *object)
 {
 	static char beginning[COMPARED_BYTES];
-	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = rt_file_open(AT_FDCWD, path);
 	if (fd < 0)
 		return -1;
 	long size = RT_SYSCALL(SYS_pread64, fd, beginning, sizeof(beginning), 0L);

@@ -48,18 +48,22 @@ struct rt_loader_scratch {
 	Elf64_Phdr segments[RT_FILE_HEAD_BYTES / sizeof(Elf64_Phdr)];
 };
 
-/* Reads up to `size` bytes, and gives their number or -1. It leaves no descriptor open. */
-typedef long rt_file_reader(const char *path, void *out, size_t size, uint64_t offset);
+struct rt_file_reader {
+	/* Gives the number of bytes read, or -1. Two reads in a row with one `path` pointer are of
+	 * one file. */
+	long (*read)(struct rt_file_reader *reader, const char *path, void *out, size_t size,
+		     uint64_t offset);
+};
 
-static inline bool rt_read_piece(rt_file_reader *read_file, const char *path, uint64_t offset,
+static inline bool rt_read_piece(struct rt_file_reader *reader, const char *path, uint64_t offset,
 				 union rt_file_piece *out)
 {
 	memset(out, 0, sizeof(*out));
-	return read_file(path, out->text, RT_FILE_HEAD_BYTES, offset) > 0;
+	return reader->read(reader, path, out->text, RT_FILE_HEAD_BYTES, offset) > 0;
 }
 
 /* Any but our own must be of a glibc that is as new as the one that we were built with. */
-static inline enum rt_loader rt_judge_loader(rt_file_reader *read_file, const char *path,
+static inline enum rt_loader rt_judge_loader(struct rt_file_reader *reader, const char *path,
 					     union rt_file_piece *piece)
 {
 	static const char mark[] = " release version 2.";
@@ -67,10 +71,10 @@ static inline enum rt_loader rt_judge_loader(rt_file_reader *read_file, const ch
 	const void *own = (const void *)getauxval(AT_BASE);
 	if (strstr(path, "/ld-musl-"))
 		return RT_LOADER_MUSL;
-	if (!rt_read_piece(read_file, path, 0, piece) ||
+	if (!rt_read_piece(reader, path, 0, piece) ||
 	    (own && memcmp(piece->text, own, RT_FILE_HEAD_BYTES) == 0))
 		return RT_LOADER_FITS;
-	for (uint64_t at = 0; rt_read_piece(read_file, path, at, piece); at += stride) {
+	for (uint64_t at = 0; rt_read_piece(reader, path, at, piece); at += stride) {
 		const char *found = memmem(piece->text, RT_FILE_HEAD_BYTES, mark, strlen(mark));
 		if (found && strtoul(found + strlen(mark), NULL, 10) >= __GLIBC_MINOR__)
 			return RT_LOADER_FITS;
@@ -78,7 +82,7 @@ static inline enum rt_loader rt_judge_loader(rt_file_reader *read_file, const ch
 	return RT_LOADER_UNFIT;
 }
 
-static inline enum rt_loader rt_judge_elf(rt_file_reader *read_file, const char *path,
+static inline enum rt_loader rt_judge_elf(struct rt_file_reader *reader, const char *path,
 					  const Elf64_Ehdr *elf, Elf64_Half own_machine,
 					  struct rt_loader_scratch *scratch)
 {
@@ -88,19 +92,18 @@ static inline enum rt_loader rt_judge_elf(rt_file_reader *read_file, const char 
 	if (elf->e_machine != own_machine)
 		return RT_LOADER_FITS;
 	const Elf64_Phdr *segments = memset(scratch->segments, 0, sizeof(scratch->segments));
-	read_file(path, scratch->segments, sizeof(scratch->segments), elf->e_phoff);
+	reader->read(reader, path, scratch->segments, sizeof(scratch->segments), elf->e_phoff);
 	for (size_t i = 0; i < elf->e_phnum && i < sizeof(scratch->segments) / sizeof(*segments);
 	     i++) {
 		if (segments[i].p_type == PT_INTERP &&
-		    rt_read_piece(read_file, path, segments[i].p_offset, &scratch->loader_path))
-			return rt_judge_loader(read_file, scratch->loader_path.text,
-					       &scratch->loader);
+		    rt_read_piece(reader, path, segments[i].p_offset, &scratch->loader_path))
+			return rt_judge_loader(reader, scratch->loader_path.text, &scratch->loader);
 	}
 	const bool is_loader = strstr(path, "/ld-linux") || strstr(path, "/ld-musl-");
-	return is_loader ? rt_judge_loader(read_file, path, &scratch->loader) : RT_LOADER_FITS;
+	return is_loader ? rt_judge_loader(reader, path, &scratch->loader) : RT_LOADER_FITS;
 }
 
-static inline enum rt_loader rt_loader_of(rt_file_reader *read_file, const char *path,
+static inline enum rt_loader rt_loader_of(struct rt_file_reader *reader, const char *path,
 					  struct rt_loader_scratch *scratch)
 {
 #ifdef __x86_64__
@@ -110,9 +113,9 @@ static inline enum rt_loader rt_loader_of(rt_file_reader *read_file, const char 
 #endif
 	for (int i = 0; i <= RT_MOST_NESTED_SCRIPTS; i++) {
 		union rt_file_piece *head = &scratch->heads[i % 2];
-		rt_read_piece(read_file, path, 0, head);
+		rt_read_piece(reader, path, 0, head);
 		if (memcmp(head->text, ELFMAG, SELFMAG) == 0)
-			return rt_judge_elf(read_file, path, &head->elf, own_machine, scratch);
+			return rt_judge_elf(reader, path, &head->elf, own_machine, scratch);
 		if (memcmp(head->text, "#!", 2) != 0)
 			break;
 		char *interpreter = head->text + 2 + strspn(head->text + 2, " \t");

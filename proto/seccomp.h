@@ -29,6 +29,8 @@ static const struct rt_system_call rt_calls_to_start[] = {
 	{SYS_memfd_create, {0, MFD_CLOEXEC | MFD_ALLOW_SEALING}},
 	{SYS_ftruncate, {0}},
 	{SYS_fcntl, {0, F_ADD_SEALS}},
+	{SYS_fcntl, {0, F_OFD_GETLK}},
+	{SYS_fcntl, {0, F_GETFL}},
 	{SYS_mmap, {0, 0, PROT_READ | PROT_WRITE, MAP_SHARED}},
 	{SYS_madvise, {0, 0, MADV_WIPEONFORK}},
 	{SYS_madvise, {0, 0, MADV_DONTDUMP}},

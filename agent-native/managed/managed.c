@@ -2,11 +2,10 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "agent-native/blocks.h"
 #include "agent-native/callers.h"
+#include "agent-native/files.h"
 #include "agent-native/gate.h"
 #include "agent-native/greeting.h"
 #include "agent-native/managed/journal.h"
@@ -36,7 +35,7 @@ uint32_t rt_managed_recording(void)
 static void send_and_close(int fd, struct rt_file_identity *identity)
 {
 	struct stat status;
-	if (RT_SYSCALL(SYS_fstat, fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	if (RT_SYSCALL(SYS_fstat, fd, &status) == 0 &&
 	    rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd))
 		*identity = rt_file_identity_of(&status);
 	RT_SYSCALL(SYS_close, fd);
@@ -44,7 +43,7 @@ static void send_and_close(int fd, struct rt_file_identity *identity)
 
 static bool send_file(const char *path, struct rt_file_identity *identity)
 {
-	int fd = (int)RT_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int fd = rt_file_open(AT_FDCWD, path);
 	if (fd >= 0)
 		send_and_close(fd, identity);
 	return fd >= 0;
@@ -52,11 +51,7 @@ static bool send_file(const char *path, struct rt_file_identity *identity)
 
 static void send_image(const uint8_t *image, size_t size, struct rt_file_identity *identity)
 {
-	/* Writing past the limit would raise SIGXFSZ. */
-	struct rlimit limit;
-	if (RT_SYSCALL(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) < 0 || size > limit.rlim_cur)
-		return;
-	int fd = (int)RT_SYSCALL(SYS_memfd_create, "assembly", MFD_CLOEXEC);
+	int fd = rt_file_make("assembly", size);
 	if (fd < 0)
 		return;
 	/* The collector reports a copy that is cut short. */

@@ -30,6 +30,9 @@
 	X(pthread_attr_setstacksize) \
 	X(posix_spawn)               \
 	X(posix_spawnp)              \
+	X(system)                    \
+	X(popen)                     \
+	X(wordexp)                   \
 	X(pthread_setname_np)
 
 #define RT_DISPLACED_ENUMERATOR(name) RT_DISPLACED_##name,

@@ -5,13 +5,16 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <paths.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "agent-native/files.h"
 #include "agent-native/gate.h"
 #include "agent-native/remarks.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
+#include "agent-native/watch/spawn_folder.h"
 #include "proto/handshake.h"
 #include "proto/preload.h"
 
@@ -35,26 +38,42 @@ static const char *entry_in(char *const *environment, const char *name)
 
 static const char preload[] = "LD_PRELOAD=";
 
-static long read_file(const char *path, void *out, size_t size, uint64_t offset)
+struct scratch {
+	struct rt_file_reader reader;
+	/* The successor's current folder, and the file that was read last. */
+	int folder, file;
+	const char *file_path;
+	char path[PATH_MAX];
+	struct rt_loader_scratch loader;
+};
+
+static void close_if_open(int fd)
 {
-	long fd = RT_SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (fd < 0)
-		return -1;
-	long got = RT_SYSCALL(SYS_pread64, fd, out, size, offset);
-	RT_SYSCALL(SYS_close, fd);
-	return got;
+	if (fd >= 0)
+		RT_SYSCALL(SYS_close, fd);
+}
+
+static long read_file(struct rt_file_reader *reader, const char *path, void *out, size_t size,
+		      uint64_t offset)
+{
+	struct scratch *scratch = (struct scratch *)reader;
+	if (path != scratch->file_path) {
+		close_if_open(scratch->file);
+		scratch->file = rt_file_open(scratch->folder, path);
+		scratch->file_path = path;
+	}
+	return scratch->file < 0 ? -1 : RT_SYSCALL(SYS_pread64, scratch->file, out, size, offset);
 }
 
 /* By the real user, and so without the capabilities that exec would take away. */
-static bool is_denied(const char *path, int mode)
+static bool is_denied(int folder, const char *path, int mode)
 {
 #ifdef SYS_access
 	/* The loader makes this call, so a seccomp filter is likelier to allow it. */
-	long result = RT_SYSCALL(SYS_access, path, mode);
-#else
-	long result = RT_SYSCALL(SYS_faccessat, AT_FDCWD, path, mode);
+	if (folder == AT_FDCWD)
+		return RT_SYSCALL(SYS_access, path, mode) < 0 && errno != EPERM;
 #endif
-	return result < 0 && errno != EPERM;
+	return RT_SYSCALL(SYS_faccessat, folder, path, mode) < 0 && errno != EPERM;
 }
 
 static bool join(char path[static PATH_MAX], const char *folder, size_t length, const char *name)
@@ -76,7 +95,7 @@ static bool find_in_directory(const struct rt_successor *successor, char path[st
 	return join(path, folder, length, successor->path);
 }
 
-static bool find(const struct rt_successor *successor, char path[static PATH_MAX])
+static bool find(const struct rt_successor *successor, int folder, char path[static PATH_MAX])
 {
 	if (successor->directory >= 0 && *successor->path != '/')
 		return find_in_directory(successor, path);
@@ -84,7 +103,7 @@ static bool find(const struct rt_successor *successor, char path[static PATH_MAX
 		return join(path, "", 0, successor->path);
 	for (const char *rest = getenv("PATH") ?: "/bin:/usr/bin";; rest++) {
 		const size_t length = strcspn(rest, ":");
-		if (join(path, rest, length, successor->path) && !is_denied(path, X_OK))
+		if (join(path, rest, length, successor->path) && !is_denied(folder, path, X_OK))
 			return true;
 		rest += length;
 		if (!*rest)
@@ -92,23 +111,18 @@ static bool find(const struct rt_successor *successor, char path[static PATH_MAX
 	}
 }
 
-struct scratch {
-	char path[PATH_MAX];
-	struct rt_loader_scratch loader;
-};
-
 /* NULL, or what to tell the user. */
 static const char *hazard_for(const struct rt_successor *successor, struct scratch *scratch)
 {
 	char *path = scratch->path;
 	struct dl_find_object agent;
-	if (!find(successor, path) || is_denied(path, X_OK))
+	if (!find(successor, scratch->folder, path) || is_denied(scratch->folder, path, X_OK))
 		return NULL;
 	if (_dl_find_object((void *)preload, &agent) == 0 &&
-	    is_denied(agent.dlfo_link_map->l_name, R_OK))
+	    is_denied(scratch->folder, agent.dlfo_link_map->l_name, R_OK))
 		return "a child is not traced, as it cannot read ringtrace's agent: it is in a "
 		       "chroot or a sandbox, or runs as another user";
-	const enum rt_loader loader = rt_loader_of(read_file, path, &scratch->loader);
+	const enum rt_loader loader = rt_loader_of(&scratch->reader, path, &scratch->loader);
 	const bool is_hidden =
 		strstr(entry_in(successor->environment, preload), RT_GLIBC_ONLY) ||
 		strstr(entry_in(successor->environment, "LD_LIBRARY_PATH="), RT_GLIBC_ONLY);
@@ -116,6 +130,28 @@ static const char *hazard_for(const struct rt_successor *successor, struct scrat
 		return NULL;
 	return "a child is not traced, as it is a 32-bit program, or its C library is musl or "
 	       "a glibc that is older than ringtrace's";
+}
+
+static void *map(size_t size)
+{
+	const long memory = RT_SYSCALL(SYS_mmap, NULL, size, PROT_READ | PROT_WRITE,
+				       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return memory < 0 ? NULL : (void *)memory;
+}
+
+static const char *examine(const struct rt_successor *successor)
+{
+	struct scratch *scratch = map(sizeof(*scratch));
+	if (!scratch)
+		return NULL;
+	scratch->reader.read = read_file;
+	scratch->folder = rt_spawn_folder(successor->actions);
+	scratch->file = -1;
+	const char *hazard = hazard_for(successor, scratch);
+	close_if_open(scratch->file);
+	close_if_open(scratch->folder);
+	RT_SYSCALL(SYS_munmap, scratch, sizeof(*scratch));
+	return hazard;
 }
 
 /* The collector cannot see this for itself in a child that has no ring: one of vfork or spawn. */
@@ -135,11 +171,7 @@ size_t rt_successor_needs(const struct rt_successor *successor)
 	if (!successor->path || is_confined || !strstr(entry, RT_AGENT_FILE))
 		return 0;
 	const int programs_errno = errno;
-	const long scratch = RT_SYSCALL(SYS_mmap, NULL, sizeof(struct scratch),
-					PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	const char *hazard = scratch < 0 ? NULL : hazard_for(successor, (struct scratch *)scratch);
-	if (scratch >= 0)
-		RT_SYSCALL(SYS_munmap, scratch, sizeof(struct scratch));
+	const char *hazard = examine(successor);
 	errno = programs_errno;
 	if (!hazard)
 		return 0;
@@ -173,4 +205,21 @@ char *const *rt_successor_environment(const struct rt_successor *successor, void
 	if (changed)
 		copy_without_agent(*changed = (char *)copy, entry);
 	return (char *const *)room;
+}
+
+/* One pointer changes, so other threads read the old text or the new. */
+void rt_successor_prepare_for_shell(void)
+{
+	const struct rt_successor shell = {NULL, AT_FDCWD, _PATH_BSHELL, false, environ};
+	if (!rt_successor_needs(&shell))
+		return;
+	const char *entry = entry_in(shell.environment, preload);
+	char *changed = map(strlen(entry) + 1);
+	if (!changed)
+		return;
+	copy_without_agent(changed, entry);
+	for (char **variable = environ; *variable; variable++) {
+		if (*variable == entry)
+			__atomic_store_n(variable, changed, __ATOMIC_RELEASE);
+	}
 }

@@ -1,11 +1,16 @@
 /* Stands in front of the ways in which a program ends, or starts another. */
+#include "agent-native/watch/watch_exits.h"
+
 #include <alloca.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include "agent-native/parting.h"
 #include "agent-native/state.h"
@@ -51,15 +56,16 @@ static void after_failed_exec(void)
 }
 
 /* `call` may use `safe`, the environment for the rt_successor that the other arguments make. */
-#define NOTED_EXEC(name, parameters, call, ...)                       \
-	RT_EXPORT int name parameters                                 \
-	{                                                             \
-		char *const *safe = RT_SAFE_ENVIRONMENT(__VA_ARGS__); \
-		before_exec(safe);                                    \
-		int result = call;                                    \
-		after_failed_exec();                                  \
-		return result;                                        \
+#define EXEC_BODY(call, ...)                                                \
+	{                                                                   \
+		char *const *safe = RT_SAFE_ENVIRONMENT(NULL, __VA_ARGS__); \
+		before_exec(safe);                                          \
+		int result = call;                                          \
+		after_failed_exec();                                        \
+		return result;                                              \
 	}
+
+#define NOTED_EXEC(name, parameters, ...) RT_EXPORT int name parameters EXEC_BODY(__VA_ARGS__)
 
 NOTED_EXEC(execv, (const char *path, char *const argv[]),
 	   safe == environ ? RT_NEXT(execv)(path, argv) : RT_NEXT(execve)(path, argv, safe),
@@ -76,18 +82,48 @@ NOTED_EXEC(fexecve, (int fd, char *const argv[], char *const envp[]),
 NOTED_EXEC(execveat, (int fd, const char *path, char *const argv[], char *const envp[], int flags),
 	   RT_NEXT(execveat)(fd, path, argv, safe, flags), fd, path, false, envp)
 
+long rt_raw_execve(long number, const char *path, char *const argv[], char *const envp[])
+{
+	EXEC_BODY((int)RT_NEXT(syscall)(number, path, argv, safe), AT_FDCWD, path, false, envp)
+}
+
+long rt_raw_execveat(long number, int fd, const char *path, char *const argv[], char *const envp[],
+		     int flags){
+	EXEC_BODY((int)RT_NEXT(syscall)(number, fd, path, argv, safe, flags), fd, path, false,
+		  envp)}
+
 #define NOTED_SPAWN(name, program, is_sought)                                                      \
 	RT_EXPORT int name(pid_t *pid, const char *program,                                        \
 			   const posix_spawn_file_actions_t *file_actions,                         \
 			   const posix_spawnattr_t *attrp, char *const argv[], char *const envp[]) \
 	{                                                                                          \
-		char *const *safe = RT_SAFE_ENVIRONMENT(AT_FDCWD, program, is_sought, envp);       \
+		char *const *safe =                                                                \
+			RT_SAFE_ENVIRONMENT(file_actions, AT_FDCWD, program, is_sought, envp);     \
 		rt_successor_check_variables(safe);                                                \
 		return RT_NEXT(name)(pid, program, file_actions, attrp, argv, safe);               \
 	}
 
-NOTED_SPAWN(posix_spawn, path, false)
-NOTED_SPAWN(posix_spawnp, file, true)
+NOTED_SPAWN(posix_spawn, path, false) NOTED_SPAWN(posix_spawnp, file, true)
+
+	/* These spawn the shell by a call within the C library, which does not come past ours. */
+	RT_EXPORT int system(const char *command)
+{
+	rt_successor_prepare_for_shell();
+	return RT_NEXT(system)(command);
+}
+
+RT_EXPORT FILE *popen(const char *command, const char *modes)
+{
+	rt_successor_prepare_for_shell();
+	return RT_NEXT(popen)(command, modes);
+}
+
+RT_EXPORT int wordexp(const char *words, wordexp_t *pwordexp, int flags)
+{
+	if (!(flags & WRDE_NOCMD) && strpbrk(words, "(`"))
+		rt_successor_prepare_for_shell();
+	return RT_NEXT(wordexp)(words, pwordexp, flags);
+}
 
 enum list_form {
 	BY_PATH,

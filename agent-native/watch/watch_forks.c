@@ -8,6 +8,7 @@
 #include "agent-native/state.h"
 #include "agent-native/watch/confinement.h"
 #include "agent-native/watch/displaced.h"
+#include "agent-native/watch/watch_exits.h"
 
 /* The child shares our memory. Until the parent runs again, each event asks which of them it is. */
 static void note_vfork(void)
@@ -61,5 +62,9 @@ RT_DETOUR(syscall)
 	/* Its struct begins with the flags. Programs probe for the call by giving it none. */
 	if (arguments[0] == SYS_clone3 && arguments[1] && arguments[2] >= sizeof(uint64_t))
 		note_clone(*(const uint64_t *)arguments[1]);
+	if (arguments[0] == SYS_execve)
+		return (void *)rt_raw_execve;
+	if (arguments[0] == SYS_execveat)
+		return (void *)rt_raw_execveat;
 	return (void *)RT_NEXT(syscall);
 }

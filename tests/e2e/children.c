@@ -84,8 +84,10 @@ Test(children, an_unfit_loader_is_not_given_the_agent_by_any_way_to_start_a_prog
 {
 	const char *old = picky_program("-m64"), *script = rt_test_path("script");
 	setenv("PATH", rt_test_format("%s:%s", getenv("PATH"), rt_test_scratch()), 1);
-	for (const char *const *way = RT_ARGV("execv", "execve", "execl", "execvp", "execvpe",
-					      "fexecve", "execveat", "spawn", "spawnp", "system");
+	for (const char *const *way =
+		     RT_ARGV("execv", "execve", "execl", "execvp", "execvpe", "fexecve", "execveat",
+			     "spawn", "spawnp", "system", "popen", "SYS_execve", "SYS_execveat",
+			     "spawn-chdir", "spawn-fchdir", "spawn-open");
 	     *way; way++)
 		RT_EXPECT_CONTAINS(expect_success(RT_ARGV(starter(NULL), *way, old)),
 				   "a child is not traced");
@@ -117,6 +119,22 @@ Test(children, a_program_in_a_chroot_hears_nothing_of_the_agent)
 	RT_EXPECT_CONTAINS(
 		expect_success(RT_ARGV("unshare", "-r", "--root", rt_test_path("root"), "/true")),
 		"cannot read ringtrace's agent");
+	rt_copy_binary("/bin/sh", "root/bin/sh");
+	for (const char *const *way = RT_ARGV("system", "popen", "wordexp"); *way; way++)
+		RT_EXPECT_CONTAINS(expect_success(RT_ARGV("unshare", "-r", starter(NULL), *way,
+							  "/true", rt_test_path("root"))),
+				   "cannot read ringtrace's agent");
+}
+
+Test(children, a_lock_on_the_next_program_is_kept)
+{
+	const char *program = rt_copy_binary(rt_program("locker.c"), "locker");
+	for (const char *const *way = RT_ARGV("spawns", "execs"); *way; way++) {
+		const struct rt_recording recording =
+			rt_record_unharmed(NULL, RT_ARGV(program, *way));
+		RT_EXPECT_TEXT(recording.result.out, "held\n");
+		rt_expect_counts(recording.trace, "tells 1\n");
+	}
 }
 
 Test(children, a_sanitized_program_runs_with_options_of_its_own)

@@ -58,13 +58,16 @@ struct rt_error *rt_preload_find(bool is_for_service, struct rt_preload *out)
 	return NULL;
 }
 
-static long read_file(const char *path, void *out, size_t size, uint64_t offset)
+static long read_file(struct rt_file_reader *reader, const char *path, void *out, size_t size,
+		      uint64_t offset)
 {
+	(void)reader;
 	RT_CLEANUP(rt_close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	return fd < 0 ? -1 : pread(fd, out, size, (off_t)offset);
 }
 
 bool rt_preload_would_harm(const char *path)
 {
-	return rt_loader_of(read_file, path, &(struct rt_loader_scratch){0}) == RT_LOADER_UNFIT;
+	return rt_loader_of(&(struct rt_file_reader){read_file}, path,
+			    &(struct rt_loader_scratch){0}) == RT_LOADER_UNFIT;
 }

@@ -68,3 +68,16 @@ Test(hazards, a_signal_that_a_wait_holds_back_does_not_end_it)
 	kill(rt_test_pid(target), SIGUSR1);
 	expect_unharmed_by_attach(target);
 }
+
+Test(hazards, a_lock_on_the_programs_own_file_is_kept)
+{
+	struct rt_test_process *program =
+		rt_test_start(RT_ARGV(rt_copy_binary(rt_program("locker.c"), "locker"), "waits"));
+	RT_EXPECT_TEXT(rt_test_read_line(program), "locked");
+	const struct rt_attached attached = rt_attach(rt_test_pid(program), NULL);
+	rt_test_send(program, "\n");
+	RT_EXPECT_TEXT(rt_test_read_line(program), "held");
+	RT_EXPECT_TEXT(rt_test_read_line(program), "told");
+	rt_expect_counts(rt_detach(attached), "tells 1\n");
+	cr_expect_eq(rt_test_finish(program).status, 0);
+}
