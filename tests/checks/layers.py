@@ -3,6 +3,7 @@
 
 import re
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
@@ -29,23 +30,41 @@ def resolve(source: Path, name: str) -> Path | None:
     return None
 
 
+def includes_of(source: Path) -> dict[Path, int]:
+    """The project's files that it includes, each with the number of its line."""
+    found = {}
+    for number, line in enumerate(source.read_text().splitlines(), 1):
+        include = INCLUDE.match(line)
+        if include and (header := resolve(source, include[1])):
+            found[header] = number
+    return found
+
+
 def faults_of(source: Path, reach: dict[Path, list[Path]]) -> list[str]:
     home = next((folder for folder in reach if source.is_relative_to(folder)), None)
     if home is None:
         unlisted = source.is_relative_to("daemon")
         return [f"{source}: its folder is not in daemon/meson.build"] if unlisted else []
-    faults = []
-    for number, line in enumerate(source.read_text().splitlines(), 1):
-        include = INCLUDE.match(line)
-        header = resolve(source, include[1]) if include else None
-        if header and not any(header.is_relative_to(folder) for folder in reach[home]):
-            faults.append(f"{source}:{number}: {home} may not include {header}")
-    return faults
+    return [
+        f"{source}:{number}: {home} may not include {header}"
+        for header, number in includes_of(source).items()
+        if not any(header.is_relative_to(folder) for folder in reach[home])
+    ]
+
+
+def circles_among(sources: list[Path]) -> list[str]:
+    try:
+        TopologicalSorter({source: includes_of(source) for source in sources}).prepare()
+    except CycleError as error:
+        return ["these headers include each other: " + ", ".join(map(str, error.args[1][1:]))]
+    return []
 
 
 def main() -> int:
     reach = folders_in_reach()
-    faults = [fault for name in sys.argv[1:] for fault in faults_of(Path(name), reach)]
+    sources = [Path(name) for name in sys.argv[1:]]
+    faults = [fault for source in sources for fault in faults_of(source, reach)]
+    faults += circles_among(sources)
     for fault in faults:
         print(fault)
     return 1 if faults else 0

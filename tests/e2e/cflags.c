@@ -1,4 +1,5 @@
 /* Programs built with the flags that `ringtrace cflags` prints. */
+#include <libgen.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,11 +21,7 @@ static const char *snippet(const char *language)
 /* The manual's commands are for a path with no space, which the checkout's may have. */
 static void put_copy_on_path(void)
 {
-	const char *folder = rt_test_path("copy/daemon/cli");
-	rt_copy_binary(RT_RINGTRACE, "copy/daemon/cli/ringtrace");
-	rt_test_output(RT_ARGV("sh", "-ec",
-			       "mkdir \"$1\"; cp -r \"${0%/*}/../../agent-native/link\" \"$1\"",
-			       RT_RINGTRACE, rt_test_path("copy/agent-native")));
+	const char *folder = dirname(rt_test_format("%s", rt_copy_ringtrace()));
 	setenv("PATH", rt_test_format("%s:%s", folder, getenv("PATH")), 1);
 }
 

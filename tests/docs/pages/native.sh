@@ -4,7 +4,5 @@ cp "$root"/tests/programs/{plain.c,marks.h} .
 cp plain.c app.c
 
 # A shell would split the flags of a checkout whose path has a space.
-mkdir "$scratch/build"
-(cd "$(dirname "$(command -v ringtrace)")/../.." &&
-	cp -a --parents daemon/cli/ringtrace agent-native agent-clr/*.so "$scratch/build")
+"$root/tests/support/copy-build" "$(command -v ringtrace)" "$scratch/build" >/dev/null
 PATH=$scratch/build/daemon/cli:$PATH

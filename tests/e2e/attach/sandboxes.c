@@ -80,10 +80,7 @@ Test(sandboxes, another_users_process_is_refused_without_root)
 
 Test(sandboxes, a_user_patches_and_reads_a_process_of_their_own)
 {
-	const char *ringtrace = public_copy(RT_RINGTRACE, "build/daemon/cli/ringtrace");
-	public_copy(rt_test_format("%s/../../agent-native/libringtrace-agent.so",
-				   dirname(rt_test_format("%s", RT_RINGTRACE))),
-		    "build/agent-native/libringtrace-agent.so");
+	const char *ringtrace = rt_copy_ringtrace();
 	struct rt_test_process *service = rt_start_service(
 		RT_ARGV(AS_NOBODY),
 		public_copy(rt_compile(&rt_hookless_toolchain, "service.c", NULL), "service"));

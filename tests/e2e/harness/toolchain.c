@@ -1,5 +1,7 @@
 #include "e2e/harness/toolchain.h"
 
+#include <sys/stat.h>
+
 #include "support/command.h"
 #include "support/compile.h"
 #include "support/files.h"
@@ -99,6 +101,13 @@ const char *rt_compile(const struct rt_toolchain *toolchain, const char *source,
 const char *rt_program(const char *source)
 {
 	return rt_compile(rt_usual_toolchain, source, NULL);
+}
+
+const char *rt_copy_ringtrace(void)
+{
+	cr_assert_eq(chmod(rt_test_scratch(), 0755), 0);
+	return rt_test_output(RT_ARGV(RT_SOURCE_ROOT "/tests/support/copy-build", RT_RINGTRACE,
+				      rt_test_path("build")));
 }
 
 const char *rt_copy_binary(const char *binary, const char *name)

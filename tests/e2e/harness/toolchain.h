@@ -75,3 +75,6 @@ const char *rt_source_path(const char *source);
 
 /* Copies a binary to `name` in the scratch directory, and returns that path. */
 const char *rt_copy_binary(const char *binary, const char *name);
+
+/* A copy of ringtrace and its agents that any user can run, in a path with no space. */
+const char *rt_copy_ringtrace(void);

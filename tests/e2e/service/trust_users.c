@@ -24,14 +24,8 @@ static const char *ringtrace, *caller, *lives;
 static void publish_programs(void)
 {
 	cr_assert_eq(geteuid(), 0, "this suite needs root");
-	cr_assert(!chmod(rt_test_scratch(), 0755));
 	umask(022);
-	cr_assert(!rt_test_shell(
-			   "cd '%1$s' && cp -P --parents --no-preserve=mode daemon/cli/ringtrace "
-			   "agent-*/*.so agent-native/*/*-agent.so '%2$s' && chmod -R a+rx '%2$s'",
-			   RT_BUILD_ROOT, rt_test_scratch())
-			   .status);
-	ringtrace = rt_test_path("daemon/cli/ringtrace");
+	ringtrace = rt_copy_ringtrace();
 	caller = rt_copy_binary(rt_compile(&rt_hookless_toolchain, "caller.c", NULL), "caller");
 	lives = rt_copy_binary(rt_program("lives.c"), "lives");
 }
