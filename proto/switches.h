@@ -4,7 +4,7 @@
  * collector in an RT_GREETING_SWITCHES, and one with no descriptor ends the set: its
  * `geometry.blocks` is their number. If its opener has mapped them, `geometry.threads` is the
  * number up to the last CPU that is online. Records from before its `start_ticks`, which is in
- * CLOCK_MONOTONIC, may be from some of a thread's CPUs only.
+ * CLOCK_MONOTONIC, may be from some of a thread's CPUs only. Further sets may follow.
  */
 #pragma once
 
@@ -34,6 +34,8 @@ enum {
 	RT_ALL_SWITCH_BYTES = 2 << 20,
 	RT_MOST_SWITCH_BYTES = 256 << 10,
 	RT_LEAST_SWITCH_BYTES = 16 << 10,
+	/* Of all the sets that come with a ticket. */
+	RT_MOST_TAPPED_BYTES = 64 << 20,
 };
 
 /* What ends every record. */

@@ -13,7 +13,7 @@ enum {
 	/* A process that has calls to record is claimed well within this. */
 	UNCLAIMED_NS = 2000000000,
 	/* A service's processes may each send a set. */
-	MOST_MAPPED_BYTES = 16 << 20,
+	MOST_SERVICE_BYTES = 16 << 20,
 };
 
 void rt_switches_open(struct rt_switches *switches, const Rt__Clock *first_clock)
@@ -141,13 +141,14 @@ static int map_set(struct rt_switches *switches, size_t count, const struct rt_g
 	/* By edge, as an event whose threads have ended is ready for ever. */
 	struct epoll_event watch = {EPOLLIN | EPOLLET, {.u64 = last->ticket}};
 	const size_t first = switches->buffers.count - count;
+	const size_t most_bytes = last->ticket ? RT_MOST_TAPPED_BYTES : MOST_SERVICE_BYTES;
 	size_t mapped = 0;
 	for (size_t i = 0; i < switches->buffers.count; i++) {
 		struct rt_switch_buffer *buffer = &switches->buffers.items[i];
 		bool is_new = i >= first;
 		int code = is_new ? rt_switch_buffer_map(buffer, i - first, online) : 0;
 		mapped += buffer->data_bytes;
-		if (code || mapped > MOST_MAPPED_BYTES)
+		if (code || mapped > most_bytes)
 			return code ?: RT_SWITCHES_NO_MEMORY;
 		if (is_new && epoll_ctl(switches->poll_fd, EPOLL_CTL_ADD, buffer->fd, &watch) < 0)
 			return errno;

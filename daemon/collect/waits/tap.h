@@ -8,15 +8,27 @@
 
 #include "collect/launch/environment.h"
 
+struct rt_switch_output {
+	int event;
+	/* NULL until it is mapped. */
+	void *buffer;
+};
+
 /* A zeroed one can be closed. */
 struct rt_switch_tap {
-	/* One for each CPU, and then those of attached threads, which write to the same buffers. */
+	/* In sets of one for each CPU. */
+	RT_VECTOR(struct rt_switch_output) outputs;
+	/* Those of attached threads. Each thread's write to one set. */
 	RT_VECTOR(int) events;
-	RT_VECTOR(void *) buffers;
-	/* Up to the last CPU that is. */
-	size_t online;
+	/* `online` is up to the last CPU that is. */
+	size_t cpus, online;
 	/* Why there are none: an errno value. */
 	int denial;
+	/* How much further sets may bring the locked memory to. For the caller to raise. */
+	uint64_t most_bytes;
+	/* Threads that there was no room for, and the errno value that says why. */
+	size_t missed;
+	int shortage;
 };
 
 /* They take effect in whatever this thread's later children execute. A denial is not an error. */
