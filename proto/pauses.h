@@ -20,6 +20,8 @@ enum rt_span_kind {
 	RT_SPAN_STOPPED = 5,
 	RT_SPAN_JIT = 6,
 	RT_SPAN_LOCK = 7,
+	/* From the collector, for all threads: the array was full, so pauses are missing. */
+	RT_SPAN_PAUSES_LOST = 8,
 };
 
 /* The bits of a collection's detail. The reasons are the runtime's own numbers. */

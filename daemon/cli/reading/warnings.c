@@ -33,6 +33,19 @@ static void warn_of_cut_files(const struct rt_selection *selection)
 				 count - MAX_WARNINGS);
 }
 
+static void warn_of_lost_pauses(const struct rt_selection *selection)
+{
+	uint64_t lost = 0;
+	RT_VECTOR_EACH (process, &selection->trace->processes)
+		lost += process->waits.lost_pauses;
+	if (lost)
+		rt_print_note_on(
+			selection->title,
+			"%s pauses of .NET were lost because the collector fell behind, so "
+			"the times for GC, JIT and locks are too low",
+			rt_format_count(lost).text);
+}
+
 void rt_warn_of_losses(const struct rt_selection *selection)
 {
 	const struct rt_trace *trace = selection->trace;
@@ -44,6 +57,7 @@ void rt_warn_of_losses(const struct rt_selection *selection)
 					 rt_format_count(counts.lost_by_cause[cause]).text,
 					 rt_loss_names[cause].text);
 	}
+	warn_of_lost_pauses(selection);
 	if (trace->expired_events)
 		rt_print_note_on(selection->title,
 				 "at least %s earlier events are in segments that are not here",

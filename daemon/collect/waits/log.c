@@ -44,10 +44,12 @@ static struct rt_error *take_pauses(struct rt_wait_log *log)
 	if (!room || area.offset % sizeof(struct rt_pause) ||
 	    (uint64_t)area.offset + area.size > log->ring->geometry.text_bytes)
 		return NULL;
-	log->lost_pauses += lost - MIN(lost, log->lost_pauses_seen);
-	log->lost_pauses_seen = MAX(lost, log->lost_pauses_seen);
+	const uint64_t newly_lost = lost - MIN(lost, log->lost_pauses_seen);
+	log->lost_pauses += newly_lost;
+	log->lost_pauses_seen += newly_lost;
+	uint64_t taken = 0, whole_until = log->last_pause_ticks;
 	const volatile struct rt_pause *pauses = (const void *)(log->ring->text + area.offset);
-	for (uint64_t taken = 0; taken < room; taken++) {
+	for (; taken < room; taken++) {
 		const volatile struct rt_pause *pause = &pauses[log->pause_tail % room];
 		if (pause->number != log->pause_tail + 1)
 			break;
@@ -55,13 +57,21 @@ static struct rt_error *take_pauses(struct rt_wait_log *log)
 						    pause->tid, pause->kind, pause->detail};
 		shared->tail = ++log->pause_tail;
 		/* One from the future would stay in a flight recording's memory for ever. */
-		if (span.kind >= RT_SPAN_COLLECTION &&
-		    span.end_ticks <= rt_ticks(log->claim.cycle_counter))
-			RT_TRY(rt_span_column_add(&log->spans, &span));
-		else
+		if (span.kind < RT_SPAN_COLLECTION ||
+		    span.end_ticks > rt_ticks(log->claim.cycle_counter)) {
 			log->lost_pauses++;
+			continue;
+		}
+		RT_TRY(rt_span_column_add(&log->spans, &span));
+		log->last_pause_ticks = span.end_ticks;
 	}
-	return NULL;
+	if (!newly_lost)
+		return NULL;
+	/* Unless the array is still full, it was so just before the last time that it was read. */
+	const struct rt_stored_span gap = {taken == room ? log->last_pause_ticks : whole_until,
+					   rt_ticks(log->claim.cycle_counter),
+					   .kind = RT_SPAN_PAUSES_LOST};
+	return rt_span_column_add(&log->spans, &gap);
 }
 
 struct rt_error *rt_wait_log_drain(struct rt_wait_log *log)

@@ -11,7 +11,7 @@ struct rt_wait_log {
 	struct rt_segment_writer *writer;
 	/* Its ids are not those that the collector sees. */
 	bool is_in_namespace;
-	uint64_t start_ticks, pause_tail, lost_pauses_seen;
+	uint64_t start_ticks, pause_tail, last_pause_ticks, lost_pauses_seen;
 	/* Set it if the process has become another program, whose time begins then. */
 	uint64_t exec_ticks;
 	/* What the trace has been told: the denial, and whether it has pauses. */

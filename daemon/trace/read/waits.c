@@ -11,6 +11,11 @@ enum {
 	MOST_SWELLING = 64
 };
 
+/* Each takes room in every thread's line, so the last stands for all later ones too. */
+enum {
+	MOST_LAPSES = 64
+};
+
 /* How long after a collection a thread that waited for it may take to get a CPU. */
 static const double waking_ns = 20e6;
 
@@ -65,6 +70,9 @@ struct loading {
 	uint32_t process;
 	struct rt_map lines;
 	RT_VECTOR(struct rt_stored_span) stops;
+	/* When its pauses were being lost. */
+	struct rt_cover lapses[MOST_LAPSES];
+	size_t lapse_count;
 };
 
 static void end_loading(struct loading *loading)
@@ -80,6 +88,17 @@ static struct rt_wait_line *line_of(const struct loading *loading, uint32_t tid)
 {
 	const uint64_t *number = rt_map_find(&loading->lines, tid + 1ULL);
 	return number ? &loading->waits->lines.items[*number] : NULL;
+}
+
+static void add_lapse(struct loading *loading, const struct rt_stored_span *span)
+{
+	if (span->start_ticks >= span->end_ticks || span->end_ticks >= RT_LAST_TICK)
+		return;
+	if (loading->lapse_count < MOST_LAPSES)
+		loading->lapses[loading->lapse_count++] =
+			(struct rt_cover){span->start_ticks, .part = RT_PART_UNKNOWN};
+	struct rt_cover *last = &loading->lapses[loading->lapse_count - 1];
+	last->end_ticks = MAX(last->end_ticks, span->end_ticks);
 }
 
 static struct rt_error *add_span(struct loading *loading, const struct rt_stored_span *span)
@@ -99,6 +118,8 @@ static struct rt_error *add_span(struct loading *loading, const struct rt_stored
 				      (struct rt_trace_collection){loading->process, span->detail,
 								   span->start_ticks,
 								   span->end_ticks}));
+	if (span->kind == RT_SPAN_PAUSES_LOST)
+		add_lapse(loading, span);
 	struct rt_wait_line *line = line_of(loading, span->tid);
 	if (!line || span->kind >= RT_COUNT(parts))
 		return NULL;
@@ -132,7 +153,7 @@ static struct rt_error *begin_process(struct loading *loading, uint32_t place)
 	const struct rt_trace_process *process = &loading->trace->processes.items[place];
 	struct rt_waits *waits = loading->waits;
 	loading->process = place;
-	loading->stops.count = 0;
+	loading->stops.count = loading->lapse_count = 0;
 	rt_map_free(&loading->lines);
 	for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count;
 	     i++) {
@@ -227,6 +248,9 @@ static struct rt_error *end_process(struct loading *loading, size_t first_line,
 	for (size_t i = first_line; i < waits->lines.count; i++) {
 		if (collections && has_run_managed_code(&waits->lines.items[i]))
 			RT_TRY(add_allocator_waits(loading, &waits->lines.items[i]));
+		for (size_t lapse = 0; lapse < loading->lapse_count; lapse++)
+			RT_TRY(RT_VECTOR_PUSH(&waits->lines.items[i].covers,
+					      loading->lapses[lapse]));
 		RT_TRY(rt_wait_line_finish(&waits->lines.items[i], loading->otherwise));
 	}
 	return NULL;
