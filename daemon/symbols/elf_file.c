@@ -9,14 +9,10 @@
 
 RT_DEFINE_CLEANUP(Elf, elf_end)
 
-struct rt_error *rt_elf_file_open(int fd, struct rt_elf_file *out)
+struct rt_error *rt_elf_file_borrow(int fd, struct rt_elf_file *out)
 {
-	RT_CLEANUP(rt_close_fd) int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (own < 0)
-		return rt_error_system(errno, "cannot keep it open");
-
 	elf_version(EV_CURRENT);
-	RT_CLEANUP(elf_end_at) Elf *elf = elf_begin(own, ELF_C_READ, NULL);
+	RT_CLEANUP(elf_end_at) Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 	if (!elf)
 		return rt_error_new("%s", elf_errmsg(-1));
 	GElf_Ehdr header;
@@ -27,10 +23,21 @@ struct rt_error *rt_elf_file_open(int fd, struct rt_elf_file *out)
 	ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
 	*out = (struct rt_elf_file){
 		.elf = RT_TAKE(elf),
-		.fd = rt_take_fd(&own),
+		.fd = fd,
 		.header = header,
 		.build_id = {id, id_size > 0 ? id_size : 0},
 	};
+	return NULL;
+}
+
+struct rt_error *rt_elf_file_open(int fd, struct rt_elf_file *out)
+{
+	RT_CLEANUP(rt_close_fd) int own = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	if (own < 0)
+		return rt_error_system(errno, "cannot keep it open");
+	RT_TRY(rt_elf_file_borrow(own, out));
+	out->owns_fd = true;
+	rt_take_fd(&own);
 	return NULL;
 }
 
@@ -39,7 +46,8 @@ void rt_elf_file_close(struct rt_elf_file *file)
 	if (!file->elf)
 		return;
 	elf_end(file->elf);
-	close(file->fd);
+	if (file->owns_fd)
+		close(file->fd);
 	*file = (struct rt_elf_file){0};
 }
 

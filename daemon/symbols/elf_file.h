@@ -16,12 +16,15 @@ struct rt_build_id {
 struct rt_elf_file {
 	Elf *elf;
 	int fd;
+	bool owns_fd;
 	GElf_Ehdr header;
 	struct rt_build_id build_id;
 };
 
 /* Keeps a duplicate of `fd`. On failure `out` is untouched. */
 RT_MUST_CHECK struct rt_error *rt_elf_file_open(int fd, struct rt_elf_file *out);
+/* The same, but `fd` must outlive it. */
+RT_MUST_CHECK struct rt_error *rt_elf_file_borrow(int fd, struct rt_elf_file *out);
 void rt_elf_file_close(struct rt_elf_file *file);
 
 /* These give the first such section that has contents, or NULL. A closed file has none. */

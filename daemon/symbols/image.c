@@ -30,8 +30,8 @@ struct rt_image {
 
 RT_DEFINE_CLEANUP(struct rt_image, rt_image_close)
 
-struct rt_error *rt_image_open(int fd, const char *path, const struct rt_debug_opener *opener,
-			       struct rt_image **out)
+static struct rt_error *open_with(__typeof__(rt_elf_file_open) *open_file, int fd, const char *path,
+				  const struct rt_debug_opener *opener, struct rt_image **out)
 {
 	RT_CLEANUP(rt_image_close_at) struct rt_image *image = calloc(1, sizeof(*image));
 	if (!image)
@@ -40,12 +40,24 @@ struct rt_error *rt_image_open(int fd, const char *path, const struct rt_debug_o
 	image->path = strdup(path);
 	if (!image->path)
 		return rt_error_no_memory();
-	struct rt_error *err = rt_elf_file_open(fd, &image->file);
+	struct rt_error *err = open_file(fd, &image->file);
 	if (err)
 		return rt_error_wrap(err, "cannot read the symbols of %s", path);
 	image->frames.file = &image->file;
 	*out = RT_TAKE(image);
 	return NULL;
+}
+
+struct rt_error *rt_image_open(int fd, const char *path, const struct rt_debug_opener *opener,
+			       struct rt_image **out)
+{
+	return open_with(rt_elf_file_open, fd, path, opener, out);
+}
+
+struct rt_error *rt_image_borrow(int fd, const char *path, const struct rt_debug_opener *opener,
+				 struct rt_image **out)
+{
+	return open_with(rt_elf_file_borrow, fd, path, opener, out);
 }
 
 void rt_image_close(struct rt_image *image)

@@ -58,6 +58,10 @@ struct rt_hook_site {
 RT_MUST_CHECK struct rt_error *rt_image_open(int fd, const char *path,
 					     const struct rt_debug_opener *opener,
 					     struct rt_image **out);
+/* The same, but `fd` must outlive it. */
+RT_MUST_CHECK struct rt_error *rt_image_borrow(int fd, const char *path,
+					       const struct rt_debug_opener *opener,
+					       struct rt_image **out);
 /* Accepts NULL. */
 void rt_image_close(struct rt_image *image);
 

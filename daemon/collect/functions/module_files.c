@@ -83,10 +83,11 @@ static struct rt_error *insert(struct rt_module_files *cache,
 		.holders = 1,
 	};
 	/* A file that is no ELF file has no image, which is reported when a function needs it. */
-	if (fd >= 0)
-		rt_error_free(rt_image_open(fd, path, cache->debug_opener, &file->image));
+	if (file->fd >= 0)
+		rt_error_free(rt_image_borrow(file->fd, path, cache->debug_opener, &file->image));
 	if (file->image)
-		rt_error_free(rt_image_open(fd, path, cache->debug_opener, &file->source_image));
+		rt_error_free(
+			rt_image_borrow(file->fd, path, cache->debug_opener, &file->source_image));
 
 	RT_LOCK(&cache->lock);
 	TAILQ_INSERT_TAIL(&cache->files, file, link);

@@ -170,7 +170,11 @@ struct rt_error *rt_intake_next(struct rt_intake *intake, struct rt_arrival *out
 		*arrived = receive_from_silent(intake, out);
 		if (*arrived || code == EAGAIN || code == EINVAL || intake->listener < 0)
 			return NULL;
-		if (code && code != ECONNABORTED)
-			return rt_error_system(code, "cannot accept a traced process");
+		if (!code || code == ECONNABORTED)
+			continue;
+		struct rt_error *err = rt_error_system(code, "cannot accept a traced process");
+		return code == EMFILE
+			       ? rt_error_advise(err, "raise the limit on them (ulimit -H -n)")
+			       : err;
 	}
 }

@@ -196,10 +196,13 @@ static struct rt_error *admit_process(struct rt_roster *roster, const struct rt_
 static void admit_module(struct rt_roster *roster, const struct rt_arrival *arrival)
 {
 	struct rt_roster_entry *entry = find(roster, RT_BY_PID, arrival->peer.pid);
-	if (!entry || arrival->fd < 0)
+	if (!entry)
 		return;
 	struct rt_error *err =
-		rt_roster_entry_hold_file(entry, &roster->recording->files, arrival->fd);
+		arrival->fd < 0
+			? rt_error_new("the file of a module did not arrive; raise the limit on "
+				       "open files (ulimit -H -n)")
+			: rt_roster_entry_hold_file(entry, &roster->recording->files, arrival->fd);
 	if (err)
 		notice(roster, rt_error_wrap(err, "process %d may lack names", entry->pid));
 	drain_if_needed(roster, entry);
