@@ -102,3 +102,26 @@ SCENARIO(idle)
 {
 	meet_test("ready");
 }
+
+/* Its two calls stand on two lines, so each `turns` gives another stack. */
+UNHOOKED __attribute__((noipa)) static void wind(long turns, long levels)
+{
+	if (!levels) {
+		leaf();
+	} else if (turns & 1) {
+		wind(turns >> 1, levels - 1);
+		WORK();
+	} else {
+		wind(turns >> 1, levels - 1);
+		__asm__ volatile("nop");
+	}
+	WORK();
+}
+
+/* So many stacks of so many frames, of which only the outermost few are shared. */
+SCENARIO(stacks)
+{
+	for (long turns = 0; turns < number_argument(0); turns++)
+		wind(turns, number_argument(1));
+	PRINT_COUNT(leaf);
+}

@@ -1,6 +1,7 @@
 #include "collect/functions/stack_table.h"
 
 #include "base/cleanup.h"
+#include "base/units.h"
 #include "trace/format.h"
 
 enum {
@@ -140,8 +141,10 @@ static void note_fullness(struct rt_stack_table *table, struct rt_recording_stat
 	table->is_full = true;
 	recording->notice(
 		recording->collector,
-		rt_error_new("a process has too many different stacks, so from then on only "
-			     "the nearest caller was stored; give --stack fewer functions"));
+		rt_error_new(
+			"a process passed the limit of %s different stacks, so from then on only "
+			"the nearest caller was stored; give --stack fewer functions",
+			rt_format_count(MOST_STACKS).text));
 }
 
 struct rt_error *rt_stack_table_entry(struct rt_stack_table *table, struct rt_site_table *sites,

@@ -2,6 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "e2e/attach/attaching.h"
 #include "e2e/limits/capped.h"
 #include "proto/handshake.h"
 #include "support/files.h"
@@ -87,12 +88,50 @@ static const char *const *load_copies(const struct rt_toolchain *toolchain, cons
 
 Test(limits, modules_past_the_limit_are_recorded_by_address_and_it_is_named)
 {
-	const char *const *command = load_copies(rt_usual_toolchain, "-g", 70);
-	struct rt_recording past =
-		rt_record_capped(NULL, rt_test_join(RT_ARGV(SMALLEST_RING), command));
-	expect_events(past, 2 + 8L * 70, 0);
+	/* In full, it passes the limit on those that are loaded at once. */
+	const int count = rt_soak_count(70, 8200);
+	const char *const *command = load_copies(rt_usual_toolchain, "-g", count);
+	struct rt_recording past = rt_record_capped(
+		NULL, count == 70 ? rt_test_join(RT_ARGV(SMALLEST_RING), command) : command);
+	expect_events(past, 2 + 8L * count, 0);
 	RT_EXPECT_CONTAINS(rt_notices_of(past.trace), "passed the limit on modules, so later "
 						      "modules' functions are named by address");
+}
+
+static struct rt_recording record_with_100_descriptors(int modules)
+{
+	const char *trace = rt_new_trace_path();
+	const char *const *command = rt_record_command(
+		trace, RT_ARGV("--no-waits"), load_copies(rt_usual_toolchain, "-g", modules));
+	return (struct rt_recording){
+		trace, rt_test_run(rt_test_join(RT_ARGV("prlimit", "--nofile=100"), command))};
+}
+
+Test(limits, a_module_takes_one_descriptor_and_none_is_needed_for_its_events)
+{
+	RT_EXPECT_TEXT(rt_notices_of(record_with_100_descriptors(70).trace), "");
+	struct rt_recording past = record_with_100_descriptors(110);
+	expect_events(past, 2 + 8L * 110, 0);
+	RT_EXPECT_CONTAINS(rt_notices_of(past.trace), "ulimit -H -n");
+}
+
+Test(limits, past_the_limit_on_stacks_the_nearest_caller_is_kept_and_it_is_named)
+{
+	/* Each has over 990 frames of its own, and each of those is the end of a stack. */
+	const int count = rt_soak_count(11, 1100);
+	struct rt_recording recording = rt_record_capped(
+		RT_ARGV("--stack", "leaf"),
+		RT_ARGV(rt_program("limits.c"), "stacks", rt_test_format("%d", count), "1000"));
+	rt_expect_counts(recording.trace, recording.result.out);
+	RT_EXPECT_TEXT(rt_notices_of(recording.trace),
+		       count == 11
+			       ? ""
+			       : "a process passed the limit of 1,048,576 different stacks, so "
+				 "from then on only the nearest caller was stored; give --stack "
+				 "fewer functions\n");
+	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "tree", recording.trace, "leaf",
+						  "--callers", "--depth", "3")),
+			   rt_test_format(" %s  └ wind  at ", count == 11 ? "11" : "1,100"));
 }
 
 Test(limits, modules_past_the_limit_on_patching_run_as_they_are_and_it_is_named)

@@ -1,4 +1,5 @@
 /* Small files that claim much. Each is read up to where it passes a limit. */
+#include "e2e/attach/attaching.h"
 #include "e2e/limits/capped.h"
 #include "proto/pauses.h"
 #include "trace/format.h"
@@ -112,6 +113,38 @@ Test(limits, a_block_that_is_too_long_or_too_deep_is_damage)
 		rt_script_raw_frame(&script, RT__MESSAGE_TYPE__MESSAGE_COLUMNS, 0, "", 0);
 		expect_damage_after(rt_script_finish(&script), 2);
 	}
+}
+
+static void define_functions(struct rt_script *script, uint32_t first, uint32_t last)
+{
+	Rt__Function batch[1024], *pointers[RT_COUNT(batch)];
+	Rt__Functions functions = RT__FUNCTIONS__INIT;
+	functions.functions = pointers;
+	for (uint32_t id = first; id <= last; id++) {
+		Rt__Function *function = &batch[functions.n_functions];
+		rt__function__init(function);
+		function->id = id;
+		pointers[functions.n_functions++] = function;
+		if (functions.n_functions < RT_COUNT(batch) && id < last)
+			continue;
+		rt_script_message(script, RT__MESSAGE_TYPE__MESSAGE_FUNCTIONS, &functions.base);
+		functions.n_functions = 0;
+	}
+}
+
+/* No process has the sites for so many. Short of a soak, it is a gap in the ids that is refused. */
+Test(limits, a_function_past_the_limit_is_damage)
+{
+	const uint32_t last = rt_soak_count(2000, RT_MAX_FUNCTIONS);
+	RT_SCRIPT script = {.function_count = 1};
+	rt_script_begin(&script);
+	define_functions(&script, 2, last);
+	rt_script_call(&script, last, 10);
+	define_functions(&script, RT_MAX_FUNCTIONS + 1, RT_MAX_FUNCTIONS + 1);
+	rt_script_call(&script, 1, 10);
+	json_object *info = rt_ask("info", rt_script_finish(&script), NULL);
+	cr_expect_eq(rt_test_json_int(info, "events"), 2);
+	cr_expect(rt_test_json_bool(rt_test_json_at(info, "cut_files", 0), "damaged"));
 }
 
 Test(limits, a_message_that_is_too_large_is_damage_and_is_not_read)
