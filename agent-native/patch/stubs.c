@@ -17,6 +17,50 @@ RT_EXPORT struct rt_stub_list rt_agent_stubs;
 	for (struct rt_stub_place * (place) = rt_agent_stubs.places; \
 	     (place) < rt_agent_stubs.places + rt_agent_stubs.count; (place)++)
 
+/* An entry that is held is neither unmapped nor filled again. The next load sees to it. */
+static _Atomic uint32_t holders[RT_MOST_STUB_AREAS];
+
+static bool is_held(const struct rt_stub_place *place)
+{
+	return holders[place - rt_agent_stubs.places];
+}
+
+/* Sequentially consistent, like the count: either a holder sees this, or we see the holder. */
+static void set_in_use(struct rt_stub_place *place, bool is_in_use)
+{
+	__atomic_store_n(&place->is_in_use, is_in_use, __ATOMIC_SEQ_CST);
+}
+
+bool rt_stubs_hold(size_t number, struct rt_stub_place *copy)
+{
+	const struct rt_stub_place *place = &rt_agent_stubs.places[number];
+	holders[number]++;
+	const bool was_in_use = __atomic_load_n(&place->is_in_use, __ATOMIC_SEQ_CST);
+	*copy = *place;
+	/* Only x86-64 has stubs, and it keeps loads in order. */
+	atomic_signal_fence(memory_order_acquire);
+	if (was_in_use && __atomic_load_n(&place->is_in_use, __ATOMIC_RELAXED))
+		return true;
+	rt_stubs_release(number);
+	return false;
+}
+
+void rt_stubs_release(size_t number)
+{
+	holders[number]--;
+}
+
+static void discard(struct rt_stub_place *place)
+{
+	rt_modules_unloaded(place->module_start, place->module_end);
+	set_in_use(place, false);
+	place->module_start = place->module_end = 0;
+	if (is_held(place))
+		return;
+	RT_SYSCALL(SYS_munmap, place->area, place->size);
+	*place = (struct rt_stub_place){0};
+}
+
 static bool has_lost_its_module(const struct rt_stub_place *place,
 				const struct rt_patch_offer *arrived)
 {
@@ -32,17 +76,16 @@ struct rt_stub_place *rt_stubs_place(const struct rt_patch_offer *offer)
 	struct rt_stub_place *vacant = rt_agent_stubs.places + rt_agent_stubs.count;
 	EACH_PLACE(place)
 	{
-		if (place->area && has_lost_its_module(place, offer)) {
-			rt_modules_unloaded(place->module_start, place->module_end);
-			RT_SYSCALL(SYS_munmap, place->area, place->size);
-			*place = (struct rt_stub_place){0};
-		}
+		if (place->area && has_lost_its_module(place, offer))
+			discard(place);
 		if (place->module_start == offer->module_start && place->size == offer->size)
 			return place;
 		/* Planned in another way. A thread may yet be in the old area, so that stays. */
-		if (place->module_start == offer->module_start)
+		if (place->module_start == offer->module_start) {
+			set_in_use(place, false);
 			*place = (struct rt_stub_place){0};
-		vacant = place->area ? vacant : place;
+		}
+		vacant = place->area || is_held(place) ? vacant : place;
 	}
 	bool is_at_limit = vacant == rt_agent_stubs.places + RT_MOST_STUB_AREAS;
 	errno = is_at_limit ? ENOSPC : ENOMEM;
@@ -65,7 +108,7 @@ static const struct rt_stub_table *table_of(const struct rt_stub_place *place)
 void rt_stubs_publish(struct rt_stub_place *place, bool is_inherited)
 {
 	const struct rt_stub_table *table = table_of(place);
-	place->is_in_use = true;
+	set_in_use(place, true);
 	atomic_store_explicit(&rt_agent.ring.header->has_hooks, 1, memory_order_relaxed);
 	if (!is_inherited)
 		rt_module_admit(place->module_start);

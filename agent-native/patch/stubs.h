@@ -10,6 +10,13 @@ struct rt_stub_place *rt_stubs_place(const struct rt_patch_offer *offer);
 /* Tells the collector of an area that has been filled in. */
 void rt_stubs_publish(struct rt_stub_place *place, bool is_inherited);
 
+/*
+ * For unwinders, at any time and without the lock. Copies an entry of the list if it is in use, and
+ * then keeps its area mapped until the release.
+ */
+bool rt_stubs_hold(size_t number, struct rt_stub_place *copy);
+void rt_stubs_release(size_t number);
+
 /* In a child of fork. */
 void rt_stubs_inherit(void);
 

@@ -5,11 +5,11 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "agent-native/patch/stubs.h"
 #include "agent-native/state.h"
 #include "agent-native/watch/displaced.h"
-#include "proto/stubs.h"
 
-/* An entry that is in use can be read without the lock. */
+/* Without the lock, an entry is only a hint until it is held. */
 extern struct rt_stub_list rt_agent_stubs;
 
 /* It may lie in spare bytes, where the module's own rules are for another state of the stack. */
@@ -28,34 +28,45 @@ static bool is_jump_to_stub(const struct rt_stub_place *place, const uint8_t *co
 	return (uintptr_t)code + 1 + sizeof(distance) + distance - place->area < area->table;
 }
 
-/* NULL unless the address needs the rules of an area. */
-static const struct rt_stub_place *place_for(const void *address, bool is_in_module)
+static bool concerns(const struct rt_stub_place *place, uintptr_t at, bool may_be_jump)
 {
-	/* Then the unwinder now asks for the displaced instruction, where a patch may lie. */
-	static __attribute__((tls_model("initial-exec"))) _Thread_local bool was_in_stub;
-	const bool may_be_jump = is_in_module && !was_in_stub;
-	const uintptr_t at = (uintptr_t)address;
-	was_in_stub = false;
-	for (size_t i = 0; i < rt_agent_stubs.count; i++) {
-		const struct rt_stub_place *place = &rt_agent_stubs.places[i];
-		if (!place->is_in_use)
-			continue;
-		was_in_stub = at - place->area < place->size;
-		if (was_in_stub || (may_be_jump && at >= place->module_start &&
-				    at < place->module_end && is_jump_to_stub(place, address)))
-			return place;
-	}
-	return NULL;
+	return at - place->area < place->size ||
+	       (may_be_jump && at >= place->module_start && at < place->module_end);
+}
+
+/* For a place that is held. False unless the address needs the rules of its area, and has got them.
+ */
+static bool give_rules(const struct rt_stub_place *place, void *address, bool is_in_module,
+		       struct dl_find_object *result)
+{
+	const uint64_t frames = ((const struct rt_stub_area *)place->area)->frames;
+	const bool is_in_stub = (uintptr_t)address - place->area < place->size;
+	if (frames >= place->size || !(is_in_stub || is_jump_to_stub(place, address)) ||
+	    (!is_in_module && RT_NEXT(_dl_find_object)((void *)place->module_start, result)))
+		return false;
+	result->dlfo_eh_frame = (void *)(place->area + frames);
+	return true;
 }
 
 RT_EXPORT int _dl_find_object(void *address, struct dl_find_object *result)
 {
+	/* Then the unwinder now asks for the displaced instruction, where a patch may lie. */
+	static __attribute__((tls_model("initial-exec"))) _Thread_local bool was_in_stub;
 	const int failure = RT_NEXT(_dl_find_object)(address, result);
-	const struct rt_stub_place *place = place_for(address, !failure);
-	const uint64_t frames = place ? ((const struct rt_stub_area *)place->area)->frames : 0;
-	if (!place || frames >= place->size ||
-	    (failure && RT_NEXT(_dl_find_object)((void *)place->module_start, result)))
-		return failure;
-	result->dlfo_eh_frame = (void *)(place->area + frames);
-	return 0;
+	const bool may_be_jump = !failure && !was_in_stub;
+	const uintptr_t at = (uintptr_t)address;
+	was_in_stub = false;
+	for (size_t i = 0; i < rt_agent_stubs.count; i++) {
+		struct rt_stub_place place;
+		if (!concerns(&rt_agent_stubs.places[i], at, may_be_jump) ||
+		    !rt_stubs_hold(i, &place))
+			continue;
+		was_in_stub |= at - place.area < place.size;
+		const bool has_rules = concerns(&place, at, may_be_jump) &&
+				       give_rules(&place, address, !failure, result);
+		rt_stubs_release(i);
+		if (has_rules)
+			return 0;
+	}
+	return failure;
 }

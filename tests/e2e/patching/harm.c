@@ -1,5 +1,6 @@
 /* Programs that patches or the agent would harm run as they do untraced. */
 #include <signal.h>
+#include <stdlib.h>
 
 #include "e2e/patching/code.h"
 #include "support/files.h"
@@ -63,6 +64,16 @@ Test(harm, a_signal_handler_can_unwind_from_every_instruction_of_patched_code)
 		rt_test_json_int(rt_function(rt_ask("report", recording.trace, NULL), "cramped"),
 				 "calls"),
 		20);
+}
+
+Test(harm, stubs_are_not_freed_under_an_unwinder)
+{
+	const struct rt_test_result result =
+		rt_record(RT_ARGV("--module", "libgone.so"),
+			  RT_ARGV(rt_hookless("late_unwinder.c", NULL), rt_hookless_plugin("gone")))
+			.result;
+	cr_expect_eq(result.status, 0, "%s", result.err);
+	cr_expect_gt(strtol(result.out, NULL, 10), 30, "too few steps to have been in the agent");
 }
 
 Test(harm, events_are_counted_as_lost_once_two_threads_share_their_variables)
