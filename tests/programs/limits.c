@@ -125,3 +125,9 @@ SCENARIO(stacks)
 		wind(turns, number_argument(1));
 	PRINT_COUNT(leaf);
 }
+
+SCENARIO(idle_with_libraries)
+{
+	libraries();
+	idle();
+}

@@ -69,6 +69,11 @@ static struct rt_error *choose_all(struct rt_applier *applier, const struct rt_t
 			return err;
 		applier->notice(err);
 	}
+	/* At once: stubs stay mapped, and so would leave no room for a narrower choice. */
+	if (out->modules.count > RT_MOST_STUB_AREAS)
+		return rt_error_new("%zu of its modules are chosen, and the limit on patched "
+				    "modules is %d; give --module fewer",
+				    out->modules.count, RT_MOST_STUB_AREAS);
 	return NULL;
 }
 

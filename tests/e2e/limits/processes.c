@@ -71,9 +71,8 @@ Test(limits, fibers_past_the_limit_on_suspended_frames_keep_their_counts)
 	expect_events(past, 2L * 1060 * 1000 + 2, 0);
 }
 
-/* The command that loads so many copies of a library. */
-static const char *const *load_copies(const struct rt_toolchain *toolchain, const char *flag,
-				      int count)
+static const char *const *copies_of_library(const struct rt_toolchain *toolchain, const char *flag,
+					    int count)
 {
 	size_t size;
 	const char *library =
@@ -83,7 +82,15 @@ static const char *const *load_copies(const struct rt_toolchain *toolchain, cons
 	const char *const *paths = rt_numbered_words(NULL, rt_test_path("plugin"), count);
 	for (const char *const *path = paths; *path; path++)
 		rt_test_write_file(*path, library, size);
-	return rt_test_join(RT_ARGV(rt_program("limits.c"), "libraries"), paths);
+	return paths;
+}
+
+/* The command that loads them. */
+static const char *const *load_copies(const struct rt_toolchain *toolchain, const char *flag,
+				      int count)
+{
+	return rt_test_join(RT_ARGV(rt_program("limits.c"), "libraries"),
+			    copies_of_library(toolchain, flag, count));
 }
 
 Test(limits, modules_past_the_limit_are_recorded_by_address_and_it_is_named)
@@ -143,6 +150,24 @@ Test(limits, modules_past_the_limit_on_patching_run_as_they_are_and_it_is_named)
 		       rt_test_format("'%s' is not patched: the process is at the limit on patched "
 				      "modules; give --module fewer\n",
 				      rt_test_path("plugin1024")));
+}
+
+Test(limits, an_attach_to_too_many_modules_is_refused_and_leaves_room_for_fewer)
+{
+	struct rt_test_process *program = rt_test_start(
+		rt_test_join(RT_ARGV(rt_compile(&rt_hookless_toolchain, "limits.c", NULL),
+				     "idle_with_libraries"),
+			     copies_of_library(&rt_hookless_toolchain, "-g0", 1025)));
+	RT_EXPECT_TEXT(rt_test_read_line(program), "ready");
+	const char *const *attach =
+		RT_ARGV(RT_RINGTRACE, "attach", rt_test_format("%d", rt_test_pid(program)),
+			"--for=1ms", "--force", "-o", rt_new_trace_path(), "--module");
+	rt_expect_refusal(rt_test_run(rt_test_join(attach, RT_ARGV("plugin*"))), 1,
+			  RT_ARGV("the limit on patched modules is 1024; give --module fewer"));
+	/* The first to be loaded lies highest, and would be the last to get stubs. */
+	RT_EXPECT_CONTAINS(rt_test_run(rt_test_join(attach, RT_ARGV("plugin0"))).err,
+			   "attached to 1 process");
+	cr_expect_eq(rt_test_finish(program).status, 0);
 }
 
 Test(limits, notices_past_the_limit_are_said_to_be_left_out)
