@@ -9,6 +9,7 @@
 #include "base/cleanup.h"
 #include "base/vector.h"
 #include "proto/clock.h"
+#include "serve/log.h"
 
 enum {
 	RING_ENTRIES = 256,
@@ -22,6 +23,8 @@ struct rt_loop {
 	/* -1 when the ring is used. */
 	int epoll;
 	struct io_uring ring;
+	/* An errno value, once the ring has failed. The next turn gives it up for epoll. */
+	int ring_failure;
 	/*
 	 * Indexed by descriptor. The kernel is given a serial and never a pointer, as it may report
 	 * on a watch that has been freed. A serial's low half is the descriptor.
@@ -63,11 +66,19 @@ const char *rt_loop_kind(const struct rt_loop *loop)
 	return loop->epoll < 0 ? "io_uring" : "epoll";
 }
 
+static void submit(struct rt_loop *loop)
+{
+	int result = io_uring_submit(&loop->ring);
+	if (result < 0)
+		loop->ring_failure = -result;
+}
+
+/* NULL only if the ring has failed. */
 static struct io_uring_sqe *next_submission(struct rt_loop *loop)
 {
-	if (!io_uring_sq_space_left(&loop->ring))
-		io_uring_submit(&loop->ring);
-	return io_uring_get_sqe(&loop->ring);
+	while (!loop->ring_failure && !io_uring_sq_space_left(&loop->ring))
+		submit(loop);
+	return loop->ring_failure ? NULL : io_uring_get_sqe(&loop->ring);
 }
 
 /* A poll that fires once and is armed again reports levels, as epoll does. */
@@ -81,7 +92,7 @@ static struct rt_error *arm(struct rt_loop *loop, const struct rt_watch *watch)
 	}
 	struct io_uring_sqe *submission = next_submission(loop);
 	if (!submission)
-		return rt_error_new("cannot watch a descriptor: io_uring takes no more");
+		return NULL;
 	io_uring_prep_poll_add(submission, watch->fd, watch->events);
 	io_uring_sqe_set_data64(submission, watch->serial);
 	return NULL;
@@ -122,7 +133,7 @@ void rt_loop_unwatch(struct rt_loop *loop, struct rt_watch *watch)
 	io_uring_prep_cancel64(submission, serial, 0);
 	io_uring_sqe_set_data64(submission, 0);
 	/* At once, as a poll keeps its file open. */
-	io_uring_submit(&loop->ring);
+	submit(loop);
 }
 
 void rt_loop_after(struct rt_loop *loop, struct rt_timer *timer, uint64_t delay_ns)
@@ -182,20 +193,42 @@ static int timeout_ms(uint64_t patience_ns)
 /* Not in io_uring_enter, where the kernel would count an idle daemon's CPU as waiting for I/O. */
 static struct rt_error *wait_in_ring(struct rt_loop *loop, uint64_t patience_ns)
 {
-	int result = io_uring_submit(&loop->ring);
-	if (result < 0 && result != -EAGAIN && result != -EBUSY)
-		return rt_error_system(-result, "cannot wait for events");
-	if (!io_uring_sq_ready(&loop->ring) && !io_uring_cq_ready(&loop->ring))
-		poll(&(struct pollfd){.fd = loop->ring.ring_fd, .events = POLLIN}, 1,
-		     timeout_ms(patience_ns));
+	submit(loop);
+	if (!loop->ring_failure && !io_uring_sq_ready(&loop->ring) &&
+	    !io_uring_cq_ready(&loop->ring) &&
+	    poll(&(struct pollfd){.fd = loop->ring.ring_fd, .events = POLLIN}, 1,
+		 timeout_ms(patience_ns)) < 0 &&
+	    errno != EINTR)
+		loop->ring_failure = errno;
 	struct io_uring_cqe *completion;
 	for (int i = 0; i < BATCH && io_uring_peek_cqe(&loop->ring, &completion) == 0; i++) {
-		uint64_t serial = completion->user_data;
+		const uint64_t serial = completion->user_data;
+		const int result = completion->res;
 		io_uring_cqe_seen(&loop->ring, completion);
-		report(loop, serial);
+		/* A poll that we have cancelled has no watch, nor has the cancelling. */
+		if (result >= 0)
+			report(loop, serial);
+		else if (find_watch(loop, serial))
+			loop->ring_failure = -result;
 		const struct rt_watch *watch = find_watch(loop, serial);
 		if (watch)
 			RT_TRY(arm(loop, watch));
+	}
+	return NULL;
+}
+
+static struct rt_error *give_up_ring(struct rt_loop *loop)
+{
+	rt_log_error(LOG_WARNING, rt_error_system(loop->ring_failure,
+						  "io_uring has failed, so epoll takes over"));
+	loop->epoll = epoll_create1(EPOLL_CLOEXEC);
+	if (loop->epoll < 0)
+		return rt_error_system(errno, "cannot make an event loop");
+	io_uring_queue_exit(&loop->ring);
+	loop->ring_failure = 0;
+	RT_VECTOR_EACH (watch, &loop->watches) {
+		if (*watch)
+			RT_TRY(arm(loop, *watch));
 	}
 	return NULL;
 }
@@ -217,6 +250,8 @@ struct rt_error *rt_loop_run(struct rt_loop *loop)
 		uint64_t patience_ns = run_timers(loop);
 		if (loop->stopped)
 			return NULL;
+		if (loop->ring_failure)
+			RT_TRY(give_up_ring(loop));
 		RT_TRY(loop->epoll < 0 ? wait_in_ring(loop, patience_ns)
 				       : wait_in_epoll(loop, patience_ns));
 	}

@@ -1,4 +1,4 @@
-/* The daemon's one thread waits here: in io_uring, or in epoll where the host denies that. */
+/* The daemon's one thread waits here: in io_uring, or in epoll where that is denied or fails. */
 #pragma once
 
 #include <poll.h>

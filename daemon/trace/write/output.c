@@ -6,7 +6,8 @@
 #include "base/cleanup.h"
 
 enum {
-	QUEUE_ENTRIES = 64
+	QUEUE_ENTRIES = 64,
+	RECHECK_US = 1000
 };
 
 struct rt_output {
@@ -57,7 +58,14 @@ void rt_output_free(struct rt_output *output)
 static void reap_one(struct rt_output *output)
 {
 	struct io_uring_cqe *completion;
-	if (io_uring_wait_cqe(&output->uring, &completion) < 0)
+	int result = io_uring_wait_cqe(&output->uring, &completion);
+	if (result < 0 && result != -EINTR) {
+		/* What is under way still reads its bytes, and completes unasked. No more begins.
+		 */
+		output->has_uring = false;
+		usleep(RECHECK_US);
+	}
+	if (result < 0)
 		return;
 	struct rt_write *write = io_uring_cqe_get_data(completion);
 	write->result = completion->res;
