@@ -99,6 +99,11 @@ UNHOOKED INLINED int sums_agree(void)
 WITH_VECTORS(avx512f)
 WITH_VECTORS(avx)
 
+CALLED void calculate_in_sse(void)
+{
+	REQUIRE(sums_agree());
+}
+
 CALLED void calculate(void)
 {
 	errno = EDOM;
@@ -122,9 +127,9 @@ CALLED void churn(void)
 
 UNHOOKED static void *repeat(void *letter)
 {
-	static const char letters[] = "mdesvt";
-	static void (*const jobs[])(void) = {allocate, load,	  wait_for_events,
-					     doze,     calculate, churn};
+	static const char letters[] = "mdesvtx";
+	static void (*const jobs[])(void) = {allocate,	load,  wait_for_events, doze,
+					     calculate, churn, calculate_in_sse};
 	void (*job)(void) = jobs[strchr(letters, *(char *)letter) - letters];
 	job();
 	puts("started");

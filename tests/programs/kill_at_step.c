@@ -1,13 +1,21 @@
 /*
  * Preloaded into ringtrace. Before the guardian's ptrace call number KILL_AT_STEP, kills those that
- * KILL names: ringtrace, the heir, the guardian, the target.
+ * KILL names: ringtrace, the heir, the guardian, the target. With NO_XSAVE, answers as a
+ * kernel does whose processor lacks that.
  */
 #include <dlfcn.h>
+#include <elf.h>
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+enum {
+	GETREGSET = 0x4204,
+	SETREGSET = 0x4205
+};
 
 static pid_t ringtrace;
 /* Shared, so that the heir does not count them again. */
@@ -31,5 +39,10 @@ long ptrace(int request, pid_t thread, void *address, void *data)
 		kill(getppid(), SIGKILL);
 	if (strstr(victims, "guardian"))
 		raise(SIGKILL);
+	if (getenv("NO_XSAVE") && (request == GETREGSET || request == SETREGSET) &&
+	    address == (void *)NT_X86_XSTATE) {
+		errno = ENODEV;
+		return -1;
+	}
 	return ((__typeof__(&ptrace))dlsym(RTLD_NEXT, "ptrace"))(request, thread, address, data);
 }

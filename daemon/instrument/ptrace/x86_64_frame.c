@@ -1,6 +1,7 @@
 #include "instrument/ptrace/x86_64_frame.h"
 
 #include <cpuid.h>
+#include <elf.h>
 #include <errno.h>
 #include <linux/rseq.h>
 #include <signal.h>
@@ -158,6 +159,11 @@ static void fill_context(greg_t *to, struct user_regs_struct registers)
 static size_t fill_xstate(unsigned char *to, const struct rt_thread_state_x86 *state,
 			  const struct rt_xstate_layout *layout)
 {
+	if (state->xstate_kind == NT_PRFPREG) {
+		memcpy(to, state->xstate, XSAVE_SOFTWARE_BYTES_AT);
+		memset(to + XSAVE_SOFTWARE_BYTES_AT, 0, sizeof(struct _fpx_sw_bytes));
+		return XSAVE_HEADER_AT;
+	}
 	uint64_t in_use;
 	memcpy(&in_use, state->xstate + XSAVE_HEADER_AT, sizeof(in_use));
 	uint32_t size = XSAVE_LEAST_BYTES;

@@ -16,6 +16,8 @@ enum {
 struct rt_thread_state_x86 {
 	struct user_regs_struct registers;
 	uint64_t blocked_signals;
+	/* NT_X86_XSTATE, or NT_PRFPREG on a processor that has only FXSAVE. */
+	uintptr_t xstate_kind;
 	size_t xstate_size;
 	unsigned char xstate[RT_MOST_XSTATE_BYTES];
 };

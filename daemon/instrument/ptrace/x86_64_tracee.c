@@ -310,6 +310,15 @@ static struct rt_error *map(struct rt_tracee *tracee, uintptr_t *address, size_t
 	return NULL;
 }
 
+static bool save_vectors(struct rt_tracee *tracee, uintptr_t kind)
+{
+	struct iovec xstate = {tracee->saved.xstate, sizeof(tracee->saved.xstate)};
+	bool was_read = request(tracee, PTRACE_GETREGSET, kind, &xstate);
+	tracee->saved.xstate_kind = kind;
+	tracee->saved.xstate_size = xstate.iov_len;
+	return was_read;
+}
+
 struct rt_error *rt_tracee_borrow(struct rt_tracee *tracee)
 {
 	if (!rt_stack_is_bounded(tracee->space, tracee->thread, &tracee->saved.registers))
@@ -318,11 +327,10 @@ struct rt_error *rt_tracee_borrow(struct rt_tracee *tracee)
 	if (rt_handler_ends_wait(&tracee->saved.registers))
 		rt_error_free(rt_proc_status(tracee->thread, &status));
 	tracee->blocked_in_wait = status.blocked_signals;
-	struct iovec xstate = {tracee->saved.xstate, sizeof(tracee->saved.xstate)};
-	if (!request(tracee, PTRACE_GETREGSET, NT_X86_XSTATE, &xstate))
+	if (!save_vectors(tracee, NT_X86_XSTATE) &&
+	    (errno != ENODEV || !save_vectors(tracee, NT_PRFPREG)))
 		return errno == ESRCH ? rt_address_space_gone()
 				      : rt_error_system(errno, "cannot read its vector registers");
-	tracee->saved.xstate_size = xstate.iov_len;
 	rt_abort_sequence(tracee->space, tracee->thread, &tracee->saved.registers);
 	tracee->frame = rt_write_signal_frame(tracee->space, &tracee->saved, &tracee->layout,
 					      tracee->restorer, &tracee->covered);
@@ -400,7 +408,7 @@ static void restore(struct rt_tracee *tracee)
 
 	if (wait_could_end_wrongly(tracee))
 		rt_rewind_call(&tracee->saved.registers);
-	request(tracee, PTRACE_SETREGSET, NT_X86_XSTATE,
+	request(tracee, PTRACE_SETREGSET, tracee->saved.xstate_kind,
 		&(struct iovec){tracee->saved.xstate, tracee->saved.xstate_size});
 	request(tracee, PTRACE_SETSIGMASK, sizeof(uint64_t), &tracee->saved.blocked_signals);
 	request(tracee, PTRACE_SETREGS, 0, &tracee->saved.registers);

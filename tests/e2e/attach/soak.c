@@ -1,5 +1,6 @@
 /* A busy program is none the worse for any number of attaches, however they end. */
 #include <signal.h>
+#include <stdlib.h>
 
 #include "e2e/attach/attaching.h"
 
@@ -97,6 +98,13 @@ Test(soak, killing_ringtrace_at_any_step_leaves_the_target_right)
 Test(soak, so_does_killing_its_guardian_with_it)
 {
 	expect_survival("v", "ringtrace,heir,guardian", 5);
+}
+
+/* The thread keeps values in SSE registers, which is all that such a processor has. */
+Test(soak, so_does_it_on_a_processor_without_xsave)
+{
+	setenv("NO_XSAVE", "1", 1);
+	expect_survival("x", "ringtrace,heir,guardian", 11);
 }
 
 static void expect_clean_outcome(struct rt_test_result result)
