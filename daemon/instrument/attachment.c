@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
@@ -28,11 +27,11 @@ enum {
 struct attachment {
 	struct rt_attach_request request;
 	int signals;
-	/* Used unless the collector is `elsewhere`. */
+	/* Used unless the collector `is_elsewhere`. */
 	struct rt_local_session local;
 	struct rt_patch_service patching;
-	const struct rt_recorder *elsewhere;
-	bool has_begun;
+	const struct rt_recorder *recorder;
+	bool is_elsewhere, has_begun;
 
 	struct rt_guardian guardian;
 	size_t refused;
@@ -54,7 +53,7 @@ static void close_attachment(struct attachment *attachment)
 
 static void notice(struct attachment *attachment, struct rt_error *what)
 {
-	if (!attachment->elsewhere) {
+	if (!attachment->is_elsewhere) {
 		rt_session_notice(&attachment->local.session, what);
 		return;
 	}
@@ -107,44 +106,12 @@ static void refuse(struct attachment *attachment, pid_t pid, struct rt_error *wh
 		notice(attachment, why);
 }
 
-struct instrumenting {
-	pid_t pid;
-	const char *choice;
-};
-
-static void *instrument(void *argument)
-{
-	const struct instrumenting *job = argument;
-	return rt_dotnet_instrument(job->pid, job->choice);
-}
-
-/* The runtime may load a library meanwhile, and then waits to be told how to patch it. */
-static struct rt_error *instrument_and_serve(struct rt_collector *collector,
-					     struct instrumenting job)
-{
-	pthread_t thread;
-	rt_collector_dispatch(collector);
-	int code = pthread_create(&thread, NULL, instrument, &job);
-	if (code)
-		return rt_error_system(code, "cannot start a thread");
-	void *err;
-	while (pthread_tryjoin_np(thread, &err)) {
-		poll(&(struct pollfd){.fd = rt_collector_fd(collector), .events = POLLIN}, 1, 1);
-		rt_collector_dispatch(collector);
-	}
-	return err;
-}
-
 static struct rt_error *attach_profiler(struct attachment *attachment, pid_t pid)
 {
-	RT_TRY(rt_dotnet_start(pid, attachment->request.agent));
-	const char *choice = attachment->request.agent.choice;
-	const struct rt_recorder *elsewhere = attachment->elsewhere;
-	if (!elsewhere)
-		return instrument_and_serve(attachment->local.session.collector,
-					    (struct instrumenting){pid, choice});
-	elsewhere->status(elsewhere->context, &(struct rt_collector_status){0});
-	return rt_dotnet_instrument(pid, choice);
+	const struct rt_recorder *recorder = attachment->recorder;
+	RT_TRY(rt_dotnet_start(pid, attachment->request.agent, recorder));
+	recorder->status(recorder->context, &(struct rt_collector_status){0});
+	return rt_dotnet_instrument(pid, attachment->request.agent.choice, recorder);
 }
 
 static void attach_profilers(struct attachment *attachment)
@@ -186,7 +153,7 @@ static void announce(struct attachment *attachment)
 	}
 	char text[128];
 	size_t count = request->targets->count - attachment->refused;
-	const char *open_end = attachment->elsewhere ? "until `ringtrace stop`" : "until Ctrl-C";
+	const char *open_end = attachment->is_elsewhere ? "until `ringtrace stop`" : "until Ctrl-C";
 	snprintf(text, sizeof(text), "attached to %zu process%s; recording %s%s", count,
 		 count == 1 ? "" : "es", request->duration_ns ? "for " : open_end,
 		 request->duration_ns ? rt_format_duration((double)request->duration_ns).text : "");
@@ -263,6 +230,8 @@ struct rt_error *rt_attach_locally(struct rt_attach_request request, int directo
 	rt_raise_file_limit();
 	RT_TRY(take_signals(&attachment));
 	RT_TRY(open_session(&attachment));
+	const struct rt_recorder recorder = rt_local_recorder(&attachment.local);
+	attachment.recorder = &recorder;
 	const struct rt_guardian_plan plan = {request.targets,	   &attachment.request.agent,
 					      request.duration_ns, -1,
 					      request.chooser,	   request.patches_by_default};
@@ -284,7 +253,8 @@ struct rt_error *rt_attach_elsewhere(struct rt_attach_request request,
 					    "ringtraced; attach without --daemon",
 					    target->pid);
 	}
-	struct attachment attachment = {.request = request, .elsewhere = recorder};
+	struct attachment attachment = {
+		.request = request, .recorder = recorder, .is_elsewhere = true};
 	const struct rt_guardian_plan plan = {request.targets,	   &request.agent,
 					      request.duration_ns, recorder->fd,
 					      request.chooser,	   request.patches_by_default};

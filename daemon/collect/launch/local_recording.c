@@ -81,6 +81,12 @@ static bool status(void *collector, struct rt_collector_status *out)
 	return true;
 }
 
+struct rt_recorder rt_local_recorder(const struct rt_local_session *local)
+{
+	struct rt_collector *collector = local->session.collector;
+	return (struct rt_recorder){rt_collector_fd(collector), dispatch, status, collector};
+}
+
 struct rt_error *rt_record_locally(struct rt_run_request request, int directory,
 				   uint64_t segment_bytes, struct rt_patcher patcher,
 				   struct rt_launch *launch, struct rt_outcome *out)
@@ -90,9 +96,7 @@ struct rt_error *rt_record_locally(struct rt_run_request request, int directory,
 	local.patcher = patcher;
 	RT_TRY(rt_door_open(&local.door));
 	RT_TRY(rt_local_session_open(&local, request.command, request.chooser, &request.agent));
-	struct rt_collector *collector = local.session.collector;
-	const struct rt_recorder recorder = {rt_collector_fd(collector), dispatch, status,
-					     collector};
+	const struct rt_recorder recorder = rt_local_recorder(&local);
 	bool is_whole;
 	RT_TRY(rt_run_recorded(&request, &recorder, launch, &is_whole));
 	*out = rt_session_finish(&local.session, is_whole, &launch->end);

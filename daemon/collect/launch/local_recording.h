@@ -27,6 +27,9 @@ RT_MUST_CHECK struct rt_error *rt_local_session_open(struct rt_local_session *lo
 						     struct rt_agent_settings *agent);
 void rt_local_session_close(struct rt_local_session *local);
 
+/* Of a session that is open. */
+struct rt_recorder rt_local_recorder(const struct rt_local_session *local);
+
 /* As rt_run_recorded(). `directory` is the trace's, and empty. */
 RT_MUST_CHECK struct rt_error *rt_record_locally(struct rt_run_request request, int directory,
 						 uint64_t segment_bytes, struct rt_patcher patcher,

@@ -57,7 +57,7 @@ static bool is_unattended(struct rt_error *err)
 	return true;
 }
 
-static struct rt_error *reach_agent(pid_t pid, int *out)
+static struct rt_error *reach_agent(pid_t pid, const struct rt_recorder *recorder, int *out)
 {
 	struct rt_dotnet_process process;
 	RT_TRY(rt_dotnet_process_read(pid, &process));
@@ -67,7 +67,7 @@ static struct rt_error *reach_agent(pid_t pid, int *out)
 	const char *obstacle = obstacle_in(&process);
 	if (obstacle)
 		return rt_error_new("%s", obstacle);
-	RT_TRY(rt_dotnet_load_agent(&process));
+	RT_TRY(rt_dotnet_load_agent(&process, recorder));
 	err = connect_to_agent(&process, out);
 	if (!is_unattended(err))
 		return err;
@@ -98,17 +98,15 @@ static struct rt_error *explain(int error)
 }
 
 static struct rt_error *give_order(int fd, struct rt_control_request *request,
-				   rt_dotnet_name_visitor *visit, void *context)
+				   rt_dotnet_name_visitor *visit, void *context,
+				   const struct rt_recorder *recorder)
 {
 	request->version = RT_CONTROL_VERSION;
 	if (send(fd, request, sizeof(*request), MSG_NOSIGNAL) < 0)
 		return rt_error_system(errno, "the agent did not listen");
 	for (;;) {
 		struct rt_control_reply reply;
-		errno = ECONNRESET;
-		ssize_t size = recv(fd, &reply, sizeof(reply), 0);
-		if (size < 0 && errno == EINTR)
-			continue;
+		ssize_t size = rt_dotnet_receive(fd, &reply, sizeof(reply), recorder);
 		if (size <= (ssize_t)offsetof(struct rt_control_reply, name))
 			return rt_error_system(errno, "the agent did not answer");
 		reply.name[size - offsetof(struct rt_control_reply, name) - 1] = '\0';
@@ -118,56 +116,59 @@ static struct rt_error *give_order(int fd, struct rt_control_request *request,
 	}
 }
 
-static struct rt_error *prepare(pid_t pid, struct rt_control_request *request, const char *choice,
-				int *fd)
+static struct rt_error *order_with_choice(pid_t pid, struct rt_control_request *request,
+					  const char *choice, rt_dotnet_name_visitor *visit,
+					  void *context, const struct rt_recorder *recorder)
 {
 	/* The chooser has refused a longer one. */
 	strncpy(request->choice, choice, sizeof(request->choice) - 1);
-	return reach_agent(pid, fd);
+	RT_CLEANUP(rt_close_fd) int fd = -1;
+	return reach_agent(pid, recorder, &fd) ?: give_order(fd, request, visit, context, recorder);
 }
 
 struct rt_error *rt_dotnet_survey(pid_t pid, const char *choice, rt_dotnet_name_visitor *visit,
 				  void *context)
 {
 	struct rt_control_request request = {.order = RT_ORDER_SURVEY};
-	RT_CLEANUP(rt_close_fd) int fd = -1;
-	return prepare(pid, &request, choice, &fd) ?: give_order(fd, &request, visit, context);
+	return order_with_choice(pid, &request, choice, visit, context, NULL);
 }
 
-struct rt_error *rt_dotnet_start(pid_t pid, struct rt_agent_settings settings)
+struct rt_error *rt_dotnet_start(pid_t pid, struct rt_agent_settings settings,
+				 const struct rt_recorder *recorder)
 {
 	struct rt_control_request request = {.order = RT_ORDER_START};
 	settings.collector_uid = rt_uid_within(pid, settings.collector_uid);
 	snprintf(request.socket_name, sizeof(request.socket_name), "%s", settings.socket_name);
 	snprintf(request.settings, sizeof(request.settings), "%s",
 		 rt_agent_settings_text(&settings).text);
-	RT_CLEANUP(rt_close_fd) int fd = -1;
-	return prepare(pid, &request, settings.choice, &fd) ?: give_order(fd, &request, NULL, NULL);
+	return order_with_choice(pid, &request, settings.choice, NULL, NULL, recorder);
 }
 
-struct rt_error *rt_dotnet_instrument(pid_t pid, const char *choice)
+struct rt_error *rt_dotnet_instrument(pid_t pid, const char *choice,
+				      const struct rt_recorder *recorder)
 {
 	struct rt_control_request request = {.order = RT_ORDER_INSTRUMENT};
-	RT_CLEANUP(rt_close_fd) int fd = -1;
-	return prepare(pid, &request, choice, &fd) ?: give_order(fd, &request, NULL, NULL);
+	return order_with_choice(pid, &request, choice, NULL, NULL, recorder);
 }
 
 struct rt_error *rt_dotnet_order(pid_t pid, uint32_t order, int *connection)
 {
 	RT_CLEANUP(rt_close_fd) int fd = -1;
-	RT_TRY(reach_agent(pid, &fd));
-	RT_TRY(give_order(fd, &(struct rt_control_request){.order = order}, NULL, NULL));
+	RT_TRY(reach_agent(pid, NULL, &fd));
+	RT_TRY(give_order(fd, &(struct rt_control_request){.order = order}, NULL, NULL, NULL));
 	*connection = rt_take_fd(&fd);
 	return NULL;
 }
 
+/* The collector has shut its door, so whatever asks for patches now is refused at once. */
 static struct rt_error *settle(pid_t pid)
 {
 	struct rt_dotnet_process process;
 	RT_CLEANUP(rt_close_fd) int fd = -1;
 	RT_TRY(rt_dotnet_process_read(pid, &process));
 	RT_TRY(connect_to_agent(&process, &fd));
-	return give_order(fd, &(struct rt_control_request){.order = RT_ORDER_SETTLE}, NULL, NULL);
+	return give_order(fd, &(struct rt_control_request){.order = RT_ORDER_SETTLE}, NULL, NULL,
+			  NULL);
 }
 
 void rt_dotnet_await_detach(pid_t pid)

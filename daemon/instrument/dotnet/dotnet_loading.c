@@ -104,7 +104,8 @@ static uint32_t to_utf16(const char *text, char16_t *out)
 	return used ? 0 : length;
 }
 
-static struct rt_error *ask_to_load(const struct rt_dotnet_process *process, const char *path)
+static struct rt_error *ask_to_load(const struct rt_dotnet_process *process, const char *path,
+				    const struct rt_recorder *recorder)
 {
 	struct attach_command command = {
 		.header = {"DOTNET_IPC_V1", 0, PROFILER_COMMANDS, ATTACH_PROFILER, 0},
@@ -130,7 +131,7 @@ static struct rt_error *ask_to_load(const struct rt_dotnet_process *process, con
 	} answer;
 	errno = ECONNRESET;
 	if (send(fd, &command, command.header.size, MSG_NOSIGNAL) != command.header.size ||
-	    TEMP_FAILURE_RETRY(recv(fd, &answer, sizeof(answer), MSG_WAITALL)) != sizeof(answer))
+	    rt_dotnet_receive(fd, &answer, sizeof(answer), recorder) != sizeof(answer))
 		return rt_error_system(errno, "its .NET runtime did not answer");
 	if (answer.result == RUNTIME_IS_STARTING)
 		return rt_error_new(
@@ -182,7 +183,7 @@ static struct rt_error *copy_agent(size_t which, int folder)
 }
 
 static struct rt_error *load_from(const struct rt_dotnet_process *process, int folder,
-				  const char *name)
+				  const char *name, const struct rt_recorder *recorder)
 {
 	/* Whoever else can write beside it may have put their own folder in its place. */
 	struct stat status;
@@ -196,11 +197,12 @@ static struct rt_error *load_from(const struct rt_dotnet_process *process, int f
 	if (snprintf(path, sizeof(path), "%s/%s/" RT_CLR_AGENT_NAME, process->temporary_folder,
 		     name) >= PATH_MAX)
 		return rt_error_new("its TMPDIR is too long");
-	return ask_to_load(process, path);
+	return ask_to_load(process, path, recorder);
 }
 
 /* The copies are gone again once they are mapped. */
-static struct rt_error *load_copy(const struct rt_dotnet_process *process)
+static struct rt_error *load_copy(const struct rt_dotnet_process *process,
+				  const struct rt_recorder *recorder)
 {
 	char name[NAME_MAX];
 	snprintf(name, sizeof(name), "ringtrace-%08x%08x", arc4random(), arc4random());
@@ -211,19 +213,21 @@ static struct rt_error *load_copy(const struct rt_dotnet_process *process)
 				       process->temporary_folder);
 	RT_CLEANUP(rt_close_fd)
 	int folder = openat(temporary, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	struct rt_error *err = load_from(process, folder, name);
+	struct rt_error *err = load_from(process, folder, name, recorder);
 	for (size_t i = 0; folder >= 0 && i < sizeof(agents) / sizeof(*agents); i++)
 		unlinkat(folder, agents[i].name, 0);
 	unlinkat(temporary, name, AT_REMOVEDIR);
 	return err;
 }
 
-struct rt_error *rt_dotnet_load_agent(const struct rt_dotnet_process *process)
+struct rt_error *rt_dotnet_load_agent(const struct rt_dotnet_process *process,
+				      const struct rt_recorder *recorder)
 {
 	/* An agent that came at launch takes the request as its sign to start listening. */
 	if (*process->agent)
-		return ask_to_load(process, process->agent);
+		return ask_to_load(process, process->agent, recorder);
 	char path[PATH_MAX];
 	RT_TRY(rt_find_installed(agents[0].build_folder, agents[0].name, path));
-	return can_reach(process, path) ? ask_to_load(process, path) : load_copy(process);
+	return can_reach(process, path) ? ask_to_load(process, path, recorder)
+					: load_copy(process, recorder);
 }

@@ -3,16 +3,20 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 
 #include "base/cleanup.h"
+#include "collect/launch/recorded_run.h"
 #include "instrument/procfs.h"
+#include "proto/clock.h"
 #include "proto/handshake.h"
 
 enum {
 	START_TIME_FIELD = 22,
-	ANSWER_SECONDS = 30
+	ANSWER_SECONDS = 30,
+	NS_PER_MS = 1000000
 };
 
 typedef void line_reader(struct rt_dotnet_process *process, char *line);
@@ -134,4 +138,31 @@ struct rt_error *rt_dotnet_connect(const struct rt_dotnet_process *process, cons
 		return rt_error_new("another process listens on its socket '%s'", path);
 	*out = rt_take_fd(&fd);
 	return NULL;
+}
+
+static bool drive_until_readable(int fd, const struct rt_recorder *recorder)
+{
+	const uint64_t deadline = rt_clock_ns(CLOCK_MONOTONIC) + ANSWER_SECONDS * 1000000000ULL;
+	for (uint64_t now; (now = rt_clock_ns(CLOCK_MONOTONIC)) < deadline;) {
+		struct pollfd sources[] = {{.fd = fd, .events = POLLIN},
+					   {.fd = recorder->fd, .events = POLLIN}};
+		poll(sources, RT_COUNT(sources), (int)((deadline - now) / NS_PER_MS + 1));
+		if (sources[0].revents)
+			return true;
+		recorder->dispatch(recorder->context);
+	}
+	return false;
+}
+
+ssize_t rt_dotnet_receive(int fd, void *bytes, size_t size, const struct rt_recorder *recorder)
+{
+	if (recorder && !drive_until_readable(fd, recorder)) {
+		errno = EAGAIN;
+		return -1;
+	}
+	ssize_t got = TEMP_FAILURE_RETRY(recv(fd, bytes, size, MSG_WAITALL));
+	/* For a caller that finds it too short. */
+	if (got >= 0)
+		errno = ECONNRESET;
+	return got;
 }

@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 
+struct rt_recorder;
+
 /* Paths are as the process sees them. */
 struct rt_dotnet_process {
 	pid_t pid;
@@ -37,3 +39,6 @@ int rt_dotnet_open(const struct rt_dotnet_process *process, const char *path, in
  */
 RT_MUST_CHECK struct rt_error *rt_dotnet_connect(const struct rt_dotnet_process *process,
 						 const char *name, int type, int *out);
+
+/* As recv() on such a socket. Until the answer begins it drives `recorder`, unless that is NULL. */
+ssize_t rt_dotnet_receive(int fd, void *bytes, size_t size, const struct rt_recorder *recorder);

@@ -52,7 +52,10 @@ Test(attach, precompiled_code_is_counted_as_it_is_from_a_launch)
 	const char *const *options = RT_ARGV("--module", "*.[CU][or][ni]*", "--only", "*.get_Is*",
 					     "--skip", "System.Console*");
 	RT_EACH_DOTNET (version) {
-		const char *const *command = RT_ARGV(rt_dotnet_host(version), rt_resident(version));
+		/* With no locale, the runtime loads ICU while it is being instrumented. */
+		const char *const *command =
+			RT_ARGV("env", "-u", "LANG", "-u", "LC_ALL", "-u", "LC_MESSAGES",
+				rt_dotnet_host(version), rt_resident(version));
 		const char *launched = rt_new_trace_path();
 		struct rt_test_process *resident =
 			rt_start_resident_by(rt_record_command(launched, options, command));
