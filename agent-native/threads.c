@@ -18,6 +18,8 @@
 
 enum {
 	SWEPT_FOR_EACH_NEW_THREAD = 3,
+	/* Not all: each is a system call, and thousands of threads may be past the limit. */
+	SWEPT_FOR_WANT_OF_A_SLOT = 256,
 	KEYS_IN_DESCRIPTOR = 32
 };
 
@@ -134,7 +136,7 @@ static struct rt_thread *new_thread(int group_id, int tid)
 	sweep(SWEPT_FOR_EACH_NEW_THREAD);
 	struct rt_thread *thread = take_slot(group_id, tid);
 	if (!thread) {
-		sweep(RT_MAX_THREADS);
+		sweep(SWEPT_FOR_WANT_OF_A_SLOT);
 		rt_local.slotless_events = UINT16_MAX;
 	}
 	rt_process_unlock();
