@@ -1,6 +1,7 @@
 /*
  * The rest of arch/x86_64_penter.S, which has saved the general registers and no others.
  */
+#include "agent-native/jumps.h"
 #include "agent-native/section.h"
 #include "agent-native/tail_calls.h"
 #include "agent-native/values.h"
@@ -12,6 +13,7 @@ _Static_assert(offsetof(struct rt_agent, fast_index) == 0 &&
 		       offsetof(struct rt_thread, cursor) == 0 &&
 		       offsetof(struct rt_ring_entry, site_and_mode) == 8 && RT_MODE_TIMED == 0 &&
 		       RT_MODE_OFF == 1 && RT_MODE_UNTIMED == 3 && RT_MODE_AFTER_TAIL_CALL == 8 &&
+		       RT_MODE_TELLS_TARGET == 16 && RT_MODE_TAIL_BITS == 0xf8 &&
 		       RT_SITE_CYG_ENTER == 1 && RT_SITE_CYG_LEAVE == 2 &&
 		       RT_CURSOR_STEP == 0xffffff0000000010 &&
 		       RT_RECORD_ENTER << RT_KIND_SHIFT == 4,
@@ -123,33 +125,51 @@ bool rt_record_penter(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bi
 
 struct jump {
 	const uint8_t *code;
-	bool can_return;
+	uint32_t bits;
 };
 
 static void examine_jump(void *context)
 {
 	struct jump *jump = context;
-	jump->can_return = rt_tail_call_can_return(jump->code);
+	jump->bits = rt_tail_bits(jump->code);
+}
+
+static inline uint32_t site_bits_at(const uint8_t *code)
+{
+	const struct rt_hook hook = {.kind = RT_SITE_PEXIT, .address = (uintptr_t)code};
+	const struct rt_ring_entry *entry = rt_phase() == RT_RECORDING ? rt_site_find(&hook) : NULL;
+	return entry ? atomic_load_explicit(&entry->site_and_mode, memory_order_relaxed) : 0;
 }
 
 /* For a site that is new, or that the assembly has not found at once. */
-static inline __attribute__((always_inline)) bool waits_for_tail_call(uintptr_t address)
+static __attribute__((noinline)) uint32_t tail_bits_at(const uint8_t *code)
 {
-	if (rt_phase() != RT_RECORDING || !rt_may_be_tail_call((const uint8_t *)address))
-		return false;
-	const struct rt_ring_entry *entry =
-		rt_site_find(&(struct rt_hook){.kind = RT_SITE_PEXIT, .address = address});
-	struct jump jump = {(const uint8_t *)address,
-			    entry && entry->site_and_mode & RT_MODE_AFTER_TAIL_CALL};
-	if (!entry && rt_local.activity == RT_IN_PROGRAM)
+	struct jump jump = {code, site_bits_at(code)};
+	if (!jump.bits && rt_phase() == RT_RECORDING && rt_local.activity == RT_IN_PROGRAM)
 		rt_section_run(examine_jump, &jump);
-	return jump.can_return;
+	return jump.bits;
+}
+
+static __attribute__((noinline)) bool leave_by_jump(uintptr_t frame_pointer, uintptr_t stack,
+						    uint32_t site_bits)
+{
+	const uint8_t *code = ((const uint8_t **)stack)[-1];
+	if (rt_tail_call_can_return(site_bits ?: tail_bits_at(code), stack))
+		return true;
+	if (!site_bits ||
+	    !rt_try_record(RT_SITE_PEXIT, RT_MODE_TIMED, site_bits - (uint8_t)site_bits, stack)) {
+		record_slowly(RT_SITE_PEXIT, frame_pointer, stack);
+		/* That may have defined it, or begun a child's ring. */
+		site_bits = site_bits_at(code);
+	}
+	rt_tail_call_tell(site_bits, stack);
+	return false;
 }
 
 bool rt_record_pexit(uintptr_t frame_pointer, uintptr_t stack, uint32_t site_bits)
 {
-	if (!site_bits && waits_for_tail_call(((const uintptr_t *)stack)[-1]))
-		return true;
+	if (site_bits ? site_bits & RT_MODE_TAIL_BITS : rt_is_jump(((const uint8_t **)stack)[-1]))
+		return leave_by_jump(frame_pointer, stack, site_bits);
 	record(RT_SITE_PEXIT, frame_pointer, stack, site_bits);
 	return false;
 }

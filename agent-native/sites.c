@@ -28,11 +28,12 @@ static void enter_in_index(const struct rt_hook *hook, struct rt_ring_entry *ent
 	bool is_stacked = rt_settings.takes_stacks && rt_site_enters(hook->kind) &&
 			  rt_local.activity != RT_CALIBRATING;
 	/* The module may have been unloaded during the tail call. */
-	bool calls_tail = hook->kind == RT_SITE_PEXIT && ring->sites[number].address_module &&
-			  rt_tail_call_can_return((const uint8_t *)hook->address);
-	bool may_have_values = !calls_tail && rt_plan_is_possible(number);
-	enum rt_site_mode mode = may_have_values ? RT_MODE_VALUES : RT_MODE_TIMED;
-	mode |= calls_tail ? RT_MODE_AFTER_TAIL_CALL : 0;
+	const uint32_t tail = hook->kind == RT_SITE_PEXIT && ring->sites[number].address_module
+				      ? rt_tail_bits_of_new_site((const uint8_t *)hook->address)
+				      : 0;
+	/* A function that has yet to make its last call has no result. */
+	bool may_have_values = !tail && rt_plan_is_possible(number);
+	const uint32_t mode = may_have_values ? RT_MODE_VALUES : RT_MODE_TIMED | tail;
 	atomic_store_explicit(&entry->site_and_mode,
 			      number << RT_SITE_SHIFT | (is_stacked ? RT_MODE_STACKED : mode),
 			      memory_order_relaxed);
@@ -95,6 +96,8 @@ uint32_t rt_site_define(const struct rt_hook *hook)
 void rt_sites_forget(const struct rt_site_range *range)
 {
 	struct rt_ring *ring = &rt_agent.ring;
+	if (range->first)
+		rt_tail_calls_forget();
 	for (uint32_t number = range->first; number && number <= range->last; number++) {
 		const struct rt_ring_site *site = &ring->sites[number];
 		struct rt_ring_entry *entry = &ring->index[site->entry & rt_agent.index_mask];

@@ -4,11 +4,16 @@
 #include <string.h>
 
 #include "agent-native/dynamic_symbols.h"
+#include "agent-native/formats.h"
+#include "agent-native/jumps.h"
+#include "agent-native/process.h"
+#include "agent-native/values.h"
+#include "proto/traced_targets.h"
 
 /*
  * One more frame is nothing to these: each takes all its arguments in registers, returns once at
  * most, cares nothing for where it was called from, and is no part of a tail recursion. That cannot
- * be known of other code, nor of printf, which may take arguments on the stack.
+ * be known of other code, which may itself end by a jump to dlopen.
  */
 static const char callable[] =
 	/* Waiting. */
@@ -54,11 +59,37 @@ static const char callable[] =
 	" _ZSt16__ostream_insertIcSt11char_traitsIcEERSt13basic_ostreamIT_T0_ES6_PKS3_l"
 	" _ZNSo3putEc _ZNSo5flushEv ";
 
+/* These are the same if their format says so. Each row has it in the next argument. */
+static const char *const formatting[] = {
+	" printf warn warnx ",
+	" fprintf dprintf sprintf asprintf syslog __printf_chk ",
+	" snprintf error __fprintf_chk __dprintf_chk __asprintf_chk __syslog_chk ",
+	" __sprintf_chk ",
+	" __snprintf_chk ",
+};
+
+static const enum rt_register arguments[] = {RT_RDI, RT_RSI, RT_RDX, RT_RCX, RT_R8, RT_R9};
+
+enum {
+	ARGUMENTS = sizeof(arguments) / sizeof(*arguments),
+	/* In a mode, above RT_MODE_TELLS_TARGET: the format's number among those, from 1. */
+	FORMAT_SHIFT = 5,
+};
+
 struct search {
 	const void *slot;
 	const struct link_map *module;
-	bool is_callable;
+	uint32_t bits;
 };
+
+static bool is_listed(const char *name, const char *list)
+{
+	for (const char *at = list; (at = strstr(at + 1, name));) {
+		if (at[-1] == ' ' && at[strlen(name)] == ' ')
+			return true;
+	}
+	return false;
+}
 
 static void consider_import(void *context, const char *name, size_t symbol, void *_Atomic *slot,
 			    bool is_call)
@@ -70,41 +101,63 @@ static void consider_import(void *context, const char *name, size_t symbol, void
 	/* Another library's function of the same name may take other arguments. */
 	if (strncmp(rt_version_needed(search->module, symbol), "GLIBC", strlen("GLIBC")))
 		return;
-	for (const char *at = callable; (at = strstr(at + 1, name));)
-		search->is_callable |= at[-1] == ' ' && at[strlen(name)] == ' ';
+	if (is_listed(name, callable))
+		search->bits = RT_MODE_AFTER_TAIL_CALL;
+	for (uint32_t row = 0; row < sizeof(formatting) / sizeof(*formatting); row++)
+		search->bits |= is_listed(name, formatting[row]) ? (row + 1) << FORMAT_SHIFT : 0;
 }
 
-/* If the instruction at `*code` begins with these bytes, moves past them. */
-static bool skip(const uint8_t **code, const char *bytes)
+uint32_t rt_tail_bits(const uint8_t *return_address)
 {
-	const bool matches = strncmp((const char *)*code, bytes, strlen(bytes)) == 0;
-	*code += matches ? strlen(bytes) : 0;
-	return matches;
-}
-
-static const uint8_t *follow(const uint8_t *displacement)
-{
-	int32_t distance;
-	memcpy(&distance, displacement, sizeof(distance));
-	return displacement + sizeof(distance) + distance;
-}
-
-bool rt_tail_call_can_return(const uint8_t *code)
-{
-	static const char jump[] = "\xe9", endbr64[] = "\xf3\x0f\x1e\xfa", bound[] = "\xf2",
-			  jump_by_slot[] = "\xff\x25";
-	/* To the PLT, unless the code was compiled to do without. */
-	if (skip(&code, jump)) {
-		code = follow(code);
-		skip(&code, endbr64);
-		skip(&code, bound);
-	}
-	if (!skip(&code, jump_by_slot))
-		return false;
+	if (!rt_is_jump(return_address))
+		return 0;
+	struct search search = {rt_jump_slot(return_address), NULL, RT_MODE_TELLS_TARGET};
 	struct dl_find_object module;
-	if (_dl_find_object((void *)follow(code), &module) != 0)
-		return false;
-	struct search search = {follow(code), module.dlfo_link_map, false};
-	rt_visit_imports(search.module, consider_import, &search);
-	return search.is_callable;
+	if (search.slot && _dl_find_object((void *)search.slot, &module) == 0) {
+		search.module = module.dlfo_link_map;
+		rt_visit_imports(search.module, consider_import, &search);
+	}
+	return search.bits;
+}
+
+uint32_t rt_tail_bits_of_new_site(const uint8_t *return_address)
+{
+	const uint32_t bits = rt_tail_bits(return_address);
+	if (bits & RT_MODE_TELLS_TARGET && !rt_agent.ring.header->traced_targets) {
+		const struct rt_ring_text room =
+			rt_process_reserve_text(sizeof(uint64_t) + RT_TRACED_TARGETS_BYTES);
+		rt_agent.ring.header->traced_targets =
+			room.size ? room.offset + sizeof(uint64_t) : 0;
+	}
+	return bits;
+}
+
+bool rt_tail_call_can_return(uint32_t site_bits, uintptr_t stack)
+{
+	const int format = (uint8_t)site_bits >> FORMAT_SHIFT;
+	if (!format || format > ARGUMENTS)
+		return site_bits & RT_MODE_AFTER_TAIL_CALL;
+	return rt_format_fits_registers(
+		(const char *)rt_hooked_register(stack, arguments[format - 1]), ARGUMENTS - format);
+}
+
+void rt_tail_call_tell(uint32_t site_bits, uintptr_t stack)
+{
+	if (!(site_bits & RT_MODE_TELLS_TARGET) || rt_mode_in(site_bits) == RT_MODE_UNTIMED)
+		return;
+	const uint64_t target = rt_jump_destination(((const uint8_t **)stack)[-1], stack);
+	const _Atomic uint64_t *traced = rt_traced_targets(&rt_agent.ring);
+	if (target && traced &&
+	    atomic_load_explicit(&traced[rt_traced_target_place(target)], memory_order_relaxed) ==
+		    target)
+		return;
+	const uint64_t leave = rt_event_word(RT_SITE_PEXIT, site_bits, stack);
+	rt_put_lanes(target, rt_note_word(RT_NOTE_TAIL_JUMP, leave >> RT_PAYLOAD_SHIFT));
+}
+
+void rt_tail_calls_forget(void)
+{
+	_Atomic uint64_t *traced = rt_traced_targets(&rt_agent.ring);
+	for (size_t i = 0; traced && i < RT_TRACED_TARGETS; i++)
+		atomic_store_explicit(&traced[i], 0, memory_order_relaxed);
 }

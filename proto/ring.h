@@ -95,6 +95,11 @@ enum rt_record_kind {
 	RT_NOTE_CALLERS = 17,
 	/* The managed outer frames at this position and below it have returned. */
 	RT_NOTE_CALLERS_RETURNED = 18,
+	/*
+	 * Follows a leave in RT_MODE_TELLS_TARGET, with its site and position. In place of its time
+	 * is where the function jumps to, or 0 if that is not known; and RT_TARGET_IS_FIXED.
+	 */
+	RT_NOTE_TAIL_JUMP = 19,
 	/* A C++ exception has been caught at this position. */
 	RT_NOTE_CATCH = 24,
 
@@ -124,6 +129,9 @@ enum rt_record_kind {
 	RT_NOTE_ASYNC_BOXED = 47,
 	RT_NOTE_ASYNC_DONE = 48,
 };
+
+/* The jump is not through a pointer of the program's. */
+#define RT_TARGET_IS_FIXED ((uint64_t)1 << 63)
 
 enum {
 	RT_CALIBRATION_EVENTS = 64,
@@ -271,6 +279,8 @@ struct rt_ring_header {
 	_Atomic uint32_t forked_children;
 	/* See proto/pauses.h. */
 	struct rt_ring_journal pauses;
+	/* An offset in the text area, or 0: see proto/traced_targets.h. */
+	_Atomic uint32_t traced_targets;
 };
 
 enum rt_thread_state {
@@ -410,12 +420,22 @@ enum rt_site_mode {
 	RT_MODE_UNTIMED = 3,
 	/* Timed, and a native site may have a plan: see proto/values.h. */
 	RT_MODE_VALUES = 4,
+
 	/*
-	 * Added to RT_MODE_TIMED or RT_MODE_UNTIMED of a _pexit that waits for its tail call: see
-	 * agent-native/tail_calls.h.
+	 * The rest are added to any mode but RT_MODE_OFF, for a _pexit that a jump follows: see
+	 * agent-native/tail_calls.h. The collector keeps those that it does not know.
 	 */
+	RT_MODE_TAIL_BITS = 0xf8,
+	/* It waits for its tail call. */
 	RT_MODE_AFTER_TAIL_CALL = 8,
+	/* A timed leave has an RT_NOTE_TAIL_JUMP. */
+	RT_MODE_TELLS_TARGET = 16,
 };
+
+static inline enum rt_site_mode rt_mode_in(uint32_t site_and_mode)
+{
+	return (uint8_t)site_and_mode & ~RT_MODE_TAIL_BITS;
+}
 
 /*
  * The table that a hook looks itself up in. The first place tried follows the code's address, so
@@ -499,6 +519,7 @@ static inline struct rt_record *rt_ring_block(const struct rt_ring *ring, uint32
 	return (struct rt_record *)(ring->blocks + (size_t)block * ring->geometry.block_bytes);
 }
 
+_Static_assert(sizeof(struct rt_ring_header) <= 192, "an older agent has the next part there");
 _Static_assert(sizeof(struct rt_record) == 16, "a record is 16 bytes");
 _Static_assert(sizeof(struct rt_ring_entry) == 16, "an index entry is 16 bytes");
 _Static_assert(sizeof(struct rt_ring_site) == 32, "a site is 32 bytes");

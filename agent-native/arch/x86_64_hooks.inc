@@ -11,6 +11,8 @@
 #define MODE_OFF 1
 #define MODE_UNTIMED 3
 #define MODE_AFTER_TAIL_CALL 8
+#define MODE_TELLS_TARGET 16
+#define MODE_TAIL_BITS 0xf8
 #define CURSOR_STEP 0xffffff0000000010
 #define RECORD_BYTES 16
 #define KIND_LEAVE 0

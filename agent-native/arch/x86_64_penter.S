@@ -39,7 +39,7 @@
 .endif
 	look_up %rcx, 3f
 .if \site
-	and $~MODE_AFTER_TAIL_CALL, %eax
+	and $~MODE_TAIL_BITS, %eax
 .endif
 	cmp $MODE_OFF, %al
 	jne 1f
@@ -50,7 +50,7 @@
 1:	jb 2f
 	cmp $MODE_UNTIMED, %al
 	jne 8f
-	save r8
+0:	save r8
 	lea 40 + \site(%rsp), %r8
 	make_word
 	append \kind, $0, 4f, 6f
@@ -83,6 +83,9 @@
 	.cfi_def_cfa_offset 32 + \skipped
 8:
 .if \kind == KIND_LEAVE && !\site
+	/* An untimed leave has no target to tell. */
+	cmp $MODE_UNTIMED | MODE_TELLS_TARGET, %al
+	je 0b
 	test $MODE_AFTER_TAIL_CALL, %al
 	jz 1f
 	restore rcx, rdx, rax
@@ -131,7 +134,7 @@ make_tail_call:
 
 /*
  * Ends a hook that has saved five registers: calls %rax with %rdi, its caller's stack pointer and
- * %rdx. The first seven that are saved are those of RT_PENTER_REGISTERS.
+ * %rdx. The first seven that are saved are those of RT_PENTER_REGISTERS, and jumps.c reads all.
  */
 .irp skipped, 0, 8
 call_and_return\skipped:

@@ -18,6 +18,12 @@ struct rt_instant {
 	uint32_t exception;
 };
 
+/* Whether a frame of this origin has all its length in one piece. */
+static inline bool rt_begins_whole(enum rt_frame_origin origin)
+{
+	return origin == RT_FRAME_CALLED || origin == RT_FRAME_TAIL_CALL;
+}
+
 /* Frames lie in an array, so frame[-1] is the caller. Before the outermost is one with `tag` 0. */
 struct rt_frame {
 	/* `time - start` is the call's length so far, earlier blocks and slices included. */

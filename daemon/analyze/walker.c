@@ -84,6 +84,16 @@ static bool began_unseen(const struct rt_walker *walker, const struct rt_open_fr
 		open->events <= run->events_before);
 }
 
+static enum rt_frame_origin origin_of(uint64_t stored)
+{
+	return stored <= RT_FRAME_TAIL_CALL ? stored : RT_FRAME_INHERITED;
+}
+
+static enum rt_end end_of(uint64_t reason)
+{
+	return reason == RT_CLOSE_TAIL_CALL ? RT_END_RETURNED : MIN(reason, RT_END_UNFINISHED);
+}
+
 /* Puts the block's opening stack in `frames`, and the columns at their start. */
 struct rt_error *rt_walker_rewind(struct rt_walker *walker)
 {
@@ -104,9 +114,8 @@ struct rt_error *rt_walker_rewind(struct rt_walker *walker)
 			.start = -rt_correct(walker->process, (double)ticks, (double)events,
 					     (double)rt_next_varint(&untimed)),
 			.start_ticks = MAX(open.ticks, walker->piece->run->start_ticks),
-			.origin = began_unseen(walker, &open, depth)
-					  ? RT_FRAME_INHERITED
-					  : MIN(open.origin, RT_FRAME_INHERITED),
+			.origin = began_unseen(walker, &open, depth) ? RT_FRAME_INHERITED
+								     : origin_of(open.origin),
 			.untimed = open.callee & RT_CALLEE_UNTIMED,
 			.entry = open.origin == RT_FRAME_CALLED ? open.events : 0,
 		};
@@ -141,8 +150,7 @@ struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint
 	}
 	if (op == RT_OP_REOPEN) {
 		rare->effect = RT_RARE_PUSH;
-		rare->origin =
-			details[1] == RT_FRAME_RESUMED ? RT_FRAME_RESUMED : RT_FRAME_INHERITED;
+		rare->origin = origin_of(details[1] ?: RT_FRAME_INHERITED);
 		rare->earlier = rt_correct(walker->process, (double)details[2], (double)details[3],
 					   (double)details[4]);
 		rare->untimed = details[0] & RT_CALLEE_UNTIMED;
@@ -156,8 +164,7 @@ struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint
 	}
 	if (op == RT_OP_LEAVE || op == RT_OP_UNTIMED_LEAVE || op == RT_OP_CLOSE) {
 		rare->effect = RT_RARE_POP;
-		rare->end =
-			op == RT_OP_CLOSE ? MIN(details[0], RT_END_UNFINISHED) : RT_END_RETURNED;
+		rare->end = op == RT_OP_CLOSE ? end_of(details[0]) : RT_END_RETURNED;
 		rare->untimed |= details[1] == 1;
 	}
 	return NULL;

@@ -16,6 +16,7 @@ const struct rt_word rt_origin_names[] = {
 	[RT_FRAME_CALLED] = {"called", ""},
 	[RT_FRAME_RESUMED] = {"resumed", "  [resumed]"},
 	[RT_FRAME_INHERITED] = {"inherited", "  [begun earlier]"},
+	[RT_FRAME_TAIL_CALL] = {"tail_call", ""},
 };
 
 const struct rt_word rt_end_names[] = {

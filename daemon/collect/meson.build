@@ -72,6 +72,7 @@ collect_dep = declare_dependency(
       'pairing/pairing.c',
       'pairing/parking.c',
       'pairing/stream.c',
+      'pairing/tail_jumps.c',
       'pairing/track.c',
       'roster/intake.c',
       'roster/life.c',

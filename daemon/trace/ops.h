@@ -103,6 +103,8 @@ enum rt_close_reason {
 	RT_CLOSE_GAP = 3,
 	/* The thread or the recording ended. */
 	RT_CLOSE_UNFINISHED = 4,
+	/* The caller of an RT_FRAME_TAIL_CALL is seen to run. Its duration is known too. */
+	RT_CLOSE_TAIL_CALL = 5,
 };
 
 enum rt_frame_origin {
@@ -111,6 +113,9 @@ enum rt_frame_origin {
 	RT_FRAME_RESUMED = 1,
 	/* Began where it could not be seen: before a fork, a gap or the trace. */
 	RT_FRAME_INHERITED = 2,
+	/* Not a call: the time after a jump to code that is not traced, until its caller is seen.
+	 */
+	RT_FRAME_TAIL_CALL = 3,
 };
 
 /* The details of RT_OP_SLICE, in order. A call's id is unique in its process, and never 0. */

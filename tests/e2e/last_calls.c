@@ -20,6 +20,7 @@ static void expect_true_trace(const char *const *options, const char *binary)
 			"  sort\n"
 			"    compare\n"
 			"  show\n"
+			"  show [tail call or caller] (tail_call)\n"
 			"  sort (unwound)\n"
 			"    compare (unwound)\n"
 			"-- thread\n"

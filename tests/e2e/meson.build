@@ -27,6 +27,7 @@ e2e_suites = {
   'children': files('children.c', 'crowds.c'),
   'rows': files('rows.c'),
   'budget': files('budget.c', 'under_way.c'),
+  'tail-jumps': files('attach/attaching.c', 'tail_jumps.c'),
   'install': files('install.c'),
 }
 

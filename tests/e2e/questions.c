@@ -31,9 +31,7 @@ Test(questions, slow_names_a_function_whose_tail_call_waited)
 	const char *program = rt_compile(rt_penter_toolchain, "planted.c", RT_WITH_TAIL_CALLS);
 	const char *trace = rt_record(NULL, RT_ARGV(program, "lock")).trace;
 	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "slow", trace, "handle")),
-			   "is in handle itself, right after lock_table\n"
-			   "That may be a tail call at the end of lock_table; a build with "
-			   "-fno-optimize-sibling-calls tells.\n");
+			   "is in lock_table [tail call or caller] itself");
 }
 
 Test(questions, slow_shows_who_held_the_lock)

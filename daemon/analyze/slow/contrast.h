@@ -26,7 +26,7 @@ struct rt_cause {
 	uint32_t after;
 };
 
-/* Time between two events. A tail call to code that is not traced shows as one in the caller. */
+/* Time between two events. */
 struct rt_stretch {
 	double ns;
 	uint32_t node, after;

@@ -31,7 +31,7 @@ static inline int rt_compare_places(const struct rt_found_call *a, const struct 
 
 RT_INLINE bool rt_is_whole_call(const struct rt_frame *frame, enum rt_end end)
 {
-	return frame->origin == RT_FRAME_CALLED && end == RT_END_RETURNED && !frame->untimed;
+	return rt_begins_whole(frame->origin) && end == RT_END_RETURNED && !frame->untimed;
 }
 
 RT_INLINE struct rt_error *rt_tag_with_depth(void *context, struct rt_frame *frame,

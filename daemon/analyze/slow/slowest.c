@@ -270,7 +270,7 @@ static struct rt_error *find_typicals(struct search *search, struct rt_selection
 		if (!place || !rt_logical_call_is_shown(selection, whole))
 			continue;
 		const struct rt_found_call call = found_logical_call(selection, logical, whole);
-		if (call.origin == RT_FRAME_CALLED && call.end == RT_END_RETURNED)
+		if (rt_begins_whole(call.origin) && call.end == RT_END_RETURNED)
 			rt_typical_offer(&search->typicals.items[place - 1], &call);
 	}
 	return rt_typicals_find(selection, search->has_whole_call, &search->typicals);

@@ -36,7 +36,9 @@ struct rt_error *rt_standouts_find(struct rt_selection *selection,
 	const struct rt_profile_row *last = NULL;
 	size_t count = 0;
 	RT_VECTOR_EACH (row, &profile) {
-		if (count < RT_MOST_STANDOUTS && row->samples >= LEAST_CALLS &&
+		/* The time after a tail call has no calls, and may be its caller's wait for work.
+		 */
+		if (count < RT_MOST_STANDOUTS && row->calls && row->samples >= LEAST_CALLS &&
 		    !row->measures[RT_MEASURE_MAX].below_error &&
 		    longest_ns(row) > LEAST_FACTOR * (double)row->measures[RT_MEASURE_P50].ns &&
 		    (!last || longest_ns(row) < same_call * longest_ns(last))) {

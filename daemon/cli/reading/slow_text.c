@@ -77,7 +77,7 @@ static double total_of(const struct rt_tree *tree)
 
 static const char *at_least(const struct rt_found_call *call)
 {
-	return rt_end_was_seen(call->end) && call->origin == RT_FRAME_CALLED ? "" : "at least ";
+	return rt_end_was_seen(call->end) && rt_begins_whole(call->origin) ? "" : "at least ";
 }
 
 static void print_split(const struct rt_slow_answer *answer, const char *subject)
@@ -95,20 +95,6 @@ static void print_split(const struct rt_slow_answer *answer, const char *subject
 	const struct rt_split_text said = rt_format_period(trace, period, &split);
 	if (*said.text)
 		printf("%s was %s.\n", subject, said.text);
-}
-
-/* gcc's default hooks end a function before its last jump, so a wrapper of sleep looks instant. */
-static void print_tail_call_advice(const struct rt_slow_answer *answer,
-				   const struct rt_cause *cause)
-{
-	const struct rt_tree *tree = &answer->contrast.slow;
-	if (!cause->after || cause->has_untimed_callees ||
-	    rt_module_of(answer->selection->trace, tree->paths.all.items[cause->after].callee)
-			    ->runtime == RT__RUNTIME__RUNTIME_CLR)
-		return;
-	fputs("That may be a tail call at the end of ", stdout);
-	print_name(answer, tree, cause->after);
-	puts("; a build with -fno-optimize-sibling-calls tells.");
 }
 
 static void print_verdict(const struct rt_slow_answer *answer)
@@ -130,7 +116,6 @@ static void print_verdict(const struct rt_slow_answer *answer)
 		printf("%s of %s is in ", rt_format_duration(contrast->causes.items->extra_ns).text,
 		       answer->slow->typical.depth ? "the difference" : "that");
 		print_cause(answer, contrast->causes.items);
-		print_tail_call_advice(answer, contrast->causes.items);
 	}
 	print_split(answer, "The call");
 	if (answer->slowest->function_count > 1)

@@ -77,6 +77,18 @@ static double corrected_ticks(uint32_t op, uint32_t delta, struct rt_probe_ticks
 	return delta - (rt_op_is_untimed(op, 0) ? cost.untimed : cost.timed);
 }
 
+/*
+ * The time after a jump to code that is not traced can be told from the caller's only if the events
+ * on both sides of it read the clock. So it counts against both their functions.
+ */
+static void debit_tail(struct rt_tiny *tiny, uint32_t jumper, uint32_t next_op, double length)
+{
+	add_credit(&tiny->functions.items[rt_callee_id(jumper)], -MAX(length, 0));
+	if (next_op >= RT_OP_ENTER)
+		add_credit(&tiny->functions.items[rt_callee_id(next_op - RT_OP_ENTER)],
+			   -MAX(length, 0));
+}
+
 /* Credits the calls that begin in the block, and read the clock as they begin and as they end. */
 static void read_block(struct rt_tiny *tiny, const struct rt_track *track,
 		       struct rt_probe_ticks cost, double share_read)
@@ -89,8 +101,12 @@ static void read_block(struct rt_tiny *tiny, const struct rt_track *track,
 	/* Those that were open as the block began, and those in `calls`. */
 	size_t older = track->block.depth, depth = 0;
 	double time = 0;
+	/* The callee that the op before has returned from, or else RT_CALLEE_UNTIMED. */
+	uint32_t left = RT_CALLEE_UNTIMED;
 	for (size_t i = 0; i < columns->count; i++) {
 		uint32_t op = columns->ops[i];
+		const uint32_t just_left = left;
+		left = RT_CALLEE_UNTIMED;
 		time += corrected_ticks(op, columns->deltas[i], cost);
 		if (op >= RT_OP_ENTER) {
 			struct rt_tiny_function *function =
@@ -99,14 +115,22 @@ static void read_block(struct rt_tiny *tiny, const struct rt_track *track,
 				function->was_outermost = function->is_due = true;
 			calls[depth++] = (struct rt_tiny_call){time, op - RT_OP_ENTER};
 		} else if (op == RT_OP_REOPEN) {
-			calls[depth++].callee = RT_CALLEE_UNTIMED;
+			calls[depth++] = (struct rt_tiny_call){time, just_left | RT_CALLEE_TAIL};
 		} else if (rt_op_ends_frame(op) && !depth) {
 			older--;
 		} else if (rt_op_ends_frame(op)) {
 			const struct rt_tiny_call *call = &calls[--depth];
-			if (op != RT_OP_UNTIMED_LEAVE && !(call->callee & RT_CALLEE_UNTIMED))
-				credit_call(&functions[rt_callee_id(call->callee)],
-					    (time - call->start) * calls_for_a_tick, share_read);
+			if (op == RT_OP_UNTIMED_LEAVE || call->callee & RT_CALLEE_UNTIMED)
+				continue;
+			const double length = (time - call->start) * calls_for_a_tick;
+			if (call->callee & RT_CALLEE_TAIL) {
+				debit_tail(tiny, call->callee,
+					   i + 1 < columns->count ? columns->ops[i + 1] : 0,
+					   length);
+				continue;
+			}
+			credit_call(&functions[rt_callee_id(call->callee)], length, share_read);
+			left = op == RT_OP_LEAVE ? call->callee : left;
 		}
 	}
 }
@@ -155,9 +179,11 @@ static size_t mark_suspect(struct rt_tiny *tiny, float pause, uint32_t id)
 static size_t mark_suspects(struct rt_tiny *tiny, float pause, const struct rt_track *track)
 {
 	const struct rt_op_columns *columns = &track->block.columns;
-	size_t count = track->depth
-			       ? mark_suspect(tiny, pause, rt_frame_function(rt_track_top(track)))
-			       : 0;
+	const struct rt_known_function *known = track->process->sites.functions.functions.items;
+	const uint32_t innermost = track->depth ? rt_frame_function(rt_track_top(track)) : 0;
+	size_t count =
+		innermost ? mark_suspect(tiny, pause, known[innermost - 1].tail_of ?: innermost)
+			  : 0;
 	size_t at = columns->count;
 	for (; at && rt_op_is_untimed(columns->ops[at - 1], 0); at--) {
 		if (columns->ops[at - 1] >= RT_OP_ENTER)

@@ -131,8 +131,12 @@ struct rt_error *rt_functions_define(struct rt_functions *table,
 					&functions.base);
 }
 
+typedef struct rt_error *definer(struct rt_functions *table, const struct rt_known_function *known,
+				 const struct rt_symbol *symbol, uint32_t *id);
+
 static struct rt_error *define_native(struct rt_functions *table, struct rt_module_file *file,
-				      const struct rt_known_function *known, uint32_t *id)
+				      const struct rt_known_function *known, definer *define,
+				      uint32_t *id)
 {
 	if (file && file->image) {
 		RT_LOCK(&file->lock);
@@ -140,15 +144,15 @@ static struct rt_error *define_native(struct rt_functions *table, struct rt_modu
 		RT_TRY(rt_image_symbol(file->image, known->address, &symbol));
 		if (!*symbol.linkage_name)
 			report_missing_names(table, file);
-		return rt_functions_add(table, known, &symbol, id);
+		return define(table, known, &symbol, id);
 	}
 	if (file)
 		report_missing_names(table, file);
 	char name[NAME_MAX + 32];
 	snprintf(name, sizeof(name), "%.255s+0x%" PRIx64, file ? basename(file->path) : "?",
 		 known->address);
-	return rt_functions_add(table, known,
-				&(struct rt_symbol){.name = name, .signature = "", .file = ""}, id);
+	return define(table, known, &(struct rt_symbol){.name = name, .signature = "", .file = ""},
+		      id);
 }
 
 static uint64_t key_of(uint32_t module, uint64_t address)
@@ -175,7 +179,7 @@ static struct rt_error *find_native(struct rt_functions *table, struct rt_module
 	if (*known)
 		*id = (uint32_t)*known;
 	else
-		RT_TRY(define_native(table, file, &function, id));
+		RT_TRY(define_native(table, file, &function, rt_functions_add, id));
 	*known = *id;
 	if (*id && table->functions.items[*id - 1].is_muted)
 		*id = 0;
@@ -192,6 +196,39 @@ struct rt_error *rt_functions_patched(struct rt_functions *table, struct rt_modu
 				      uint64_t address, uint32_t *id)
 {
 	return find_native(table, file, address, true, id);
+}
+
+static void mark_as_tail(const char *name, char out[static RT_MAX_NAME_BYTES])
+{
+	static const char mark[] = " [tail call or caller]";
+	snprintf(out, RT_MAX_NAME_BYTES, "%.*s%s", (int)(RT_MAX_NAME_BYTES - sizeof(mark)), name,
+		 *name ? mark : "");
+}
+
+static struct rt_error *define_tail(struct rt_functions *table,
+				    const struct rt_known_function *known,
+				    const struct rt_symbol *symbol, uint32_t *id)
+{
+	char name[RT_MAX_NAME_BYTES], signature[RT_MAX_NAME_BYTES];
+	mark_as_tail(symbol->name, name);
+	mark_as_tail(symbol->signature, signature);
+	return rt_functions_define(
+		table, known, &(struct rt_symbol){.name = name, .signature = signature, .file = ""},
+		id);
+}
+
+struct rt_error *rt_functions_tail(struct rt_functions *table, uint32_t function, uint32_t *id)
+{
+	const struct rt_known_function *jumper = &table->functions.items[function - 1];
+	*id = jumper->tail;
+	if (*id)
+		return NULL;
+	struct rt_known_function tail = {.module = jumper->module, .tail_of = function};
+	struct rt_module_file *file;
+	rt_functions_locate(table, function, &file, &tail.address);
+	RT_TRY(define_native(table, file, &tail, define_tail, id));
+	table->functions.items[function - 1].tail = *id;
+	return NULL;
 }
 
 bool rt_functions_is_muted(const struct rt_functions *table, const struct rt_module_file *file,

@@ -18,6 +18,8 @@ struct rt_known_function {
 	uint32_t leader;
 	/* As rt_chooser_trigger() gives it. */
 	uint32_t trigger;
+	/* The id that rt_functions_tail() has given for it, and the reverse; or 0. */
+	uint32_t tail, tail_of;
 	bool is_patched;
 	bool has_stacks, has_values;
 	/* Even under --fast, and however tiny it is. */
@@ -52,6 +54,10 @@ RT_MUST_CHECK struct rt_error *rt_functions_native(struct rt_functions *table,
 RT_MUST_CHECK struct rt_error *rt_functions_patched(struct rt_functions *table,
 						    struct rt_module_file *file, uint64_t address,
 						    uint32_t *id);
+
+/* What stands for the time after the tail calls of a native function: see tail_jumps.h. */
+RT_MUST_CHECK struct rt_error *rt_functions_tail(struct rt_functions *table, uint32_t function,
+						 uint32_t *id);
 
 /* Defines nothing. */
 bool rt_functions_is_muted(const struct rt_functions *table, const struct rt_module_file *file,

@@ -139,21 +139,26 @@ static void publish(struct rt_site_table *table, struct rt_site *site, uint32_t 
 	atomic_store_explicit(&site->reach, reach, memory_order_release);
 }
 
+/* Where a site's mode is. `*when_on` is what that holds in RT_MODE_TIMED. */
+static _Atomic uint32_t *mode_of(const struct rt_ring *ring, uint32_t number, uint32_t *when_on)
+{
+	volatile struct rt_ring_site *shared = &ring->sites[number];
+	*when_on = RT_MODE_TIMED;
+	if (shared->kind == RT_SITE_CLR_ENTER || shared->kind == RT_SITE_CLR_LEAVE)
+		return &ring->sites[number].mode;
+	*when_on = number << RT_SITE_SHIFT;
+	return &ring->index[shared->entry % ring->geometry.index_entries].site_and_mode;
+}
+
 /* `from` has a bit for each mode that the site may leave. */
 static void set_mode(const struct rt_site_table *table, uint32_t number, uint32_t from,
 		     enum rt_site_mode wanted)
 {
-	const struct rt_ring *ring = table->ring;
-	volatile struct rt_ring_site *shared = &ring->sites[number];
-	_Atomic uint32_t *mode = &ring->sites[number].mode;
-	uint32_t when_on = RT_MODE_TIMED;
-	if (shared->kind != RT_SITE_CLR_ENTER && shared->kind != RT_SITE_CLR_LEAVE) {
-		mode = &ring->index[shared->entry % ring->geometry.index_entries].site_and_mode;
-		when_on = number << RT_SITE_SHIFT;
-	}
+	uint32_t when_on;
+	_Atomic uint32_t *mode = mode_of(table->ring, number, &when_on);
 	/* Even a swap that fails would take the line from the program's core. */
 	uint32_t found = atomic_load_explicit(mode, memory_order_relaxed);
-	const uint32_t tail = found & RT_MODE_AFTER_TAIL_CALL, old = found - tail - when_on;
+	const uint32_t tail = found & RT_MODE_TAIL_BITS, old = found - tail - when_on;
 	if (old < CHAR_BIT * sizeof(from) && from >> old & 1)
 		atomic_compare_exchange_strong(
 			mode, &found, when_on | wanted | (wanted == RT_MODE_OFF ? 0 : tail));
@@ -172,6 +177,29 @@ void rt_site_table_decline_values(const struct rt_site_table *table, uint32_t nu
 void rt_site_table_decline_stacks(const struct rt_site_table *table, uint32_t number)
 {
 	set_mode(table, number, 1 << RT_MODE_STACKED, RT_MODE_TIMED);
+}
+
+void rt_site_table_decline_targets(const struct rt_site_table *table, uint32_t number)
+{
+	uint32_t when_on;
+	_Atomic uint32_t *mode = mode_of(table->ring, number, &when_on);
+	uint32_t found = atomic_load_explicit(mode, memory_order_relaxed);
+	if (found & RT_MODE_TELLS_TARGET && found >> RT_SITE_SHIFT == number)
+		atomic_compare_exchange_strong(mode, &found, found - RT_MODE_TELLS_TARGET);
+}
+
+struct rt_error *rt_site_table_tail_function(struct rt_site_table *table, uint32_t number,
+					     uint32_t *id)
+{
+	struct rt_site *site = &table->sites[number];
+	/* Acquire: the function has been defined. */
+	*id = atomic_load_explicit(&site->tail_function, memory_order_acquire);
+	if (*id)
+		return NULL;
+	RT_LOCK(&table->lock);
+	RT_TRY(rt_functions_tail(&table->functions, rt_callee_id(site->callee), id));
+	atomic_store_explicit(&site->tail_function, *id, memory_order_release);
+	return NULL;
 }
 
 void rt_site_table_set_untimed(const struct rt_site_table *table, uint32_t number, bool is_untimed)
@@ -231,6 +259,8 @@ static struct rt_error *resolve_native(struct rt_site_table *table,
 		return NULL;
 	}
 	site->callee = id << RT_CALLEE_SHIFT;
+	site->after_entry =
+		defined->kind == RT_SITE_PENTER ? defined->address : defined->function + 1;
 	if (defined->kind == RT_SITE_PENTER || defined->kind == RT_SITE_PEXIT) {
 		place_by_return_address(table, site, defined->kind == RT_SITE_PENTER);
 		return NULL;

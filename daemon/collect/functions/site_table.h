@@ -27,6 +27,10 @@ struct rt_site {
 	int32_t step;
 	/* As in proto/async.h, and then its events are never plain; and its function's trigger. */
 	uint32_t async_role, async_trigger;
+	/* Of a leave: see rt_site_table_tail_function(). 0 until that is called. */
+	_Atomic uint32_t tail_function;
+	/* Of a native enter: an address at run time, just after its function's start. */
+	uint64_t after_entry;
 };
 
 /*
@@ -96,6 +100,13 @@ void rt_site_table_silence(const struct rt_site_table *table, uint32_t number);
 /* These take a site out of RT_MODE_VALUES, and out of RT_MODE_STACKED. */
 void rt_site_table_decline_values(const struct rt_site_table *table, uint32_t number);
 void rt_site_table_decline_stacks(const struct rt_site_table *table, uint32_t number);
+
+/* Takes RT_MODE_TELLS_TARGET from a site. */
+void rt_site_table_decline_targets(const struct rt_site_table *table, uint32_t number);
+
+/* For a native site that is on: rt_functions_tail() of its function. */
+RT_MUST_CHECK struct rt_error *rt_site_table_tail_function(struct rt_site_table *table,
+							   uint32_t number, uint32_t *id);
 
 /* Moves a site to RT_MODE_UNTIMED from RT_MODE_TIMED, or back. One in any other mode stays in it.
  */

@@ -18,6 +18,8 @@ enum {
 /* These two get no leave: see leaveless.h. */
 #define RT_CALLEE_MUTED 0x20000000U
 #define RT_CALLEE_OUTER_METHOD 0x10000000U
+/* Nor does this, which is no call: see tail_jumps.h. */
+#define RT_CALLEE_TAIL 0x08000000U
 #define RT_CALLEE_LEAVELESS (RT_CALLEE_MUTED | RT_CALLEE_OUTER_METHOD)
 
 struct rt_frame {
@@ -35,7 +37,8 @@ struct rt_frame {
 
 static inline uint32_t rt_stored_callee(uint32_t callee)
 {
-	return callee & ~(RT_CALLEE_MANAGED | RT_CALLEE_PLACED | RT_CALLEE_LEAVELESS);
+	return callee &
+	       ~(RT_CALLEE_MANAGED | RT_CALLEE_PLACED | RT_CALLEE_LEAVELESS | RT_CALLEE_TAIL);
 }
 
 static inline uint32_t rt_callee_id(uint32_t callee)

@@ -141,8 +141,8 @@ struct rt_error *rt_jump_fork(struct rt_track *track, uint64_t serial)
 	RT_LOCK(&process->sites.lock);
 	for (size_t i = 1; i <= track->depth; i++) {
 		const struct rt_frame *frame = &track->frames[i];
-		/* The runtime does not survive a fork, so the child never returns to these. */
-		if (frame->callee & RT_CALLEE_MANAGED)
+		/* The runtime does not survive a fork, and the time after a jump is no call. */
+		if (frame->callee & (RT_CALLEE_MANAGED | RT_CALLEE_TAIL))
 			continue;
 		struct rt_forked_frame *kept = &fork->frames[fork->depth++];
 		*kept = (struct rt_forked_frame){

@@ -312,6 +312,7 @@ struct rt_error *rt_pair_thrown_leave(struct rt_track *track, uint64_t payload, 
 static struct rt_error *pair_at_site(struct rt_track *track, const struct rt_site *site,
 				     uint32_t position, uint64_t ticks)
 {
+	RT_TRY(rt_tail_jump_make_way(track, site, position, ticks));
 	if (site->step > 0)
 		return pair_enter(track, site, position, ticks);
 	return site->callee & RT_CALLEE_MANAGED ? pair_managed_leave(track, site, ticks, NULL)
@@ -378,6 +379,19 @@ static inline struct rt_error *begin_run(struct rt_track *track, size_t *run)
 	return rt_track_reserve(track, MAX(*run, 1), *run);
 }
 
+/* Most frames of tail jumps end at the next event, which the hot loop can then take. */
+static struct rt_error *settle_tail_jump(struct rt_track *track,
+					 const struct rt_copied_record *next)
+{
+	const struct rt_site *site;
+	RT_TRY(rt_site_table_resolve(&track->process->sites, site_number(next->word), &site));
+	RT_TRY(rt_tail_jump_settle(track, site));
+	if (!site || !site->step || track->process->is_fast)
+		return NULL;
+	return rt_tail_jump_make_way(track, site, next->word >> RT_POSITION_SHIFT,
+				     rt_checked_ticks(track, next->ticks));
+}
+
 static struct rt_error *end_runs(struct rt_track *track, const struct rt_copied_record *records,
 				 size_t count)
 {
@@ -389,6 +403,8 @@ static struct rt_error *end_runs(struct rt_track *track, const struct rt_copied_
 struct rt_error *rt_pair_usual_events(struct rt_track *track, const struct rt_copied_record *events,
 				      size_t count, size_t *applied)
 {
+	if (track->tail_jump.site && count)
+		RT_TRY(settle_tail_jump(track, events));
 	RT_TRY(begin_run(track, &count));
 	*applied = pair_run(track, events, count);
 	return end_runs(track, events, *applied);
@@ -397,6 +413,8 @@ struct rt_error *rt_pair_usual_events(struct rt_track *track, const struct rt_co
 struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_record *records,
 				size_t count, size_t *applied)
 {
+	if (track->tail_jump.site && count && !(records->word & NOTE_BITS))
+		RT_TRY(settle_tail_jump(track, records));
 	size_t done = 0;
 	while (done < count && !(records[done].word & NOTE_BITS)) {
 		size_t run = count - done;

@@ -151,6 +151,14 @@ static struct rt_stack_bounds handler_bounds_in(uint64_t payload)
 	return bounds;
 }
 
+/* False for the notes that may come between a tail jump and the entry of its target. */
+static bool settles_tail_jump(enum rt_record_kind kind)
+{
+	return kind != RT_NOTE_STALL && kind != RT_NOTE_PADDING && kind != RT_NOTE_GAP &&
+	       kind != RT_NOTE_PROBE_COST && kind != RT_NOTE_UNTIMED_COST &&
+	       kind != RT_NOTE_NATIVE_CALLERS && kind != RT_NOTE_MANAGED_CALLER;
+}
+
 static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_copied_record *note)
 {
 	struct rt_track *track = &stream->track;
@@ -160,6 +168,13 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 		return stream->caller_notes.count < RT_MAX_CALLER_NOTES
 			       ? RT_VECTOR_PUSH(&stream->caller_notes, *note)
 			       : NULL;
+	if (rt_record_kind(note) == RT_NOTE_TAIL_JUMP)
+		return rt_tail_jump_note(track, note);
+	const struct rt_site *entered = NULL;
+	if (rt_record_kind(note) == RT_NOTE_ENTRY_STACK)
+		RT_TRY(rt_site_table_resolve(&track->process->sites, (uint32_t)payload, &entered));
+	if (settles_tail_jump(rt_record_kind(note)))
+		RT_TRY(rt_tail_jump_settle(track, entered));
 	uint64_t ticks = rt_checked_ticks(track, note->ticks);
 	/* A thread's first block starts at its first record. */
 	if (!track->block_is_open && !track->block.columns.events && !track->depth)
@@ -173,7 +188,7 @@ static struct rt_error *apply_note(struct rt_stream *stream, const struct rt_cop
 		RT_TRY(rt_tiny_suspect(track, ticks - track->block.columns.ticks - payload));
 		RT_TRY(rt_wait_log_stall(&track->process->waits, track->thread.tid, ticks - payload,
 					 ticks));
-		return rt_track_mark(track, RT_OP_STALL, ticks, payload);
+		return rt_tail_jump_stall(track, ticks, payload);
 	case RT_NOTE_GAP:
 		RT_TRY(apply_gap(stream, payload, ticks));
 		return track->process->is_attached ? NULL : rt_track_lose_callers(track, ticks);
@@ -349,7 +364,9 @@ struct rt_error *rt_stream_count_drops(struct rt_stream *stream)
 
 static struct rt_error *drain_last_block(struct rt_stream *stream, enum rt_drain extent)
 {
+	const uint64_t began = rt_ticks(stream->track.process->cycle_counter);
 	RT_TRY(apply_present_records(stream));
+	RT_TRY(rt_tail_jump_settle_idle(&stream->track, began));
 	while (extent == RT_DRAIN_LAST && !stream->blocked_at &&
 	       stream->index < block_records(stream) && stream->empty_run < EMPTY_RUN_AT_END &&
 	       !stream->track.process->runs_on) {
@@ -411,6 +428,7 @@ struct rt_error *rt_stream_end(struct rt_stream *stream, uint64_t ticks)
 		RT_TRY(apply_gap(stream, lost, ticks));
 	if (!has_block(stream))
 		RT_TRY(rt_track_gap(track, RT__GAP_CAUSE__GAP_CORRUPT_RING, 0, ticks));
+	RT_TRY(rt_tail_jump_settle(track, NULL));
 	RT_TRY(rt_async_abandon(track, RT_CLOSE_UNFINISHED, ticks));
 	RT_TRY(rt_track_close_to(track, 0, RT_CLOSE_UNFINISHED, ticks));
 	return rt_track_write(track);

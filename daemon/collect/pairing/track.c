@@ -108,9 +108,13 @@ struct rt_frame rt_track_suspended_frame(const struct rt_track *track, size_t de
 struct rt_error *rt_track_close_to(struct rt_track *track, size_t depth,
 				   enum rt_close_reason reason, uint64_t ticks)
 {
-	const uint64_t details[] = {reason, true};
-	for (; track->depth > depth; track->depth--)
+	for (; track->depth > depth; track->depth--) {
+		/* Its target may well have returned long before. */
+		const bool is_over =
+			reason == RT_CLOSE_UNWOUND && rt_track_top(track)->callee & RT_CALLEE_TAIL;
+		const uint64_t details[] = {is_over ? RT_CLOSE_TAIL_CALL : reason, true};
 		RT_TRY(add_op(track, RT_OP_CLOSE, ticks, details, 1 + track->is_in_untimed_event));
+	}
 	return NULL;
 }
 
@@ -196,6 +200,7 @@ struct rt_error *rt_track_gap(struct rt_track *track, Rt__GapCause cause, uint64
 			      uint64_t ticks)
 {
 	uint64_t last = track->block.columns.ticks;
+	track->tail_jump = (struct rt_tail_jump){.events_at_gap = track->block.columns.events};
 	RT_TRY(rt_async_abandon(track, RT_CLOSE_GAP, last));
 	RT_TRY(rt_track_close_to(track, 0, RT_CLOSE_GAP, last));
 	RT_TRY(write_block(track));

@@ -8,6 +8,7 @@
 #include "collect/functions/site_table.h"
 #include "collect/functions/stack_table.h"
 #include "collect/pairing/parking.h"
+#include "collect/pairing/tail_jumps.h"
 #include "collect/probe_cost.h"
 #include "collect/summarizer.h"
 #include "collect/values/value_sites.h"
@@ -73,6 +74,7 @@ struct rt_track {
 	/* No frame further in than this depth is RT_CALLEE_LEAVELESS. */
 	size_t leaveless_depth;
 	struct rt_async_stack async;
+	struct rt_tail_jump tail_jump;
 
 	/* Where the thread's outermost call was, to tell when its callers are known again. */
 	bool has_root;

@@ -18,7 +18,8 @@ static void expect_same_trees(const char *source, const char *const *scenarios)
 		const char *const *only = NULL;
 		RT_JSON_EACH (row, rt_ask("report", expected, NULL), "functions") {
 			const char *name = rt_test_json_string(row, "name");
-			only = *name == '[' ? only : rt_test_join(only, RT_ARGV("--only", name));
+			only = strchr(name, '[') ? only
+						 : rt_test_join(only, RT_ARGV("--only", name));
 		}
 		const char *patched = rt_record_unharmed(only, RT_ARGV(hookless, *scenarios)).trace;
 		rt_expect_lines(*scenarios, rt_tree_text(patched), rt_tree_text(expected));
