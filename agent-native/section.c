@@ -9,7 +9,11 @@
 
 #define SIGNAL_BIT(signal) ((uint64_t)1 << ((signal) - 1))
 
-/* With this glibc has every thread change its ids, and holds a lock of dlopen's meanwhile. */
+/*
+ * With this glibc has every thread change its ids, and holds a lock of dlopen's meanwhile. A hook
+ * needs no such lock, and must not let it in: it may have come from the signal stack, which the
+ * kernel would take to be free.
+ */
 enum {
 	SIGSETXID = 33
 };
@@ -17,7 +21,7 @@ enum {
 /* A fault kills the process if its signal is blocked, whatever handler the program has. */
 static const uint64_t all_but_faults =
 	~(SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |
-	  SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS) | SIGNAL_BIT(SIGSETXID));
+	  SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS));
 
 /* If the stack is to overflow, let it be now, while the program's handler can still be traced. */
 static __attribute__((noinline)) void touch_stack(void)
@@ -27,12 +31,12 @@ static __attribute__((noinline)) void touch_stack(void)
 	(void)deepest[0];
 }
 
-static inline void hold_signals(struct rt_section *section)
+static inline void hold_signals(struct rt_section *section, const uint64_t *signals)
 {
 	section->saved_errno = errno;
 	rt_system_call(SYS_rt_sigprocmask,
-		       (const long[6]){SIG_BLOCK, (long)&all_but_faults,
-				       (long)&section->signal_mask, sizeof(uint64_t)});
+		       (const long[6]){SIG_BLOCK, (long)signals, (long)&section->signal_mask,
+				       sizeof(uint64_t)});
 }
 
 static inline void let_signals_in(const struct rt_section *section)
@@ -68,7 +72,7 @@ static void resume_hooks(struct rt_process *counted_in)
 void rt_section_enter(struct rt_section *section)
 {
 	touch_stack();
-	hold_signals(section);
+	hold_signals(section, &(uint64_t){all_but_faults & ~SIGNAL_BIT(SIGSETXID)});
 	section->counted_in = stop_hooks();
 }
 
@@ -95,7 +99,7 @@ static void work_without_hooks(void *context)
 void rt_section_run(rt_work *work, void *context)
 {
 	struct rt_section section;
-	hold_signals(&section);
+	hold_signals(&section, &all_but_faults);
 	const int stack = rt_work_stack_take();
 	rt_call_on_stack(&(struct errand){work, context}, work_without_hooks,
 			 rt_work_stack_top(stack));

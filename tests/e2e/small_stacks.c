@@ -44,3 +44,9 @@ Test(small_stacks, a_hook_that_reads_values_takes_a_little_more)
 {
 	expect_to_take(RT_ARGV("--ring-size", "1K", "--args", "measure"), 1280);
 }
+
+Test(small_stacks, a_signal_stack_is_not_written_over_while_a_hook_is_away_from_it)
+{
+	const char *const *command = RT_ARGV(rt_program("small_stacks.c"), "signal_stack");
+	rt_expect_counts(rt_record_unharmed(RT_TINY_RING, command).trace, "measure 20000\n");
+}

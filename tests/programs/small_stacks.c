@@ -1,5 +1,6 @@
 /* Takes hooks down all their slow paths on fibers, and prints the most stack that one has used. */
-#include <stdint.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -80,4 +81,38 @@ SCENARIO(fibers)
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 	run_fiber((void *)split_and_work);
+}
+
+static _Atomic bool has_ended;
+
+CALLED void on_signal(int number)
+{
+	volatile char mark[256];
+	memset((char *)mark, number, sizeof(mark));
+	for (int i = 0; i < 10 * CALLS; i++)
+		measure("text", i);
+	for (size_t i = 0; i < sizeof(mark); i++)
+		REQUIRE(mark[i] == number);
+}
+
+UNHOOKED static void *change_ids(void *unused)
+{
+	while (!has_ended)
+		REQUIRE(setuid(getuid()) == 0);
+	return unused;
+}
+
+/*
+ * glibc has each thread change its ids in a handler. For a thread that seems to have left its
+ * signal stack, the kernel would begin that at the top again.
+ */
+SCENARIO(signal_stack)
+{
+	const pthread_t changer = start_thread(change_ids, 256 << 10);
+	sigaltstack(&(stack_t){.ss_sp = malloc(4 * STACK_BYTES), .ss_size = 4 * STACK_BYTES}, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK},
+		  NULL);
+	raise(SIGUSR1);
+	has_ended = true;
+	pthread_join(changer, NULL);
 }
