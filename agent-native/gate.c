@@ -12,6 +12,7 @@ enum {
 };
 static struct sock_filter filters[MOST_INSTRUCTIONS];
 static _Atomic uint32_t filters_size;
+static _Atomic bool is_closed;
 
 /* Not inlined, so that a program without filters needs no room for it on a stack that may be small.
  */
@@ -31,7 +32,12 @@ bool rt_gate_allows(long number, const long arguments[static 6])
 {
 	/* Acquire: the size is stored after the filter. */
 	uint32_t size = atomic_load_explicit(&filters_size, memory_order_acquire);
-	return !size || filters_allow(size, number, arguments);
+	return !is_closed && (!size || filters_allow(size, number, arguments));
+}
+
+void rt_gate_close(void)
+{
+	is_closed = true;
 }
 
 bool rt_gate_add_filter(const struct sock_fprog *filter)
@@ -51,15 +57,19 @@ bool rt_gate_add_filter(const struct sock_fprog *filter)
 	return true;
 }
 
-long rt_gate_call(long number, const long arguments[static 6])
+long rt_result_or_errno(long result)
 {
 	enum {
 		MOST_ERRNO = 4095
 	};
-	long result =
-		rt_gate_allows(number, arguments) ? rt_system_call(number, arguments) : -EPERM;
 	if (result >= 0 || result < -MOST_ERRNO)
 		return result;
 	errno = (int)-result;
 	return -1;
+}
+
+long rt_gate_call(long number, const long arguments[static 6])
+{
+	return rt_result_or_errno(
+		rt_gate_allows(number, arguments) ? rt_system_call(number, arguments) : -EPERM);
 }

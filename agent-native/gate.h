@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <sys/syscall.h>
 
+/* From what the kernel gave, to what syscall() would. */
+long rt_result_or_errno(long result);
+
 long rt_gate_call(long number, const long arguments[static 6]);
 
 #define RT_SIX_LONGS(a, b, c, d, e, f, ...) \
@@ -20,6 +23,9 @@ long rt_gate_call(long number, const long arguments[static 6]);
 
 /* Under the lock. Copies a filter that the program is installing. False if there is no room. */
 bool rt_gate_add_filter(const struct sock_fprog *filter);
+
+/* For good, and without the lock: no call goes through. */
+void rt_gate_close(void);
 
 /* Whether every filter lets this call go through. */
 bool rt_gate_allows(long number, const long arguments[static 6]);

@@ -5,10 +5,12 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/modules.h"
+#include "agent-native/own_filters.h"
 #include "agent-native/parting.h"
 #include "agent-native/patch/patching.h"
 #include "agent-native/process.h"
 #include "agent-native/section.h"
+#include "agent-native/watch/confinement.h"
 #include "agent-native/writer.h"
 #include "proto/futex.h"
 
@@ -17,6 +19,7 @@ void rt_start_with_module(uintptr_t address)
 	if (rt_phase() > RT_RECORDING || !rt_libc_is_ready() || rt_local.activity != RT_IN_PROGRAM)
 		return;
 	uint64_t held_up = 0;
+	bool may_confine_itself = false;
 	struct rt_section section;
 	rt_section_enter(&section);
 	if (rt_process_start() && address) {
@@ -24,8 +27,11 @@ void rt_start_with_module(uintptr_t address)
 		rt_module_loaded(address);
 		rt_process_unlock();
 		held_up = rt_patching_module_loaded ? rt_patching_module_loaded(address) : 0;
+		may_confine_itself = rt_own_filter_is_near(address);
 	}
 	rt_section_leave(&section);
+	if (may_confine_itself)
+		rt_confinement_may_come_unseen();
 	if (held_up && rt_local.active)
 		rt_record_note(RT_NOTE_STALL, held_up);
 }

@@ -11,6 +11,7 @@ writer_sources = files(
   'greeting.c',
   'jumps.c',
   'modules.c',
+  'own_filters.c',
   'own_stack.c',
   'peeking.c',
   'plans.c',
@@ -38,7 +39,7 @@ writer_sources = files(
 )
 cyg_hooks_in_c = files('hooks_cyg.c')
 cyg_hooks = host_machine.cpu_family() == 'x86_64' ? files('arch/x86_64_cyg.S') : cyg_hooks_in_c
-lifecycle_sources = files('lifecycle.c', 'parting.c')
+lifecycle_sources = files('lifecycle.c', 'parting.c', 'watch/confinement.c')
 
 # An agent runs inside other people's programs: always optimized, never sanitized, and bound at
 # load time, as the lazy binder needs more stack than a hook may take.
@@ -67,7 +68,6 @@ agent_native = shared_library(
   files(
     'attach.c',
     'rebinding.c',
-    'watch/confinement.c',
     'watch/displaced.c',
     'watch/larger_stacks.c',
     'watch/spawn_folder.c',

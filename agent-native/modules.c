@@ -254,7 +254,8 @@ void rt_module_loaded(uintptr_t address)
 	if (_dl_find_object((void *)address, &object) != 0)
 		return;
 	rt_dotnet_look_at(object.dlfo_link_map);
-	if (rt_settings.takes_values)
+	/* Any other process stops recording at such code: see own_filters.h. */
+	if (rt_settings.takes_values && rt_settings.is_attached)
 		rt_peeking_examine(start_of(&object), object.dlfo_link_map->l_addr);
 	if (rt_module_has_mcount(object.dlfo_link_map))
 		rt_agent.ring.header->has_mcount = 1;

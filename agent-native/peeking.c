@@ -7,6 +7,7 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/managed/managed.h"
+#include "agent-native/own_filters.h"
 #include "agent-native/remarks.h"
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
@@ -49,12 +50,8 @@ void rt_peeking_examine(const ElfW(Ehdr) * module, uintptr_t bias)
 	if (memcmp(module->e_ident, ELFMAG, SELFMAG) != 0)
 		return;
 	const ElfW(Phdr) *segments = (const void *)((const char *)module + module->e_phoff);
-	for (const ElfW(Phdr) *at = segments; at < segments + module->e_phnum; at++) {
-		if (at->p_type == PT_LOAD && (at->p_flags & (PF_R | PF_X)) == (PF_R | PF_X) &&
-		    rt_own_calls_in((const uint8_t *)(bias + at->p_vaddr), at->p_filesz) &
-			    RT_OWN_SECCOMP)
-			may_peek = false;
-	}
+	if (rt_own_calls_of(segments, module->e_phnum, bias) & RT_OWN_SECCOMP)
+		may_peek = false;
 }
 
 static bool peek(uintptr_t address, void *out, size_t size, const char *complaint)

@@ -11,7 +11,7 @@ endforeach
 agent_archives = []
 foreach name, sources : {
   'hooks': files('empty_hooks.c'),
-  'writer': [writer_sources, cyg_hooks, penter_sources, lifecycle_sources],
+  'writer': [writer_sources, cyg_hooks, penter_sources, lifecycle_sources, files('static_calls.c')],
 }
   agent_archives += static_library(
     'ringtrace-' + name,

@@ -163,20 +163,28 @@ void rt_successor_check_variables(char *const *environment)
 					  "variables, and is not traced");
 }
 
-size_t rt_successor_needs(const struct rt_successor *successor)
+static bool must_do_without_agent(const struct rt_successor *successor)
 {
-	const char *entry = entry_in(successor->environment, preload);
-	/* Then there is a seccomp filter that the gate may not know. */
-	const bool is_confined = *(getenv(RT_SETTINGS_VARIABLE) ?: "") == RT_SETTINGS_WITHDRAWN;
-	if (!successor->path || is_confined || !strstr(entry, RT_AGENT_FILE))
-		return 0;
+	static const char settings[] = RT_SETTINGS_VARIABLE "=";
+	/* Then there is a seccomp filter that the gate may not know, and nothing can be read. */
+	if (*(getenv(RT_SETTINGS_VARIABLE) ?: "") == RT_SETTINGS_WITHDRAWN) {
+		const char *passed = entry_in(successor->environment, settings);
+		return !*passed || passed[strlen(settings)] == RT_SETTINGS_WITHDRAWN;
+	}
 	const int programs_errno = errno;
 	const char *hazard = examine(successor);
 	errno = programs_errno;
-	if (!hazard)
-		return 0;
 	static _Atomic bool has_told;
-	rt_notice_once(&has_told, hazard);
+	if (hazard)
+		rt_notice_once(&has_told, hazard);
+	return hazard;
+}
+
+size_t rt_successor_needs(const struct rt_successor *successor)
+{
+	const char *entry = entry_in(successor->environment, preload);
+	if (!successor->path || !strstr(entry, RT_AGENT_FILE) || !must_do_without_agent(successor))
+		return 0;
 	size_t count = 1;
 	while (successor->environment[count - 1])
 		count++;

@@ -1,5 +1,4 @@
 /* Notes the ways to a new process that run no fork handler, and lets them go ahead. */
-#include <linux/seccomp.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -49,10 +48,7 @@ RT_DETOUR(clone)
 
 RT_DETOUR(syscall)
 {
-	if (arguments[0] == SYS_seccomp && arguments[1] <= SECCOMP_SET_MODE_FILTER &&
-	    !arguments[3] == (arguments[1] == SECCOMP_SET_MODE_STRICT))
-		rt_confinement_add((const struct sock_fprog *)arguments[3],
-				   !arguments[3] && !arguments[2]);
+	rt_confinement_note_call((long)arguments[0], (const long *)arguments + 1);
 #ifdef SYS_fork
 	if (arguments[0] == SYS_fork)
 		rt_note_fork();

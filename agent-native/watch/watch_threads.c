@@ -1,7 +1,7 @@
 /* Notes what a program does to its threads, by name or by prctl, and lets it go ahead. */
-#include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "agent-native/section.h"
 #include "agent-native/threads.h"
@@ -28,22 +28,16 @@ RT_EXPORT int pthread_setname_np(pthread_t handle, const char *name)
 
 RT_EXPORT int prctl(int option, ...)
 {
-	unsigned long arguments[4];
+	long arguments[6] = {option};
 	va_list list;
 	va_start(list, option);
-	for (int i = 0; i < 4; i++)
-		arguments[i] = va_arg(list, unsigned long);
+	for (int i = 1; i < 5; i++)
+		arguments[i] = va_arg(list, long);
 	va_end(list);
 
-	if (option == PR_SET_TSC && arguments[0] == PR_TSC_SIGSEGV)
-		rt_confinement_forbids_clock();
-	if (option == PR_SET_SECCOMP)
-		rt_confinement_add(arguments[0] == SECCOMP_MODE_STRICT
-					   ? NULL
-					   : (const struct sock_fprog *)arguments[1],
-				   arguments[0] == SECCOMP_MODE_STRICT);
-	int result = RT_NEXT(prctl)(option, arguments[0], arguments[1], arguments[2], arguments[3]);
+	rt_confinement_note_call(SYS_prctl, arguments);
+	int result = RT_NEXT(prctl)(option, arguments[1], arguments[2], arguments[3], arguments[4]);
 	if (result == 0 && option == PR_SET_NAME)
-		note_name(pthread_self(), (const char *)arguments[0]);
+		note_name(pthread_self(), (const char *)arguments[1]);
 	return result;
 }

@@ -91,6 +91,7 @@ Test(children, an_unfit_loader_is_not_given_the_agent_by_any_way_to_start_a_prog
 	     *way; way++)
 		RT_EXPECT_CONTAINS(expect_success(RT_ARGV(starter(NULL), *way, old)),
 				   "a child is not traced");
+	expect_success(RT_ARGV(starter(NULL), "confined", old));
 	rt_test_write_text(script, rt_test_format("#! %s -x\n", basename(old)));
 	rt_test_output(RT_ARGV("chmod", "+x", script));
 	cr_assert(chdir(rt_test_scratch()) == 0);

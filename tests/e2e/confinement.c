@@ -159,3 +159,59 @@ Test(confinement, strict_mode_ends_in_a_counted_loss_and_a_reason)
 {
 	expect_counted_loss(RT_ARGV("strict"), 3, 200000);
 }
+
+static void expect_own_filter_borne(const char *const *command, int lost)
+{
+	const struct rt_recording recording = rt_record_unharmed(NULL, command);
+	RT_EXPECT_TEXT(recording.result.out, "done\n");
+	RT_EXPECT_CONTAINS(recording.result.err, "by a `syscall` of its own");
+	cr_expect_eq(rt_test_json_int(rt_ask("info", recording.trace, NULL), "lost_events"), lost);
+}
+
+Test(confinement, a_filter_that_the_c_library_does_not_see_is_never_set_off)
+{
+	const struct rt_toolchain *hookless = &rt_hookless_toolchain;
+	const char *library =
+		rt_compile(hookless, "own_filter.c", RT_ARGV("-DPART=1", "-shared", "-fPIC"));
+	RT_EACH_ENTRY_POINT(toolchain)
+	{
+		expect_own_filter_borne(RT_ARGV(rt_compile(toolchain, "own_filter.c", NULL)), 2);
+		expect_own_filter_borne(
+			RT_ARGV(rt_compile(toolchain, "own_filter.c", RT_ARGV("-DPART=2")),
+				library),
+			2);
+	}
+	const char *const *linked =
+		rt_test_join(RT_ARGV("-static"), rt_link_flags(rt_usual_toolchain));
+	expect_own_filter_borne(RT_ARGV(rt_compile(rt_usual_toolchain, "own_filter.c", linked)), 2);
+	const char *bystander = rt_compile(hookless, "own_filter.c", NULL);
+	expect_own_filter_borne(RT_ARGV(bystander), 0);
+	expect_own_filter_borne(RT_ARGV("sh", "-c", "\"$0\"; exit $?", bystander), 0);
+}
+
+Test(confinement, a_filter_is_seen_by_each_way_through_the_c_library_and_in_a_static_program)
+{
+	const char *const *linked =
+		rt_test_join(RT_ARGV("-static"), rt_link_flags(rt_usual_toolchain));
+	for (int is_static = 0; is_static < 2; is_static++) {
+		const char *program =
+			rt_compile(rt_usual_toolchain, "confinement.c", is_static ? linked : NULL);
+		for (const char *const *how = RT_ARGV("prctl", "SYS_prctl", "seccomp"); *how; how++)
+			rt_expect_counts(
+				rt_record_unharmed(NULL,
+						   RT_ARGV(program, "writes_and_blocks_signals",
+							   *how, number(SECCOMP_RET_KILL_PROCESS)))
+					.trace,
+				"after 100000\nbefore 1\n");
+	}
+}
+
+Test(confinement, a_filter_is_heeded_by_a_process_that_is_not_recording_just_then)
+{
+	const char *kill = number(SECCOMP_RET_KILL_PROCESS);
+	RT_EXPECT_TEXT(
+		record(rt_usual_toolchain, RT_ARGV("filtered_clone", "prctl", kill)).result.out,
+		"done\nchild: 0\n");
+	RT_EXPECT_TEXT(record(rt_usual_toolchain, RT_ARGV("two_filters", "prctl", kill)).result.out,
+		       "done\n");
+}

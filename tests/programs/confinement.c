@@ -71,7 +71,7 @@ SCENARIO(limits_itself)
 	BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1), BPF_STMT(BPF_RET | BPF_K, action)
 #define ALLOW(call) ON(call, SECCOMP_RET_ALLOW)
 
-/* Arguments: "prctl" or "seccomp", and the action for a call that is not allowed. */
+/* Arguments: "prctl", "SYS_prctl" or "seccomp", and the action for a call that is not allowed. */
 UNHOOKED static void install(struct sock_filter *code, size_t size)
 {
 	struct sock_fprog filter = {size / sizeof(*code), code};
@@ -79,6 +79,8 @@ UNHOOKED static void install(struct sock_filter *code, size_t size)
 	REQUIRE(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
 	if (!strcmp(arguments[2], "prctl"))
 		REQUIRE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+	else if (!strcmp(arguments[2], "SYS_prctl"))
+		REQUIRE(syscall(SYS_prctl, PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
 	else
 		REQUIRE(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &filter) == 0);
 }
@@ -96,6 +98,32 @@ SCENARIO(writes_and_blocks_signals)
 		LOAD_NUMBER, ALLOW(write), ALLOW(exit_group), ALLOW(rt_sigprocmask), {0}};
 	before();
 	install(code, sizeof(code));
+	call_often();
+}
+
+/* No handler and no hook runs in the child before it has its filter. */
+SCENARIO(filtered_clone)
+{
+	struct sock_filter code[] = {
+		LOAD_NUMBER, ALLOW(write), ALLOW(exit_group), ALLOW(rt_sigprocmask), {0}};
+	int status;
+	if (syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) == 0) {
+		install(code, sizeof(code));
+		call_often();
+		return;
+	}
+	REQUIRE(wait(&status) > 0);
+	printf("child: %d\n", status);
+}
+
+/* The first filter ends the recording, and the second forbids what is left of the agent's calls. */
+SCENARIO(two_filters)
+{
+	struct sock_filter first[] = {LOAD_NUMBER,  ALLOW(write),  ALLOW(exit_group),
+				      ALLOW(prctl), ALLOW(getpid), {0}};
+	struct sock_filter second[] = {LOAD_NUMBER, ALLOW(write), ALLOW(exit_group), {0}};
+	install(first, sizeof(first));
+	install(second, sizeof(second));
 	call_often();
 }
 

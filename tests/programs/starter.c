@@ -1,10 +1,14 @@
 /* Starts the program that is its second argument, in the way that the first names. */
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <spawn.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,6 +36,18 @@ static void add_moves(posix_spawn_file_actions_t *actions, const char *way, char
 	posix_spawn_file_actions_addclose(actions, 20);
 }
 
+static int forbid_sockets(void)
+{
+	struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	       prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, code});
+}
+
 int main(int count, char **words)
 {
 	char *path = words[2], *name = strrchr(path, '/') + 1, **rest = words + 2;
@@ -39,6 +55,8 @@ int main(int count, char **words)
 	int status = 0;
 	if (IS("execv"))
 		return execv(path, rest);
+	if (IS("confined"))
+		return forbid_sockets() || execv(path, rest);
 	if (IS("execve"))
 		return execve(path, rest, environ);
 	if (IS("execl"))

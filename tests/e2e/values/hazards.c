@@ -1,6 +1,8 @@
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "e2e/attach/attaching.h"
 #include "e2e/values/shown.h"
 
 #define NO_STRINGS "--args shows strings by their address only"
@@ -43,15 +45,17 @@ Test(hazards, a_seccomp_filter_costs_only_the_strings_that_it_forbids)
 	}
 }
 
-Test(hazards, a_filter_that_the_c_library_does_not_see_harms_nothing)
+Test(hazards, attach_reads_no_strings_where_a_filter_could_come_unseen)
 {
 	const char *program =
 		rt_compile(rt_penter_toolchain, "values/hazards.c", RT_ARGV("-DBY_OWN_CALL"));
-	struct rt_recording run = rt_record(RT_TAKERS, RT_ARGV(program, "confines_itself"));
-	cr_expect_eq(run.result.status, 0);
-	RT_EXPECT_CONTAINS(run.result.err, NO_STRINGS);
-	RT_EXPECT_TEXT(rt_shown_calls(run.trace), "take_text(text=? at 0x123400000)\n"
-						  "take_text(text=? at 0x123400000)\n");
+	struct rt_test_process *waiting = rt_start_waiting(RT_ARGV(program, "waits"));
+	const struct rt_attached attached = rt_attach(rt_test_pid(waiting), RT_TAKERS);
+	rt_have_it_call(waiting);
+	kill(rt_test_pid(attached.ringtrace), SIGINT);
+	RT_EXPECT_CONTAINS(rt_test_finish(attached.ringtrace).out, NO_STRINGS);
+	RT_EXPECT_CONTAINS(rt_shown_calls(attached.trace), "take_text(text=? at 0x");
+	cr_expect_eq(rt_test_finish(waiting).status, 0);
 }
 
 /* Each call must have four values that belong together, and their result. */

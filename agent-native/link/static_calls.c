@@ -1,0 +1,38 @@
+/*
+ * In a static link these take the place of the C library's, so that the agent hears of a seccomp
+ * filter. Weak, as the program may have its own.
+ */
+#include <stdarg.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent-native/arch/arch.h"
+#include "agent-native/gate.h"
+#include "agent-native/watch/confinement.h"
+
+static long pass_on(long number, long arguments[static 6], int first, va_list rest)
+{
+	for (int i = first; i < 6; i++)
+		arguments[i] = va_arg(rest, long);
+	rt_confinement_note_call(number, arguments);
+	return rt_result_or_errno(rt_system_call(number, arguments));
+}
+
+__attribute__((weak)) long syscall(long sysno, ...)
+{
+	va_list rest;
+	va_start(rest, sysno);
+	const long result = pass_on(sysno, (long[6]){0}, 0, rest);
+	va_end(rest);
+	return result;
+}
+
+__attribute__((weak)) int prctl(int option, ...)
+{
+	va_list rest;
+	va_start(rest, option);
+	const long result = pass_on(SYS_prctl, (long[6]){option}, 1, rest);
+	va_end(rest);
+	return (int)result;
+}
