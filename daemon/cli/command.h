@@ -48,6 +48,8 @@ struct rt_command {
 	bool stop_at_operand;
 	/* On a terminal, its output goes through the pager. */
 	bool is_paged;
+	/* It may run a collector, whose settings for malloc would make a reader larger. */
+	bool collects;
 	/* If set, it replaces both RT_EXIT_FAILURE and RT_EXIT_USAGE. */
 	int failure_status;
 	/* Signals are as the process inherited them. The caller prints the error. */

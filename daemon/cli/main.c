@@ -6,6 +6,7 @@
 #include "base/suggest.h"
 #include "cli/messages.h"
 #include "cli/program.h"
+#include "collect/heaps.h"
 #include "serve/wire/client.h"
 
 #define COMMAND_ADDRESS(name) &rt_##name##_command,
@@ -89,6 +90,8 @@ static int run_with(const struct rt_command *command, int argc, char **argv, voi
 		err = rt_page(&paged_status);
 	if (!err && paged_status >= 0)
 		return paged_status;
+	if (command->collects)
+		rt_bound_spare_heaps();
 	err = err ?: command->run(&invocation);
 	if (!err)
 		return invocation.status;

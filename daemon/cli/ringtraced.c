@@ -5,6 +5,7 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 #include "cli/program.h"
+#include "collect/heaps.h"
 #include "serve/daemon.h"
 #include "serve/enrolment.h"
 #include "serve/log.h"
@@ -128,6 +129,7 @@ static int serve(const struct rt_config_source *source)
 
 static __attribute__((noreturn)) void collect(const char *id)
 {
+	rt_bound_spare_heaps();
 	struct rt_error *err = rt_collector_child_run(id);
 	rt_log_error(LOG_ERR, err ? rt_error_wrap(err, "cannot record %s", id) : NULL);
 	/* It is confined, and may not do what exit handlers would. */

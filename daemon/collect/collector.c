@@ -17,8 +17,6 @@
 enum {
 	HEARTBEAT_NS = 500000000,
 	BEATS_BETWEEN_TRIMS = 20,
-	MOST_SPARE_HEAP_BYTES = 512 << 10,
-	LEAST_MAPPED_BYTES = 4 << 20,
 	MOST_NOTICES = 100
 };
 
@@ -237,9 +235,6 @@ static struct rt_error *open_descriptors(struct rt_collector *collector)
 struct rt_error *rt_collector_open(const struct rt_collector_options *options,
 				   struct rt_collector **out)
 {
-	/* malloc_trim() leaves the end of a thread's heap, which glibc would let grow to 64 MiB. */
-	mallopt(M_TRIM_THRESHOLD, MOST_SPARE_HEAP_BYTES);
-	mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED_BYTES);
 	struct rt_collector *collector = malloc(sizeof(*collector));
 	if (!collector)
 		return rt_error_no_memory();

@@ -264,5 +264,6 @@ const struct rt_command rt_attach_command = {
 						   {0}},
 	.settings_size = sizeof(struct settings),
 	.max_operands = SIZE_MAX,
+	.collects = true,
 	.run = run,
 };

@@ -203,5 +203,6 @@ const struct rt_command rt_record_command = {
 	.max_operands = SIZE_MAX,
 	.stop_at_operand = true,
 	.failure_status = EXIT_OWN_FAILURE,
+	.collects = true,
 	.run = run,
 };

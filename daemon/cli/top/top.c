@@ -235,5 +235,6 @@ const struct rt_command rt_top_command = {
 	.settings_size = sizeof(struct settings),
 	.min_operands = 1,
 	.max_operands = 1,
+	.collects = true,
 	.run = run,
 };
