@@ -2,9 +2,12 @@
  * How context switches reach the collector. Whoever starts a recording opens one perf event for
  * each CPU, with its own rights, and every later thread and child inherits them. Each goes to the
  * collector in an RT_GREETING_SWITCHES, and one with no descriptor ends the set: its
- * `geometry.blocks` is their number. If its opener has mapped them, `geometry.threads` is the
- * number up to the last CPU that is online. Records from before its `start_ticks`, which is in
- * CLOCK_MONOTONIC, may be from some of a thread's CPUs only. Further sets may follow.
+ * `geometry.blocks` is their number, and `geometry.threads`, unless 0, the number up to the last
+ * CPU that is online. The collector hangs up on that one when it has mapped the set. Nobody else
+ * may: some kernels charge the user for a second mapping, and never give that back.
+ *
+ * An attach may send several sets, and then an empty one. Records from before its `start_ticks`,
+ * which is in CLOCK_MONOTONIC, may be from some of a thread's CPUs only.
  */
 #pragma once
 
@@ -67,7 +70,7 @@ static inline struct perf_event_attr rt_switch_event(void)
 }
 
 /*
- * Of one CPU's mapping, less its first page. All who map it must agree. A virtual machine may have
+ * Of one CPU's mapping, less its first page. A virtual machine may have
  * hundreds of CPUs that could be plugged in, beyond the `online` ones.
  */
 static inline size_t rt_switch_buffer_bytes(size_t cpu, size_t online, size_t page_bytes)

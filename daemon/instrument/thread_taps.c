@@ -16,7 +16,7 @@ enum {
 	MOST_PASSES = 4
 };
 
-/* The kernel charges our user with this much of the buffers at most, and us with the rest. */
+/* The kernel charges the collector's user with this much of the buffers at most. */
 static uint64_t most_charged_bytes(void)
 {
 	RT_CLEANUP(rt_close_fd)
@@ -28,11 +28,11 @@ static uint64_t most_charged_bytes(void)
 }
 
 /* A program's io_uring counts its user's charge against RLIMIT_MEMLOCK, so it keeps two thirds. */
-static uint64_t harmless_bytes(const rt_targets *targets)
+static uint64_t harmless_bytes(const rt_targets *targets, uid_t collector)
 {
 	uint64_t spare = UINT64_MAX;
 	RT_VECTOR_EACH (target, targets) {
-		if (target->status.uid != getuid() ||
+		if (target->status.uid != collector ||
 		    target->status.capabilities & 1ULL << CAP_IPC_LOCK)
 			continue;
 		struct rlimit locked = {0};
@@ -56,45 +56,67 @@ static struct rt_error *count_missed(const struct rt_switch_tap *tap)
 		       : err;
 }
 
-static struct rt_error *tap_new_threads(pid_t pid, struct rt_map *tapped, struct rt_switch_tap *tap)
+struct tapping {
+	struct rt_switch_tap *tap;
+	const struct rt_agent_settings *agent;
+	/* The collector listens in its network. */
+	pid_t first;
+	struct rt_map tapped;
+};
+
+static void free_tapping(struct tapping *tapping)
+{
+	rt_map_free(&tapping->tapped);
+}
+
+static struct rt_error *send_set(void *context)
+{
+	const struct tapping *tapping = context;
+	rt_switch_tap_send(tapping->tap, tapping->agent, true);
+	rt_switch_tap_confirm(tapping->tap);
+	return NULL;
+}
+
+static struct rt_error *send_beginning(void *context)
+{
+	rt_switch_tap_begin(((const struct tapping *)context)->agent);
+	return NULL;
+}
+
+static struct rt_error *tap_new_threads(struct tapping *tapping, pid_t pid)
 {
 	RT_CLEANUP(rt_vector_free) rt_numbers threads = {0};
 	/* That it has ended is for the attaching to say. */
 	rt_error_free(rt_proc_list_threads(pid, &threads));
 	RT_VECTOR_EACH (tid, &threads) {
-		if (rt_map_find(tapped, *tid))
+		if (rt_map_find(&tapping->tapped, *tid))
 			continue;
-		if (!rt_map_add(tapped, *tid))
+		if (!rt_map_add(&tapping->tapped, *tid))
 			return rt_error_no_memory();
-		RT_TRY(rt_switch_tap_add_thread(tap, (pid_t)*tid));
+		bool has_grown;
+		RT_TRY(rt_switch_tap_grow(tapping->tap, &has_grown));
+		if (has_grown)
+			RT_TRY(rt_in_network_of(tapping->first, send_set, tapping));
+		RT_TRY(rt_switch_tap_add_thread(tapping->tap, (pid_t)*tid));
 	}
-	return NULL;
-}
-
-struct sending {
-	const struct rt_switch_tap *tap;
-	const struct rt_agent_settings *agent;
-};
-
-static struct rt_error *send_tap(void *context)
-{
-	const struct sending *sending = context;
-	rt_switch_tap_send(sending->tap, sending->agent);
 	return NULL;
 }
 
 struct rt_error *rt_tap_targets(const rt_targets *targets, const struct rt_agent_settings *agent,
 				struct rt_switch_tap *tap)
 {
+	RT_CLEANUP(free_tapping) struct tapping tapping = {tap, agent, targets->items[0].pid, {0}};
 	RT_TRY(rt_switch_tap_open(tap, agent));
-	tap->most_bytes = harmless_bytes(targets);
-	RT_CLEANUP(rt_map_free) struct rt_map tapped = {0};
+	RT_TRY(rt_in_network_of(tapping.first, send_set, &tapping));
+	if (tap->denial)
+		return NULL;
+	tap->most_bytes = harmless_bytes(targets, agent->collector_uid);
 	for (size_t pass = 0, before = SIZE_MAX;
-	     !tap->denial && pass < MOST_PASSES && before != tapped.count; pass++) {
-		before = tapped.count;
+	     pass < MOST_PASSES && before != tapping.tapped.count; pass++) {
+		before = tapping.tapped.count;
 		RT_VECTOR_EACH (target, targets)
-			RT_TRY(tap_new_threads(target->pid, &tapped, tap));
+			RT_TRY(tap_new_threads(&tapping, target->pid));
 	}
-	RT_TRY(rt_in_network_of(targets->items[0].pid, send_tap, &(struct sending){tap, agent}));
+	RT_TRY(rt_in_network_of(tapping.first, send_beginning, &tapping));
 	return count_missed(tap);
 }

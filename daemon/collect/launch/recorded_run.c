@@ -85,7 +85,9 @@ struct rt_error *rt_run_recorded(const struct rt_run_request *request,
 	RT_TRY(rt_environment_make(&request->agent, &environment));
 	RT_CLEANUP(rt_switch_tap_close) struct rt_switch_tap tap = {0};
 	RT_TRY(rt_switch_tap_open(&tap, &request->agent));
-	rt_switch_tap_send(&tap, &request->agent);
+	rt_switch_tap_send(&tap, &request->agent, false);
+	/* Until the collector has mapped them, the events have nowhere to write. */
+	recorder->status(recorder->context, &(struct rt_collector_status){0});
 	RT_TRY(rt_launch_start(launch, request->command, &environment));
 	while (!launch->has_exited)
 		rt_recorder_wait(recorder, launch, -1);

@@ -103,7 +103,7 @@ static enum reception receive(const struct rt_silent_caller *caller, struct rt_a
 		rt_close_fd(&out->fd);
 		return NO_GREETING;
 	}
-	if (out->greeting.type == RT_GREETING_PATCH)
+	if (out->greeting.type == RT_GREETING_PATCH || out->greeting.type == RT_GREETING_SWITCHES)
 		out->connection = fcntl(caller->fd, F_DUPFD_CLOEXEC, 0);
 	return GREETING;
 }

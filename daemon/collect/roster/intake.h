@@ -10,7 +10,7 @@ struct rt_arrival {
 	struct ucred peer;
 	/* The caller closes it. -1 if none came. */
 	int fd;
-	/* The same, for an RT_GREETING_PATCH to be answered on; else -1. */
+	/* The same, for an RT_GREETING_PATCH or RT_GREETING_SWITCHES, which await it; else -1. */
 	int connection;
 };
 

@@ -178,6 +178,12 @@ static int refusal_of(const struct rt_switches *switches, const struct rt_arriva
 	return count == greeting->geometry.blocks ? 0 : EMFILE;
 }
 
+static void begin_afresh(struct rt_switches *switches, uint64_t opened_ns)
+{
+	switches->opened_ns = opened_ns;
+	rt_states_clear(&switches->states);
+}
+
 static void end_set(struct rt_switches *switches, const struct rt_arrival *last)
 {
 	RT_VECTOR_SORT(&switches->buffers, compare_by_set, &last->peer.pid);
@@ -197,7 +203,6 @@ static void end_set(struct rt_switches *switches, const struct rt_arrival *last)
 			switches->first_clock[switches->cycle_counter];
 	}
 	switches->has_set = true;
-	switches->opened_ns = MAX(switches->opened_ns, last->greeting.start_ticks);
 	/* A service's events had nowhere to write until now. */
 	if (!last->greeting.ticket)
 		switches->states.whole_from_ticks = rt_ticks(switches->cycle_counter);
@@ -206,8 +211,12 @@ static void end_set(struct rt_switches *switches, const struct rt_arrival *last)
 void rt_switches_admit(struct rt_switches *switches, struct rt_arrival *arrival)
 {
 	RT_LOCK(&switches->lock);
+	const struct rt_greeting *greeting = &arrival->greeting;
 	if (arrival->fd < 0) {
-		end_set(switches, arrival);
+		if (greeting->geometry.blocks || greeting->error)
+			end_set(switches, arrival);
+		else
+			begin_afresh(switches, greeting->start_ticks);
 		return;
 	}
 	if (switches->buffers.count == RT_MAX_SWITCH_BUFFERS)

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -21,8 +21,9 @@ enum {
 	 * and the thread pays for that.
 	 */
 	THREADS_IN_A_SET = 256,
-	/* Each is a connection, and they must fit in the collector's backlog. */
+	/* The collector holds a descriptor for each. */
 	MOST_OUTPUTS = RT_MAX_SWITCH_BUFFERS / 2,
+	MOST_MAPPING_MS = 10000,
 };
 
 static int open_event(struct perf_event_attr event, pid_t tid, size_t cpu)
@@ -36,20 +37,10 @@ static void close_events_from(struct rt_switch_tap *tap, size_t kept)
 		close(tap->events.items[--tap->events.count]);
 }
 
-static size_t mapping_bytes(const struct rt_switch_tap *tap, size_t output)
-{
-	size_t page_bytes = (size_t)getpagesize();
-	return page_bytes + rt_switch_buffer_bytes(output % tap->cpus, tap->online, page_bytes);
-}
-
 static void close_outputs_from(struct rt_switch_tap *tap, size_t kept)
 {
-	while (tap->outputs.count > kept) {
-		const struct rt_switch_output output = tap->outputs.items[--tap->outputs.count];
-		if (output.buffer)
-			munmap(output.buffer, mapping_bytes(tap, tap->outputs.count));
-		close(output.event);
-	}
+	while (tap->outputs.count > kept)
+		close(tap->outputs.items[--tap->outputs.count]);
 }
 
 void rt_switch_tap_close(struct rt_switch_tap *tap)
@@ -97,21 +88,8 @@ static bool open_output(struct rt_switch_tap *tap, size_t cpu)
 	event.disabled = event.enable_on_exec = 1;
 	int fd = open_event(event, 0, cpu);
 	if (fd >= 0)
-		tap->outputs.items[tap->outputs.count++] = (struct rt_switch_output){fd, NULL};
+		tap->outputs.items[tap->outputs.count++] = fd;
 	return fd >= 0;
-}
-
-/* Mapped here, they count against this user's locked memory, and not against the daemon's. */
-static bool map_last_set(struct rt_switch_tap *tap)
-{
-	for (size_t i = tap->outputs.count - tap->cpus; i < tap->outputs.count; i++) {
-		void *buffer = mmap(NULL, mapping_bytes(tap, i), PROT_READ | PROT_WRITE, MAP_SHARED,
-				    tap->outputs.items[i].event, 0);
-		if (buffer == MAP_FAILED)
-			return false;
-		tap->outputs.items[i].buffer = buffer;
-	}
-	return true;
 }
 
 struct rt_error *rt_switch_tap_open(struct rt_switch_tap *tap,
@@ -130,7 +108,7 @@ struct rt_error *rt_switch_tap_open(struct rt_switch_tap *tap,
 	if (!tap->cpus || errno != EINVAL)
 		return deny(tap, errno);
 	tap->online = count_up_to_last_online(tap->cpus);
-	return map_last_set(tap) ? NULL : deny(tap, RT_SWITCHES_NO_MEMORY);
+	return NULL;
 }
 
 /* The rest of the recording needs descriptors too. */
@@ -141,26 +119,45 @@ static bool has_descriptors(const struct rt_switch_tap *tap, size_t more)
 	       tap->outputs.count + tap->events.count + more <= files.rlim_cur * 3 / 4;
 }
 
-/* If it can. Without, those that there are take more threads each. */
-static struct rt_error *add_set(struct rt_switch_tap *tap)
+static uint64_t bytes_of_a_set(const struct rt_switch_tap *tap)
+{
+	const size_t page_bytes = (size_t)getpagesize();
+	uint64_t bytes = 0;
+	for (size_t cpu = 0; cpu < tap->cpus; cpu++)
+		bytes += page_bytes + rt_switch_buffer_bytes(cpu, tap->online, page_bytes);
+	return bytes;
+}
+
+struct rt_error *rt_switch_tap_grow(struct rt_switch_tap *tap, bool *has_grown)
 {
 	const size_t before = tap->outputs.count, after = before + tap->cpus;
-	uint64_t bytes = 0;
-	for (size_t i = 0; i < after; i++)
-		bytes += mapping_bytes(tap, i);
-	if (after > MOST_OUTPUTS || bytes > MIN(tap->most_bytes, RT_MOST_TAPPED_BYTES) ||
+	*has_grown = false;
+	if (tap->events.count != before * THREADS_IN_A_SET || after > MOST_OUTPUTS ||
+	    after / tap->cpus * bytes_of_a_set(tap) > MIN(tap->most_bytes, RT_MOST_TAPPED_BYTES) ||
 	    !has_descriptors(tap, 2 * tap->cpus))
 		return NULL;
 	RT_TRY(RT_VECTOR_RESERVE(&tap->outputs, after));
 	while (tap->outputs.count < after && open_output(tap, tap->outputs.count - before))
 		continue;
-	if (tap->outputs.count < after || !map_last_set(tap))
+	*has_grown = tap->outputs.count == after;
+	if (!*has_grown)
 		close_outputs_from(tap, before);
 	return NULL;
 }
 
+void rt_switch_tap_confirm(struct rt_switch_tap *tap)
+{
+	/* To resume changes nothing, and fails if there is no buffer. */
+	if (tap->denial ||
+	    ioctl(tap->outputs.items[tap->outputs.count - 1], PERF_EVENT_IOC_PAUSE_OUTPUT, 0) == 0)
+		return;
+	close_outputs_from(tap, tap->outputs.count - tap->cpus);
+	if (!tap->outputs.count)
+		tap->denial = RT_SWITCHES_NO_MEMORY;
+}
+
 /* The vector has room. Gives an errno value, or 0. */
-static int open_thread(struct rt_switch_tap *tap, pid_t tid, const struct rt_switch_output *set)
+static int open_thread(struct rt_switch_tap *tap, pid_t tid, const int *set)
 {
 	if (!has_descriptors(tap, tap->cpus))
 		return EMFILE;
@@ -168,7 +165,7 @@ static int open_thread(struct rt_switch_tap *tap, pid_t tid, const struct rt_swi
 		int fd = open_event(rt_switch_event(), tid, cpu);
 		if (fd >= 0)
 			tap->events.items[tap->events.count++] = fd;
-		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, set[cpu].event) < 0)
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, set[cpu]) < 0)
 			return errno;
 	}
 	return 0;
@@ -177,9 +174,8 @@ static int open_thread(struct rt_switch_tap *tap, pid_t tid, const struct rt_swi
 struct rt_error *rt_switch_tap_add_thread(struct rt_switch_tap *tap, pid_t tid)
 {
 	const size_t before = tap->events.count, threads = before / tap->cpus;
-	if (before == tap->outputs.count * THREADS_IN_A_SET)
-		RT_TRY(add_set(tap));
 	const size_t sets = tap->outputs.count / tap->cpus;
+	/* If there can be no more sets, they take turns. */
 	const size_t set = threads < sets * THREADS_IN_A_SET ? sets - 1 : threads % sets;
 	RT_TRY(RT_VECTOR_RESERVE(&tap->events, before + tap->cpus));
 	int code = open_thread(tap, tid, &tap->outputs.items[set * tap->cpus]);
@@ -194,35 +190,50 @@ struct rt_error *rt_switch_tap_add_thread(struct rt_switch_tap *tap, pid_t tid)
 	return NULL;
 }
 
-static bool greet(const struct rt_agent_settings *agent, struct rt_greeting greeting, int fd)
+/* The collector tells sets apart by the process that sends them. */
+static struct rt_greeting greeting_for(const struct rt_agent_settings *agent)
 {
-	struct sockaddr_un address;
-	socklen_t length = rt_socket_address(agent->socket_name, &address);
-	RT_CLEANUP(rt_close_fd)
-	int door = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	return door >= 0 && connect(door, (struct sockaddr *)&address, length) == 0 &&
-	       rt_send_with_fd(door, &greeting, sizeof(greeting), fd) >= 0;
-}
-
-void rt_switch_tap_send(const struct rt_switch_tap *tap, const struct rt_agent_settings *agent)
-{
-	struct rt_greeting greeting = {
+	return (struct rt_greeting){
 		.magic = RT_HANDSHAKE_MAGIC,
 		.version = RT_RING_VERSION,
 		.type = RT_GREETING_SWITCHES,
 		.ticket = agent->ticket,
 		.features = agent->cycle_counter ? RT_FEATURE_CYCLE_COUNTER : 0,
-		.error = (uint32_t)tap->denial,
 		.pid = (uint32_t)getpid(),
 		.start_ticks = rt_clock_ns(CLOCK_MONOTONIC),
-		.geometry = {.blocks = (uint32_t)tap->cpus, .threads = (uint32_t)tap->online},
 	};
-	size_t sent = 0;
-	do {
-		for (size_t cpu = 0; cpu < tap->cpus && !greeting.error; cpu++) {
-			if (!greet(agent, greeting, tap->outputs.items[sent++].event))
-				greeting.error = ECONNREFUSED;
-		}
-		greet(agent, greeting, -1);
-	} while (!greeting.error && sent < tap->outputs.count);
+}
+
+static bool greet(const struct rt_agent_settings *agent, struct rt_greeting greeting, int fd,
+		  bool waits)
+{
+	struct sockaddr_un address;
+	socklen_t length = rt_socket_address(agent->socket_name, &address);
+	RT_CLEANUP(rt_close_fd)
+	int door = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (door < 0 || connect(door, (struct sockaddr *)&address, length) < 0 ||
+	    rt_send_with_fd(door, &greeting, sizeof(greeting), fd) < 0)
+		return false;
+	if (waits)
+		poll(&(struct pollfd){.fd = door, .events = POLLIN}, 1, MOST_MAPPING_MS);
+	return true;
+}
+
+void rt_switch_tap_send(const struct rt_switch_tap *tap, const struct rt_agent_settings *agent,
+			bool waits)
+{
+	struct rt_greeting greeting = greeting_for(agent);
+	greeting.error = (uint32_t)tap->denial;
+	greeting.geometry.blocks = (uint32_t)tap->cpus;
+	greeting.geometry.threads = (uint32_t)tap->online;
+	for (size_t left = tap->cpus; left && !greeting.error; left--) {
+		if (!greet(agent, greeting, tap->outputs.items[tap->outputs.count - left], false))
+			greeting.error = ECONNREFUSED;
+	}
+	greet(agent, greeting, -1, waits && !greeting.error);
+}
+
+void rt_switch_tap_begin(const struct rt_agent_settings *agent)
+{
+	greet(agent, greeting_for(agent), -1, true);
 }

@@ -8,16 +8,10 @@
 
 #include "collect/launch/environment.h"
 
-struct rt_switch_output {
-	int event;
-	/* NULL until it is mapped. */
-	void *buffer;
-};
-
 /* A zeroed one can be closed. */
 struct rt_switch_tap {
-	/* In sets of one for each CPU. */
-	RT_VECTOR(struct rt_switch_output) outputs;
+	/* The events that have buffers, in sets of one for each CPU. */
+	RT_VECTOR(int) outputs;
 	/* Those of attached threads. Each thread's write to one set. */
 	RT_VECTOR(int) events;
 	/* `online` is up to the last CPU that is. */
@@ -35,10 +29,23 @@ struct rt_switch_tap {
 RT_MUST_CHECK struct rt_error *rt_switch_tap_open(struct rt_switch_tap *tap,
 						  const struct rt_agent_settings *agent);
 
+/*
+ * Gives the collector the last set, or the denial. It need not be taking greetings yet, unless this
+ * `waits` for it to map them.
+ */
+void rt_switch_tap_send(const struct rt_switch_tap *tap, const struct rt_agent_settings *agent,
+			bool waits);
+
+/* After such a wait: closes the last set if the collector has refused it. */
+void rt_switch_tap_confirm(struct rt_switch_tap *tap);
+
+/* Opens another set if the next thread needs one, and it can. Send and confirm that. */
+RT_MUST_CHECK struct rt_error *rt_switch_tap_grow(struct rt_switch_tap *tap, bool *has_grown);
+
 /* Also a running thread and its later children, for as long as the tap is open. */
 RT_MUST_CHECK struct rt_error *rt_switch_tap_add_thread(struct rt_switch_tap *tap, pid_t tid);
 
-/* Gives the collector the buffers, or the denial. It need not be taking greetings yet. */
-void rt_switch_tap_send(const struct rt_switch_tap *tap, const struct rt_agent_settings *agent);
+/* Tells the collector that all threads have been added, and waits for it to hear that. */
+void rt_switch_tap_begin(const struct rt_agent_settings *agent);
 
 void rt_switch_tap_close(struct rt_switch_tap *tap);

@@ -5,11 +5,10 @@
 #include "e2e/service/recorded.h"
 #include "e2e/waits/causes.h"
 
-static long count_buffers(struct rt_attached attached)
+static long count_buffers(pid_t pid)
 {
-	const pid_t guardian = rt_only_child(rt_only_child(rt_test_pid(attached.ringtrace)));
 	long count = 0;
-	for (const char *rest = rt_maps(guardian); (rest = strstr(rest + 1, "[perf_event]"));)
+	for (const char *rest = rt_maps(pid); (rest = strstr(rest + 1, "[perf_event]"));)
 		count++;
 	return count;
 }
@@ -20,7 +19,9 @@ static void expect_sets(const char *const *wrapper, long sets)
 	struct rt_test_process *server = rt_start_waiting(
 		rt_test_join(wrapper, RT_ARGV(rt_program("waits.c"), "serve", "600")));
 	struct rt_attached attached = rt_attach(rt_test_pid(server), NULL);
-	cr_expect_eq(count_buffers(attached), sets * sysconf(_SC_NPROCESSORS_CONF));
+	const pid_t collector = rt_test_pid(attached.ringtrace);
+	cr_expect_eq(count_buffers(collector), sets * sysconf(_SC_NPROCESSORS_CONF));
+	cr_expect_eq(count_buffers(rt_only_child(rt_only_child(collector))), 0);
 	rt_test_send(server, "\n");
 	const char *said = rt_test_read_line(server);
 	rt_expect_native_causes(rt_detach(attached), said);
@@ -51,4 +52,13 @@ Test(waits, threads_that_get_no_events_are_counted)
 	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "info", trace)),
 			   "the waits of 41 of 100 threads are not recorded: Too many open files; "
 			   "each takes a descriptor for each CPU");
+}
+
+/* Linux 6.18 never gives the user back what it charges for a second mapping. */
+Test(waits, a_launch_maps_each_buffer_once)
+{
+	const char *script = "\"$0\" >/dev/null; grep -c perf_event /proc/$PPID/maps";
+	RT_EXPECT_TEXT(
+		rt_record(NULL, RT_ARGV("sh", "-c", script, rt_program("waits.c"))).result.out,
+		rt_test_format("%ld\n", sysconf(_SC_NPROCESSORS_CONF)));
 }
