@@ -71,7 +71,7 @@ const char *rt_all_counts(const char *trace, const char *const *except)
 	FILE *out = open_memstream(&text, &size);
 	RT_JSON_EACH (row, rt_ask("report", trace, NULL), "functions") {
 		const char *name = rt_test_json_string(row, "name");
-		if (!is_among(name, except))
+		if (!is_among(name, except) && !strstr(name, " [tail call"))
 			fprintf(out, "%s %ld\n", name, rt_test_json_int(row, "calls"));
 	}
 	fclose(out);
