@@ -31,7 +31,7 @@ collect_dep = declare_dependency(
       'choice/load.c',
       'choice/modes.c',
       'choice/muting.c',
-      'choice/pattern_index.c',
+      'choice/outcomes.c',
       'choice/tiny.c',
       'flight/dump.c',
       'flight/flight.c',

@@ -20,12 +20,12 @@ static struct rt_error *add_function(struct rt_type_check *check, struct rt_imag
 	bool is_known;
 	RT_TRY(rt_values_describe(image, address, &signature, &is_known));
 	const struct rt_choice *choice = rt_chooser_choice(check->chooser);
-	for (size_t i = 0; i < choice->count; i++) {
-		const struct rt_pattern *pattern = &choice->patterns[i];
-		struct rt_type_finding *finding = &check->findings[i];
-		if (pattern->kind != RT_PATTERN_ARGS ||
-		    !rt_pattern_matches_function(pattern->glob, symbol.name))
-			continue;
+	struct rt_matches matches;
+	rt_pattern_index_find(rt_chooser_index(check->chooser), RT_PATTERN_ARGS, symbol.name,
+			      &matches);
+	for (size_t i = 0; i < matches.count; i++) {
+		const struct rt_pattern *pattern = &choice->patterns[matches.places[i]];
+		struct rt_type_finding *finding = &check->findings[matches.places[i]];
 		finding->has_typed |= is_known;
 		/* Else it may be start-up code, or in a host that only runs the program. */
 		bool is_meant = has_hooks || (*pattern->glob != '*' && rt_image_has_names(image));

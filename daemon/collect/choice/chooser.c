@@ -4,39 +4,22 @@
 #include <stdio.h>
 
 #include "base/order.h"
-#include "base/suggest.h"
 #include "base/units.h"
 #include "collect/choice/modes.h"
+#include "collect/choice/outcomes.h"
 #include "proto/clock.h"
-#include "trace/read/intern.h"
-
-enum {
-	TRIGGER_PATIENCE_S = 10,
-	MOST_OFFERED_NAMES = 1 << 20,
-	/* Each takes a search of all the names. */
-	MOST_EXPLAINED_PATTERNS = 10,
-};
 
 struct rt_chooser {
 	RT_VECTOR(char) text;
 	char *lines;
 	/* The triggers are its first patterns. */
 	struct rt_choice choice;
-	rt_pattern_index index;
+	struct rt_pattern_index index;
 	double budget;
 	struct rt_flight_plan flight;
 	uint64_t made_ns;
 	bool is_fast, is_summary;
-
-	pthread_mutex_t lock;
-	struct outcome {
-		bool matched, was_doubted;
-	} outcomes[RT_MAX_PATTERNS];
-	struct kind {
-		size_t patterns, unmatched;
-		/* The names that they were held against, until all have matched. */
-		struct rt_intern_pool offered;
-	} kinds[UCHAR_MAX + 1];
+	struct rt_outcomes outcomes;
 };
 
 static struct rt_error *add_lines(struct rt_chooser *chooser, enum rt_pattern_kind kind,
@@ -61,11 +44,9 @@ static struct rt_error *parse_text(struct rt_chooser *chooser)
 	if (!chooser->lines)
 		return rt_error_no_memory();
 	rt_choice_parse(chooser->lines, &chooser->choice);
-	for (size_t i = 0; i < chooser->choice.count; i++) {
-		struct kind *kind = &chooser->kinds[(uint8_t)chooser->choice.patterns[i].kind];
-		kind->unmatched = ++kind->patterns;
-	}
-	return rt_pattern_index_make(&chooser->choice, &chooser->index);
+	rt_pattern_index_make(&chooser->choice, &chooser->index);
+	rt_outcomes_begin(&chooser->outcomes, &chooser->choice);
+	return NULL;
 }
 
 struct rt_error *rt_chooser_new(const struct rt_choice_options *options, struct rt_chooser **out)
@@ -119,9 +100,7 @@ struct rt_error *rt_chooser_read(const char *text, struct rt_chooser **out)
 
 void rt_chooser_free(struct rt_chooser *chooser)
 {
-	for (size_t i = 0; i < RT_COUNT(chooser->kinds); i++)
-		rt_intern_pool_free(&chooser->kinds[i].offered);
-	rt_vector_free(&chooser->index);
+	rt_outcomes_free(&chooser->outcomes);
 	rt_vector_free(&chooser->text);
 	rt_flight_plan_free(&chooser->flight);
 	free(chooser->lines);
@@ -138,35 +117,17 @@ const struct rt_choice *rt_chooser_choice(const struct rt_chooser *chooser)
 	return &chooser->choice;
 }
 
-const rt_pattern_index *rt_chooser_index(const struct rt_chooser *chooser)
+const struct rt_pattern_index *rt_chooser_index(const struct rt_chooser *chooser)
 {
 	return &chooser->index;
-}
-
-static bool note_outcome(struct rt_chooser *chooser, enum rt_pattern_kind kind,
-			 const struct rt_matches *matches, const char *name)
-{
-	struct kind *those = &chooser->kinds[kind];
-	if (!those->patterns)
-		return false;
-	RT_LOCK(&chooser->lock);
-	for (size_t i = 0; i < matches->count; i++) {
-		those->unmatched -= !chooser->outcomes[matches->places[i]].matched;
-		chooser->outcomes[matches->places[i]].matched = true;
-	}
-	/* Without memory there is one suggestion fewer. */
-	if (!those->unmatched)
-		rt_intern_pool_free(&those->offered);
-	else if (those->offered.copies.count < MOST_OFFERED_NAMES)
-		rt_error_free(rt_intern(&those->offered, name, strlen(name), &(uint32_t){0}));
-	return matches->count;
 }
 
 static bool offer(struct rt_chooser *chooser, enum rt_pattern_kind kind, const char *function)
 {
 	struct rt_matches matches;
 	rt_pattern_index_find(&chooser->index, kind, function, &matches);
-	return note_outcome(chooser, kind, &matches, function);
+	rt_outcomes_note(&chooser->outcomes, kind, &matches, function);
+	return matches.count;
 }
 
 bool rt_chooser_wants(struct rt_chooser *chooser, const char *function)
@@ -189,13 +150,13 @@ bool rt_chooser_gives_module(struct rt_chooser *chooser, const char *path, const
 		*suffix = '\0';
 	struct rt_matches matches;
 	matches.count = 0;
-	for (size_t i = 0; i < chooser->choice.count; i++) {
-		const struct rt_pattern *pattern = &chooser->choice.patterns[i];
-		if (pattern->kind == RT_PATTERN_MODULE && strstr(pattern->glob, mark) &&
-		    rt_pattern_matches_module(pattern->glob, path))
-			matches.places[matches.count++] = i;
+	for (struct rt_pattern_range left = rt_patterns_of_kind(&chooser->index, RT_PATTERN_MODULE);
+	     left.at < left.end; left.at++) {
+		if (strstr(left.at->glob, mark) && rt_pattern_matches_module(left.at->glob, path))
+			matches.places[matches.count++] = left.at->place;
 	}
-	return note_outcome(chooser, RT_PATTERN_MODULE, &matches, name);
+	rt_outcomes_note(&chooser->outcomes, RT_PATTERN_MODULE, &matches, name);
+	return matches.count;
 }
 
 bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
@@ -206,13 +167,13 @@ bool rt_chooser_see_module(struct rt_chooser *chooser, const char *path)
 
 bool rt_chooser_has(const struct rt_chooser *chooser, enum rt_pattern_kind kind)
 {
-	return chooser->kinds[kind].patterns;
+	return chooser->outcomes.kinds[kind].patterns;
 }
 
 bool rt_chooser_filters_functions(const struct rt_chooser *chooser)
 {
-	return chooser->choice.count > chooser->kinds[RT_PATTERN_MODULE].patterns +
-					       chooser->kinds[RT_PATTERN_WHEN].patterns;
+	return chooser->choice.count > chooser->outcomes.kinds[RT_PATTERN_MODULE].patterns +
+					       chooser->outcomes.kinds[RT_PATTERN_WHEN].patterns;
 }
 
 bool rt_chooser_may_patch(const struct rt_chooser *chooser)
@@ -241,22 +202,14 @@ bool rt_chooser_adds_unnamed(const struct rt_chooser *chooser, const char *path)
 	return false;
 }
 
-static bool any_matches(const struct rt_chooser *chooser, enum rt_pattern_kind kind,
-			const char *function)
-{
-	struct rt_matches matches;
-	rt_pattern_index_find(&chooser->index, kind, function, &matches);
-	return matches.count;
-}
-
 bool rt_chooser_wants_stacks(const struct rt_chooser *chooser, const char *function)
 {
-	return any_matches(chooser, RT_PATTERN_STACK, function);
+	return rt_pattern_index_find(&chooser->index, RT_PATTERN_STACK, function, NULL);
 }
 
 bool rt_chooser_wants_values(const struct rt_chooser *chooser, const char *function)
 {
-	return any_matches(chooser, RT_PATTERN_ARGS, function);
+	return rt_pattern_index_find(&chooser->index, RT_PATTERN_ARGS, function, NULL);
 }
 
 bool rt_chooser_names(const struct rt_chooser *chooser, const char *function)
@@ -304,7 +257,8 @@ uint32_t rt_chooser_trigger(struct rt_chooser *chooser, const char *function)
 	const struct rt_trigger *triggers = chooser->flight.triggers.items;
 	struct rt_matches matches;
 	rt_pattern_index_find(&chooser->index, RT_PATTERN_WHEN, function, &matches);
-	if (!note_outcome(chooser, RT_PATTERN_WHEN, &matches, function))
+	rt_outcomes_note(&chooser->outcomes, RT_PATTERN_WHEN, &matches, function);
+	if (!matches.count)
 		return 0;
 	uint32_t shortest = matches.places[0];
 	for (size_t i = 1; i < matches.count; i++) {
@@ -316,34 +270,11 @@ uint32_t rt_chooser_trigger(struct rt_chooser *chooser, const char *function)
 	return shortest + 1;
 }
 
-static struct rt_suggestions suggest_for(const struct rt_chooser *chooser,
-					 const struct rt_pattern *pattern)
-{
-	struct rt_suggestions near = {.typed = pattern->glob};
-	RT_VECTOR_EACH (name, &chooser->kinds[(uint8_t)pattern->kind].offered.copies)
-		rt_suggestions_consider(&near, name->bytes);
-	return near;
-}
-
 struct rt_error *rt_chooser_next_idle_trigger(struct rt_chooser *chooser)
 {
-	if (rt_clock_ns(CLOCK_MONOTONIC) - chooser->made_ns < TRIGGER_PATIENCE_S * 1000000000ULL)
+	if (rt_clock_ns(CLOCK_MONOTONIC) - chooser->made_ns < RT_TRIGGER_PATIENCE_S * 1000000000ULL)
 		return NULL;
-	RT_LOCK(&chooser->lock);
-	for (size_t i = 0; i < chooser->flight.triggers.count; i++) {
-		struct outcome *outcome = &chooser->outcomes[i];
-		if (outcome->matched || outcome->was_doubted)
-			continue;
-		outcome->was_doubted = true;
-		const struct rt_suggestions near =
-			suggest_for(chooser, &chooser->choice.patterns[i]);
-		return rt_suggestions_advise(
-			&near,
-			rt_error_new("in the first %d s, --when '%s' matched no function that ran",
-				     TRIGGER_PATIENCE_S, near.typed),
-			"a name includes its namespace and class");
-	}
-	return NULL;
+	return rt_outcomes_next_idle_trigger(&chooser->outcomes);
 }
 
 bool rt_chooser_watches_jit(const struct rt_chooser *chooser)
@@ -356,64 +287,12 @@ double rt_chooser_budget(const struct rt_chooser *chooser)
 	return chooser->budget;
 }
 
-/* A trigger sees only the functions that are recorded. */
-static bool may_be_left_out(const struct rt_chooser *chooser, const struct rt_pattern *pattern)
-{
-	return pattern->kind == RT_PATTERN_WHEN && (rt_chooser_has(chooser, RT_PATTERN_ONLY) ||
-						    rt_chooser_has(chooser, RT_PATTERN_SKIP));
-}
-
-static size_t count_unmatched(const struct rt_chooser *chooser, size_t from, size_t until)
-{
-	size_t count = 0;
-	for (size_t i = from; i < until; i++)
-		count += !chooser->outcomes[i].matched;
-	return count;
-}
-
 struct rt_error *rt_chooser_next_unmatched(const struct rt_chooser *chooser, size_t *next)
 {
-	while (*next < chooser->choice.count && chooser->outcomes[*next].matched)
-		++*next;
-	size_t left = count_unmatched(chooser, *next, chooser->choice.count);
-	if (!left)
-		return NULL;
-	const struct rt_pattern *pattern = &chooser->choice.patterns[*next];
-	if (left > 1 && count_unmatched(chooser, 0, *next) == MOST_EXPLAINED_PATTERNS) {
-		*next = chooser->choice.count;
-		return rt_error_new("%s more patterns match nothing, from '%s' on",
-				    rt_format_count(left).text, pattern->glob);
-	}
-	++*next;
-	const struct rt_suggestions suggestions = suggest_for(chooser, pattern),
-				    *near = &suggestions;
-	if (pattern->kind == RT_PATTERN_MODULE)
-		return rt_suggestions_advise(
-			near,
-			rt_error_new("--module '%s' matches no module that was loaded",
-				     pattern->glob),
-			"give the name of its file");
-	if (pattern->kind == RT_PATTERN_PATCH)
-		return rt_suggestions_advise(
-			near,
-			rt_error_new("--patch '%s' matches no function in a module that was loaded",
-				     pattern->glob),
-			"a name includes its namespace and class");
-	if (may_be_left_out(chooser, pattern))
-		return rt_suggestions_advise(near,
-					     rt_error_new("--when '%s' matches no function that "
-							  "--only and --skip let through",
-							  pattern->glob),
-					     "a trigger sees only the functions that are recorded");
-	return rt_suggestions_advise(
-		near,
-		rt_error_new("--%s '%s' matches no function that ran",
-			     rt_pattern_option(pattern->kind), pattern->glob),
-		"a name includes its namespace and class, and the framework's methods need "
-		"--module");
+	return rt_outcomes_next_unmatched(&chooser->outcomes, next);
 }
 
 bool rt_chooser_has_failed(const struct rt_chooser *chooser)
 {
-	return count_unmatched(chooser, 0, chooser->choice.count);
+	return rt_outcomes_has_failed(&chooser->outcomes);
 }

@@ -5,9 +5,8 @@
 
 #include "base/cleanup.h"
 #include "base/vector.h"
-#include "collect/choice/pattern_index.h"
 #include "collect/flight/flight_plan.h"
-#include "proto/choice.h"
+#include "proto/pattern_index.h"
 
 struct rt_chooser;
 
@@ -31,7 +30,7 @@ RT_DEFINE_CLEANUP(struct rt_chooser, rt_chooser_free)
 const char *rt_chooser_text(const struct rt_chooser *chooser);
 
 const struct rt_choice *rt_chooser_choice(const struct rt_chooser *chooser);
-const rt_pattern_index *rt_chooser_index(const struct rt_chooser *chooser);
+const struct rt_pattern_index *rt_chooser_index(const struct rt_chooser *chooser);
 
 bool rt_chooser_wants(struct rt_chooser *chooser, const char *function);
 /* False if there are module patterns, and none of them matches. */

@@ -27,19 +27,29 @@ static struct rt_error *add_file(const struct tour *tour, const char *path, bool
 	return err;
 }
 
-/* False unless it is glibc's, which can list a program's libraries without running any. */
-static bool find_loader(const char *path, char out[static PATH_MAX])
+/* With a NUL after it, for the caller to free; or NULL. */
+static char *read_section(const char *path, const char *name, size_t *size)
 {
 	RT_CLEANUP(rt_close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	RT_CLEANUP(rt_elf_file_close) struct rt_elf_file file = {0};
 	if (fd >= 0)
 		rt_error_free(rt_elf_file_open(fd, &file));
 	GElf_Shdr section;
-	memset(out, 0, PATH_MAX);
-	return rt_elf_file_section_named(&file, ".interp", &section) &&
-	       section.sh_size < PATH_MAX &&
-	       rt_elf_file_read(&file, section.sh_addr, out, section.sh_size) &&
-	       !strncmp(basename(out), "ld-linux", strlen("ld-linux"));
+	if (!rt_elf_file_section_named(&file, name, &section) || section.sh_size > INT32_MAX)
+		return NULL;
+	*size = section.sh_size;
+	RT_CLEANUP(rt_free) char *bytes = calloc(*size + 1, 1);
+	return bytes && rt_elf_file_read(&file, section.sh_addr, bytes, *size) ? RT_TAKE(bytes)
+									       : NULL;
+}
+
+/* Every host of .NET has the name of the library that finds the runtime among its strings. */
+bool rt_program_is_plain_native(const char *path)
+{
+	static const char host_mark[] = "libhostfxr.so";
+	size_t size;
+	RT_CLEANUP(rt_free) char *strings = read_section(path, ".rodata", &size);
+	return strings && !memmem(strings, size, host_mark, strlen(host_mark));
 }
 
 static struct rt_error *add_listed(const struct tour *tour, FILE *listing)
@@ -60,9 +70,12 @@ static struct rt_error *add_listed(const struct tour *tour, FILE *listing)
 
 static struct rt_error *add_libraries(const struct tour *tour, const char *path)
 {
-	char loader[PATH_MAX], program[PATH_MAX];
+	RT_CLEANUP(rt_free) char *loader = read_section(path, ".interp", &(size_t){0});
+	char program[PATH_MAX];
 	int ends[2];
-	if (!find_loader(path, loader) || !realpath(path, program) || pipe2(ends, O_CLOEXEC) < 0)
+	/* Only glibc's can list a program's libraries without running any. */
+	if (!loader || strncmp(basename(loader), "ld-linux", strlen("ld-linux")) != 0 ||
+	    !realpath(path, program) || pipe2(ends, O_CLOEXEC) < 0)
 		return NULL;
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);

@@ -10,3 +10,6 @@ typedef struct rt_error *rt_image_visitor(void *context, struct rt_image *image,
 /* The executable at `path`, and then its libraries. Those that cannot be read are left out. */
 RT_MUST_CHECK struct rt_error *rt_visit_program_images(const char *path, rt_image_visitor *visit,
 						       void *context);
+
+/* False for a script and a host of .NET, whose files say nothing of what they will run. */
+bool rt_program_is_plain_native(const char *path);

@@ -107,6 +107,19 @@ Test(selection, a_method_that_is_not_chosen_is_not_touched)
 	}
 }
 
+Test(selection, thousands_of_patterns_do_not_hold_up_the_program)
+{
+	const char *options[4000] = {"--module=System.Private.CoreLib", "--only=Hello.*"};
+	for (int i = 2; i < 3999; i++)
+		options[i] = rt_test_format("--only=System.X%d", i);
+	const char *trace = rt_new_trace_path();
+	const char *const *command = RT_ARGV("prlimit", "--cpu=5", rt_dotnet_host(RT_OLDEST_DOTNET),
+					     rt_hello(RT_OLDEST_DOTNET));
+	struct rt_test_result result = rt_test_run(rt_record_command(trace, options, command));
+	RT_EXPECT_TEXT(result.out, "25\n");
+	rt_expect_counts(trace, "Hello.Main 1\nHello.Square 2\n");
+}
+
 static void expect_no_match(const char *option, const char *pattern, const char *near_name)
 {
 	RT_EACH_DOTNET (version) {

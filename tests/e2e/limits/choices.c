@@ -34,6 +34,38 @@ Test(limits, many_patterns_that_match_nothing_get_a_short_answer)
 				  "2,990 more patterns match nothing, from 'shop_kart10' on"));
 }
 
+static const char *const *triggers(const char *stem, int count)
+{
+	const char **words = (const char **)rt_numbered_words(NULL, stem, count);
+	for (int i = 0; i < count; i++)
+		words[i] = rt_test_format("--when=%s>1s", words[i]);
+	return words;
+}
+
+Test(limits, the_most_triggers_are_checked_quickly_and_get_a_short_answer)
+{
+	const char *const *all = rt_test_join(triggers("shop_cart", RT_MAX_PATTERNS - 1000),
+					      triggers("shop_kart", 1000));
+	rt_expect_refusal(rt_record_capped(all, program()).result, 125,
+			  RT_ARGV("can set it off; did you mean 'shop_cart9', ",
+				  "990 more triggers match no function that is recorded, from "
+				  "'shop_kart10' on"));
+}
+
+Test(limits, many_triggers_that_stay_idle_get_a_short_notice)
+{
+	const char *const *command = RT_ARGV(rt_program("flight.c"), "serve");
+	struct rt_test_process *process = rt_test_start(rt_test_join(
+		RT_ARGV("sh", "-c", "exec \"$@\" 2>&1", "-"),
+		rt_record_command(rt_new_trace_path(), triggers("idle", 1000), command)));
+	rt_test_send(process, "handle 1\n");
+	while (!strstr(rt_test_read_line(process), "--when 'idle9' matched no function that ran"))
+		continue;
+	RT_EXPECT_CONTAINS(rt_test_read_line(process),
+			   "990 more triggers matched none either, from 'idle10' on");
+	cr_expect_eq(rt_test_finish(process).status, 125);
+}
+
 Test(limits, more_patterns_or_longer_ones_are_refused_by_every_way_in)
 {
 	const char *const *commands[] = {RT_ARGV("record", "--", "true"),
