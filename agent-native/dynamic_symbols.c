@@ -55,9 +55,14 @@ void rt_visit_imports(const struct link_map *module, rt_import_visitor *visit, v
 			uint32_t type = ELF64_R_TYPE(relocation->r_info);
 			if ((type == RT_JUMP_SLOT || type == RT_GLOB_DAT) &&
 			    symbol->st_shndx == SHN_UNDEF)
-				visit(context, names + symbol->st_name, symbol - symbols,
-				      (void *_Atomic *)(module->l_addr + relocation->r_offset),
-				      type == RT_JUMP_SLOT);
+				visit(context,
+				      &(struct rt_imported){
+					      .name = names + symbol->st_name,
+					      .symbol = symbol - symbols,
+					      .entry = (void *_Atomic *)(module->l_addr +
+									 relocation->r_offset),
+					      .may_be_lazy = type == RT_JUMP_SLOT,
+				      });
 		}
 	}
 }
@@ -86,13 +91,11 @@ struct import_search {
 	bool found;
 };
 
-static void compare_import(void *context, const char *name, size_t symbol, void *_Atomic *slot,
-			   bool is_call)
+static void compare_import(void *context, const struct rt_imported *import)
 {
-	(void)symbol, (void)slot, (void)is_call;
 	struct import_search *search = context;
 	for (const char *const *wanted = search->wanted; *wanted; wanted++)
-		search->found |= strcmp(name, *wanted) == 0;
+		search->found |= strcmp(import->name, *wanted) == 0;
 }
 
 bool rt_imports(const struct link_map *module, const char *const *wanted)

@@ -127,16 +127,16 @@ static bool protect(const struct sealed_pages *pages, int protection)
 	return RT_SYSCALL(SYS_mprotect, pages->start, pages->end - pages->start, protection) == 0;
 }
 
-static void rebind_entry(void *context, const char *name, size_t symbol, void *_Atomic *entry,
-			 bool may_be_lazy)
+static void rebind_entry(void *context, const struct rt_imported *import)
 {
-	(void)symbol;
+	const char *name = import->name;
+	void *_Atomic *entry = import->entry;
 	struct sealed_pages *pages = context;
 	for (struct binding *binding = bindings; binding < bindings_end; binding++) {
 		if (name[0] != binding->name[0] || name[1] != binding->name[1] ||
 		    strcmp(name, binding->name) != 0)
 			continue;
-		void *value = *entry, *wanted = wanted_value(binding, value, may_be_lazy);
+		void *value = *entry, *wanted = wanted_value(binding, value, import->may_be_lazy);
 		if (wanted == value)
 			return;
 		bool is_sealed = (uintptr_t)entry >= pages->start && (uintptr_t)entry < pages->end;

@@ -91,15 +91,14 @@ static bool is_listed(const char *name, const char *list)
 	return false;
 }
 
-static void consider_import(void *context, const char *name, size_t symbol, void *_Atomic *slot,
-			    bool is_call)
+static void consider_import(void *context, const struct rt_imported *import)
 {
-	(void)is_call;
+	const char *name = import->name;
 	struct search *search = context;
-	if ((const void *)slot != search->slot || !*name)
+	if ((const void *)import->entry != search->slot || !*name)
 		return;
 	/* Another library's function of the same name may take other arguments. */
-	if (strncmp(rt_version_needed(search->module, symbol), "GLIBC", strlen("GLIBC")))
+	if (strncmp(rt_version_needed(search->module, import->symbol), "GLIBC", strlen("GLIBC")))
 		return;
 	if (is_listed(name, callable))
 		search->bits = RT_MODE_AFTER_TAIL_CALL;
