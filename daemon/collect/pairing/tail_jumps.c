@@ -19,12 +19,13 @@ struct rt_error *rt_tail_jump_note(struct rt_track *track, const struct rt_copie
 	const struct rt_site *site;
 	RT_TRY(rt_site_table_resolve(&track->process->sites, number, &site));
 	if (!site || site->step >= 0 || !(site->callee & RT_CALLEE_PLACED) ||
-	    track->block.columns.events == jump->events_at_gap)
+	    track->block.columns.events == jump->spent_events)
 		return NULL;
 	jump->site = number;
 	jump->position = (note->word >> RT_POSITION_SHIFT) + site->rise;
 	jump->target = note->ticks;
 	jump->stalled = 0;
+	jump->spent_events = track->block.columns.events;
 	return NULL;
 }
 

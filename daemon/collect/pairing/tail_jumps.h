@@ -18,9 +18,8 @@ struct rt_tail_jump {
 	uint64_t target;
 	/* Stalls since, which come after the frame's start if there is to be one. */
 	uint64_t stalled, stalled_until;
-	/* The thread's events up to its last gap. A note that follows at once has lost its leave.
-	 */
-	uint64_t events_at_gap;
+	/* The thread's events up to its last gap or jump. A note needs a leave since then. */
+	uint64_t spent_events;
 };
 
 /* Applies an RT_NOTE_TAIL_JUMP. */

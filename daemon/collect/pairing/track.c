@@ -200,7 +200,7 @@ struct rt_error *rt_track_gap(struct rt_track *track, Rt__GapCause cause, uint64
 			      uint64_t ticks)
 {
 	uint64_t last = track->block.columns.ticks;
-	track->tail_jump = (struct rt_tail_jump){.events_at_gap = track->block.columns.events};
+	track->tail_jump = (struct rt_tail_jump){.spent_events = track->block.columns.events};
 	RT_TRY(rt_async_abandon(track, RT_CLOSE_GAP, last));
 	RT_TRY(rt_track_close_to(track, 0, RT_CLOSE_GAP, last));
 	RT_TRY(write_block(track));
