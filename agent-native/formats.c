@@ -18,7 +18,7 @@ bool rt_format_fits_registers(const char *format, int spare)
 	for (const char *at = format; at && *at; at++) {
 		if (*at != '%')
 			continue;
-		while ((*++at >= '0' && *at <= '9') || is_among(*at, ".-+ #'*"))
+		for (at++; (*at >= '0' && *at <= '9') || is_among(*at, ".-+ #'*"); at++)
 			spare -= *at == '*';
 		const char *length = at;
 		while (is_among(*at, "lzhjt"))

@@ -30,6 +30,15 @@ Test(mixed, a_callback_nests_within_the_native_call_that_made_it)
 					    "        twice\n");
 }
 
+Test(mixed, a_method_ends_the_time_after_a_native_tail_call)
+{
+	const char *calls = "    magnitude\n"
+			    "    magnitude [tail call or caller] (tail_call)\n"
+			    "    Mixed.Halve\n";
+	rt_expect_command_tree(with_bridge(RT_NEWEST_DOTNET, rt_penter_toolchain, "Mixed.Jump"),
+			       rt_test_format("Program.Main\n  Mixed.Jump\n%s%s", calls, calls));
+}
+
 Test(mixed, each_row_names_its_runtime)
 {
 	const char *const *command =

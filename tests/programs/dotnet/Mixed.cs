@@ -13,6 +13,9 @@ static unsafe class Mixed
 	[DllImport("bridge")]
 	static extern int twice(int number);
 
+	[DllImport("bridge")]
+	static extern int magnitude(int number);
+
 	[DllImport("bridge", SetLastError = true)]
 	static extern void set_errno(int number);
 
@@ -22,6 +25,11 @@ static unsafe class Mixed
 	public static void Callback() => Console.WriteLine(visit(&Visitor, 2));
 
 	public static void NativeThread() => Console.WriteLine(visit_on_thread(&Visitor));
+
+	static int Halve(int number) => number / 2;
+
+	// The second time, the collector knows every site.
+	public static void Jump() => Console.WriteLine(Halve(magnitude(Halve(magnitude(-8)))));
 
 	static void Fail() => throw new InvalidOperationException("in a callback");
 

@@ -1,12 +1,20 @@
 /* A library for Mixed.cs. */
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 typedef int visitor_fn(int number);
 
 int twice(int number)
 {
 	return 2 * number;
+}
+
+static int (*volatile absolute)(int) = abs;
+
+int magnitude(int number)
+{
+	return absolute(number);
 }
 
 void set_errno(int number)
