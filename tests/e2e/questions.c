@@ -113,6 +113,8 @@ Test(questions, a_step_that_only_waits_heads_the_report_of_a_build)
 		shares_ns += rt_test_json_int(each, "share_ns");
 	cr_expect_leq(llabs(shares_ns - rt_test_json_int(report, "elapsed_ns")), 10);
 	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "report", trace)), "  head gate\n");
+	cr_expect(json_object_equal(
+		rt_test_json_find(rt_ask("report", trace, NULL), "steps", "name", "head"), step));
 }
 
 Test(questions, diff_does_not_match_addresses_between_two_stripped_builds)

@@ -165,6 +165,11 @@ static void json_row(struct rt_json *json, const struct report *report,
 	rt_json_close(json, '}');
 }
 
+static bool has_programs(const struct report *report)
+{
+	return report->programs.processes.count > 1;
+}
+
 static struct rt_error *print_json(const struct report *report,
 				   const struct rt_selection *selection)
 {
@@ -175,7 +180,7 @@ static struct rt_error *print_json(const struct report *report,
 	for (size_t i = 0; i < shown_rows(report); i++)
 		json_row(&json, report, &report->rows.items[i]);
 	rt_json_close(&json, ']');
-	if (report->settings->grouping == RT_BY_PROCESS)
+	if (report->settings->grouping == RT_BY_PROCESS || has_programs(report))
 		RT_TRY(rt_json_program_times(&json, report->trace, &report->programs));
 	rt_json_close(&json, '}');
 	return NULL;
@@ -272,17 +277,16 @@ static struct rt_error *answer(struct rt_selection *selection, const void *setti
 	    (!report.trace->blocks.count && !report.trace->flight.keep_ns &&
 	     !report.trace->jit_parts.count))
 		RT_TRY(rt_programs_sum(selection, &report.programs));
-	bool has_programs = report.programs.processes.count > 1;
-	if (has_programs && !report.rows.count && !report.trace->gaps.count)
+	if (has_programs(&report) && !report.rows.count && !report.trace->gaps.count)
 		rt_warn_of_trace(selection);
 	else
 		rt_warn(selection);
 	if (report.settings->reading.json)
 		return print_json(&report, selection);
-	if (has_programs)
+	if (has_programs(&report))
 		RT_TRY(rt_print_program_times(report.trace, &report.programs,
 					      report.settings->top));
-	if (has_programs && report.rows.count)
+	if (has_programs(&report) && report.rows.count)
 		putchar('\n');
 	if (report.rows.count)
 		print_text(&report);
