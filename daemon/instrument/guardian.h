@@ -1,7 +1,7 @@
 /*
  * The process that attaches, and is left to detach whatever becomes of ringtrace. It has the
- * caller's rights and a session of its own, and does all the ptrace work. Its heir
- * waits beside it, and detaches if it is killed.
+ * caller's rights and a session of its own, and does all the ptrace work. Its parent, the heir,
+ * only waits, and detaches if it is killed.
  */
 #pragma once
 

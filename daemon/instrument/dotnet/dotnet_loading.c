@@ -12,6 +12,7 @@
 #include "collect/launch/installed.h"
 #include "instrument/procfs.h"
 #include "proto/handshake.h"
+#include "proto/preload.h"
 
 enum {
 	PROFILER_COMMANDS = 3,
@@ -45,8 +46,7 @@ struct attach_command {
 /* The CLR agent finds the native one beside itself. */
 static const struct {
 	const char *build_folder, *name;
-} agents[] = {{"../../agent-clr", RT_CLR_AGENT_NAME},
-	      {"../../agent-native", "libringtrace-agent.so"}};
+} agents[] = {{"../../agent-clr", RT_CLR_AGENT_NAME}, {"../../agent-native", RT_AGENT_FILE}};
 
 static bool has_entry(int folder, const char *name)
 {

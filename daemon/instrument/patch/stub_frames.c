@@ -6,7 +6,7 @@
 enum {
 	STACK_POINTER = 7,
 	INSTRUCTION_POINTER = 16,
-	/* Enough for the rules, which take 32 bytes more for each doubling of the origins. */
+	/* Enough for the rules, which take 36 bytes more for each doubling of the origins. */
 	RULE_BYTES = 2048,
 	PUSH_BITS = 2,
 	PUSH_MASK = (1 << PUSH_BITS) - 1,
