@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "analyze/programs.h"
 #include "analyze/walker.h"
 #include "base/order.h"
 
@@ -121,6 +122,14 @@ static bool ends_thread(const struct rt_trace *trace, const struct rt_trace_bloc
 	       block[1].thread != block->thread;
 }
 
+/* A thread that is only in an earlier window has ended since, with no event saved. */
+static uint64_t start_of_last_window(const struct rt_trace *trace, uint32_t process)
+{
+	const struct rt_trace_window *windows = trace->flight.windows.items;
+	const size_t end = RT_BISECT(i, trace->flight.windows.count, windows[i].process <= process);
+	return end && windows[end - 1].process == process ? windows[end - 1].start_ticks : 0;
+}
+
 static struct rt_error *add_threads(struct rt_selection *selection, struct rt_death *death)
 {
 	const struct rt_trace *trace = selection->trace;
@@ -128,10 +137,11 @@ static struct rt_error *add_threads(struct rt_selection *selection, struct rt_de
 	RT_CLEANUP(rt_walker_free) struct rt_walker walker = {.selection = selection};
 	struct rt_piece *pieces = selection->pieces.items;
 	const size_t count = trace->is_summary ? 0 : selection->pieces.count;
+	const uint64_t since = start_of_last_window(trace, death->process);
 	for (size_t at = RT_BISECT(i, count, pieces[i].block->thread < process->first_thread);
 	     at < count && pieces[at].block->thread < process->first_thread + process->thread_count;
 	     at++) {
-		if (ends_thread(trace, pieces[at].block))
+		if (ends_thread(trace, pieces[at].block) && pieces[at].block->end_ticks >= since)
 			RT_TRY(add_thread(&walker, &pieces[at], death));
 	}
 	RT_VECTOR_SORT(&death->threads, compare_stands, NULL);
@@ -143,7 +153,9 @@ struct rt_error *rt_deaths_find(struct rt_selection *selection, rt_deaths *death
 	const struct rt_trace *trace = selection->trace;
 	for (uint32_t i = 0; i < trace->processes.count; i++) {
 		const struct rt_trace_process *process = &trace->processes.items[i];
-		if (!rt_selection_has_process(selection, i) || !rt_process_has_died(trace, process))
+		if (!rt_selection_has_process(selection, i) ||
+		    !rt_process_has_died(trace, process) ||
+		    rt_process_end_ns(trace, process) >= (selection->filter.until_ns ?: UINT64_MAX))
 			continue;
 		RT_TRY(RT_VECTOR_PUSH(deaths,
 				      (struct rt_death){i, .signal = signal_of(trace, process)}));

@@ -26,6 +26,6 @@ typedef RT_VECTOR(struct rt_death) rt_deaths;
 /* Known of the command itself, and of every process of a flight recording. */
 bool rt_process_has_died(const struct rt_trace *trace, const struct rt_trace_process *process);
 
-/* The selection must have been walked, so that it has no damaged block. Always free `deaths`. */
+/* Those before its end. It must have been verified, for no damaged block. Always free `deaths`. */
 RT_MUST_CHECK struct rt_error *rt_deaths_find(struct rt_selection *selection, rt_deaths *deaths);
 void rt_deaths_free(rt_deaths *deaths);

@@ -87,6 +87,26 @@ CALLED void hang(void)
 	LEAVING();
 }
 
+CALLED void *guest(void *unused)
+{
+	ENTERED();
+	pthread_barrier_wait(&parked);
+	pthread_barrier_wait(&parked);
+	LEAVING();
+	return unused;
+}
+
+/* Its thread comes at one order, and has gone by the end of the next. */
+UNHOOKED static void open_door(long comes)
+{
+	static pthread_t thread;
+	if (comes)
+		thread = start_thread(guest, 256 << 10);
+	pthread_barrier_wait(&parked);
+	if (!comes)
+		pthread_join(thread, NULL);
+}
+
 /* Each child calls `late` once. The last is killed. */
 UNHOOKED static void fork_children(long count)
 {
@@ -116,6 +136,8 @@ UNHOOKED static void obey(const char *order, long count, long us)
 		handle_in_company(count);
 	else if (!strcmp(order, "hang"))
 		hang();
+	else if (!strcmp(order, "guest"))
+		open_door(count);
 	else if (!strcmp(order, "raise"))
 		raise((int)count);
 	else if (!strcmp(order, "_exit"))

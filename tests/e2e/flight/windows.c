@@ -119,7 +119,21 @@ Test(flight, info_says_where_each_thread_stood_at_a_death)
 		RT_EXPECT_CONTAINS(text, " of signal 9 (Killed)\n");
 		RT_EXPECT_CONTAINS(text, " was in\n    wait_for_ever\n    idler\n");
 		RT_EXPECT_CONTAINS(text, " to its death at ");
+		/* The threads' last blocks are left out then, or some of them. */
+		cr_expect_null(json_object_object_get(
+			rt_ask("info", flying.trace, RT_ARGV("--until", "100ms")), "deaths"));
 	}
+}
+
+Test(flight, a_thread_that_ended_between_two_windows_does_not_stand_at_the_death)
+{
+	struct rt_flying flying = rt_fly(RT_ARGV(WINDOW));
+	rt_give_orders(&flying, "guest 1\n");
+	RT_ASK("dump", flying.name);
+	rt_give_orders(&flying, "guest 0\n" OUTLAST);
+	rt_shoot_down(&flying);
+	json_object *death = rt_test_json_at(rt_ask("info", flying.trace, NULL), "deaths", 0);
+	cr_expect_eq(rt_test_json_count(death, "threads"), 2, "%s", json_object_get_string(death));
 }
 
 Test(flight, only_a_death_by_a_signal_is_a_crash)
