@@ -115,7 +115,7 @@ static void fuzz_dotnet_replies(struct rt_bytes input)
 	shutdown(ends[1], SHUT_WR);
 	runtime_socket = ends[0];
 	rt_fuzz_refused(rt_dotnet_load_agent(
-		&(struct rt_dotnet_process){.pid = RT_FUZZ_PID, .agent = "/agent.so"}));
+		&(struct rt_dotnet_process){.pid = RT_FUZZ_PID, .agent = "/agent.so"}, NULL));
 	rt_close_fd(&runtime_socket);
 	close(ends[1]);
 
