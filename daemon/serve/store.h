@@ -57,6 +57,10 @@ void rt_store_settle(struct rt_store *store, struct rt_stored_trace *trace, uint
 /* The same, but the file is deleted even if it has a name. */
 void rt_store_discard(struct rt_store *store, struct rt_stored_trace *trace, uint64_t grant);
 
+/* Settles it only if there is no room for a grant of `bytes`, and then would be. */
+void rt_store_make_way(struct rt_store *store, struct rt_stored_trace *trace, uint64_t grant,
+		       uint64_t bytes);
+
 /* Settles all its grants. Its collector must be gone. `trace` is not to be used again. */
 void rt_store_end(struct rt_store *store, struct rt_stored_trace *trace);
 

@@ -55,6 +55,7 @@ static int grant(struct rt_running *running, const Rt__Ask *ask, Rt__Order *answ
 {
 	struct rt_store *store = running->table->service->store;
 	uint64_t least = MAX(MIN(ask->least_bytes, most_grant_bytes), 1);
+	rt_store_make_way(store, running->trace, ask->grant, least);
 	for (answer->bytes = MAX(MIN(ask->bytes, most_grant_bytes), least);;
 	     answer->bytes = MAX(answer->bytes / 4, least)) {
 		int fd;

@@ -90,13 +90,22 @@ static uint64_t excess(uint64_t wanted, uint64_t available)
 	return wanted > available ? wanted - available : 0;
 }
 
+struct rt_shortage rt_shortage_for(const struct rt_store *store, const struct rt_account *account,
+				   struct rt_disk_room room, uint64_t bytes)
+{
+	return (struct rt_shortage){
+		.over_quota = excess(account->charged + bytes, room.quota),
+		.under_floor = excess(room.floor + store->granted_bytes + bytes,
+				      room.free + rt_deletion_bytes(store)),
+	};
+}
+
 struct rt_error *rt_make_room(struct rt_store *store, struct rt_account *account, uint64_t bytes)
 {
 	struct rt_disk_room room;
 	RT_TRY(rt_measure_room(store, &room));
-	uint64_t over_quota = excess(account->charged + bytes, room.quota);
-	uint64_t under_floor = excess(room.floor + store->granted_bytes + bytes,
-				      room.free + rt_deletion_bytes(store));
+	const struct rt_shortage shortage = rt_shortage_for(store, account, room, bytes);
+	const uint64_t over_quota = shortage.over_quota, under_floor = shortage.under_floor;
 	if (over_quota > account->deletable)
 		return rt_error_coded(
 			EDQUOT,

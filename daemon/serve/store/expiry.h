@@ -10,6 +10,14 @@ struct rt_disk_room {
 RT_MUST_CHECK struct rt_error *rt_measure_room(const struct rt_store *store,
 					       struct rt_disk_room *out);
 
+/* How much the account would have to delete for `bytes` more to fit. */
+struct rt_shortage {
+	uint64_t over_quota, under_floor;
+};
+
+struct rt_shortage rt_shortage_for(const struct rt_store *store, const struct rt_account *account,
+				   struct rt_disk_room room, uint64_t bytes);
+
 /*
  * Deletes the account's oldest data until `bytes` fit. If they never could, it deletes nothing. An
  * account that is far over a limit already gives up more than `bytes`, and the rest at later calls.

@@ -125,6 +125,28 @@ void rt_store_discard(struct rt_store *store, struct rt_stored_trace *trace, uin
 	rt_store_settle(store, trace, grant);
 }
 
+/* Or a full segment, which cannot expire while it is open, could keep out the next for good. */
+void rt_store_make_way(struct rt_store *store, struct rt_stored_trace *trace, uint64_t grant,
+		       uint64_t bytes)
+{
+	const struct rt_grant *found = find_grant(trace, grant);
+	struct rt_disk_room room;
+	struct rt_error *err = found ? rt_measure_room(store, &room) : NULL;
+	struct stat file;
+	if (!found || err || fstatat(store->directory, grant_path(trace, found).text, &file, 0)) {
+		rt_error_free(err);
+		return;
+	}
+	const struct rt_shortage shortage =
+		rt_shortage_for(store, trace->account, room, rt_disk_charge(bytes));
+	const uint64_t deletable = trace->account->deletable;
+	/* What it holds is missing from the disk, besides being a part of its grant. */
+	if (MAX(shortage.over_quota, shortage.under_floor) > deletable &&
+	    shortage.over_quota <= deletable + rt_disk_charge(found->bytes) &&
+	    shortage.under_floor <= deletable + found->bytes + rt_disk_charge(file.st_size))
+		rt_store_settle(store, trace, grant);
+}
+
 static int compare_segments(const void *left, const void *right, void *context)
 {
 	(void)context;

@@ -117,6 +117,7 @@ static int create_file(const struct rt_segment_writer *writer, uint64_t coming_b
 		.segment = writer->process.segment + (writer->file.fd >= 0),
 		.least_bytes = repeated + coming_bytes,
 		.bytes = sink->first_bytes ? repeated + MAX(wanted, coming_bytes) : UINT64_MAX,
+		.previous_grant = writer->file.failure ? 0 : writer->granted.grant,
 	};
 	return sink->create(sink->context, out);
 }

@@ -18,6 +18,8 @@ struct rt_segment_file {
 	uint64_t least_bytes, bytes;
 	/* The sink's own. */
 	uint64_t grant;
+	/* That of the file before it, if this has all but its end written; or 0. */
+	uint64_t previous_grant;
 	/* As it is settled: nothing in it is needed any more, and it is to be deleted. */
 	bool is_obsolete;
 };

@@ -119,20 +119,22 @@ static void expect_all_accounted_for(const char *id, long calls, const char *mis
 		  2 + 2 * calls);
 }
 
+/* Beside the spare there is room for one segment, which must make way for the next. */
 Test(mishaps, a_small_disk_keeps_its_floor_and_files_that_are_not_traces)
 {
-	const char *disk = start_on_small_disk("1536K");
+	const char *disk = start_on_small_disk("1850K");
 	const char *foreign = rt_test_format("%s/notes", disk);
 	rt_test_write_text(foreign, "kept");
 	struct rt_test_process *build =
-		rt_start_waiting(rt_daemon_record_command(NULL, server(10000000)));
+		rt_start_waiting(rt_daemon_record_command(NULL, server(2000000)));
 	rt_prompt(build);
 	cr_expect_eq(rt_test_finish(build).status, 0);
 	struct statvfs room;
 	cr_assert(!statvfs(disk, &room));
-	cr_expect_geq(room.f_bavail * room.f_frsize, 1536 << 10);
+	cr_expect_geq(room.f_bavail * room.f_frsize, 1850 << 10);
 	RT_EXPECT_TEXT(rt_test_read_file(foreign, NULL), "kept");
-	expect_all_accounted_for(rt_await_trace(0), 10000000, "expired_events");
+	expect_all_accounted_for(rt_await_trace(0), 2000000, "expired_events");
+	cr_expect_eq(rt_test_json_int(RT_ASK("info", rt_await_trace(0)), "lost_events"), 0);
 }
 
 Test(mishaps, a_disk_that_something_else_fills_costs_only_counted_events)

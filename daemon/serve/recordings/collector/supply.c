@@ -87,6 +87,7 @@ static int create(void *context, struct rt_segment_file *file)
 		return -EFBIG;
 	struct claim claim = {supply, file, {.fd = -1}};
 	Rt__Ask ask = grant_ask(file->least_bytes, MIN(file->bytes, start->largest_grant));
+	ask.grant = file->previous_grant;
 	struct rt_link_answer granted = rt_link_call(supply->link, &ask, take_spare, &claim);
 	if (claim.taken.fd >= 0) {
 		granted = claim.taken;
