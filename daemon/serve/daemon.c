@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
 
@@ -17,7 +18,11 @@
 enum {
 	NS_PER_US = 1000,
 	/* For an agent that has connected as the daemon stops, and has yet to speak. */
-	LAST_GREETING_NS = 100000000
+	LAST_GREETING_NS = 100000000,
+	/* Each pause is twice the last, as a look-up can hold up the loop. */
+	FIRST_LOOK_UP_PAUSE_MS = 250,
+	MOST_LOOK_UP_PAUSE_MS = 300000,
+	NS_PER_MS = 1000000,
 };
 
 struct daemon {
@@ -27,6 +32,8 @@ struct daemon {
 	/* `network` is the one that the config names, which a reload may change. */
 	RT_VECTOR(struct rt_listener *) listeners;
 	struct rt_listener *network;
+	struct rt_timer look_up;
+	uint64_t look_up_pause_ms;
 	struct rt_watch signals;
 	struct rt_timer watchdog;
 	uint64_t watchdog_us;
@@ -41,10 +48,29 @@ static void keep_path(const char *key, const char *old, char *fresh)
 
 static struct rt_error *listen_on(struct daemon *daemon, const char *address)
 {
+	rt_loop_cancel(daemon->service.loop, &daemon->look_up);
 	rt_listener_close_at(&daemon->network);
 	daemon->network = NULL;
 	return *address ? rt_listen_on_network(&daemon->admission, address, &daemon->network)
 			: NULL;
+}
+
+/* At boot the name servers may come later. Were we to fail, systemd would soon give up on us. */
+static struct rt_error *listen_now_or_later(struct daemon *daemon)
+{
+	struct rt_error *err = listen_on(daemon, daemon->service.config.listen);
+	if (!err || rt_error_code(err) != EAGAIN)
+		return err;
+	rt_log_error(LOG_WARNING, rt_error_advise(err, "it is served once it is found"));
+	daemon->look_up_pause_ms =
+		MIN(2 * daemon->look_up_pause_ms ?: FIRST_LOOK_UP_PAUSE_MS, MOST_LOOK_UP_PAUSE_MS);
+	rt_loop_after(daemon->service.loop, &daemon->look_up, daemon->look_up_pause_ms * NS_PER_MS);
+	return NULL;
+}
+
+static void look_up_again(void *daemon)
+{
+	rt_log_error(LOG_ERR, listen_now_or_later(daemon));
 }
 
 static struct rt_error *reload_config(struct daemon *daemon)
@@ -57,7 +83,7 @@ static struct rt_error *reload_config(struct daemon *daemon)
 	struct rt_error *err =
 		strcmp(fresh.listen, config->listen) ? listen_on(daemon, fresh.listen) : NULL;
 	if (err)
-		rt_log_error(LOG_ERR, listen_on(daemon, config->listen));
+		look_up_again(daemon);
 	else
 		*config = fresh;
 	return err;
@@ -132,7 +158,7 @@ static struct rt_error *open_listeners(struct daemon *daemon, int inherited)
 					 &listeners[inherited]));
 		daemon->listeners.count++;
 	}
-	return listen_on(daemon, config->listen);
+	return listen_now_or_later(daemon);
 }
 
 static void catch_up(struct rt_service *service)
@@ -197,6 +223,7 @@ struct rt_error *rt_daemon_run(const struct rt_config_source *source)
 	struct daemon daemon = {
 		.source = source,
 		.signals = {.fd = -1, .ready = on_signal, .context = &daemon},
+		.look_up = {.due = look_up_again, .context = &daemon},
 		.watchdog = {.due = feed_watchdog, .context = &daemon},
 	};
 	rt_admission_init(&daemon.admission, &daemon.service);

@@ -1,6 +1,7 @@
 #include "serve/wire/address.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -41,7 +42,8 @@ struct rt_error *rt_address_resolve(const char *text, struct addrinfo **out)
 	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
 	int failure = getaddrinfo(address.host, address.port, &hints, out);
 	if (failure)
-		return rt_error_new("cannot find the host '%s': %s", address.host,
-				    gai_strerror(failure));
+		return rt_error_coded(failure == EAI_AGAIN ? EAGAIN : 0,
+				      "cannot find the host '%s': %s", address.host,
+				      gai_strerror(failure));
 	return NULL;
 }

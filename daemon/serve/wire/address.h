@@ -12,6 +12,6 @@ struct rt_address {
 
 RT_MUST_CHECK struct rt_error *rt_address_parse(const char *text, struct rt_address *out);
 
-/* The caller frees *out with freeaddrinfo(). */
+/* The caller frees *out with freeaddrinfo(). An error's code is EAGAIN if it may pass. */
 RT_MUST_CHECK struct rt_error *rt_address_resolve(const char *text, struct addrinfo **out);
 RT_DEFINE_CLEANUP(struct addrinfo, freeaddrinfo)

@@ -245,6 +245,25 @@ Test(network, an_address_that_is_not_up_yet_is_served_once_it_is)
 	rt_daemon_stop(service, SIGTERM);
 }
 
+/* Nor does its name server answer. */
+Test(network, so_is_a_name_that_cannot_be_looked_up_yet)
+{
+	service = rt_daemon_prepare("listen = build1:7447\n");
+	const char *hosts = rt_test_path("hosts"), *servers = rt_test_path("resolv.conf");
+	rt_test_write_text(hosts, "");
+	rt_test_write_text(servers, "nameserver 127.0.0.1\n");
+	const char *script = "mount --bind \"$0\" /etc/hosts && "
+			     "mount --bind \"$1\" /etc/resolv.conf && shift && exec \"$@\"";
+	service->wrapper = rt_test_join(
+		RT_ARGV("unshare", "--net", "--mount", "sh", "-c", script, hosts, servers), NULL);
+	rt_daemon_launch(service);
+	RT_EXPECT_CONTAINS(rt_daemon_log(service), "cannot find the host 'build1'");
+	cr_expect_eq(RT_RUN("ls").status, 0);
+	rt_test_shell("echo 127.0.0.1 build1 >>'%s'", hosts);
+	rt_daemon_await_log(service, "listening on 127.0.0.1:7447");
+	rt_daemon_stop(service, SIGTERM);
+}
+
 Test(network, it_is_closed_until_the_config_opens_it)
 {
 	start_enrolled();
