@@ -85,12 +85,16 @@ static struct rt_error *add_thread(struct rt_walker *walker, struct rt_piece *la
 	return NULL;
 }
 
+static bool is_command(const struct rt_trace *trace, const struct rt_trace_process *process)
+{
+	return trace->has_wait_status && process->pid == trace->processes.items->pid;
+}
+
 /* One that exits leaves its exact CPU time. */
 static int signal_of(const struct rt_trace *trace, const struct rt_trace_process *process)
 {
 	const struct rt_trace_life *life = &process->life;
-	return trace->has_wait_status && WIFSIGNALED(trace->wait_status) &&
-			       process->pid == trace->processes.items->pid && life->end_ns &&
+	return is_command(trace, process) && WIFSIGNALED(trace->wait_status) && life->end_ns &&
 			       life->cause == RT__END_CAUSE__END_EXITED &&
 			       life->cpu_time != RT__CPU_TIME__CPU_EXACT
 		       ? WTERMSIG(trace->wait_status)
@@ -106,7 +110,10 @@ bool rt_process_has_died(const struct rt_trace *trace, const struct rt_trace_pro
 		if (reasons[at].kind == RT__WINDOW_REASON__REASON_CRASH)
 			return true;
 	}
-	return signal_of(trace, process);
+	if (is_command(trace, process))
+		return signal_of(trace, process);
+	/* One without calls has nothing to show, and in a pipeline is often meant to be killed. */
+	return process->life.has_died && process->thread_count;
 }
 
 static int compare_stands(const void *left, const void *right, void *context)

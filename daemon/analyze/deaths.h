@@ -23,7 +23,7 @@ struct rt_death {
 
 typedef RT_VECTOR(struct rt_death) rt_deaths;
 
-/* Known of the command itself, and of every process of a flight recording. */
+/* Known of the command, and of each process with calls. In those a raw exit looks the same. */
 bool rt_process_has_died(const struct rt_trace *trace, const struct rt_trace_process *process);
 
 /* Those before its end. It must have been verified, for no damaged block. Always free `deaths`. */

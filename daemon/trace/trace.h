@@ -64,6 +64,7 @@ struct rt_trace_life {
 	uint64_t start_ns, end_ns, cpu_ns;
 	Rt__EndCause cause;
 	Rt__CpuTime cpu_time;
+	bool has_died;
 };
 
 /* A Stack message. `outer` is an id, and the others are places in the trace's arrays. */

@@ -30,6 +30,7 @@ void rt_life_end(struct rt_life *life, const struct rt_ring_header *ring, Rt__En
 					 noted.cpu_ns};
 	}
 	life->has_ended = true;
+	life->has_died = cause == RT__END_CAUSE__END_EXITED && !parting;
 	life->cause = cause;
 	life->last.monotonic_ns = MAX(seen.monotonic_ns, life->start_ns);
 	if (seen.cpu_ns) {
@@ -43,6 +44,7 @@ void rt_life_describe(const struct rt_life *life, Rt__Row *row)
 	row->start_ns = life->start_ns;
 	row->end_ns = life->has_ended ? life->last.monotonic_ns : 0;
 	row->cause = life->cause;
+	row->has_died = life->has_died;
 	row->cpu_time = life->cpu_time;
 	row->cpu_ns = life->last.cpu_ns - MIN(life->inherited_cpu_ns, life->last.cpu_ns);
 }

@@ -17,6 +17,8 @@ struct rt_life {
 	struct rt_usage last;
 	Rt__CpuTime cpu_time;
 	bool has_ended;
+	/* It had not said that it would. */
+	bool has_died;
 	Rt__EndCause cause;
 };
 

@@ -31,6 +31,7 @@ struct rt_error *rt_loader_keep_row(struct rt_loader *loader, const Rt__Row *row
 		.cause = row->cause,
 		.cpu_time = row->cpu_time,
 		.cpu_ns = row->cpu_ns,
+		.has_died = row->has_died,
 	};
 	return NULL;
 }

@@ -166,6 +166,22 @@ Test(flight, only_a_death_by_a_signal_is_a_crash)
 	}
 }
 
+Test(flight, a_crash_is_shown_without_flight_too_whoever_the_parent_is)
+{
+	const char *const last_orders[] = {"raise 11\n", "_exit\n", "exec\n", ""};
+	for (size_t i = 0; i < sizeof(last_orders) / sizeof(*last_orders); i++) {
+		const char *trace = rt_new_trace_path();
+		const char *const *command = RT_ARGV("sh", "-c", "ulimit -c 0; \"$0\" serve; true",
+						     rt_program("flight.c"));
+		struct rt_flying flying = rt_fly_by(trace, rt_record_command(trace, NULL, command));
+		rt_test_send(flying.process, last_orders[i]);
+		rt_land(&flying);
+		const char *text = rt_test_output(RT_ARGV(RT_RINGTRACE, "info", trace));
+		cr_expect_eq(!strstr(text, " was in\n    serve\n"), i > 0, "%s", text);
+		cr_expect_eq(!strstr(text, " to its death at "), i > 0, "%s", text);
+	}
+}
+
 Test(flight, processes_that_saved_nothing_leave_only_their_rows)
 {
 	struct rt_flying flying = rt_fly(RT_ARGV("--flight", "1m"));
