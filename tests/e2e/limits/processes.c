@@ -39,6 +39,19 @@ Test(limits, threads_past_the_limit_are_counted_and_it_is_named)
 		       "so later threads' calls are lost" RAISE_ULIMIT);
 }
 
+/* A look at every slot for each would pass the cap on CPU time, at the size that RT_SOAK takes. */
+Test(limits, thousands_of_threads_past_the_limit_do_not_hold_the_program_up)
+{
+	const char *program = rt_program("limits.c");
+	if (getenv("RT_SOAK"))
+		expect_events(rt_record_capped(NULL, RT_ARGV(program, "threads", "20000")),
+			      2L * 16384, 2L * (20000 - 16384));
+	else
+		expect_events(
+			rt_record_capped(NULL, RT_ARGV(SMALL_RING, program, "threads", "2512")),
+			2L * 512, 2L * 2000);
+}
+
 Test(limits, calls_at_sites_past_the_limit_are_counted_and_it_is_named)
 {
 	const char *program = rt_program_of_many_functions(20000, "shop_cart");
