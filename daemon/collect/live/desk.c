@@ -110,6 +110,8 @@ static void turn_away(int fd, struct rt_error *why)
 
 void rt_desk_adopt(struct rt_desk *desk, int connection)
 {
+	if (connection < 0)
+		return;
 	struct rt_error *err = begin_client(desk, connection);
 	if (err)
 		turn_away(connection, err);

@@ -40,7 +40,7 @@ struct rt_desk {
 /* Gives the desk a socket of its own, on which only this user and root are served. */
 RT_MUST_CHECK struct rt_error *rt_desk_listen(struct rt_desk *desk);
 
-/* Takes the connection of a client whose rights have been checked. */
+/* Takes the connection of a client whose rights have been checked; -1 if it did not arrive. */
 void rt_desk_adopt(struct rt_desk *desk, int connection);
 
 /* Takes in new clients, and lets go of those that have left. */
