@@ -50,7 +50,13 @@ fuzz_targets = {
   },
   'trace': {'sources': files('trace.c', 'trace_files.c'), 'needs': [fields_dep, questions_dep]},
   'wire': {
-    'sources': files('trace_files.c', 'wire.c', 'wire_client.c', 'wire_daemon.c'),
+    'sources': files(
+      'trace_files.c',
+      'wire.c',
+      'wire_client.c',
+      'wire_collector.c',
+      'wire_daemon.c',
+    ),
     'needs': [fields_dep, questions_dep, serve_dep, solitude_dep],
     'wraps': [
       'connect',
@@ -60,7 +66,9 @@ fuzz_targets = {
       'getpwuid',
       'poll',
       'realpath',
+      'rt_confine',
       'rt_dotnet_connect',
+      'rt_give_up_rights',
       'rt_spawn_collector',
     ],
   },

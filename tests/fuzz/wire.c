@@ -1,4 +1,5 @@
-/* Requests and answers; the daemon's files that people type; and what a .NET process replies. */
+/* Requests, orders and greetings; the daemon's files that people type; and what a .NET process
+ * replies. */
 #include "fuzz/wire.h"
 
 #include <errno.h>
@@ -47,6 +48,21 @@ void rt_fuzz_put_framed(rt_fuzz_buffer *out, struct rt_bytes message)
 {
 	rt_fuzz_put(out, &(uint32_t){message.left}, sizeof(uint32_t));
 	rt_fuzz_put(out, message.at, message.left);
+}
+
+struct rt_fuzz_hush rt_fuzz_hush(void)
+{
+	struct rt_fuzz_hush hush = {.log = stderr};
+	sigprocmask(SIG_SETMASK, NULL, &hush.blocked);
+	stderr = fopen("/dev/null", "we");
+	return hush;
+}
+
+void rt_fuzz_end_hush(const struct rt_fuzz_hush *hush)
+{
+	fclose(stderr);
+	stderr = hush->log;
+	sigprocmask(SIG_SETMASK, &hush->blocked, NULL);
 }
 
 static void fuzz_typed_files(struct rt_bytes input)
@@ -139,6 +155,11 @@ static void fuzz_dotnet_replies(struct rt_bytes input)
 }
 
 const struct rt_fuzz_parser rt_fuzz_parsers[] = {
-	{'d', rt_fuzz_daemon},	{'c', rt_fuzz_client},	    {'f', fuzz_typed_files},
-	{'w', fuzz_typed_word}, {'n', fuzz_dotnet_replies}, {0},
+	{'d', rt_fuzz_daemon},
+	{'c', rt_fuzz_client},
+	{'f', fuzz_typed_files},
+	{'w', fuzz_typed_word},
+	{'n', fuzz_dotnet_replies},
+	{'k', rt_fuzz_collector},
+	{0},
 };

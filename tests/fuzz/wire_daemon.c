@@ -196,7 +196,8 @@ static void ask_last(void)
 /* The others act whenever the daemon has nothing left to do. */
 int __wrap_epoll_wait(int fd, struct epoll_event *events, int room, int timeout)
 {
-	(void)timeout;
+	if (!rt_fuzz_now)
+		return __real_epoll_wait(fd, events, room, timeout);
 	int count = __real_epoll_wait(fd, events, room, 0);
 	if (count)
 		return count;
@@ -246,15 +247,10 @@ static void run_daemon(void)
 	RT_CLEANUP(rt_close_fd) int fd = rt_fuzz_file(rt_bytes_of(config, strlen(config)));
 	char path[32];
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	sigset_t blocked;
-	sigprocmask(SIG_SETMASK, NULL, &blocked);
-	FILE *log = stderr;
-	stderr = fopen("/dev/null", "we");
+	const struct rt_fuzz_hush hush = rt_fuzz_hush();
 	while (!play.has_asked_last)
 		RT_REQUIRE_OK(rt_daemon_run(&(struct rt_config_source){path, SOCKET, STORE, NULL}));
-	fclose(stderr);
-	stderr = log;
-	sigprocmask(SIG_SETMASK, &blocked, NULL);
+	rt_fuzz_end_hush(&hush);
 }
 
 void rt_fuzz_daemon(struct rt_bytes input)

@@ -32,6 +32,38 @@ def ask(kind: int, report: bytes = b"", grant: int = 0) -> bytes:
     return field(ASK, field(1, kind) + (report and field(2, report)) + sizes + path)
 
 
+def greeting(kind: int, ticket: int = 0, features: int = 0, parent_ring: int = 0) -> bytes:
+    head = struct.pack("<I2HQ4I", 0x52547267, 1, kind, ticket, features, 0, 5, 77)
+    rings = struct.pack("<4Q", 9, parent_ring + 1, parent_ring, parent_ring)
+    geometry = struct.pack("<8I", 256, 64, 32, 4, 4, 64, 64, 32 << 10)
+    return head + rings + geometry + struct.pack("<2Q32s", 10**9, 9, b"program")
+
+
+def collector_scenes() -> Iterator[bytes]:
+    """The numbers are those of wire_collector.c."""
+
+    def begin(ticket: int, options: bytes = b"") -> bytes:
+        return field(1, field(1, b"make") + options) + field(2, ticket)
+
+    def greet(sent: bytes, descriptor: int, *more: bytes) -> bytes:
+        return field(4, message(sent, descriptor, *more)) + field(5, 0)
+
+    def order(kind: int) -> bytes:
+        return field(3, message(kind, b"", message(1, 4096), 0, 1, 4096)) + field(5, 0)
+
+    family = greet(greeting(1), 3) + greet(greeting(2), 1, b"\x7fELF")
+    family += greet(greeting(1, parent_ring=1), 2) + greet(greeting(1), 3)
+    patch = greet(greeting(4), 1, b"\x7fELF", b"liba.so", b"+S*\nmliba*")
+    flight = field(26, message(10**9, 1 << 20, 0, b"a>1ms"))
+    yield begin(0) + family + field(6, 0) + patch + greet(greeting(5), 1) + greet(greeting(5), 0)
+    yield begin(0, flight + field(2, b"a*") + field(5, 1000)) + field(7, 28) + family
+    yield begin(0, field(23, 1) + field(32, b"f")) + order(2) + order(3) + order(26) + family
+    for attached in (0, 1):
+        process = greet(greeting(1, 7, 2 * attached), 3)
+        launcher = greet(greeting(3, 7), 4, message(1 + attached, 1, 9, 9))
+        yield begin(7, field(6, attached) + field(7, 1)) + process + launcher + field(5, 0)
+
+
 def daemon_scenes() -> Iterator[bytes]:
     def report(is_last: int) -> bytes:
         return message(1, 0, b"", 2, 1, 99, 3, message(1, 4096), 77, 1, 0, is_last)
@@ -48,9 +80,8 @@ def daemon_scenes() -> Iterator[bytes]:
     yield begin + request(REMOVE, SECOND) + field(COLLECTOR_DIES, 0) + field(WAIT, 40)
     flight = field(26, message(10**9, 1 << 20, 0, b"a>1ms"))
     yield field(REQUEST, field(1, 1) + field(BEGIN, field(1, b"a") + flight)) + request(STATUS)
-    for kind in (1, 2):
-        greeting = struct.pack("<I2HQ4I80x32s", 0x52547267, 1, kind, 0, 0, 0, 5, 77, b"program")
-        yield (field(UNFRAMED, greeting) + field(HANG_UP, 0) + ask(1, report(0))) * 2
+    for sent in (greeting(1), greeting(2), greeting(1) + message(10**9, 0, 0).hex().encode()):
+        yield (field(UNFRAMED, sent) + field(HANG_UP, 0) + ask(1, report(0))) * 2
     yield field(UNFRAMED, b"\4\0\0\0\x08") + field(WAIT, 40)
 
 
@@ -83,6 +114,7 @@ def wire(_: Path) -> Iterator[bytes]:
     owner = field(OWNER, message(0, b"", b"ls", YEAR_2100_NS, YEAR_2100_NS + 1, 9, 8192, 0, 0, 0))
     yield from (b"d" + owner + scene for scene in daemon_scenes())
     yield from (b"c" + scene for scene in client_scenes())
+    yield from (b"k" + scene for scene in collector_scenes())
     yield from (b"f" + CONFIG, b"f# Who may fetch.\nroot " + b"0aF9" * 16 + b"\n")
     yield b"fadmin_group = Staff\n"
     yield from (b"w" + word for word in (b"1.5ms", b"4KiB", b"2.5%", b"12", b"+S*\n-a\nmlib\nj"))
