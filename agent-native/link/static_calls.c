@@ -1,14 +1,16 @@
 /*
  * In a static link these take the place of the C library's, so that the agent hears of a seccomp
- * filter. Weak, as the program may have its own.
+ * filter, and of an exit. Weak, as the program may have its own.
  */
 #include <stdarg.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent-native/arch/arch.h"
 #include "agent-native/gate.h"
+#include "agent-native/parting.h"
 #include "agent-native/watch/confinement.h"
 
 static long pass_on(long number, long arguments[static 6], int first, va_list rest)
@@ -16,6 +18,8 @@ static long pass_on(long number, long arguments[static 6], int first, va_list re
 	for (int i = first; i < 6; i++)
 		arguments[i] = va_arg(rest, long);
 	rt_confinement_note_call(number, arguments);
+	if (number == SYS_exit_group)
+		rt_note_parting(RT_PARTING_EXIT);
 	return rt_result_or_errno(rt_system_call(number, arguments));
 }
 
@@ -35,4 +39,19 @@ __attribute__((weak)) int prctl(int option, ...)
 	const long result = pass_on(SYS_prctl, (long[6]){option}, 1, rest);
 	va_end(rest);
 	return (int)result;
+}
+
+__attribute__((weak)) void _exit(int status)
+{
+	rt_note_parting(RT_PARTING_EXIT);
+	for (;;) {
+		rt_system_call(SYS_exit_group, (const long[6]){status});
+		/* As the C library does, where a filter has refused that. */
+		rt_system_call(SYS_exit, (const long[6]){status});
+	}
+}
+
+__attribute__((weak)) void _Exit(int status)
+{
+	_exit(status);
 }

@@ -4,6 +4,7 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/lifecycle.h"
+#include "agent-native/parting.h"
 #include "agent-native/state.h"
 #include "agent-native/watch/confinement.h"
 #include "agent-native/watch/displaced.h"
@@ -49,6 +50,8 @@ RT_DETOUR(clone)
 RT_DETOUR(syscall)
 {
 	rt_confinement_note_call((long)arguments[0], (const long *)arguments + 1);
+	if (arguments[0] == SYS_exit_group)
+		rt_note_parting(RT_PARTING_EXIT);
 #ifdef SYS_fork
 	if (arguments[0] == SYS_fork)
 		rt_note_fork();

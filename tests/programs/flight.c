@@ -4,6 +4,7 @@
  */
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 
@@ -142,6 +143,8 @@ UNHOOKED static void obey(const char *order, long count, long us)
 		raise((int)count);
 	else if (!strcmp(order, "_exit"))
 		_exit(0);
+	else if (!strcmp(order, "exit_group"))
+		syscall(SYS_exit_group, 0);
 	else if (!strcmp(order, "quick_exit"))
 		quick_exit(0);
 	else if (!strcmp(order, "daemon"))

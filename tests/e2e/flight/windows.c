@@ -147,9 +147,17 @@ Test(flight, only_a_death_by_a_signal_is_a_crash)
 		size_t binary;
 		const char *last_order, *reasons;
 	} ends[] = {
-		{0, "raise 11\n", "crash\n"}, {0, "_exit\n", ""},  {0, "exec\n", ""},
-		{1, "raise 6\n", "crash\n"},  {1, "", ""},	   {0, "quick_exit\n", ""},
-		{1, "quick_exit\n", ""},      {0, "daemon\n", ""},
+		{0, "raise 11\n", "crash\n"},
+		{0, "_exit\n", ""},
+		{0, "exec\n", ""},
+		{1, "raise 6\n", "crash\n"},
+		{1, "", ""},
+		{0, "quick_exit\n", ""},
+		{1, "quick_exit\n", ""},
+		{0, "daemon\n", ""},
+		{1, "_exit\n", ""},
+		{0, "exit_group\n", ""},
+		{1, "exit_group\n", ""},
 	};
 	for (size_t i = 0; i < sizeof(ends) / sizeof(*ends); i++) {
 		const char *trace = rt_new_trace_path();
