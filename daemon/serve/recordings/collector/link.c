@@ -146,7 +146,7 @@ static Rt__Ask__Kind take_answer(struct rt_link *link, const Rt__Order *order, i
 		return RT__ASK__KIND__NONE;
 	Rt__Ask__Kind kind = ask->waiter ? RT__ASK__KIND__NONE : ask->kind;
 	if (ask->waiter) {
-		int failure = (int)MIN(order->error, INT_MAX) ?: EMFILE;
+		int failure = order->error ? (int)MIN(order->error, INT_MAX) : EMFILE;
 		*ask->waiter = (struct waiter){
 			true, {*fd < 0 ? -failure : rt_take_fd(fd), order->grant, order->bytes}};
 		pthread_cond_broadcast(&link->changed);
