@@ -4,9 +4,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "agent-clr/callers.h"
 #include "agent-clr/instances.h"
 #include "agent-clr/runtime.h"
-#include "agent-clr/stacks/callers.h"
 #include "agent-native/managed/managed.h"
 
 enum {

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "agent-clr/attach/session.h"
+#include "agent-clr/attach/stacks.h"
 #include "agent-clr/runtime.h"
-#include "agent-clr/stacks/stacks.h"
 #include "agent-native/attach.h"
 #include "agent-native/managed/managed.h"
 #include "proto/control.h"

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
+#include "agent-clr/callers.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/rewrite/async_probes.h"
 #include "agent-clr/rewrite/value_probes.h"
 #include "agent-clr/runtime.h"
-#include "agent-clr/stacks/callers.h"
 #include "agent-native/managed/managed.h"
 
 enum {

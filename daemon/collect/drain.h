@@ -3,7 +3,7 @@
 
 #include "collect/functions/source_finder.h"
 #include "collect/jit/jit_journal.h"
-#include "collect/pairing/stream.h"
+#include "collect/stream.h"
 
 struct rt_drained_slot {
 	struct rt_stream *stream;

@@ -3,10 +3,10 @@
 
 #include "collect/choice/chooser.h"
 #include "collect/encoders.h"
+#include "collect/forks.h"
 #include "collect/functions/module_files.h"
 #include "collect/functions/patch_requests.h"
 #include "collect/live/watch.h"
-#include "collect/pairing/forks.h"
 #include "collect/waits/switches.h"
 #include "trace/write/segment_writer.h"
 

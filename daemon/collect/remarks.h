@@ -1,7 +1,7 @@
 /* What an agent has to say other than events, and what its silence means. */
 #pragma once
 
-#include "collect/pairing/track.h"
+#include "collect/track.h"
 
 /* Acts on the ring's remarks from `*read` on, and moves that past them. */
 RT_MUST_CHECK struct rt_error *rt_remarks_read(struct rt_process_state *process, uint32_t *read);

@@ -1,6 +1,6 @@
 subdir('plan')
 
-injection_sources = files('ptrace/no_injection.c')
+injection_sources = files('no_injection.c')
 if host_machine.cpu_family() == 'x86_64'
   injection_sources = files(
     'patch/x86_64_halt.c',

@@ -1,7 +1,7 @@
 /* Has the context switches of running processes recorded. */
 #pragma once
 
-#include "collect/waits/tap.h"
+#include "collect/launch/tap.h"
 #include "instrument/target.h"
 
 /*

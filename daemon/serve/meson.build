@@ -50,7 +50,7 @@ serve_dep = declare_dependency(
       'loop.c',
       'requests.c',
       'start_up_pages.c',
-      'store/answers.c',
+      'store_answers.c',
       'store/deletion.c',
       'store/expiry.c',
       'store/grants.c',

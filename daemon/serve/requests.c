@@ -4,7 +4,7 @@
 
 #include "base/vector.h"
 #include "serve/recordings/start.h"
-#include "serve/store/answers.h"
+#include "serve/store_answers.h"
 
 static rt_request_handler *const handlers[] = {
 	[RT__REQUEST__KIND_LIST] = rt_answer_list,

@@ -6,6 +6,7 @@ trace_needs = [
   dependency('libzstd'),
 ]
 trace_reading = files(
+  'column.c',
   'signature.c',
   'spans.c',
   'trace.c',

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "proto/pauses.h"
+#include "trace/column.h"
 #include "trace/read/decoder.h"
-#include "trace/write/block_builder.h"
 
 struct rt_stored_span {
 	uint64_t start_ticks, end_ticks;

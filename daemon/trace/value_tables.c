@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "trace/column.h"
 #include "trace/read/decoder.h"
 #include "trace/widest_vectors.h"
-#include "trace/write/block_builder.h"
 
 static void free_table(struct rt_value_table *table)
 {

@@ -17,8 +17,7 @@
 #include "base/map.h"
 #include "base/vector.h"
 #include "proto/values.h"
-
-typedef RT_VECTOR(uint8_t) rt_byte_column;
+#include "trace/column.h"
 
 enum {
 	RT_MAX_ROW_WORDS = 1 + RT_MAX_VALUE_LANES + RT_MAX_VALUES,

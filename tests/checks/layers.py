@@ -3,6 +3,7 @@
 
 import re
 import sys
+from collections.abc import Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -52,12 +53,23 @@ def faults_of(source: Path, reach: dict[Path, list[Path]]) -> list[str]:
     ]
 
 
-def circles_among(sources: list[Path]) -> list[str]:
+def circle_in(graph: Mapping[Path, Iterable[Path]]) -> list[str]:
     try:
-        TopologicalSorter({source: includes_of(source) for source in sources}).prepare()
+        TopologicalSorter(graph).prepare()
     except CycleError as error:
-        return ["these headers include each other: " + ", ".join(map(str, error.args[1][1:]))]
+        return ["these include each other: " + ", ".join(map(str, error.args[1][1:]))]
     return []
+
+
+def circles_among(sources: list[Path]) -> list[str]:
+    """Of headers, and of folders that lie side by side. What those share is in their parent."""
+    files = {source: includes_of(source) for source in sources}
+    siblings: dict[Path, set[Path]] = {}
+    for source, headers in files.items():
+        for folder in {header.parent for header in headers} - {source.parent}:
+            if folder.parent == source.parent.parent:
+                siblings.setdefault(source.parent, set()).add(folder)
+    return circle_in(files) + circle_in(siblings)
 
 
 def main() -> int:

@@ -1,7 +1,7 @@
 /* Holds async calls against their triggers, by wall time, whether they run or are suspended. */
 #pragma once
 
-#include "collect/pairing/track.h"
+#include "collect/track.h"
 
 /* The call has completed at `ticks`; or else it will not be seen again. */
 RT_MUST_CHECK struct rt_error *rt_async_triggers_end(struct rt_process_state *process,

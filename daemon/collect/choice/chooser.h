@@ -5,7 +5,7 @@
 
 #include "base/cleanup.h"
 #include "base/vector.h"
-#include "collect/flight/flight_plan.h"
+#include "collect/choice/flight_plan.h"
 #include "proto/pattern_index.h"
 
 struct rt_chooser;

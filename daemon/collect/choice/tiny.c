@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/cleanup.h"
-#include "collect/pairing/track.h"
+#include "collect/track.h"
 
 enum {
 	/* In timed events: about half a microsecond, and about 10 ms. */

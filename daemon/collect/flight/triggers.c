@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "collect/pairing/track.h"
+#include "collect/track.h"
 
 /* Between two polls. Later ones are only counted, unless they are the longest. */
 enum {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collect/flight/flight_plan.h"
+#include "collect/choice/flight_plan.h"
 #include "trace/write/block_replay.h"
 
 struct rt_track;

@@ -1,10 +1,10 @@
 /* What each of a ring's sites means, worked out once, when an event first names it. */
 #pragma once
 
+#include "collect/frame.h"
 #include "collect/functions/assemblies.h"
 #include "collect/functions/functions.h"
 #include "collect/functions/patched.h"
-#include "collect/pairing/frame.h"
 
 struct rt_site {
 	/* As in trace/ops.h, for a timed event. */

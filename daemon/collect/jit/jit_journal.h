@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/jit/jit_batch.h"
-#include "collect/pairing/track.h"
+#include "collect/track.h"
 
 /* Zeroed to begin with. */
 struct rt_jit_journal {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "collect/launch/heirs.h"
-#include "collect/waits/tap.h"
+#include "collect/launch/tap.h"
 #include "proto/clock.h"
 #include "proto/handshake.h"
 

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "collect/flight/dump.h"
+#include "collect/live/dump.h"
 #include "collect/process.h"
 #include "collect/roster/intake.h"
 #include "trace/read/frame_reader.h"

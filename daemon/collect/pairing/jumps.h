@@ -1,7 +1,7 @@
 /* Moves of a thread's stack other than by call and return: longjmp, throws, fibers and fork. */
 #pragma once
 
-#include "collect/pairing/track.h"
+#include "collect/track.h"
 
 /*
  * Makes the stack true for code that runs at `position`: closes the frames that it has left, or

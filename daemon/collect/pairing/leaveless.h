@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collect/pairing/track.h"
+#include "collect/track.h"
 
 /* Flags the frames of muted functions. No thread of the process may be draining. */
 void rt_leaveless_mark(const struct rt_functions *functions, struct rt_frame *frames, size_t count);

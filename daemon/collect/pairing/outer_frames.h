@@ -1,7 +1,7 @@
 /* The calls that were under way when an attached recording first saw a thread, or after a gap. */
 #pragma once
 
-#include "collect/pairing/track.h"
+#include "collect/track.h"
 
 /* The RT_NOTE_STACK_WORD or RT_NOTE_OUTER_METHOD notes since the last RT_NOTE_CALLERS. */
 typedef RT_VECTOR(struct rt_copied_record) rt_caller_notes;

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "collect/pairing/track.h"
 #include "collect/ring_reader.h"
+#include "collect/track.h"
 
 /* Applies events up to the first note, and gives their number in `*applied`. */
 RT_MUST_CHECK struct rt_error *rt_pair_events(struct rt_track *track,

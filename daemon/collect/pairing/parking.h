@@ -8,7 +8,7 @@
 #include <sys/queue.h>
 
 #include "base/error.h"
-#include "collect/pairing/frame.h"
+#include "collect/frame.h"
 
 struct rt_parked_stack {
 	/* From RT_NOTE_SUSPEND; 0 if it was not seen to be suspended. */

@@ -7,7 +7,7 @@
 
 #include "base/cleanup.h"
 #include "base/units.h"
-#include "collect/flight/flight_plan.h"
+#include "collect/choice/flight_plan.h"
 #include "collect/roster/intake.h"
 #include "proto/clock.h"
 #include "serve/connection.h"

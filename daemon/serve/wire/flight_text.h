@@ -1,7 +1,7 @@
 /* The options of a flight recording, as a request holds them and as a service's variable does. */
 #pragma once
 
-#include "collect/flight/flight_plan.h"
+#include "collect/choice/flight_plan.h"
 #include "proto/handshake.h"
 #include "proto/service.pb-c.h"
 

@@ -6,9 +6,10 @@
 #include <string.h>
 #include <zstd.h>
 
+#include "trace/column.h"
+#include "trace/ops.h"
 #include "trace/read/frame_reader.h"
 #include "trace/trace.h"
-#include "trace/write/block_builder.h"
 
 typedef rt_byte_column rt_column;
 

@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 #include "trace/read/definitions.h"
-#include "trace/write/frame_writer.h"
+#include "trace/text_field.h"
 
 /* The names of C++ templates repeat much of each other. */
 enum {

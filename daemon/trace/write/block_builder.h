@@ -54,6 +54,3 @@ size_t rt_block_footprint(const struct rt_block_builder *builder);
 
 /* Frees the columns. The builder may go on with another block. */
 void rt_block_release(struct rt_block_builder *builder);
-
-RT_MUST_CHECK struct rt_error *rt_column_add_varints(rt_byte_column *column, const uint64_t *values,
-						     size_t count);

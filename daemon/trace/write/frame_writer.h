@@ -8,6 +8,7 @@
 
 #include "base/vector.h"
 #include "proto/trace.pb-c.h"
+#include "trace/text_field.h"
 #include "trace/write/output.h"
 
 /* Whole frames, the events that they store, and those that they report as lost. */
@@ -29,11 +30,6 @@ struct rt_frame_writer {
 	int failure;
 	uint64_t dropped_events, dropped_losses, dropped_from_ticks;
 };
-
-static inline ProtobufCBinaryData rt_text_field(const char *text)
-{
-	return (ProtobufCBinaryData){strlen(text), (uint8_t *)text};
-}
 
 RT_MUST_CHECK struct rt_error *rt_frames_add(struct rt_frames *frames, Rt__MessageType type,
 					     const ProtobufCMessage *message);

@@ -1,4 +1,4 @@
-#include "collect/pairing/stream.h"
+#include "collect/stream.h"
 
 #include <sys/param.h>
 

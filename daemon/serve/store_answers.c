@@ -1,4 +1,4 @@
-#include "serve/store/answers.h"
+#include "serve/store_answers.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "collect/pairing/forks.h"
+#include "collect/forks.h"
 
 #include "base/cleanup.h"
 

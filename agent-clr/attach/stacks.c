@@ -1,4 +1,4 @@
-#include "agent-clr/stacks/stacks.h"
+#include "agent-clr/attach/stacks.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "collect/flight/flight_plan.h"
+#include "collect/choice/flight_plan.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "collect/waits/tap.h"
+#include "collect/launch/tap.h"
 
 #include <ctype.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "collect/flight/dump.h"
+#include "collect/live/dump.h"
 
 #include <sys/param.h>
 

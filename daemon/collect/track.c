@@ -1,4 +1,4 @@
-#include "collect/pairing/track.h"
+#include "collect/track.h"
 
 #include <sys/param.h>
 

@@ -1,4 +1,4 @@
-#include "agent-clr/stacks/callers.h"
+#include "agent-clr/callers.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "collect/flight/trigger_check.h"
+#include "collect/launch/trigger_check.h"
 
 #include <stdio.h>
 
