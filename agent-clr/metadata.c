@@ -30,6 +30,9 @@ struct rt_method_row rt_metadata_method(struct rt_import *import, uint32_t metho
 		    name ? NAME_ROOM : 0, NULL, NULL, &row.signature.bytes, &size, &address,
 		    &flags) < 0)
 		return (struct rt_method_row){0};
+	/* The runtime gives a global method no type, though the first of the table holds it. */
+	if (!(row.type & RT_TOKEN_ROW))
+		row.type = RT_TOKEN_TYPE_DEF | 1;
 	row.signature.size = size;
 	row.implementation = flags;
 	row.has_il = address && (flags & CODE_KIND_MASK) == CODE_KIND_IL;

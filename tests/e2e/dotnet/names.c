@@ -212,3 +212,13 @@ Test(compiler_made, each_overload_numbers_its_own_lambdas_and_shows_in_their_sig
 			   "Pay<U>(U token");
 	}
 }
+
+Test(compiler_made, a_global_method_belongs_to_its_module)
+{
+	const char *assembly =
+		rt_dotnet_compile(RT_OLDEST_DOTNET, "Initializer", RT_ARGV("Initializer.cs"), NULL);
+	rt_expect_command_paths(NULL, RT_ARGV(rt_dotnet_host(RT_OLDEST_DOTNET), assembly),
+				"Initializer.Main 1\n"
+				"Module.Module [static] [generated] 1\n"
+				"Module.Module [static] [generated];Initializer.Prepare 1\n");
+}
