@@ -15,7 +15,7 @@ ALLOWED = {"private KiB": 128, "shared KiB": 512, "descriptors": 0, "mappings": 
 # It may come to need an encoder for another core, and has fewer files while its disk is full.
 ALLOWED_IN_COLLECTOR = {**ALLOWED, "private KiB": 1536, "descriptors": 3}
 # The runtime opens an assembly, or starts a thread, when it first has a use for one.
-ALLOWED_IN_DOTNET = {**ALLOWED, "private KiB": 2048, "descriptors": 2, "mappings": 32, "threads": 1}
+ALLOWED_IN_DOTNET = {**ALLOWED, "private KiB": 1024, "descriptors": 2, "mappings": 32, "threads": 1}
 # A .NET ring's journal of pauses takes its memory a page at a time, over hours.
 PAUSE_JOURNAL = {"shared KiB": 1024}
 # The runtime never frees the code that it compiles for an attach.

@@ -15,6 +15,8 @@ from soak.programs import Program
 COUNT_BYTES = 8
 # Or garbage would gather for minutes, and pass for growth.
 SMALL_HEAP = {"DOTNET_GCgen0size": "100000"}
+# Or each of malloc's arenas would come to keep a megabyte, whenever the JIT first ran in it.
+ONE_ARENA = {"MALLOC_ARENA_MAX": "1"}
 # .NET compiles a method again after 30 calls, and after 30 more, and counts only once its JIT has
 # been idle for 0.1 s. The code that takes orders is called too seldom to get there early by itself.
 WARMING_ROUNDS, WARMING_ORDERS, WARMING_PAUSE_SECONDS = 4, 32, 0.5
@@ -45,10 +47,11 @@ class Service:
         self.count_file.write_bytes(bytes(COUNT_BYTES))
         self.is_resting = False
         self.detaches = 0
+        steadying = {**SMALL_HEAP, **ONE_ARENA} if program.is_dotnet else {}
         with self.errors.open("w") as errors:
             self.child = subprocess.Popen(
                 [*program.command, self.count_file],
-                env={**env, **SMALL_HEAP, "TMPDIR": str(directory)},
+                env={**env, **steadying, "TMPDIR": str(directory)},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
