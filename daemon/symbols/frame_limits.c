@@ -147,13 +147,15 @@ bool rt_eh_frame_is_modest(const struct rt_elf_file *file)
 
 bool rt_debug_frame_is_modest(const struct rt_elf_file *file)
 {
-	/* These fail for a section that is not packed, or no longer. */
+	/* These fail for a section that is absent or not packed. */
 	GElf_Shdr header;
 	Elf_Scn *section = rt_elf_file_section_named(file, ".debug_frame", &header);
-	if (section)
+	if (section) {
 		elf_compress(section, 0, 0);
-	else if ((section = rt_elf_file_section_named(file, ".zdebug_frame", &header)))
+	} else {
+		section = rt_elf_file_section_named(file, ".zdebug_frame", &header);
 		elf_compress_gnu(section, 0, 0);
+	}
 	const struct rt_frame_table table = {file, elf_getdata(section, NULL), .is_debug = true};
 	return !table.data || !table.data->d_buf || all_are_modest(&table);
 }

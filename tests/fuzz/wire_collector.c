@@ -110,7 +110,8 @@ static void answer(struct play *play, const Rt__Ask *ask)
 	}
 	Rt__Order order = RT__ORDER__INIT;
 	RT_CLEANUP(rt_close_fd) int file = -1;
-	if (ask->kind == RT__ASK__KIND__GRANT && !(order.error = play->grant_error)) {
+	order.error = ask->kind == RT__ASK__KIND__GRANT ? play->grant_error : 0;
+	if (ask->kind == RT__ASK__KIND__GRANT && !order.error) {
 		RT_REQUIRE(ask->least_bytes <= ask->bytes);
 		file = rt_fuzz_file(rt_bytes_of("", 0));
 		order.grant = ++play->grants;
