@@ -1,6 +1,6 @@
 /*
  * In a static link these take the place of the C library's, so that the agent hears of a seccomp
- * filter, and of an exit. Weak, as the program may have its own.
+ * filter, and of an exit or exec. Weak, as the program may have its own.
  */
 #include <stdarg.h>
 #include <stdlib.h>
@@ -13,14 +13,24 @@
 #include "agent-native/parting.h"
 #include "agent-native/watch/confinement.h"
 
+static long make_call(long number, const long arguments[static 6])
+{
+	rt_confinement_note_call(number, arguments);
+	rt_note_parting_by_call(number);
+	const bool is_exec = number == SYS_execve || number == SYS_execveat;
+	if (is_exec)
+		rt_note_parting(RT_PARTING_EXEC);
+	const long result = rt_system_call(number, arguments);
+	if (is_exec)
+		rt_note_parting(RT_PARTING_NONE);
+	return rt_result_or_errno(result);
+}
+
 static long pass_on(long number, long arguments[static 6], int first, va_list rest)
 {
 	for (int i = first; i < 6; i++)
 		arguments[i] = va_arg(rest, long);
-	rt_confinement_note_call(number, arguments);
-	if (number == SYS_exit_group)
-		rt_note_parting(RT_PARTING_EXIT);
-	return rt_result_or_errno(rt_system_call(number, arguments));
+	return make_call(number, arguments);
 }
 
 __attribute__((weak)) long syscall(long sysno, ...)
@@ -40,6 +50,14 @@ __attribute__((weak)) int prctl(int option, ...)
 	va_end(rest);
 	return (int)result;
 }
+
+__attribute__((weak)) int execve(const char *path, char *const argv[], char *const envp[])
+{
+	return (int)make_call(SYS_execve, (const long[6]){(long)path, (long)argv, (long)envp});
+}
+
+/* By this name execl(), execvp() and the rest call it. */
+__attribute__((weak, alias("execve"), nothrow, leaf, nonnull(1, 2))) __typeof__(execve) __execve;
 
 __attribute__((weak)) void _exit(int status)
 {

@@ -50,8 +50,7 @@ RT_DETOUR(clone)
 RT_DETOUR(syscall)
 {
 	rt_confinement_note_call((long)arguments[0], (const long *)arguments + 1);
-	if (arguments[0] == SYS_exit_group)
-		rt_note_parting(RT_PARTING_EXIT);
+	rt_note_parting_by_call((long)arguments[0]);
 #ifdef SYS_fork
 	if (arguments[0] == SYS_fork)
 		rt_note_fork();

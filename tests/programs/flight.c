@@ -153,6 +153,8 @@ UNHOOKED static void obey(const char *order, long count, long us)
 		fork_children(count);
 	else if (!strcmp(order, "exec"))
 		execl("/bin/true", "true", NULL);
+	else if (!strcmp(order, "exec_untraced"))
+		execle("/bin/true", "true", NULL, (char *[]){NULL});
 }
 
 SCENARIO(serve)

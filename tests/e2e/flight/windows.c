@@ -158,6 +158,7 @@ Test(flight, only_a_death_by_a_signal_is_a_crash)
 		{1, "_exit\n", ""},
 		{0, "exit_group\n", ""},
 		{1, "exit_group\n", ""},
+		{1, "exec_untraced\n", ""},
 	};
 	for (size_t i = 0; i < sizeof(ends) / sizeof(*ends); i++) {
 		const char *trace = rt_new_trace_path();
