@@ -160,6 +160,24 @@ Test(confinement, strict_mode_ends_in_a_counted_loss_and_a_reason)
 	expect_counted_loss(RT_ARGV("strict"), 3, 200000);
 }
 
+Test(confinement, an_exit_under_a_filter_is_no_crash)
+{
+	const char *kill = number(SECCOMP_RET_KILL_PROCESS);
+	const char *const *const scenarios[] = {
+		RT_ARGV("writes_and_blocks_signals", "prctl", kill),
+		RT_ARGV("only_writes", "prctl", kill),
+		RT_ARGV("strict"),
+	};
+	/* Under a shell, so that no wait status tells. */
+	const char *const *shell = RT_ARGV("sh", "-c", "\"$@\"; true", "sh",
+					   rt_compile(rt_usual_toolchain, "confinement.c", NULL));
+	for (size_t i = 0; i < sizeof(scenarios) / sizeof(*scenarios); i++) {
+		const char *trace = rt_record(NULL, rt_test_join(shell, scenarios[i])).trace;
+		cr_expect_null(json_object_object_get(rt_ask("info", trace, NULL), "deaths"), "%s",
+			       scenarios[i][0]);
+	}
+}
+
 static void expect_own_filter_borne(const char *const *command, int lost)
 {
 	const struct rt_recording recording = rt_record_unharmed(NULL, command);
@@ -184,9 +202,18 @@ Test(confinement, a_filter_that_the_c_library_does_not_see_is_never_set_off)
 	const char *const *linked =
 		rt_test_join(RT_ARGV("-static"), rt_link_flags(rt_usual_toolchain));
 	expect_own_filter_borne(RT_ARGV(rt_compile(rt_usual_toolchain, "own_filter.c", linked)), 2);
+	expect_own_filter_borne(
+		RT_ARGV(rt_compile(rt_usual_toolchain, "own_filter.c", RT_ARGV("-DBY_HAND"))), 2);
 	const char *bystander = rt_compile(hookless, "own_filter.c", NULL);
 	expect_own_filter_borne(RT_ARGV(bystander), 0);
 	expect_own_filter_borne(RT_ARGV("sh", "-c", "\"$0\"; exit $?", bystander), 0);
+}
+
+Test(confinement, code_that_only_has_the_bytes_of_a_filters_syscall_is_recorded)
+{
+	const char *program =
+		rt_compile(rt_usual_toolchain, "own_filter.c", RT_ARGV("-DLOOK_ALIKE"));
+	rt_expect_counts(rt_record_unharmed(NULL, RT_ARGV(program)).trace, "afterwards 1\n");
 }
 
 Test(confinement, a_filter_is_seen_by_each_way_through_the_c_library_and_in_a_static_program)
