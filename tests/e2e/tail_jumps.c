@@ -154,6 +154,14 @@ Test(tail_jumps, that_take_long_stay_timed_under_fast)
 	cr_expect_not(json_object_object_get(rt_function(report, TAIL("nap")), "untimed_calls"));
 }
 
+Test(tail_jumps, have_their_typical_time_in_slow)
+{
+	const char *trace = record(NULL, RT_ARGV(hooked(), "requests"));
+	const char *text = rt_test_output(RT_ARGV(RT_RINGTRACE, "slow", trace, "request"));
+	RT_EXPECT_CONTAINS(text, " " TAIL("nap") "\n");
+	cr_expect_null(strstr(text, " - "), "%s", text);
+}
+
 Test(tail_jumps, end_at_a_longjmp_and_are_not_inherited)
 {
 	/* clang-format off */

@@ -149,6 +149,19 @@ SCENARIO(serve)
 	}
 }
 
+CALLED void request(unsigned microseconds)
+{
+	nap(microseconds);
+	WORK();
+}
+
+SCENARIO(requests)
+{
+	for (int i = 0; i < 5; i++)
+		request(i == 2 ? NAP_US : 1);
+	WORK();
+}
+
 static jmp_buf way_out;
 
 CALLED int escape(int x)

@@ -257,7 +257,8 @@ static struct rt_error *print_trees(const struct rt_slow_answer *answer)
 		if (has_typical)
 			rt_print_change((slow.total - typical.total)[RT_NS]);
 		rt_print_sum(rt_estimate_of(slow.total), slow.untimed_calls);
-		if (has_typical && typical.calls)
+		/* The time after a tail call has no calls. */
+		if (has_typical && (typical.calls || typical.total[RT_NS] != 0))
 			rt_print_sum(rt_estimate_of(typical.total), typical.untimed_calls);
 		else if (has_typical)
 			rt_print_cell("-", RT_TIME_WIDTH);
