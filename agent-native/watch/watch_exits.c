@@ -56,16 +56,20 @@ static void after_failed_exec(void)
 }
 
 /* `call` may use `safe`, the environment for the rt_successor that the other arguments make. */
-#define EXEC_BODY(call, ...)                                                \
-	{                                                                   \
+#define EXEC_BY(call, ...)                                                  \
+	({                                                                  \
 		char *const *safe = RT_SAFE_ENVIRONMENT(NULL, __VA_ARGS__); \
 		before_exec(safe);                                          \
-		int result = call;                                          \
+		const int result = call;                                    \
 		after_failed_exec();                                        \
-		return result;                                              \
-	}
+		result;                                                     \
+	})
 
-#define NOTED_EXEC(name, parameters, ...) RT_EXPORT int name parameters EXEC_BODY(__VA_ARGS__)
+#define NOTED_EXEC(name, parameters, ...)    \
+	RT_EXPORT int name parameters        \
+	{                                    \
+		return EXEC_BY(__VA_ARGS__); \
+	}
 
 NOTED_EXEC(execv, (const char *path, char *const argv[]),
 	   safe == environ ? RT_NEXT(execv)(path, argv) : RT_NEXT(execve)(path, argv, safe),
@@ -84,13 +88,16 @@ NOTED_EXEC(execveat, (int fd, const char *path, char *const argv[], char *const 
 
 long rt_raw_execve(long number, const char *path, char *const argv[], char *const envp[])
 {
-	EXEC_BODY((int)RT_NEXT(syscall)(number, path, argv, safe), AT_FDCWD, path, false, envp)
+	return EXEC_BY((int)RT_NEXT(syscall)(number, path, argv, safe), AT_FDCWD, path, false,
+		       envp);
 }
 
 long rt_raw_execveat(long number, int fd, const char *path, char *const argv[], char *const envp[],
-		     int flags){
-	EXEC_BODY((int)RT_NEXT(syscall)(number, fd, path, argv, safe, flags), fd, path, false,
-		  envp)}
+		     int flags)
+{
+	return EXEC_BY((int)RT_NEXT(syscall)(number, fd, path, argv, safe, flags), fd, path, false,
+		       envp);
+}
 
 #define NOTED_SPAWN(name, program, is_sought)                                                      \
 	RT_EXPORT int name(pid_t *pid, const char *program,                                        \
@@ -103,10 +110,11 @@ long rt_raw_execveat(long number, int fd, const char *path, char *const argv[], 
 		return RT_NEXT(name)(pid, program, file_actions, attrp, argv, safe);               \
 	}
 
-NOTED_SPAWN(posix_spawn, path, false) NOTED_SPAWN(posix_spawnp, file, true)
+NOTED_SPAWN(posix_spawn, path, false)
+NOTED_SPAWN(posix_spawnp, file, true)
 
-	/* These spawn the shell by a call within the C library, which does not come past ours. */
-	RT_EXPORT int system(const char *command)
+/* These spawn the shell by a call within the C library, which does not come past ours. */
+RT_EXPORT int system(const char *command)
 {
 	rt_successor_prepare_for_shell();
 	return RT_NEXT(system)(command);
