@@ -13,6 +13,7 @@
 #include "agent-native/section.h"
 #include "agent-native/settings.h"
 #include "agent-native/threads.h"
+#include "agent-native/work_stacks.h"
 #include "proto/clock.h"
 
 /* A collector that has not taken up its ring by then was killed first. */
@@ -73,6 +74,7 @@ static int undo(void)
 	rt_rebind_all(false);
 	/* Or a child of fork would start. */
 	rt_settings.address_length = 0;
+	rt_work_stacks_trim();
 	return rt_agent.ring.header ? rt_ring_let_go() : 0;
 }
 

@@ -12,3 +12,6 @@ int rt_work_stack_take(void);
 void *rt_work_stack_top(int number);
 
 void rt_work_stack_give_back(int number);
+
+/* Unmaps those that are not in use. */
+void rt_work_stacks_trim(void);
