@@ -53,9 +53,10 @@ static int folder_after(const struct action *actions, int count)
 		count--;
 	if (!count--)
 		return AT_FDCWD;
-	const struct move move = actions[count].kind == CHDIR
-					 ? (struct move){actions[count].chdir, count, AT_FDCWD}
-					 : move_to_descriptor(actions, count, actions[count].fchdir);
+	const struct move move =
+		actions[count].kind == CHDIR
+			? (struct move){actions[count].chdir, count, AT_FDCWD}
+			: move_to_descriptor(actions, count, actions[count].fchdir);
 	const int base = folder_after(actions, move.after);
 	const int folder = (int)RT_SYSCALL(SYS_openat, move.after ? base : move.fd, move.path,
 					   O_PATH | O_DIRECTORY | O_CLOEXEC);

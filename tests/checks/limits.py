@@ -98,10 +98,10 @@ def figures_in_code() -> dict[str, list[int]]:
         "notices": collect("collector.c", "MOST_NOTICES"),
         "clients": collect("live/desk.c", "MOST_CLIENTS"),
         "an inquiry": [inquiry, answer, patience_ms // 1000],
-        "time that a flight": [collect("flight/flight_plan.c", "longest_ns")[0] // (86400 * 10**9)],
-        "its memory": collect("flight/flight_plan.h", "RT_USUAL_FLIGHT_BYTES"),
-        "what triggers save": collect("flight/flight_plan.c", "USUAL_HOURLY_BYTES")
-        + collect("flight/flight_plan.h", "RT_HOURLY_CALLS"),
+        "time that a flight": [collect("choice/flight_plan.c", "longest_ns")[0] // (86400 * 10**9)],
+        "its memory": collect("choice/flight_plan.h", "RT_USUAL_FLIGHT_BYTES"),
+        "what triggers save": collect("choice/flight_plan.c", "USUAL_HOURLY_BYTES")
+        + collect("choice/flight_plan.h", "RT_HOURLY_CALLS"),
         "connections": config("max_connections"),
         "recordings at once": config("max_recordings"),
         "processes at once": config("max_processes"),
@@ -117,7 +117,7 @@ def figures_in_code() -> dict[str, list[int]]:
         "users, and recordings": serve("wire/framing.h", "RT_MAX_STATUS_ROWS"),
         "traces in `ls`": [
             constant("daemon/cli/store/ls.c", "MAX_PAGES")
-            * serve("store/answers.c", "TRACES_PER_PAGE")[0]
+            * serve("store_answers.c", "TRACES_PER_PAGE")[0]
         ],
         "files of a trace": serve("wire/download.c", "MAX_FILES"),
         "a message": [trace("MESSAGE_BYTES")],

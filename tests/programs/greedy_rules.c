@@ -2,7 +2,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-__attribute__((noipa)) static void linger(void)
+#ifndef RULES
+#define RULES ""
+#endif
+
+__attribute__((noinline)) static void linger(void)
 {
 	puts("ready");
 	fflush(stdout);

@@ -104,7 +104,7 @@ SCENARIO(idle)
 }
 
 /* Its two calls stand on two lines, so each `turns` gives another stack. */
-UNHOOKED __attribute__((noipa)) static void wind(long turns, long levels)
+UNHOOKED KEPT static void wind(long turns, long levels)
 {
 	if (!levels) {
 		leaf();
