@@ -38,21 +38,19 @@ static const char callable[] =
 	" readdir64 closedir scandir scandir64 nftw nftw64 glob glob64 tcdrain"
 	/* Streams. */
 	" fopen fopen64 fclose fflush fread fwrite fread_unlocked fwrite_unlocked __fread_chk fgets"
-	" __fgets_chk fputs puts fgetc getc getchar fputc putc putchar getline getdelim fseek "
-	"perror"
-	" vprintf vfprintf vdprintf vsnprintf vasprintf __vprintf_chk __vfprintf_chk"
+	" __fgets_chk fputs puts fgetc getc getchar fputc putc putchar getline getdelim fseek"
+	" perror vprintf vfprintf vdprintf vsnprintf vasprintf __vprintf_chk __vfprintf_chk"
 	" __vsnprintf_chk vsyslog"
 	/* Other processes and hosts. */
 	" system popen pclose posix_spawn posix_spawnp accept accept4 connect shutdown recv"
 	" __recv_chk recvfrom recvmsg recvmmsg send sendto sendmsg sendmmsg getaddrinfo"
-	" gethostbyname getpwnam getpwuid msgrcv msgsnd mq_receive mq_timedreceive mq_send "
-	"getrandom"
+	" gethostbyname getpwnam getpwuid msgrcv msgsnd mq_receive mq_timedreceive mq_send"
+	" getrandom"
 	/* Memory, and work that grows with it. */
 	" malloc calloc realloc reallocarray aligned_alloc posix_memalign free malloc_trim mmap"
 	" mmap64 munmap mremap mprotect madvise msync mlock memcpy memmove memset memcmp memchr"
-	" memmem __memcpy_chk __memmove_chk __memset_chk explicit_bzero strlen strcmp strncmp "
-	"strcpy"
-	" strchr strstr strdup strndup qsort qsort_r regcomp regexec fnmatch iconv"
+	" memmem __memcpy_chk __memmove_chk __memset_chk explicit_bzero strlen strcmp strncmp"
+	" strcpy strchr strstr strdup strndup qsort qsort_r regcomp regexec fnmatch iconv"
 	/* C++: new, delete, join, a condition's wait, and an ostream's insert, put and flush. */
 	" _Znwm _Znam _ZdlPv _ZdlPvm _ZdaPv _ZdaPvm _ZNSt6thread4joinEv"
 	" _ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE"
