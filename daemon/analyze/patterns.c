@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "trace/ops.h"
 
 static struct rt_error *no_match(const struct rt_trace *trace, const char *pattern)
 {
@@ -42,4 +43,21 @@ struct rt_error *rt_mark_functions(const struct rt_trace *trace, const char *pat
 			return NULL;
 	}
 	return no_match(trace, pattern);
+}
+
+struct rt_error *rt_mark_tail_rows(const struct rt_trace *trace, const char *pattern, uint8_t mark,
+				   uint8_t *marks)
+{
+	for (size_t i = 1; i < trace->functions.count; i++) {
+		const char *name = trace->functions.items[i].name;
+		const char *end = strstr(name, RT_TAIL_CALL_MARK);
+		if (!end)
+			continue;
+		RT_CLEANUP(rt_free) char *jumper = strndup(name, end - name);
+		if (!jumper)
+			return rt_error_no_memory();
+		if (strcmp(pattern, jumper) == 0 || fnmatch(pattern, jumper, 0) == 0)
+			marks[i] |= mark;
+	}
+	return NULL;
 }

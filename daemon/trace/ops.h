@@ -118,6 +118,9 @@ enum rt_frame_origin {
 	RT_FRAME_TAIL_CALL = 3,
 };
 
+/* Such a frame's function has the name of the one that jumped, and then this. */
+#define RT_TAIL_CALL_MARK " [tail call or caller]"
+
 /* The details of RT_OP_SLICE, in order. A call's id is unique in its process, and never 0. */
 enum rt_slice_detail {
 	RT_SLICE_FUNCTION,

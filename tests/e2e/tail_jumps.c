@@ -130,6 +130,16 @@ Test(tail_jumps, are_still_seen_after_many_to_a_traced_function)
 	cr_expect_geq(self_ns(trace, TAIL("by_register")), NAP_NS);
 }
 
+Test(tail_jumps, are_filtered_with_the_function_that_jumped)
+{
+	const char *trace = record(NULL, RT_ARGV(hooked(), "many", "1"));
+	json_object *only = rt_ask("report", trace, RT_ARGV("--only", "by_register"));
+	cr_expect_geq(rt_test_json_int(rt_function(only, TAIL("by_register")), "self_ns"), NAP_NS);
+	json_object *rest = rt_ask("report", trace, RT_ARGV("--skip", "by_register"));
+	cr_expect_eq(rt_test_json_count(rest, "functions"), 3);
+	cr_expect_geq(rt_test_json_int(rt_function(rest, "many"), "self_ns"), NAP_NS);
+}
+
 Test(tail_jumps, to_a_skipped_function_have_a_frame)
 {
 	/* clang-format off */

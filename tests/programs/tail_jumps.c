@@ -203,6 +203,7 @@ SHOW(five, (int a), "%d %5s %% %-*lld %zx\n", a, "b", 3, 4LL, (size_t)5)
 SHOW(eight_doubles, (double a), "%f %lf %g %g %e %g %g %.1f\n", a, a, a, a, a, a, a, a + 1)
 SHOW(six, (int a, int b, int c, int d, int e, int f, int g), "%d %d %d %d %*d\n", b, c, d, e, f, g)
 SHOW(wide, (long double a), "%Lf\n", a)
+/* NOLINTNEXTLINE(clang-diagnostic-format): glibc takes it for a long double. */
 SHOW(wide_too, (long double a), "%llf\n", a)
 SHOW(nine_doubles,
      (double a, double b, double c, double d, double e, double f, double g, double h, double i),

@@ -231,7 +231,7 @@ static void write_marked_calls(struct rt_json *json, const struct rt_view_data *
 	rt_json_open(json, "marked", '[');
 	RT_VECTOR_EACH (kept, &data->longest.calls) {
 		const struct rt_call *call = &kept->call;
-		if (call->origin == RT_FRAME_CALLED && call->end == RT_END_RETURNED)
+		if (rt_begins_whole(call->origin) && call->end == RT_END_RETURNED)
 			continue;
 		rt_json_open(json, NULL, '[');
 		rt_json_count(json, NULL, (size_t)(kept - data->longest.calls.items));

@@ -200,7 +200,7 @@ struct rt_error *rt_functions_patched(struct rt_functions *table, struct rt_modu
 
 static void mark_as_tail(const char *name, char out[static RT_MAX_NAME_BYTES])
 {
-	static const char mark[] = " [tail call or caller]";
+	static const char mark[] = RT_TAIL_CALL_MARK;
 	snprintf(out, RT_MAX_NAME_BYTES, "%.*s%s", (int)(RT_MAX_NAME_BYTES - sizeof(mark)), name,
 		 *name ? mark : "");
 }
