@@ -156,3 +156,23 @@ SCENARIO(learn)
 	doze(500);
 	pack();
 }
+
+CALLED int compare(const void *left, const void *right)
+{
+	return *(const int *)left - *(const int *)right;
+}
+
+__typeof__(qsort) *volatile sorter = qsort;
+
+/* Ends by a jump to code that is not traced, which calls back. */
+CALLED void arrange(int *items, size_t size)
+{
+	sorter(items, size, sizeof(*items), compare);
+}
+
+SCENARIO(jumps)
+{
+	arrange((int[]){3, 1, 2}, 3);
+	pack();
+	WORK();
+}
