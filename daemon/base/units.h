@@ -10,6 +10,14 @@ struct rt_figure {
 	char text[32];
 };
 
+/* Unlike a cast, it is defined for the figures of a damaged trace too. */
+static inline uint64_t rt_to_unsigned(double value)
+{
+	if (value <= 0)
+		return 0;
+	return value < 0x1p64 ? (uint64_t)value : UINT64_MAX;
+}
+
 /* A number and a unit from ns to d, in either case: "250us", "1.5s". Only 0 needs no unit. */
 RT_MUST_CHECK struct rt_error *rt_parse_duration(const char *text, uint64_t *ns);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/order.h"
+#include "base/units.h"
 #include "trace/read/definitions.h"
 #include "trace/read/listing.h"
 #include "trace/read/values.h"
@@ -24,13 +25,6 @@ static int compare_blocks(const void *left, const void *right, void *context)
 	return RT_COMPARE(a->thread, b->thread) ?: RT_COMPARE(a->rank, b->rank)
 		       ?: RT_COMPARE(a->file, b->file)
 		       ?: RT_COMPARE(a->columns_offset, b->columns_offset);
-}
-
-static uint64_t to_unsigned(double value)
-{
-	if (value <= 0)
-		return 0;
-	return value < 0x1p64 ? (uint64_t)value : UINT64_MAX;
 }
 
 /* Without a `recording` file, the trace starts when its first process does. */
@@ -240,7 +234,7 @@ uint64_t rt_trace_time(const struct rt_trace *trace, const struct rt_trace_proce
 		       uint64_t ticks)
 {
 	double since_clock = difference(ticks, process->first_clock.ticks) * process->ns_per_tick;
-	return to_unsigned(rint(first_clock_time(trace, process) + since_clock));
+	return rt_to_unsigned(rint(first_clock_time(trace, process) + since_clock));
 }
 
 uint64_t rt_trace_ticks(const struct rt_trace *trace, const struct rt_trace_process *process,
@@ -249,6 +243,6 @@ uint64_t rt_trace_ticks(const struct rt_trace *trace, const struct rt_trace_proc
 	uint64_t base = process->first_clock.ticks;
 	double ticks =
 		ceil(((double)time_ns - first_clock_time(trace, process)) / process->ns_per_tick);
-	uint64_t distance = to_unsigned(fabs(ticks));
+	uint64_t distance = rt_to_unsigned(fabs(ticks));
 	return ticks < 0 ? base - MIN(distance, base) : base + MIN(distance, UINT64_MAX - base);
 }

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/order.h"
+#include "base/units.h"
 
 /* What the same code can differ by, from another core's use of shared caches and units. */
 static const double machine_spread = 0.4;
@@ -49,7 +50,7 @@ uint64_t rt_outlier_count(const struct rt_change *change)
 {
 	const struct rt_run_figures *old = &change->runs[RT_OLD], *new = &change->runs[RT_NEW];
 	return MIN(MIN(old->samples, new->samples) / 4,
-		   3 + (uint64_t)(fmax(old->total_ns, new->total_ns) / hiccup_ns));
+		   3 + rt_to_unsigned(fmax(old->total_ns, new->total_ns) / hiccup_ns));
 }
 
 double rt_outlier_ns(const struct rt_profile_row *row, uint64_t count)

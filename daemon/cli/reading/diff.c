@@ -75,8 +75,8 @@ static void json_change(struct rt_json *json, const struct diff *diff,
 		}
 		rt_json_open(json, side_names[side], '{');
 		rt_json_calls(json, run->calls, run->is_muted);
-		rt_json_sum(json, "total", (uint64_t)run->total_ns, run->untimed_calls);
-		rt_json_sum(json, "self", (uint64_t)run->self_ns, run->untimed_calls);
+		rt_json_sum(json, "total", rt_to_unsigned(run->total_ns), run->untimed_calls);
+		rt_json_sum(json, "self", rt_to_unsigned(run->self_ns), run->untimed_calls);
 		rt_json_close(json, '}');
 	}
 	rt_json_close(json, '}');
@@ -90,7 +90,7 @@ static void print_json(const struct diff *diff)
 		rt_json_open(&json, side_names[side], '{');
 		rt_json_event_counts(&json, &diff->readings[side].selection);
 		rt_json_count(&json, "calls", diff->changes.totals[side].calls);
-		rt_json_count(&json, "total_ns", (uint64_t)diff->changes.totals[side].ns);
+		rt_json_count(&json, "total_ns", rt_to_unsigned(diff->changes.totals[side].ns));
 		rt_json_close(&json, '}');
 	}
 	rt_json_bool(&json, "omits_preempted", diff->changes.omits_preempted);

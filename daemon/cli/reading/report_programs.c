@@ -107,7 +107,8 @@ static struct rt_error *print_steps(const struct rt_trace *trace,
 	steps.all.count = MIN(steps.all.count, COSTLIEST_PROCESSES);
 	RT_VECTOR_EACH (step, &steps.all) {
 		const struct rt_trace_process *process = &trace->processes.items[step->process];
-		print_times((uint64_t)step->share_ns, (uint64_t)step->alone_ns, steps.elapsed_ns);
+		print_times(rt_to_unsigned(step->share_ns), rt_to_unsigned(step->alone_ns),
+			    steps.elapsed_ns);
 		printf("%*u  ", PROCESSES_WIDTH, process->pid);
 		print_job(trace, process);
 	}
@@ -143,7 +144,7 @@ static struct rt_error *json_steps(struct rt_json *json, const struct rt_trace *
 {
 	RT_CLEANUP(rt_steps_free) struct rt_steps steps = {0};
 	RT_TRY(rt_steps_weigh(trace, programs, &steps));
-	rt_json_count(json, "elapsed_ns", (uint64_t)steps.elapsed_ns);
+	rt_json_count(json, "elapsed_ns", rt_to_unsigned(steps.elapsed_ns));
 	rt_json_open(json, "steps", '[');
 	RT_VECTOR_EACH (step, &steps.all) {
 		const struct rt_trace_process *process = &trace->processes.items[step->process];
@@ -151,8 +152,8 @@ static struct rt_error *json_steps(struct rt_json *json, const struct rt_trace *
 		rt_json_string(json, "name", rt_process_name(process));
 		rt_json_count(json, "pid", process->pid);
 		rt_json_count(json, "process", process->id);
-		rt_json_count(json, "share_ns", (uint64_t)step->share_ns);
-		rt_json_count(json, "alone_ns", (uint64_t)step->alone_ns);
+		rt_json_count(json, "share_ns", rt_to_unsigned(step->share_ns));
+		rt_json_count(json, "alone_ns", rt_to_unsigned(step->alone_ns));
 		rt_json_close(json, '}');
 	}
 	rt_json_close(json, ']');

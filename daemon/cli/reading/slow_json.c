@@ -1,4 +1,5 @@
 #include "analyze/value_words.h"
+#include "base/units.h"
 #include "cli/reading/async.h"
 #include "cli/reading/json_fields.h"
 #include "cli/reading/muted.h"
@@ -108,7 +109,7 @@ static struct rt_error *json_causes(struct rt_json *json, const struct rt_trace 
 			rt_json_bool(json, "await", true);
 		if (cause->has_untimed_callees)
 			rt_json_bool(json, "or_untimed_callees", true);
-		rt_json_count(json, "extra_ns", (uint64_t)cause->extra_ns);
+		rt_json_count(json, "extra_ns", rt_to_unsigned(cause->extra_ns));
 		rt_json_count(json, "calls", cause->calls);
 		rt_json_count(json, "typical_calls", cause->typical_calls);
 		rt_json_string(json, "after",
