@@ -265,6 +265,11 @@ bool rt_async_leave_is_event(const struct rt_track *track)
 	return slice && slice->depth && slice->depth <= track->depth && !slice->await;
 }
 
+/* The clocks of two cores differ a little, so a prompt resume may seem to precede its await. */
+enum {
+	MOST_SKEW_TICKS = 4096
+};
+
 static uint64_t key_of(uint64_t payload)
 {
 	return payload % (1ULL << RT_ASYNC_DETAIL_SHIFT);
@@ -355,7 +360,10 @@ struct rt_error *rt_async_note(struct rt_track *track, const struct rt_copied_re
 	/* The call may have been resumed since its await; or its box may have had another owner. */
 	bool is_due_at_await = kind == RT_NOTE_ASYNC_BOXED &&
 			       !rt_async_calls_have(&track->process->async, key_of(payload));
-	const uint64_t place = is_due_at_await ? slice->await_ticks : ticks;
+	uint64_t place = is_due_at_await ? slice->await_ticks : ticks;
+	if (kind == RT_NOTE_ASYNC_RESUME && place <= turn_until &&
+	    !rt_async_calls_have(&track->process->async, key_of(payload)))
+		place += MOST_SKEW_TICKS;
 	bool is_applied = place <= turn_until;
 	if (is_applied && kind == RT_NOTE_ASYNC_RESUME)
 		RT_TRY(apply_resume(track, machine, payload, ticks, &is_applied));
