@@ -1,5 +1,6 @@
 #include "agent-native/own_filters.h"
 
+#include <string.h>
 #include <sys/auxv.h>
 
 #include "agent-native/gate.h"
@@ -28,9 +29,26 @@ unsigned rt_own_calls_of(const ElfW(Phdr) * segments, size_t count, uintptr_t bi
 	return calls;
 }
 
+/* These have no such code, and are most of the code of most processes. */
+static bool is_runtime(const char *path)
+{
+	static const char *const beginnings[] = {
+		"ld-linux-",	 "libc.so.",	     "libm.so.",      "libgcc_s.so.",
+		"libstdc++.so.", "libringtrace-",    "libcoreclr.so", "libclrjit.so",
+		"libhostfxr.so", "libhostpolicy.so", "libicu",
+	};
+	const char *name = basename(path);
+	for (size_t i = 0; i < sizeof(beginnings) / sizeof(*beginnings); i++) {
+		if (strncmp(name, beginnings[i], strlen(beginnings[i])) == 0)
+			return true;
+	}
+	return false;
+}
+
 static int restricts(const struct dl_phdr_info *module)
 {
-	return !!(rt_own_calls_of(module->dlpi_phdr, module->dlpi_phnum, module->dlpi_addr) &
+	return !is_runtime(module->dlpi_name) &&
+	       !!(rt_own_calls_of(module->dlpi_phdr, module->dlpi_phnum, module->dlpi_addr) &
 		  (RT_OWN_SECCOMP | RT_OWN_CLOCK_BAN));
 }
 
