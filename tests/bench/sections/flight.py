@@ -97,7 +97,7 @@ def size_of(trace: Path) -> int:
 def measure_memory(settings: Settings) -> list[list[str]]:
     """At its limit, as a window of time holds more or less with the pace of the program."""
     first, last = (round(events * settings.scale) for events in MEMORY_EVENTS)
-    with serving(["--flight", "1h", "--flight-memory", "8M"]) as (service, directory):
+    with serving(["--flight", "1h", "--flight-memory", "4M"]) as (service, directory):
         memory = []
         for events in (first, last):
             while ask(service)[0] < events:
