@@ -26,14 +26,24 @@ static struct rt_error *no_match(const struct rt_trace *trace, const char *patte
 				     "'ringtrace report' lists those that were called");
 }
 
-struct rt_error *rt_mark_functions(const struct rt_trace *trace, const char *pattern, uint8_t mark,
-				   uint8_t *marks)
+static bool matches(const char *pattern, const char *name, bool as_glob)
+{
+	return (as_glob ? fnmatch(pattern, name, 0) : strcmp(pattern, name)) == 0;
+}
+
+static struct rt_error *mark_matches(const struct rt_trace *trace, const char *pattern,
+				     uint8_t mark, uint8_t *marks, bool with_tail_rows)
 {
 	for (int as_glob = 0; as_glob <= 1; as_glob++) {
 		bool found = false;
 		for (size_t i = 1; i < trace->functions.count; i++) {
 			const char *name = trace->functions.items[i].name;
-			if ((as_glob ? fnmatch(pattern, name, 0) : strcmp(pattern, name)) == 0) {
+			const char *end = with_tail_rows ? strstr(name, RT_TAIL_CALL_MARK) : NULL;
+			RT_CLEANUP(rt_free) char *jumper = end ? strndup(name, end - name) : NULL;
+			if (end && !jumper)
+				return rt_error_no_memory();
+			if (matches(pattern, name, as_glob) ||
+			    (jumper && matches(pattern, jumper, as_glob))) {
 				if (marks)
 					marks[i] |= mark;
 				found = true;
@@ -45,19 +55,14 @@ struct rt_error *rt_mark_functions(const struct rt_trace *trace, const char *pat
 	return no_match(trace, pattern);
 }
 
-struct rt_error *rt_mark_tail_rows(const struct rt_trace *trace, const char *pattern, uint8_t mark,
+struct rt_error *rt_mark_functions(const struct rt_trace *trace, const char *pattern, uint8_t mark,
 				   uint8_t *marks)
 {
-	for (size_t i = 1; i < trace->functions.count; i++) {
-		const char *name = trace->functions.items[i].name;
-		const char *end = strstr(name, RT_TAIL_CALL_MARK);
-		if (!end)
-			continue;
-		RT_CLEANUP(rt_free) char *jumper = strndup(name, end - name);
-		if (!jumper)
-			return rt_error_no_memory();
-		if (strcmp(pattern, jumper) == 0 || fnmatch(pattern, jumper, 0) == 0)
-			marks[i] |= mark;
-	}
-	return NULL;
+	return mark_matches(trace, pattern, mark, marks, false);
+}
+
+struct rt_error *rt_mark_with_tail_rows(const struct rt_trace *trace, const char *pattern,
+					uint8_t mark, uint8_t *marks)
+{
+	return mark_matches(trace, pattern, mark, marks, true);
 }

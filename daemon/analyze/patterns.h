@@ -13,6 +13,7 @@
 RT_MUST_CHECK struct rt_error *rt_mark_functions(const struct rt_trace *trace, const char *pattern,
 						 uint8_t mark, uint8_t *marks);
 
-/* Also marks "f [tail call or caller]" for each f that matches, as a filter means that too. */
-RT_MUST_CHECK struct rt_error *rt_mark_tail_rows(const struct rt_trace *trace, const char *pattern,
-						 uint8_t mark, uint8_t *marks);
+/* The same for a filter, by which `f` also means "f [tail call or caller]". */
+RT_MUST_CHECK struct rt_error *rt_mark_with_tail_rows(const struct rt_trace *trace,
+						      const char *pattern, uint8_t mark,
+						      uint8_t *marks);

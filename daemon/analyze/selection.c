@@ -131,8 +131,8 @@ static struct rt_error *check_id_in_either(const struct rt_selection *selection,
 
 static struct rt_error *mark(struct rt_selection *selection, const char *pattern, uint8_t bit)
 {
-	struct rt_error *err = rt_mark_functions(selection->trace, pattern, bit, selection->marks);
-	err = err ?: rt_mark_tail_rows(selection->trace, pattern, bit, selection->marks);
+	struct rt_error *err =
+		rt_mark_with_tail_rows(selection->trace, pattern, bit, selection->marks);
 	const struct rt_trace *other = selection->filter.or_in;
 	if (!err || !other || !succeeded(rt_mark_functions(other, pattern, 0, NULL)))
 		return err;

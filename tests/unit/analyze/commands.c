@@ -237,3 +237,23 @@ Test(commands, a_mistake_is_named_with_its_way_out)
 		RT_EXPECT_TEXT(result.out, "");
 	}
 }
+
+Test(commands, an_exact_name_is_no_glob_for_the_rows_of_tail_calls)
+{
+	RT_SCRIPT script = {
+		.names = RT_ARGV("main", "operator*", "operator* [tail call or caller]",
+				 "operator+", "operator+ [tail call or caller]"),
+	};
+	rt_script_begin(&script);
+	rt_script_enter(&script, 0, 1);
+	for (uint32_t function = 2; function <= 5; function++)
+		rt_script_call(&script, function, 1000ULL * function);
+	rt_script_leave(&script, 0);
+	json_object *report = rt_test_json_parse(
+		rt_test_output(RT_ARGV(RT_RINGTRACE, "report", "--json", rt_script_finish(&script),
+				       "--only", "operator*")));
+	const char *names = "";
+	RT_JSON_EACH (function, report, "functions")
+		names = rt_test_format("%s%s\n", names, rt_test_json_string(function, "name"));
+	RT_EXPECT_TEXT(names, "operator* [tail call or caller]\noperator*\n");
+}
