@@ -183,8 +183,8 @@ void rt_pauses_watch(bool is_launch)
 	collection.collector_tid = 0;
 	collection.background_detail = 2 | RT_IN_BACKGROUND | RT_REASON_UNKNOWN << RT_REASON_SHIFT;
 	rt_runtime_monitor_collections(true);
-	/* A launch asks to hear of compilations once it has chosen an assembly. */
-	rt_runtime_monitor(RT_MONITOR_SUSPENDS | (is_launch ? 0 : RT_MONITOR_JIT_COMPILATION));
+	/* An attach hears of compilations already, and a launch once it has chosen an assembly. */
+	rt_runtime_monitor(RT_MONITOR_SUSPENDS);
 	(is_launch ? rt_late_session_arm : rt_late_session_start)();
 }
 

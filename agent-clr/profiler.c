@@ -1,6 +1,7 @@
 /* The COM objects through which the runtime loads the agent and calls it. Both are static. */
 #include <string.h>
 
+#include "agent-clr/attach/compile_gate.h"
 #include "agent-clr/attach/control.h"
 #include "agent-clr/attach/session.h"
 #include "agent-clr/exceptions.h"
@@ -93,10 +94,36 @@ static rt_hresult query_profiler(void *self, const struct rt_guid *iid, void **o
 	return RT_E_NOINTERFACE;
 }
 
-static rt_hresult on_compiling(void *self, rt_function_id function)
+static rt_hresult on_jit_begun(void *self, rt_function_id function)
 {
 	rt_on_jit_begun(self, function);
+	rt_gate_enter();
+	return RT_S_OK;
+}
+
+static rt_hresult on_compiling_version(void *self, rt_function_id function, uintptr_t version)
+{
+	rt_session_note_compiling(function, version);
+	return on_jit_begun(self, function);
+}
+
+static rt_hresult on_compiling(void *self, rt_function_id function)
+{
+	on_compiling_version(self, function, 0);
 	return rt_on_compiling(self, function);
+}
+
+static rt_hresult on_inlining(void *self, rt_function_id caller, rt_function_id callee,
+			      int32_t *may_inline)
+{
+	rt_gate_enter();
+	return rt_on_inlining(self, caller, callee, may_inline);
+}
+
+static rt_hresult on_jit_ended(void *self, rt_function_id function)
+{
+	rt_gate_leave();
+	return rt_on_jit_ended(self, function);
 }
 
 static rt_hresult on_runtime_event(void *self, uintptr_t provider, uint32_t id, uint32_t version,
@@ -122,18 +149,18 @@ static rt_hresult create_profiler(void *self, void *outer, const struct rt_guid 
 		[MODULE_LOAD_FINISHED] = rt_on_module_loaded,
 		[MODULE_UNLOAD_STARTED] = rt_on_module_unloading,
 		[JIT_COMPILATION_STARTED] = on_compiling,
-		[JIT_COMPILATION_FINISHED] = rt_on_jit_ended,
-		[REJIT_COMPILATION_STARTED] = rt_on_jit_begun,
-		[REJIT_COMPILATION_FINISHED] = rt_on_jit_ended,
-		[DYNAMIC_COMPILATION_STARTED] = rt_on_jit_begun,
-		[DYNAMIC_COMPILATION_FINISHED] = rt_on_jit_ended,
+		[JIT_COMPILATION_FINISHED] = on_jit_ended,
+		[REJIT_COMPILATION_STARTED] = on_compiling_version,
+		[REJIT_COMPILATION_FINISHED] = on_jit_ended,
+		[DYNAMIC_COMPILATION_STARTED] = on_jit_begun,
+		[DYNAMIC_COMPILATION_FINISHED] = on_jit_ended,
 		[RUNTIME_SUSPEND_STARTED] = rt_on_suspending,
 		[GARBAGE_COLLECTION_STARTED] = rt_on_collecting,
 		[RUNTIME_RESUME_STARTED] = rt_on_resuming,
 		[RUNTIME_THREAD_SUSPENDED] = rt_on_thread_stopped,
 		[RUNTIME_THREAD_RESUMED] = rt_on_thread_resumed,
 		[JIT_CACHED_FUNCTION_SEARCH_STARTED] = rt_on_precompiled_found,
-		[JIT_INLINING] = rt_on_inlining,
+		[JIT_INLINING] = on_inlining,
 		[EXCEPTION_THROWN] = rt_on_exception_thrown,
 		[EXCEPTION_SEARCH_FILTER_ENTER] = rt_on_filter_enter,
 		[EXCEPTION_SEARCH_FILTER_LEAVE] = rt_on_filter_leave,

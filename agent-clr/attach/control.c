@@ -87,7 +87,7 @@ static void detach_writer(void)
 static void look_after_recording(void)
 {
 	if (rt_session_is_recorded()) {
-		rt_session_release_muted();
+		rt_session_tend();
 		return;
 	}
 	rt_session_close();

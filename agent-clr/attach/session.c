@@ -2,8 +2,11 @@
 
 #include <errno.h>
 
+#include "agent-clr/attach/compile_gate.h"
 #include "agent-clr/attach/inliners.h"
+#include "agent-clr/attach/tiers.h"
 #include "agent-clr/attach/versions.h"
+#include "agent-clr/attach/writable.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/jit/jit.h"
 #include "agent-clr/late_session.h"
@@ -31,7 +34,9 @@ static bool is_open;
 static bool is_shut_down;
 static uint32_t recording;
 /* Once ReJIT is enabled the runtime must go on asking us about the versions that it has made. */
-static uint32_t idle_events = RT_MONITOR_MODULE_LOADS;
+static uint32_t idle_events = RT_MONITOR_MODULE_LOADS | RT_MONITOR_JIT_COMPILATION;
+/* The methods that wait to be put in place again; see tiers.h. */
+static struct rt_batch held_back;
 
 #define EACH_ASSEMBLY(assembly)                                                   \
 	for (struct rt_assembly * (assembly) = rt_assemblies_first(); (assembly); \
@@ -96,32 +101,40 @@ void rt_session_survey(const char *choice, rt_name_witness *witness)
 	pthread_mutex_unlock(&lock);
 }
 
-static void queue_methods(struct rt_assembly *assembly)
+/* NULL if the runtime can compile its methods anew. */
+static const char *obstacle_of(const struct rt_assembly *assembly)
 {
+	if (assembly->flags & RT_MODULE_COLLECTIBLE)
+		return "the runtime does not recompile an assembly that can be unloaded";
+	/* If one of the JIT's helpers has no code yet: dotnet/runtime issue 112636. */
+	if (assembly->is_core_library && rt_runtime_version == 9)
+		return ".NET 9 can crash when this assembly is recompiled; use ringtrace record";
+	return NULL;
+}
+
+static void queue_assembly(struct rt_batch *batch, struct rt_assembly *assembly)
+{
+	if (rt_choose_assembly(assembly) && obstacle_of(assembly)) {
+		rt_managed_remark(RT_REMARK_SKIPPED, assembly->path, obstacle_of(assembly));
+		rt_assembly_close(assembly);
+	}
 	for (uint32_t row = 1; row <= assembly->method_count; row++) {
-		if (rt_choose_method(assembly, RT_TOKEN_METHOD | row) != RT_CHOSEN)
-			continue;
-		if (!assembly->tokens.quick_probe) {
-			rt_tokens_declare_probes(assembly);
-			RT_CALL(rt_runtime, ApplyMetaData, assembly->id);
-		}
-		rt_versions_queue((struct rt_method_ref){assembly->id, RT_TOKEN_METHOD | row});
+		if (rt_choose_method(assembly, RT_TOKEN_METHOD | row) == RT_CHOSEN)
+			rt_versions_queue(
+				batch, (struct rt_method_ref){assembly->id, RT_TOKEN_METHOD | row});
 	}
 }
 
-static void queue_assembly(struct rt_assembly *assembly)
+static void declare_probes(struct rt_assembly *assembly)
 {
-	if (rt_choose_assembly(assembly) && assembly->flags & RT_MODULE_COLLECTIBLE) {
-		rt_managed_remark(
-			RT_REMARK_SKIPPED, assembly->path,
-			"the runtime does not recompile an assembly that can be unloaded");
-		rt_assembly_close(assembly);
+	if (rt_lacks_probe_tokens(assembly)) {
+		rt_tokens_declare_probes(assembly);
+		RT_CALL(rt_runtime, ApplyMetaData, assembly->id);
 	}
-	queue_methods(assembly);
 }
 
 /* The runtime's search for inliners leaves out an assembly that is still loading. */
-static void queue_precompiled_code(struct rt_assembly *assembly)
+static void queue_precompiled_code(struct rt_batch *batch, struct rt_assembly *assembly)
 {
 	struct rt_import *import =
 		rt_inliners_may_exist(assembly) ? rt_assembly_metadata(assembly) : NULL;
@@ -129,11 +142,28 @@ static void queue_precompiled_code(struct rt_assembly *assembly)
 		uint32_t token = RT_TOKEN_METHOD | row;
 		if (rt_choose_method(assembly, token) == RT_LEFT_ALONE &&
 		    rt_metadata_method(import, token, NULL).has_il)
-			rt_versions_queue((struct rt_method_ref){assembly->id, token});
+			rt_versions_queue(batch, (struct rt_method_ref){assembly->id, token});
 	}
 }
 
-static int open_session(const char *choice)
+/*
+ * On .NET 8, a thread that has just inlined a method of the batch takes two of the runtime's locks
+ * in the opposite order to the request, and the program hangs (dotnet/runtime issue 97771). Those
+ * of an assembly that is still loading need no gate.
+ */
+static int request_at_gate(struct rt_batch *batch)
+{
+	rt_gate_shut();
+	pthread_mutex_lock(&lock);
+	if (is_shut_down)
+		rt_versions_drop(batch);
+	int error = rt_versions_request(batch);
+	pthread_mutex_unlock(&lock);
+	rt_gate_open();
+	return error;
+}
+
+static int open_session(struct rt_batch *batch, const char *choice)
 {
 	if (is_shut_down || !rt_managed_begin())
 		return ESRCH;
@@ -145,22 +175,28 @@ static int open_session(const char *choice)
 	rt_exceptions_renumber();
 	rt_patterns_load(choice);
 	EACH_ASSEMBLY(assembly)
-	queue_assembly(assembly);
+	queue_assembly(batch, assembly);
+	if (!rt_make_assemblies_writable()) {
+		close_assemblies();
+		rt_versions_drop(batch);
+		return EAGAIN;
+	}
+	EACH_ASSEMBLY(assembly)
+	declare_probes(assembly);
 	return 0;
 }
 
 int rt_session_open(const char *choice)
 {
+	struct rt_batch batch = {0};
 	pthread_mutex_lock(&switching);
 	pthread_mutex_lock(&lock);
-	int error = open_session(choice);
+	int error = open_session(&batch, choice);
 	pthread_mutex_unlock(&lock);
 	if (!error) {
 		rt_jit_watch();
 		rt_pauses_watch(false);
-		pthread_mutex_lock(&lock);
-		error = rt_versions_request();
-		pthread_mutex_unlock(&lock);
+		error = request_at_gate(&batch);
 	}
 	pthread_mutex_unlock(&switching);
 	return error;
@@ -176,7 +212,7 @@ static bool is_muted(struct rt_traced_method *method)
  * Not by a revert, as the old code may have a chosen method inlined. It is compiled again from its
  * own IL, and so are its callers, which may then inline it as before.
  */
-static void release(struct rt_traced_method *method)
+static void release(struct rt_batch *batch, struct rt_traced_method *method)
 {
 	const uint32_t token = method->definition.token;
 	if (method->instances.levels)
@@ -184,24 +220,29 @@ static void release(struct rt_traced_method *method)
 			       "the budget muted it, so its later instantiations have no rows");
 	method->assembly->verdicts[token & RT_TOKEN_ROW] = RT_LEFT_ALONE;
 	rt_inlining_hint(method);
-	rt_versions_queue(method->definition);
+	rt_versions_queue(batch, method->definition);
 }
 
-void rt_session_release_muted(void)
+void rt_session_tend(void)
 {
+	struct rt_batch batch = {0};
 	pthread_mutex_lock(&lock);
+	if (rt_tiers_are_settled()) {
+		batch = held_back;
+		held_back = (struct rt_batch){0};
+	}
 	for (struct rt_assembly *assembly = rt_assemblies_first(); assembly && !is_shut_down;
 	     assembly = assembly->next) {
 		for (struct rt_traced_method *method = assembly->traced_methods;
 		     method && assembly->method_count; method = method->next) {
 			uint32_t row = method->definition.token & RT_TOKEN_ROW;
 			if (assembly->verdicts[row] == RT_REWRITTEN && is_muted(method))
-				release(method);
+				release(&batch, method);
 		}
 	}
-	if (!is_shut_down)
-		rt_versions_request();
 	pthread_mutex_unlock(&lock);
+	if (batch.count)
+		request_at_gate(&batch);
 }
 
 void rt_session_close(void)
@@ -215,6 +256,8 @@ void rt_session_close(void)
 	}
 	pthread_mutex_lock(&lock);
 	is_open = false;
+	rt_versions_drop(&held_back);
+	rt_tiers_note_revert();
 	if (!is_shut_down) {
 		EACH_ASSEMBLY(assembly)
 		rt_inlining_hints_withdraw(assembly);
@@ -271,10 +314,12 @@ rt_hresult rt_on_module_loaded(void *self, rt_module_id module, rt_hresult statu
 	pthread_mutex_lock(&lock);
 	struct rt_assembly *assembly = add_assembly(module);
 	if (assembly && rt_session_is_recorded()) {
-		queue_assembly(assembly);
+		struct rt_batch batch = {0};
+		queue_assembly(&batch, assembly);
+		declare_probes(assembly);
 		if (!(assembly->flags & RT_MODULE_COLLECTIBLE))
-			queue_precompiled_code(assembly);
-		rt_versions_request();
+			queue_precompiled_code(&batch, assembly);
+		rt_versions_request(&batch);
 	}
 	pthread_mutex_unlock(&lock);
 	return RT_S_OK;
@@ -318,6 +363,24 @@ rt_hresult rt_on_recompiling(void *self, rt_module_id module, uint32_t token,
 		rt_instrument(assembly, token, deliver, control);
 	pthread_mutex_unlock(&lock);
 	return RT_S_OK;
+}
+
+void rt_session_note_compiling(rt_function_id function, uintptr_t version)
+{
+	if (!rt_tiers_is_outdated(function, version))
+		return;
+	struct rt_method_ref method = rt_runtime_method_of(function);
+	pthread_mutex_lock(&lock);
+	struct rt_assembly *assembly = rt_assemblies_find(method.module);
+	if (assembly && !(assembly->flags & RT_MODULE_COLLECTIBLE) && !is_shut_down) {
+		if (is_open) {
+			rt_versions_queue(&held_back, method);
+		} else {
+			rt_versions_note(method);
+			rt_versions_revert();
+		}
+	}
+	pthread_mutex_unlock(&lock);
 }
 
 /* It comes within a request, and one that is not ours must not wait for the lock. */

@@ -19,14 +19,20 @@ int rt_session_open(const char *choice);
 /* False once the recording that it joined has ended. */
 bool rt_session_is_recorded(void);
 
-/* Takes the probes out of the methods that the collector has switched off. */
-void rt_session_release_muted(void);
+/*
+ * Takes the probes out of the methods that the collector has switched off, and renews those that
+ * the runtime would never optimize.
+ */
+void rt_session_tend(void);
 
 /* Does nothing if it is not open. */
 void rt_session_close(void);
 
 /* Any thread. Gives the number for a call that was under way, or false if it is not chosen. */
 bool rt_session_number_caller(struct rt_method_ref method, uint32_t *number);
+
+/* On a thread that begins to compile that version of a function. The first is 0. */
+void rt_session_note_compiling(rt_function_id function, uintptr_t version);
 
 /*
  * Keeps each assembly loaded, and the runtime from ending, until the second call. False if it has

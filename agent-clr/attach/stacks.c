@@ -4,18 +4,13 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "agent-clr/attach/session.h"
+#include "agent-clr/attach/suspension.h"
 #include "agent-clr/runtime.h"
 #include "agent-clr/stacks/places.h"
 #include "agent-clr/stacks/walk.h"
 #include "proto/control.h"
-
-enum {
-	MOST_TRIES = 1000,
-	RETRY_MICROSECONDS = 1000,
-};
 
 struct placed_frame {
 	struct rt_walked_frame walked;
@@ -72,17 +67,6 @@ static int walk_threads(struct survey *survey)
 	return has_room ? 0 : ENOMEM;
 }
 
-/* The runtime refuses during a collection. */
-static bool suspend(void)
-{
-	for (int tries = 0; tries < MOST_TRIES; tries++) {
-		if (RT_CALL(rt_runtime, SuspendRuntime) >= 0)
-			return true;
-		usleep(RETRY_MICROSECONDS);
-	}
-	return false;
-}
-
 /* Gives the end of the texts. */
 static const char *describe(struct survey *survey, const struct rt_walked_frame *frame,
 			    struct rt_control_frame *out)
@@ -136,7 +120,7 @@ static void serve_suspended(int client, void (*conclude)(int error))
 	/* Meanwhile the client copies the native frames, which so belong to the same moment. */
 	bool is_in_time = !error && poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1,
 					 RT_MOST_HOLD_MS) > 0;
-	RT_CALL(rt_runtime, ResumeRuntime);
+	rt_resume_runtime();
 	if (is_in_time)
 		send_frames(&survey, client);
 	free(survey.frames);
@@ -149,7 +133,7 @@ void rt_stacks_serve(int client, void (*conclude)(int error))
 		conclude(EAGAIN);
 		return;
 	}
-	if (suspend())
+	if (rt_suspend_runtime())
 		serve_suspended(client, conclude);
 	else
 		conclude(EAGAIN);

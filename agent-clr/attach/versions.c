@@ -11,18 +11,10 @@ enum {
 	REPORT_INLINERS = 2,
 };
 
-/* Two arrays, as the runtime takes them. */
-struct methods {
-	rt_module_id *modules;
-	uint32_t *tokens;
-	uint32_t count, room;
-};
-
-static struct methods queued, changed;
-static bool lacked_memory;
+static struct rt_batch changed;
 static _Atomic pthread_t requester;
 
-static bool add(struct methods *list, struct rt_method_ref method)
+static bool add(struct rt_batch *list, struct rt_method_ref method)
 {
 	if (list->count == list->room) {
 		uint32_t room = list->room ? 2 * list->room : FIRST_ROOM;
@@ -39,29 +31,28 @@ static bool add(struct methods *list, struct rt_method_ref method)
 	return true;
 }
 
-static void clear(struct methods *list)
+void rt_versions_drop(struct rt_batch *batch)
 {
-	free(list->modules);
-	free(list->tokens);
-	*list = (struct methods){0};
+	free(batch->modules);
+	free(batch->tokens);
+	*batch = (struct rt_batch){0};
 }
 
-void rt_versions_queue(struct rt_method_ref method)
+void rt_versions_queue(struct rt_batch *batch, struct rt_method_ref method)
 {
-	lacked_memory |= !add(&changed, method) || !add(&queued, method);
+	batch->lacked_memory |= !add(&changed, method) || !add(batch, method);
 }
 
-int rt_versions_request(void)
+int rt_versions_request(struct rt_batch *batch)
 {
-	int error = lacked_memory ? ENOMEM : 0;
+	int error = batch->lacked_memory ? ENOMEM : 0;
 	requester = pthread_self();
-	if (queued.count &&
+	if (batch->count &&
 	    RT_CALL(rt_runtime, RequestReJITWithInliners, BLOCK_INLINING | REPORT_INLINERS,
-		    queued.count, queued.modules, queued.tokens) < 0)
+		    batch->count, batch->modules, batch->tokens) < 0)
 		error = ENOTSUP;
 	requester = 0;
-	clear(&queued);
-	lacked_memory = false;
+	rt_versions_drop(batch);
 	return error;
 }
 
@@ -80,5 +71,5 @@ void rt_versions_revert(void)
 	if (changed.count)
 		RT_CALL(rt_runtime, RequestRevert, changed.count, changed.modules, changed.tokens,
 			NULL);
-	clear(&changed);
+	rt_versions_drop(&changed);
 }

@@ -6,14 +6,21 @@
 
 #include "agent-clr/com.h"
 
-/* Adds to the next request. */
-void rt_versions_queue(struct rt_method_ref method);
+/* Two arrays, as the runtime takes them. It begins as zeros. */
+struct rt_batch {
+	rt_module_id *modules;
+	uint32_t *tokens;
+	uint32_t count, room;
+	bool lacked_memory;
+};
+
+void rt_versions_queue(struct rt_batch *batch, struct rt_method_ref method);
 
 /*
- * Has each queued method, and each that has one inlined, compiled anew at its next call. Gives 0 or
- * an errno value.
+ * Has each method of the batch, and each that has one inlined, compiled anew at its next call. It
+ * empties the batch, and gives 0 or an errno value.
  */
-int rt_versions_request(void);
+int rt_versions_request(struct rt_batch *batch);
 
 /* Any thread: whether it is within that call. */
 bool rt_versions_is_requesting(void);
@@ -21,5 +28,8 @@ bool rt_versions_is_requesting(void);
 /* Remembers a method that the runtime gave a new version by itself, as it does an inliner. */
 void rt_versions_note(struct rt_method_ref method);
 
-/* All that were requested or noted go back to their first code. */
+/* All that were queued or noted go back to their first code. */
 void rt_versions_revert(void);
+
+/* Empties a batch that will not be requested. */
+void rt_versions_drop(struct rt_batch *batch);

@@ -41,7 +41,8 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status)
 	if (status->profiled && !status->ended_with_hooks)
 		return rt_error_new(
 			"no calls were recorded: no chosen .NET method ran; by default only the "
-			"application's own assemblies are chosen, and --module adds others");
+			"application's own assemblies are chosen, and --module adds others; "
+			"'ringtrace info' lists what could not be traced");
 	if (!status->ended_with_hooks)
 		return rt_error_new(
 			"no calls were recorded: the program has no hooks, and was not "

@@ -88,6 +88,18 @@ Test(attach, an_assembly_that_loads_meanwhile_is_traced_or_listed)
 	}
 }
 
+Test(attach, the_core_library_of_dotnet_9_is_listed_as_it_would_crash)
+{
+	struct rt_test_process *resident = rt_start_resident(9);
+	const char *trace = trace_order(resident,
+					RT_ARGV("--module", "System.Private.CoreLib", "--only",
+						"*CastHelpers*", "--only", "Orders.Spin"),
+					"Spin", "inlined");
+	RT_EXPECT_CONTAINS(rt_test_output(RT_ARGV(RT_RINGTRACE, "info", trace)),
+			   ".NET 9 can crash");
+	rt_end_resident(resident);
+}
+
 Test(attach, native_hooks_are_in_the_same_tree)
 {
 	RT_EACH_DOTNET (version) {
@@ -183,10 +195,32 @@ Test(attach, a_muted_method_is_inlined_again_while_the_recording_goes_on)
 {
 	RT_EACH_DOTNET (version) {
 		struct rt_test_process *resident = rt_start_resident(version);
+		/* The runtime compiles again only the callers that have had it inlined. */
+		RT_EXPECT_TEXT(rt_order(resident, "Spin"), "inlined");
 		struct rt_attached attached = rt_attach(rt_test_pid(resident), NULL);
 		RT_EXPECT_TEXT(rt_order(resident, "Spin"), "inlined");
 		rt_order(resident, "Throw");
 		rt_expect_counts(rt_detach(attached), "Orders.Throw 1\n");
+		rt_end_resident(resident);
+	}
+}
+
+Test(attach, a_method_that_proves_hot_just_before_an_attach_is_still_optimized)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_test_process *resident = rt_start_resident(version);
+		RT_EXPECT_TEXT(rt_order(resident, "Ripen"), "ripe");
+		trace_order(resident, RT_ARGV("--only", "Work.Share"), "Cool", "inlined");
+		rt_end_resident(resident);
+	}
+}
+
+Test(attach, a_method_that_proves_hot_just_before_a_detach_is_still_optimized)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_test_process *resident = rt_start_resident(version);
+		trace_order(resident, RT_ARGV("--only", "Work.Share"), "Ripen", "ripe");
+		RT_EXPECT_TEXT(rt_order(resident, "Cool"), "inlined");
 		rt_end_resident(resident);
 	}
 }

@@ -5,6 +5,7 @@ using System.Diagnostics.Tracing;
 using System.IO;
 using System.Linq;
 using System.Reflection;
+using System.Runtime;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Runtime.Loader;
@@ -105,7 +106,7 @@ static unsafe class Orders
 		}
 	}
 
-	// Returns once Divide has been inlined again.
+	// Returns once Share is optimized, and has Divide inlined.
 	public static object Spin()
 	{
 		while ((string)Divider() != "Share") {
@@ -113,6 +114,54 @@ static unsafe class Orders
 				Work.Share(1);
 		}
 		return "inlined";
+	}
+
+	static Thread staller;
+	static volatile bool isStalling;
+
+	static long CompiledElsewhere() => JitInfo.GetCompiledMethodCount() - JitInfo.GetCompiledMethodCount(true);
+
+	[MethodImpl(MethodImplOptions.NoInlining)]
+	static void Idle<T>() => Thread.Sleep(1);
+
+	// By then the runtime counts the calls of each method that has run. Each T is a new one to prove hot.
+	static void AwaitOptimizing<T>()
+	{
+		for (long before = CompiledElsewhere(); CompiledElsewhere() == before;)
+			Idle<T>();
+	}
+
+	// Each instantiation is a first call, which makes the runtime put off all optimizing.
+	static void Stall<T>(int depth)
+	{
+		Thread.Sleep(10);
+		if (isStalling && depth > 0) {
+			Stall<Box<T>>(depth - 1);
+			Stall<(T, int)>(depth - 1);
+		}
+	}
+
+	// Leaves Share proved hot, and waiting to be optimized until Cool.
+	public static object Ripen()
+	{
+		isStalling = true;
+		staller = new Thread(() => Stall<int>(20));
+		Work.Share(1);
+		AwaitOptimizing<int>();
+		Stall<long>(0);
+		staller.Start();
+		for (int i = 0; i < 100; i++)
+			Work.Share(1);
+		return "ripe";
+	}
+
+	public static object Cool()
+	{
+		Work.Share(1);
+		isStalling = false;
+		staller.Join();
+		AwaitOptimizing<long>();
+		return Spin();
 	}
 
 	public static object Flags() => typeof(Work).GetMethod("Spread").MethodImplementationFlags;
