@@ -8,6 +8,7 @@ base_dep = declare_dependency(
       'fd_passing.c',
       'hex.c',
       'json_writer.c',
+      'kernel_file.c',
       'map.c',
       'parallel.c',
       'suggest.c',

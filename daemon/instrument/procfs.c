@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/cleanup.h"
+#include "base/kernel_file.h"
 #include "base/units.h"
 
 enum {
@@ -132,11 +133,10 @@ bool rt_proc_is_frozen(pid_t pid)
 	if (!unified)
 		return false;
 	const char *group = strchr(unified, '/');
-	char path[PATH_MAX], events[64] = "";
-	snprintf(path, sizeof(path), "/sys/fs/cgroup%.*s/cgroup.events", (int)strcspn(group, "\n"),
-		 group);
-	RT_CLEANUP(rt_close_fd) int fd = open(path, O_RDONLY | O_CLOEXEC);
-	return read(fd, events, sizeof(events) - 1) > 0 && strstr(events, "frozen 1");
+	char events[64];
+	rt_read_kernel_file(events, sizeof(events), "/sys/fs/cgroup%.*s/cgroup.events",
+			    (int)strcspn(group, "\n"), group);
+	return strstr(events, "frozen 1");
 }
 
 bool rt_proc_shares_namespace(pid_t pid, const char *kind)

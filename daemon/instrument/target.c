@@ -9,6 +9,7 @@
 #include <stdio.h>
 
 #include "base/cleanup.h"
+#include "base/kernel_file.h"
 #include "instrument/dotnet/dotnet.h"
 #include "proto/handshake.h"
 #include "symbols/elf_file.h"
@@ -122,10 +123,10 @@ static struct rt_error *explain_denial(struct rt_error *cause, const struct rt_t
 	if (!is_privileged && target->status.uid != own.uid)
 		return rt_error_coded(EPERM, "it belongs to another user; run ringtrace as root");
 
-	RT_CLEANUP(rt_close_fd)
-	int yama = open("/proc/sys/kernel/yama/ptrace_scope", O_RDONLY | O_CLOEXEC);
-	char scope = '0';
-	if (read(yama, &scope, 1) == 1 && scope == '3')
+	char yama[4];
+	rt_read_kernel_file(yama, sizeof(yama), "/proc/sys/kernel/yama/ptrace_scope");
+	const int scope = *yama ?: '0';
+	if (scope == '3')
 		return rt_error_coded(EPERM, "kernel.yama.ptrace_scope is 3, which forbids all "
 					     "attaching until a reboot; use `ringtrace record`");
 	if (scope != '0' && !is_privileged)

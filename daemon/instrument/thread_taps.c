@@ -1,12 +1,12 @@
 #include "instrument/thread_taps.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/capability.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
 #include "base/cleanup.h"
+#include "base/kernel_file.h"
 #include "base/map.h"
 #include "base/units.h"
 #include "instrument/namespaces.h"
@@ -19,10 +19,8 @@ enum {
 /* The kernel charges the collector's user with this much of the buffers at most. */
 static uint64_t most_charged_bytes(void)
 {
-	RT_CLEANUP(rt_close_fd)
-	int fd = open("/proc/sys/kernel/perf_event_mlock_kb", O_RDONLY | O_CLOEXEC);
-	char text[32] = "";
-	if (read(fd, text, sizeof(text) - 1) <= 0)
+	char text[32];
+	if (!rt_read_kernel_file(text, sizeof(text), "/proc/sys/kernel/perf_event_mlock_kb"))
 		return UINT64_MAX;
 	return (strtoull(text, NULL, 10) << 10) * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 }

@@ -1,12 +1,11 @@
 #include "collect/launch/environment.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/cleanup.h"
+#include "base/kernel_file.h"
 #include "collect/launch/installed.h"
 #include "collect/launch/preload.h"
 #include "proto/choice.h"
@@ -17,12 +16,10 @@
 
 bool rt_cycle_counter_is_trusted(void)
 {
-	RT_CLEANUP(rt_close_fd)
-	int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-		      O_RDONLY | O_CLOEXEC);
-	char source[32] = "";
-	return read(fd, source, sizeof(source) - 1) > 0 &&
-	       (strcmp(source, "tsc\n") == 0 || strcmp(source, "arch_sys_counter\n") == 0);
+	char source[32];
+	rt_read_kernel_file(source, sizeof(source),
+			    "/sys/devices/system/clocksource/clocksource0/current_clocksource");
+	return strcmp(source, "tsc\n") == 0 || strcmp(source, "arch_sys_counter\n") == 0;
 }
 
 RT_PRINTF(2) static struct rt_error *set(struct rt_environment *out, const char *format, ...)

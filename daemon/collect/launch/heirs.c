@@ -6,6 +6,7 @@
 #include <sys/pidfd.h>
 
 #include "base/cleanup.h"
+#include "base/kernel_file.h"
 
 enum {
 	MOST_IDS_TO_TRY = 256
@@ -40,9 +41,9 @@ size_t rt_count_heirs(const char *variable)
 /* 0 if the kernel does not tell. */
 static long newest_id(void)
 {
-	RT_CLEANUP(fclose_at) FILE *file = fopen("/proc/sys/kernel/ns_last_pid", "re");
 	char text[16];
-	return file && fgets(text, sizeof(text), file) ? strtol(text, NULL, 10) : 0;
+	rt_read_kernel_file(text, sizeof(text), "/proc/sys/kernel/ns_last_pid");
+	return strtol(text, NULL, 10);
 }
 
 /* The id of a thread gives EINVAL or ENOENT, by the kernel's version. */

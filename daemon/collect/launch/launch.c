@@ -12,6 +12,7 @@
 
 #include "base/cleanup.h"
 #include "base/file_limit.h"
+#include "base/kernel_file.h"
 #include "collect/launch/preload.h"
 #include "proto/clock.h"
 
@@ -149,11 +150,9 @@ struct rt_error *rt_launch_start(struct rt_launch *launch, char *const *command,
 /* The only account of late wakeups that needs no privilege. */
 static uint64_t mean_queued_ns(pid_t pid)
 {
-	char path[64], text[96], *rest;
-	snprintf(path, sizeof(path), "/proc/%d/schedstat", pid);
-	RT_CLEANUP(fclose_at) FILE *file = fopen(path, "re");
-	const char *after_running =
-		file && fgets(text, sizeof(text), file) ? strchr(text, ' ') : NULL;
+	char text[96], *rest;
+	rt_read_kernel_file(text, sizeof(text), "/proc/%d/schedstat", pid);
+	const char *after_running = strchr(text, ' ');
 	if (!after_running)
 		return 0;
 	uint64_t queued_ns = strtoull(after_running, &rest, 10), turns = strtoull(rest, NULL, 10);

@@ -1,7 +1,6 @@
 #include "collect/launch/tap.h"
 
 #include <ctype.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -11,6 +10,7 @@
 
 #include "base/cleanup.h"
 #include "base/fd_passing.h"
+#include "base/kernel_file.h"
 #include "proto/clock.h"
 #include "proto/handshake.h"
 #include "proto/switches.h"
@@ -61,19 +61,16 @@ static struct rt_error *deny(struct rt_switch_tap *tap, int code)
 /* The kernel stamps its records with no regard to a time namespace. */
 static bool is_clock_shifted(void)
 {
-	RT_CLEANUP(rt_close_fd) int fd = open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
-	char text[128] = "";
-	return read(fd, text, sizeof(text) - 1) > 0 &&
-	       strcspn(text, "123456789") < strcspn(text, "\n");
+	char text[128];
+	rt_read_kernel_file(text, sizeof(text), "/proc/self/timens_offsets");
+	return strcspn(text, "123456789") < strcspn(text, "\n");
 }
 
 /* The list is as in "0-3,8". */
 static size_t count_up_to_last_online(size_t possible)
 {
-	RT_CLEANUP(rt_close_fd)
-	int fd = open("/sys/devices/system/cpu/online", O_RDONLY | O_CLOEXEC);
-	char list[4096] = "";
-	if (read(fd, list, sizeof(list) - 1) <= 0)
+	char list[4096];
+	if (!rt_read_kernel_file(list, sizeof(list), "/sys/devices/system/cpu/online"))
 		return possible;
 	size_t last = 0;
 	for (char *rest = list; isdigit((unsigned char)*rest); rest += *rest != '\0')

@@ -8,13 +8,15 @@
 #include <sys/wait.h>
 
 #include "base/cleanup.h"
+#include "base/kernel_file.h"
 #include "proto/seccomp.h"
 
 static unsigned count_filters(void)
 {
-	RT_CLEANUP(rt_close_fd) int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
-	char status[RT_MOST_STATUS_BYTES] = "";
-	return read(fd, status, sizeof(status) - 1) > 0 ? rt_filter_count(status) : 0;
+	char status[RT_MOST_STATUS_BYTES];
+	return rt_read_kernel_file(status, sizeof(status), "/proc/self/status")
+		       ? rt_filter_count(status)
+		       : 0;
 }
 
 /* Only root can read a filter, so a child finds out by risking its life. */
