@@ -110,7 +110,7 @@ static struct rt_error *attach_profiler(struct attachment *attachment, pid_t pid
 {
 	const struct rt_recorder *recorder = attachment->recorder;
 	RT_TRY(rt_dotnet_start(pid, attachment->request.agent, recorder));
-	recorder->status(recorder->context, &(struct rt_collector_status){0});
+	rt_recorder_take_greetings(recorder);
 	return rt_dotnet_instrument(pid, attachment->request.agent.choice, recorder);
 }
 

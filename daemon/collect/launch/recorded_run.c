@@ -42,6 +42,11 @@ static bool all_have_ended(const struct rt_run_request *request, const struct rt
 	       recorder->status(recorder->context, &status) && status.processes == known;
 }
 
+void rt_recorder_take_greetings(const struct rt_recorder *recorder)
+{
+	recorder->status(recorder->context, &(struct rt_collector_status){0});
+}
+
 static void tell_of_survivor(const struct rt_run_request *request, pid_t pid)
 {
 	char text[MESSAGE_BYTES];
@@ -87,7 +92,7 @@ struct rt_error *rt_run_recorded(const struct rt_run_request *request,
 	RT_TRY(rt_switch_tap_open(&tap, &request->agent));
 	rt_switch_tap_send(&tap, &request->agent, false);
 	/* Until the collector has mapped them, the events have nowhere to write. */
-	recorder->status(recorder->context, &(struct rt_collector_status){0});
+	rt_recorder_take_greetings(recorder);
 	RT_TRY(rt_launch_start(launch, request->command, &environment));
 	while (!launch->has_exited)
 		rt_recorder_wait(recorder, launch, -1);

@@ -33,3 +33,6 @@ RT_MUST_CHECK struct rt_error *rt_run_recorded(const struct rt_run_request *requ
 
 /* Waits for a signal or the recorder, or for `timeout_ms` unless that is -1, and acts on them. */
 void rt_recorder_wait(const struct rt_recorder *recorder, struct rt_launch *launch, int timeout_ms);
+
+/* Returns once the collector has acted on all that was sent to it. */
+void rt_recorder_take_greetings(const struct rt_recorder *recorder);
