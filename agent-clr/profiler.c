@@ -4,6 +4,7 @@
 #include "agent-clr/attach/compile_gate.h"
 #include "agent-clr/attach/control.h"
 #include "agent-clr/attach/session.h"
+#include "agent-clr/attach/tiers.h"
 #include "agent-clr/exceptions.h"
 #include "agent-clr/jit/jit.h"
 #include "agent-clr/launch.h"
@@ -97,13 +98,14 @@ static rt_hresult query_profiler(void *self, const struct rt_guid *iid, void **o
 static rt_hresult on_jit_begun(void *self, rt_function_id function)
 {
 	rt_on_jit_begun(self, function);
-	rt_gate_enter();
+	rt_gate_note_start();
 	return RT_S_OK;
 }
 
 static rt_hresult on_compiling_version(void *self, rt_function_id function, uintptr_t version)
 {
-	rt_session_note_compiling(function, version);
+	if (rt_tiers_is_outdated(function, version))
+		rt_session_renew(function);
 	return on_jit_begun(self, function);
 }
 
@@ -116,13 +118,16 @@ static rt_hresult on_compiling(void *self, rt_function_id function)
 static rt_hresult on_inlining(void *self, rt_function_id caller, rt_function_id callee,
 			      int32_t *may_inline)
 {
-	rt_gate_enter();
-	return rt_on_inlining(self, caller, callee, may_inline);
+	if (rt_gate_admits_inlining())
+		return rt_on_inlining(self, caller, callee, may_inline);
+	*may_inline = false;
+	rt_session_renew(caller);
+	return RT_S_OK;
 }
 
 static rt_hresult on_jit_ended(void *self, rt_function_id function)
 {
-	rt_gate_leave();
+	rt_gate_note_end();
 	return rt_on_jit_ended(self, function);
 }
 

@@ -1,10 +1,22 @@
 /* Keeps the JIT out of the way while the runtime is asked for what is not safe beside it. */
 #pragma once
 
-/* On a thread that begins a compilation, or is found to be in one. Waits while the gate is shut. */
-void rt_gate_enter(void);
-void rt_gate_leave(void);
+#include <stdbool.h>
 
-/* For the control thread. Waits for the compilations that are under way, a second at most. */
+/* For each compilation. The depth of the stack tells which are nested, so call them directly. */
+void rt_gate_note_start(void);
+void rt_gate_note_end(void);
+
+/* As a method is about to be inlined. False if it may have been given a new version meanwhile. */
+bool rt_gate_admits_inlining(void);
+
+/*
+ * The rest is for the control thread. This returns once no compilation that inlines is under way,
+ * and new ones then wait. One may need any lock that a callback takes, so hold none.
+ */
 void rt_gate_shut(void);
+
+/* While it is shut: compilations of every kind wait. */
+void rt_gate_bar_all(void);
+
 void rt_gate_open(void);

@@ -147,9 +147,8 @@ static void queue_precompiled_code(struct rt_batch *batch, struct rt_assembly *a
 }
 
 /*
- * On .NET 8, a thread that has just inlined a method of the batch takes two of the runtime's locks
- * in the opposite order to the request, and the program hangs (dotnet/runtime issue 97771). Those
- * of an assembly that is still loading need no gate.
+ * .NET 8 hangs or crashes if a method gets a new version while it is being inlined (dotnet/runtime
+ * issues 97771 and 95653). Those of an assembly that is still loading need no gate.
  */
 static int request_at_gate(struct rt_batch *batch)
 {
@@ -190,9 +189,11 @@ int rt_session_open(const char *choice)
 {
 	struct rt_batch batch = {0};
 	pthread_mutex_lock(&switching);
+	rt_gate_shut();
 	pthread_mutex_lock(&lock);
 	int error = open_session(&batch, choice);
 	pthread_mutex_unlock(&lock);
+	rt_gate_open();
 	if (!error) {
 		rt_jit_watch();
 		rt_pauses_watch(false);
@@ -365,14 +366,13 @@ rt_hresult rt_on_recompiling(void *self, rt_module_id module, uint32_t token,
 	return RT_S_OK;
 }
 
-void rt_session_note_compiling(rt_function_id function, uintptr_t version)
+void rt_session_renew(rt_function_id function)
 {
-	if (!rt_tiers_is_outdated(function, version))
-		return;
 	struct rt_method_ref method = rt_runtime_method_of(function);
 	pthread_mutex_lock(&lock);
 	struct rt_assembly *assembly = rt_assemblies_find(method.module);
-	if (assembly && !(assembly->flags & RT_MODULE_COLLECTIBLE) && !is_shut_down) {
+	if (assembly && !obstacle_of(assembly) && !(assembly->flags & RT_MODULE_DYNAMIC) &&
+	    !is_shut_down) {
 		if (is_open) {
 			rt_versions_queue(&held_back, method);
 		} else {

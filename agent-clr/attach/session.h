@@ -31,8 +31,8 @@ void rt_session_close(void);
 /* Any thread. Gives the number for a call that was under way, or false if it is not chosen. */
 bool rt_session_number_caller(struct rt_method_ref method, uint32_t *number);
 
-/* On a thread that begins to compile that version of a function. The first is 0. */
-void rt_session_note_compiling(rt_function_id function, uintptr_t version);
+/* Any thread. Has the code of a function put in place again, for the runtime to optimize it. */
+void rt_session_renew(rt_function_id function);
 
 /*
  * Keeps each assembly loaded, and the runtime from ending, until the second call. False if it has

@@ -12,6 +12,8 @@
 enum {
 	MOST_TRIES = 1000,
 	RETRY_MICROSECONDS = 1000,
+	/* A thread that comes to rest may have woken another. */
+	MOST_ROUNDS = 3,
 	/* Counted, and not timed, as a quota of CPU time may stop the whole process meanwhile. */
 	MOST_LOOKS = 400,
 	LOOK_MICROSECONDS = 250,
@@ -21,7 +23,7 @@ enum {
 
 struct thread {
 	uint32_t tid;
-	uint64_t first_cpu_ns, last_cpu_ns;
+	uint64_t first_cpu_ns;
 };
 
 /* The runtime refuses during a collection. */
@@ -60,14 +62,13 @@ static bool is_asleep(uint32_t tid)
 	return !name_end || (name_end[2] != 'R' && name_end[2] != 'D');
 }
 
-/* It must not have run since the last look either, or it may have woken another. */
 static bool is_at_rest(struct thread *thread)
 {
-	uint64_t before = thread->last_cpu_ns;
-	bool is_sleeping = is_asleep(thread->tid);
-	thread->last_cpu_ns = cpu_ns_of(thread->tid);
-	return (is_sleeping && thread->last_cpu_ns == before) ||
-	       thread->last_cpu_ns > thread->first_cpu_ns + LONGEST_WORK_NS;
+	if (is_asleep(thread->tid))
+		return true;
+	const uint64_t cpu_ns = cpu_ns_of(thread->tid);
+	thread->first_cpu_ns = thread->first_cpu_ns ?: cpu_ns;
+	return cpu_ns > thread->first_cpu_ns + LONGEST_WORK_NS;
 }
 
 /* The caller frees them. */
@@ -84,28 +85,39 @@ static struct thread *list_other_threads(size_t *count)
 	for (uint32_t taken, tid;
 	     threads && *count < room && RT_CALL(list, Next, 1, &thread, &taken) == RT_S_OK;) {
 		if (RT_CALL(rt_runtime, GetThreadInfo, thread, &tid) >= 0 && tid &&
-		    tid != (uint32_t)gettid()) {
-			uint64_t cpu_ns = cpu_ns_of(tid);
-			threads[(*count)++] = (struct thread){tid, cpu_ns, cpu_ns};
-		}
+		    tid != (uint32_t)gettid())
+			threads[(*count)++].tid = tid;
 	}
 	rt_release(list);
 	return threads;
 }
 
-static bool are_all_at_rest(struct thread *threads, size_t count)
+/* Moves them to the front, and gives their number. */
+static size_t find_busy(struct thread *threads, size_t count)
 {
-	bool are_all = true;
-	for (size_t i = 0; i < count; i++)
-		are_all &= is_at_rest(&threads[i]);
-	return are_all;
+	size_t busy = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (is_at_rest(&threads[i]))
+			continue;
+		const struct thread found = threads[i];
+		threads[i] = threads[busy];
+		threads[busy++] = found;
+	}
+	return busy;
 }
 
 void rt_await_rest(void)
 {
 	size_t count;
 	struct thread *threads = list_other_threads(&count);
-	for (int looks = 0; looks < MOST_LOOKS && !are_all_at_rest(threads, count); looks++)
-		usleep(LOOK_MICROSECONDS);
+	for (int round = 0, looks = 0; round < MOST_ROUNDS && looks < MOST_LOOKS; round++) {
+		size_t busy = find_busy(threads, count);
+		if (!busy)
+			break;
+		for (; busy && looks < MOST_LOOKS; looks++) {
+			usleep(LOOK_MICROSECONDS);
+			busy = find_busy(threads, busy);
+		}
+	}
 	free(threads);
 }

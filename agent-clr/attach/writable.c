@@ -27,7 +27,7 @@ bool rt_make_assemblies_writable(void)
 	struct rt_assembly *assembly = next_lacking(rt_assemblies_first());
 	if (!assembly)
 		return true;
-	rt_gate_shut();
+	rt_gate_bar_all();
 	bool is_suspended = rt_suspend_runtime();
 	if (is_suspended) {
 		rt_await_rest();
@@ -35,6 +35,5 @@ bool rt_make_assemblies_writable(void)
 			rt_release(rt_view_open(assembly, RT_VIEW_EMIT));
 		rt_resume_runtime();
 	}
-	rt_gate_open();
 	return is_suspended;
 }

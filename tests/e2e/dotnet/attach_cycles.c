@@ -87,34 +87,3 @@ Test(attach_cycles, no_request_fails_and_nothing_grows)
 		rt_end_resident(service);
 	}
 }
-
-/* The program must end well, and say no more than that it is busy. */
-static void attach_while_busy(const char *name, int count, const char *const *options)
-{
-	RT_EACH_DOTNET (version) {
-		const char *const *sources = RT_ARGV(rt_test_format("%s.cs", name));
-		struct rt_test_process *program = rt_test_start(RT_ARGV(
-			rt_dotnet_host(version), rt_dotnet_compile(version, name, sources, NULL)));
-		RT_EXPECT_TEXT(rt_test_read_line(program), "busy");
-		for (int i = 0; i < count; i++)
-			rt_test_output(rt_attach_command(
-				rt_test_path("cycle"), rt_test_pid(program),
-				rt_test_join(RT_ARGV("--force", "--for", "20ms"), options)));
-		struct rt_test_result result = rt_test_finish(program);
-		cr_expect_eq(result.status, 0);
-		RT_EXPECT_TEXT(result.out, "");
-	}
-}
-
-Test(attach_cycles, a_program_that_is_inlining_the_chosen_methods_goes_on)
-{
-	setenv("DOTNET_TieredCompilation", "0", 1);
-	attach_while_busy("Compiling", rt_soak_count(6, 100), RT_ARGV("--only", "Compiling.One"));
-}
-
-Test(attach_cycles, a_program_that_is_reading_a_chosen_assemblys_metadata_goes_on)
-{
-	attach_while_busy(
-		"Reflecting", 1,
-		RT_ARGV("--module", "System.Private.Xml", "--only", "*.XmlDocument.Load"));
-}

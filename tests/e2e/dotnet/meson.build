@@ -13,6 +13,7 @@ dotnet_suites = {
   'dotnet-agent': files(
     'attach_access.c',
     'attach_cycles.c',
+    'attach_hazards.c',
     'hosts.c',
     'il.c',
     'names.c',

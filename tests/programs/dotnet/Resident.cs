@@ -161,7 +161,9 @@ static unsafe class Orders
 		isStalling = false;
 		staller.Join();
 		AwaitOptimizing<long>();
-		return Spin();
+		while ((string)Divider() != "Share")
+			Thread.Sleep(1);
+		return "inlined";
 	}
 
 	public static object Flags() => typeof(Work).GetMethod("Spread").MethodImplementationFlags;
