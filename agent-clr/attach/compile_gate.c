@@ -9,20 +9,22 @@
 enum {
 	MOST_INLINING = 256,
 	POLL_MICROSECONDS = 200,
+	PASSAGE_MICROSECONDS = 10000,
 };
+
+static const uint64_t brief_ns = 100000000;
 
 static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool bars_all;
-static _Atomic uint32_t openings;
+static _Atomic uint32_t requests;
 /* For each compilation that has inlined, when it last did so; or 0. */
 static _Atomic uint64_t places[MOST_INLINING];
 static _Thread_local struct {
 	_Atomic uint64_t *place;
 	uint64_t stamp;
-	/* The stack pointer at its first inlining. Only a nested compilation is called back deeper.
-	 */
+	/* Of the stack at its first inlining. Only a nested compilation starts or ends deeper. */
 	uintptr_t depth;
-	uint32_t openings_at_start;
+	uint32_t requests_at_start;
 } own;
 
 static uint64_t now(void)
@@ -30,14 +32,24 @@ static uint64_t now(void)
 	return rt_clock_ns(CLOCK_MONOTONIC);
 }
 
+/* Later runtimes cope with a method that gets a new version while it is being inlined. */
+static bool is_fragile(void)
+{
+	return rt_runtime_version == 8;
+}
+
 /*
- * A compilation that throws reports no end, so one that is silent for long is given up on. It may
- * also be waiting for the program's own code to load an assembly, which only .NET 8 has to await.
+ * A compilation that throws reports no end, so one that is silent for this long is given up on. It
+ * may as well be waiting for the program's own code to load an assembly.
  */
+static uint64_t patience_ns(void)
+{
+	return is_fragile() ? 50 * brief_ns : brief_ns;
+}
+
 static bool is_live(uint64_t stamp)
 {
-	const uint64_t patience_ms = rt_runtime_version == 8 ? 5000 : 100;
-	return stamp && stamp + (patience_ms * 1000 * 1000) > now();
+	return stamp && stamp + patience_ns() > now();
 }
 
 /* False if the place has gone to another thread. */
@@ -62,7 +74,7 @@ void rt_gate_note_start(void)
 		pthread_mutex_lock(&gate);
 		pthread_mutex_unlock(&gate);
 	}
-	own.openings_at_start = openings;
+	own.requests_at_start = requests;
 }
 
 /* The runtime looks at the method's version before it asks, so its answer may be out of date. */
@@ -77,18 +89,37 @@ bool rt_gate_admits_inlining(void)
 		own.place++;
 	*own.place = own.stamp = now();
 	own.depth = (uintptr_t)__builtin_frame_address(0);
-	bool is_up_to_date = own.openings_at_start == openings;
+	bool is_up_to_date = own.requests_at_start == requests;
 	pthread_mutex_unlock(&gate);
-	return is_up_to_date;
+	return is_up_to_date || !is_fragile();
+}
+
+static bool await_places(uint64_t until_ns)
+{
+	for (size_t i = 0; i < MOST_INLINING; i++) {
+		while (is_live(places[i])) {
+			if (now() > until_ns)
+				return false;
+			usleep(POLL_MICROSECONDS);
+		}
+	}
+	return true;
 }
 
 void rt_gate_shut(void)
 {
 	pthread_mutex_lock(&gate);
-	for (size_t i = 0; i < MOST_INLINING; i++) {
-		while (is_live(places[i]))
-			usleep(POLL_MICROSECONDS);
+	/* One that is under way may need a lock of a thread at the gate, so let those through. */
+	for (uint64_t ns = brief_ns; !await_places(now() + ns) && 2 * ns < patience_ns(); ns *= 2) {
+		pthread_mutex_unlock(&gate);
+		usleep(PASSAGE_MICROSECONDS);
+		pthread_mutex_lock(&gate);
 	}
+}
+
+void rt_gate_note_request(void)
+{
+	requests++;
 }
 
 void rt_gate_bar_all(void)
@@ -99,6 +130,5 @@ void rt_gate_bar_all(void)
 void rt_gate_open(void)
 {
 	bars_all = false;
-	openings++;
 	pthread_mutex_unlock(&gate);
 }

@@ -7,7 +7,7 @@
 void rt_gate_note_start(void);
 void rt_gate_note_end(void);
 
-/* As a method is about to be inlined. False if it may have been given a new version meanwhile. */
+/* As a method is about to be inlined. False if the runtime would not survive that. */
 bool rt_gate_admits_inlining(void);
 
 /*
@@ -15,6 +15,9 @@ bool rt_gate_admits_inlining(void);
  * and new ones then wait. One may need any lock that a callback takes, so hold none.
  */
 void rt_gate_shut(void);
+
+/* While it is shut: methods have got new versions. */
+void rt_gate_note_request(void);
 
 /* While it is shut: compilations of every kind wait. */
 void rt_gate_bar_all(void);

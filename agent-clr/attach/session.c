@@ -24,10 +24,10 @@
 
 /*
  * Guards all that follows, the verdicts, versions.h, and the list of assemblies against change. The
- * locks of the other files are taken after it, and none of those is held during a request.
+ * gate is shut before it is taken. Other files' locks come after it, and not during a request.
  */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-/* Taken before `lock`, and held without it while events are switched: see events.h. */
+/* Taken before the gate and `lock`, and held alone while events are switched: see events.h. */
 static pthread_mutex_t switching = PTHREAD_MUTEX_INITIALIZER;
 static bool is_open;
 /* Set under both. */
@@ -157,6 +157,7 @@ static int request_at_gate(struct rt_batch *batch)
 	if (is_shut_down)
 		rt_versions_drop(batch);
 	int error = rt_versions_request(batch);
+	rt_gate_note_request();
 	pthread_mutex_unlock(&lock);
 	rt_gate_open();
 	return error;

@@ -15,7 +15,8 @@ enum {
 	/* A thread that comes to rest may have woken another. */
 	MOST_ROUNDS = 3,
 	/* Counted, and not timed, as a quota of CPU time may stop the whole process meanwhile. */
-	MOST_LOOKS = 400,
+	MOST_LOOKS = 3000,
+	MOST_LOOKS_AT_DISK = 300,
 	LOOK_MICROSECONDS = 250,
 	/* A thread that works this long without stopping is in the program's native code. */
 	LONGEST_WORK_NS = 10 * 1000 * 1000,
@@ -48,24 +49,28 @@ static uint64_t cpu_ns_of(uint32_t tid)
 	return rt_clock_ns((clockid_t)(~tid << 3 | 6));
 }
 
-/* One that waits for a CPU or for a page may be anywhere. */
-static bool is_asleep(uint32_t tid)
+/* As ps shows it, or 0. */
+static char state_of(uint32_t tid)
 {
 	char text[64];
 	snprintf(text, sizeof(text), "/proc/self/task/%u/stat", tid);
 	int fd = open(text, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
-		return true;
+		return 0;
 	ssize_t size = read(fd, text, sizeof(text));
 	close(fd);
 	const char *name_end = size > 2 ? memrchr(text, ')', size - 2) : NULL;
-	return !name_end || (name_end[2] != 'R' && name_end[2] != 'D');
+	if (!name_end)
+		return 0;
+	return name_end[2];
 }
 
-static bool is_at_rest(struct thread *thread)
+/* One that waits for a CPU, or for a page from a disk, may be anywhere. */
+static bool is_at_rest(struct thread *thread, int looks)
 {
-	if (is_asleep(thread->tid))
-		return true;
+	const char state = state_of(thread->tid);
+	if (state != 'R')
+		return state != 'D' || looks >= MOST_LOOKS_AT_DISK;
 	const uint64_t cpu_ns = cpu_ns_of(thread->tid);
 	thread->first_cpu_ns = thread->first_cpu_ns ?: cpu_ns;
 	return cpu_ns > thread->first_cpu_ns + LONGEST_WORK_NS;
@@ -93,11 +98,11 @@ static struct thread *list_other_threads(size_t *count)
 }
 
 /* Moves them to the front, and gives their number. */
-static size_t find_busy(struct thread *threads, size_t count)
+static size_t find_busy(struct thread *threads, size_t count, int looks)
 {
 	size_t busy = 0;
 	for (size_t i = 0; i < count; i++) {
-		if (is_at_rest(&threads[i]))
+		if (is_at_rest(&threads[i], looks))
 			continue;
 		const struct thread found = threads[i];
 		threads[i] = threads[busy];
@@ -111,12 +116,12 @@ void rt_await_rest(void)
 	size_t count;
 	struct thread *threads = list_other_threads(&count);
 	for (int round = 0, looks = 0; round < MOST_ROUNDS && looks < MOST_LOOKS; round++) {
-		size_t busy = find_busy(threads, count);
+		size_t busy = find_busy(threads, count, looks);
 		if (!busy)
 			break;
 		for (; busy && looks < MOST_LOOKS; looks++) {
 			usleep(LOOK_MICROSECONDS);
-			busy = find_busy(threads, busy);
+			busy = find_busy(threads, busy, looks);
 		}
 	}
 	free(threads);

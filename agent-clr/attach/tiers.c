@@ -8,7 +8,7 @@
 #include "proto/clock.h"
 
 enum {
-	/* The runtime begins to optimize within 200 ms of the last first call to any method. */
+	/* With several CPUs, the runtime optimizes from 200 ms after any method's first call. */
 	SETTLING_NS = 300 * 1000 * 1000
 };
 

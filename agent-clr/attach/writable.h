@@ -10,5 +10,5 @@
 /* Whether it has a chosen method, and not yet the tokens that probes need. */
 bool rt_lacks_probe_tokens(const struct rt_assembly *assembly);
 
-/* Opens each that does, in a short stop. Shut the gate first. False if there could be no stop. */
+/* Opens all such assemblies in one short stop. Shut the gate first. False if none could be made. */
 bool rt_make_assemblies_writable(void);

@@ -31,14 +31,16 @@ Test(attach_hazards, a_program_that_is_inlining_the_chosen_methods_goes_on)
 {
 	setenv("DOTNET_TieredCompilation", "0", 1);
 	RT_EACH_DOTNET (version) {
-		struct rt_test_process *program = start(version, "Compiling", "busy");
-		for (int i = 0; i < rt_soak_count(6, 100); i++)
+		for (int i = 0; i < rt_soak_count(3, 50); i++) {
+			struct rt_test_process *program = start(version, "Compiling", "busy");
 			attach_briefly(program, RT_ARGV("--only", "Compiling.One"));
-		expect_good_end(program);
+			attach_briefly(program, NULL);
+			expect_good_end(program);
+		}
 	}
 }
 
-Test(attach_hazards, a_compilation_that_waits_for_an_assembly_is_waited_for)
+Test(attach_hazards, a_method_whose_inlining_waits_for_an_assembly_is_traced)
 {
 	RT_EACH_DOTNET (version) {
 		struct rt_test_process *program = start(version, "Resolving", "ready");

@@ -1,4 +1,4 @@
-// Keeps the JIT inlining until its input ends. Each instantiation is compiled afresh.
+// Keeps the JIT inlining for some seconds, or until its input ends. Each instantiation is compiled afresh.
 using System;
 using System.Runtime.CompilerServices;
 using System.Threading;
@@ -27,7 +27,7 @@ static class Compiling
 
 	static void Work<T>()
 	{
-		if (!Branch<T>(30, Many<T>(5)))
+		if (!Branch<T>(9, Many<T>(5)))
 			Console.WriteLine("wrong");
 	}
 
