@@ -65,10 +65,19 @@ static const double *raw_durations(const char *trace, const char *name, size_t c
 	return durations;
 }
 
+/* The corrected durations, as the raw ones hold the tracer's own stalls. */
 Test(answers, percentiles_are_within_one_percent_of_the_recorded_durations)
 {
 	const char *trace = record_calls(NULL, "varied");
-	const double *raw = raw_durations(trace, "spin", 1001);
+	const char *calls = rt_test_path("calls.csv");
+	rt_test_output(
+		RT_ARGV(RT_RINGTRACE, "export", trace, "--to", "csv", "--rows=calls", "-o", calls));
+	const char *column =
+		rt_test_output(RT_ARGV("awk", "-F,", "$1 == \"spin\" { print $(NF - 4) }", calls));
+	double corrected[1001];
+	for (size_t i = 0; i < 1001; i++)
+		corrected[i] = strtod(column, (char **)&column);
+	qsort(corrected, 1001, sizeof(double), compare_numbers);
 	json_object *row = rt_function(rt_ask("report", trace, NULL), "spin");
 	const struct {
 		const char *field;
@@ -76,7 +85,7 @@ Test(answers, percentiles_are_within_one_percent_of_the_recorded_durations)
 	} figures[] = {{"min_ns", 0}, {"p50_ns", 500}, {"p99_ns", 990}, {"max_ns", 1000}};
 	for (size_t i = 0; i < sizeof(figures) / sizeof(*figures); i++) {
 		double figure = rt_test_json_number(row, figures[i].field),
-		       truth = raw[figures[i].rank];
+		       truth = corrected[figures[i].rank];
 		cr_expect(figure >= 0.99 * truth && figure <= 1.01 * truth, "%s is %.0f, not %.0f",
 			  figures[i].field, figure, truth);
 	}
