@@ -73,7 +73,7 @@ Test(answers, percentiles_are_within_one_percent_of_the_recorded_durations)
 	rt_test_output(
 		RT_ARGV(RT_RINGTRACE, "export", trace, "--to", "csv", "--rows=calls", "-o", calls));
 	const char *column =
-		rt_test_output(RT_ARGV("awk", "-F,", "$1 == \"spin\" { print $(NF - 4) }", calls));
+		rt_test_output(RT_ARGV("awk", "-F,", "$1 ~ /^.spin.$/ { print $(NF - 4) }", calls));
 	double corrected[1001];
 	for (size_t i = 0; i < 1001; i++)
 		corrected[i] = strtod(column, (char **)&column);
