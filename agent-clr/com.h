@@ -107,7 +107,6 @@ struct rt_method_list {
 /* ICorProfilerModuleEnum; and ICorProfilerThreadEnum, which has the same form. */
 struct rt_module_list {
 	const union {
-		RT_SLOT(6, rt_hresult, GetCount, uint32_t *count);
 		RT_SLOT(7, rt_hresult, Next, uint32_t room, rt_module_id *modules, uint32_t *count);
 	} *slots;
 };

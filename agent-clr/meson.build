@@ -24,6 +24,7 @@ agent_clr = shared_library(
     'attach/compile_gate.c',
     'attach/control.c',
     'attach/inliners.c',
+    'attach/loading.c',
     'attach/session.c',
     'attach/stacks.c',
     'attach/suspension.c',

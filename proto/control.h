@@ -15,6 +15,7 @@
 enum {
 	RT_CONTROL_VERSION = 1,
 	RT_MOST_HOLD_MS = 500,
+	RT_MOST_LOAD_SECONDS = 3,
 };
 
 enum rt_control_order {
@@ -50,7 +51,10 @@ enum {
 struct rt_control_reply {
 	/* RT_REPLY_DONE, RT_REMARK_FUNCTION_SEEN or RT_REMARK_MODULE_SEEN. */
 	uint32_t kind;
-	/* An errno value. ENOTSUP: the runtime does not recompile. EPROTO: another version. */
+	/*
+	 * An errno value. ENOTSUP: the runtime does not recompile. EPROTO: another version.
+	 * EINPROGRESS: the program was loading an assembly for RT_MOST_LOAD_SECONDS.
+	 */
 	int32_t error;
 	char name[RT_MAX_NAME_BYTES];
 };

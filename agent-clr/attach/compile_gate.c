@@ -15,6 +15,8 @@ enum {
 static const uint64_t brief_ns = 100000000;
 
 static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+/* Under the gate. */
+static bool has_lost_track = true;
 static _Atomic bool bars_all;
 static _Atomic uint32_t requests;
 /* For each compilation that has inlined, when it last did so; or 0. */
@@ -40,7 +42,7 @@ static bool is_fragile(void)
 
 /*
  * A compilation that throws reports no end, so one that is silent for this long is given up on. It
- * may as well be waiting for the program's own code to load an assembly.
+ * may as well be waiting for an assembly: see loading.h.
  */
 static uint64_t patience_ns(void)
 {
@@ -87,7 +89,8 @@ bool rt_gate_admits_inlining(void)
 	own.place = places;
 	while (is_live(*own.place) && own.place < places + MOST_INLINING - 1)
 		own.place++;
-	*own.place = own.stamp = now();
+	own.stamp = now();
+	has_lost_track |= atomic_exchange(own.place, own.stamp) != 0;
 	own.depth = (uintptr_t)__builtin_frame_address(0);
 	bool is_up_to_date = own.requests_at_start == requests;
 	pthread_mutex_unlock(&gate);
@@ -117,8 +120,20 @@ void rt_gate_shut(void)
 	}
 }
 
+bool rt_gate_has_lost_track(void)
+{
+	for (size_t i = 0; i < MOST_INLINING; i++) {
+		uint64_t stamp = places[i];
+		has_lost_track |= stamp != 0;
+		if (!is_live(stamp))
+			atomic_compare_exchange_strong(&places[i], &stamp, 0);
+	}
+	return has_lost_track && is_fragile();
+}
+
 void rt_gate_note_request(void)
 {
+	has_lost_track = false;
 	requests++;
 }
 

@@ -16,6 +16,12 @@ bool rt_gate_admits_inlining(void);
  */
 void rt_gate_shut(void);
 
+/*
+ * While it is shut: whether one that inlines may be under way all the same, where that matters. It
+ * began before the agent came, or has been silent for long. That holds until the next request.
+ */
+bool rt_gate_has_lost_track(void);
+
 /* While it is shut: methods have got new versions. */
 void rt_gate_note_request(void);
 

@@ -4,6 +4,7 @@
 
 #include "agent-clr/attach/compile_gate.h"
 #include "agent-clr/attach/inliners.h"
+#include "agent-clr/attach/loading.h"
 #include "agent-clr/attach/tiers.h"
 #include "agent-clr/attach/versions.h"
 #include "agent-clr/attach/writable.h"
@@ -37,6 +38,8 @@ static uint32_t recording;
 static uint32_t idle_events = RT_MONITOR_MODULE_LOADS | RT_MONITOR_JIT_COMPILATION;
 /* The methods that wait to be put in place again; see tiers.h. */
 static struct rt_batch held_back;
+/* What the control thread has yet to request of those, and of the muted ones. */
+static struct rt_batch due;
 
 #define EACH_ASSEMBLY(assembly)                                                   \
 	for (struct rt_assembly * (assembly) = rt_assemblies_first(); (assembly); \
@@ -148,17 +151,20 @@ static void queue_precompiled_code(struct rt_batch *batch, struct rt_assembly *a
 
 /*
  * .NET 8 hangs or crashes if a method gets a new version while it is being inlined (dotnet/runtime
- * issues 97771 and 95653). Those of an assembly that is still loading need no gate.
+ * issues 97771 and 95653). Those of an assembly that is still loading need no gate. Hold
+ * `switching`. The batch is left as it is if the answer is EINPROGRESS.
  */
 static int request_at_gate(struct rt_batch *batch)
 {
-	rt_gate_shut();
-	pthread_mutex_lock(&lock);
-	if (is_shut_down)
-		rt_versions_drop(batch);
-	int error = rt_versions_request(batch);
-	rt_gate_note_request();
-	pthread_mutex_unlock(&lock);
+	if (is_shut_down || !batch->count)
+		return batch->lacked_memory ? ENOMEM : 0;
+	int error = EINPROGRESS;
+	if (rt_shut_gate_between_loads()) {
+		pthread_mutex_lock(&lock);
+		error = rt_versions_request(batch);
+		rt_gate_note_request();
+		pthread_mutex_unlock(&lock);
+	}
 	rt_gate_open();
 	return error;
 }
@@ -178,7 +184,6 @@ static int open_session(struct rt_batch *batch, const char *choice)
 	queue_assembly(batch, assembly);
 	if (!rt_make_assemblies_writable()) {
 		close_assemblies();
-		rt_versions_drop(batch);
 		return EAGAIN;
 	}
 	EACH_ASSEMBLY(assembly)
@@ -200,6 +205,7 @@ int rt_session_open(const char *choice)
 		rt_pauses_watch(false);
 		error = request_at_gate(&batch);
 	}
+	rt_versions_drop(&batch);
 	pthread_mutex_unlock(&switching);
 	return error;
 }
@@ -227,10 +233,10 @@ static void release(struct rt_batch *batch, struct rt_traced_method *method)
 
 void rt_session_tend(void)
 {
-	struct rt_batch batch = {0};
+	pthread_mutex_lock(&switching);
 	pthread_mutex_lock(&lock);
-	if (rt_tiers_are_settled()) {
-		batch = held_back;
+	if (!due.count && rt_tiers_are_settled()) {
+		due = held_back;
 		held_back = (struct rt_batch){0};
 	}
 	for (struct rt_assembly *assembly = rt_assemblies_first(); assembly && !is_shut_down;
@@ -239,12 +245,12 @@ void rt_session_tend(void)
 		     method && assembly->method_count; method = method->next) {
 			uint32_t row = method->definition.token & RT_TOKEN_ROW;
 			if (assembly->verdicts[row] == RT_REWRITTEN && is_muted(method))
-				release(&batch, method);
+				release(&due, method);
 		}
 	}
 	pthread_mutex_unlock(&lock);
-	if (batch.count)
-		request_at_gate(&batch);
+	request_at_gate(&due);
+	pthread_mutex_unlock(&switching);
 }
 
 void rt_session_close(void)
@@ -259,6 +265,7 @@ void rt_session_close(void)
 	pthread_mutex_lock(&lock);
 	is_open = false;
 	rt_versions_drop(&held_back);
+	rt_versions_drop(&due);
 	rt_tiers_note_revert();
 	if (!is_shut_down) {
 		EACH_ASSEMBLY(assembly)

@@ -20,6 +20,7 @@ struct placed_frame {
 struct survey {
 	struct placed_frame *frames;
 	size_t count, room;
+	struct rt_walk walk;
 	struct rt_describer describer;
 };
 
@@ -29,8 +30,13 @@ static bool is_at_call(const struct rt_walked_frame *frame, size_t depth)
 	return depth || ((const uintptr_t *)frame->stack_pointer)[-1] == frame->code;
 }
 
-static bool add_thread(struct survey *survey, const struct rt_walk *walk, uint32_t tid)
+/* A thread that the runtime cannot walk is left to the client, which finds how far it gets. */
+static bool add_thread(void *context, uintptr_t thread, uint32_t tid)
 {
+	struct survey *survey = context;
+	struct rt_walk *walk = &survey->walk;
+	walk->count = 0;
+	rt_walk_thread(walk, thread);
 	if (survey->count + walk->count > survey->room) {
 		survey->room = 2 * (survey->count + walk->count);
 		struct placed_frame *frames =
@@ -45,26 +51,6 @@ static bool add_thread(struct survey *survey, const struct rt_walk *walk, uint32
 		survey->frames[survey->count++] = (struct placed_frame){frame, tid, depth};
 	}
 	return true;
-}
-
-/* A thread that the runtime cannot walk is left to the client, which finds how far it gets. */
-static int walk_threads(struct survey *survey)
-{
-	struct rt_module_list *threads = NULL;
-	if (RT_CALL(rt_runtime, EnumThreads, &threads) < 0)
-		return EAGAIN;
-	struct rt_walk walk = {.keeps_native_runs = true};
-	bool has_room = true;
-	uintptr_t thread;
-	for (uint32_t count, tid; has_room && RT_CALL(threads, Next, 1, &thread, &count) == RT_S_OK;
-	     walk.count = 0) {
-		if (RT_CALL(rt_runtime, GetThreadInfo, thread, &tid) >= 0 && tid &&
-		    rt_walk_thread(&walk, thread))
-			has_room = add_thread(survey, &walk, tid);
-	}
-	free(walk.frames);
-	rt_release(threads);
-	return has_room ? 0 : ENOMEM;
 }
 
 /* Gives the end of the texts. */
@@ -114,8 +100,8 @@ static void send_frames(struct survey *survey, int client)
 
 static void serve_suspended(int client, void (*conclude)(int error))
 {
-	struct survey survey = {0};
-	int error = walk_threads(&survey);
+	struct survey survey = {.walk.keeps_native_runs = true};
+	int error = rt_visit_managed_threads(add_thread, &survey) ? 0 : EAGAIN;
 	conclude(error);
 	/* Meanwhile the client copies the native frames, which so belong to the same moment. */
 	bool is_in_time = !error && poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1,
@@ -124,6 +110,7 @@ static void serve_suspended(int client, void (*conclude)(int error))
 	if (is_in_time)
 		send_frames(&survey, client);
 	free(survey.frames);
+	free(survey.walk.frames);
 	rt_describer_free(&survey.describer);
 }
 

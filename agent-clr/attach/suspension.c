@@ -27,6 +27,11 @@ struct thread {
 	uint64_t first_cpu_ns;
 };
 
+struct threads {
+	struct thread *items;
+	size_t count, room;
+};
+
 /* The runtime refuses during a collection. */
 bool rt_suspend_runtime(void)
 {
@@ -41,6 +46,19 @@ bool rt_suspend_runtime(void)
 void rt_resume_runtime(void)
 {
 	RT_CALL(rt_runtime, ResumeRuntime);
+}
+
+bool rt_visit_managed_threads(rt_thread_visitor *visit, void *context)
+{
+	struct rt_module_list *list = NULL;
+	bool goes_on = RT_CALL(rt_runtime, EnumThreads, &list) >= 0;
+	uintptr_t thread;
+	for (uint32_t taken, tid; goes_on && RT_CALL(list, Next, 1, &thread, &taken) == RT_S_OK;) {
+		if (RT_CALL(rt_runtime, GetThreadInfo, thread, &tid) >= 0 && tid)
+			goes_on = visit(context, thread, tid);
+	}
+	rt_release(list);
+	return goes_on;
 }
 
 /* The clock that pthread_getcpuclockid() gives, which wants a pthread_t. */
@@ -76,25 +94,20 @@ static bool is_at_rest(struct thread *thread, int looks)
 	return cpu_ns > thread->first_cpu_ns + LONGEST_WORK_NS;
 }
 
-/* The caller frees them. */
-static struct thread *list_other_threads(size_t *count)
+static bool add_other_thread(void *context, uintptr_t thread, uint32_t tid)
 {
-	struct rt_module_list *list = NULL;
-	uint32_t room = 0;
-	*count = 0;
-	if (RT_CALL(rt_runtime, EnumThreads, &list) < 0)
-		return NULL;
-	RT_CALL(list, GetCount, &room);
-	struct thread *threads = calloc(room + 1, sizeof(*threads));
-	uintptr_t thread;
-	for (uint32_t taken, tid;
-	     threads && *count < room && RT_CALL(list, Next, 1, &thread, &taken) == RT_S_OK;) {
-		if (RT_CALL(rt_runtime, GetThreadInfo, thread, &tid) >= 0 && tid &&
-		    tid != (uint32_t)gettid())
-			threads[(*count)++].tid = tid;
+	(void)thread;
+	struct threads *threads = context;
+	if (threads->count == threads->room) {
+		threads->room = 2 * threads->room + 1;
+		struct thread *items = reallocarray(threads->items, threads->room, sizeof(*items));
+		if (!items)
+			return false;
+		threads->items = items;
 	}
-	rt_release(list);
-	return threads;
+	if (tid != (uint32_t)gettid())
+		threads->items[threads->count++] = (struct thread){.tid = tid};
+	return true;
 }
 
 /* Moves them to the front, and gives their number. */
@@ -111,18 +124,36 @@ static size_t find_busy(struct thread *threads, size_t count, int looks)
 	return busy;
 }
 
-void rt_await_rest(void)
+static struct threads list_other_threads(void)
 {
-	size_t count;
-	struct thread *threads = list_other_threads(&count);
+	struct threads threads = {0};
+	rt_visit_managed_threads(add_other_thread, &threads);
+	return threads;
+}
+
+/* Frees the list. */
+static void await_rest_of(struct threads threads)
+{
 	for (int round = 0, looks = 0; round < MOST_ROUNDS && looks < MOST_LOOKS; round++) {
-		size_t busy = find_busy(threads, count, looks);
+		size_t busy = find_busy(threads.items, threads.count, looks);
 		if (!busy)
 			break;
 		for (; busy && looks < MOST_LOOKS; looks++) {
 			usleep(LOOK_MICROSECONDS);
-			busy = find_busy(threads, busy, looks);
+			busy = find_busy(threads.items, busy, looks);
 		}
 	}
-	free(threads);
+	free(threads.items);
+}
+
+void rt_await_rest(void)
+{
+	await_rest_of(list_other_threads());
+}
+
+void rt_resume_runtime_until_rest(void)
+{
+	const struct threads threads = list_other_threads();
+	rt_resume_runtime();
+	await_rest_of(threads);
 }

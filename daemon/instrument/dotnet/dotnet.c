@@ -89,6 +89,12 @@ static struct rt_error *explain(int error)
 				    "program without DOTNET_ProfAPI_RejitOnAttach=0");
 	case EAGAIN:
 		return rt_error_new("its .NET runtime is starting, ending or suspended; try again");
+	case EINPROGRESS:
+		return rt_error_new(
+			"it has been loading an assembly for %d s, and .NET 8 can crash "
+			"if methods are exchanged meanwhile; try again after that, which "
+			"`ringtrace stacks` shows",
+			RT_MOST_LOAD_SECONDS);
 	case EPROTO:
 		return rt_error_new("it holds the agent of another version of ringtrace; attach "
 				    "with that version, or restart the program");

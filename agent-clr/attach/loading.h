@@ -1,0 +1,14 @@
+/*
+ * To load an assembly the runtime calls the program: a load context, a handler or a module
+ * initializer. A compilation that needs the assembly waits for as long as that takes, so the gate
+ * may never have seen it, or have given up on it. Such calls are found on the threads' stacks.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/*
+ * As rt_gate_shut(), but also waits for the compilations that the gate has lost track of. False if
+ * a load outlasts that wait. The gate is shut either way. Keep the runtime from ending meanwhile.
+ */
+bool rt_shut_gate_between_loads(void);

@@ -1,0 +1,53 @@
+// Calls a method at each line of input. In the middle of inlining it the JIT loads an assembly, which
+// waits for one more line in a "context" or a "handler". With "initializer" the load comes first and
+// waits there, as on a thread whose load another's compilation needs.
+using System;
+using System.Reflection;
+using System.Reflection.Emit;
+using System.Runtime.CompilerServices;
+using System.Runtime.Loader;
+using System.Threading;
+
+class SlowContext : AssemblyLoadContext
+{
+	protected override Assembly Load(AssemblyName name)
+	{
+		Loading.WaitIn("context", name);
+		return null;
+	}
+}
+
+public static class Loading
+{
+	internal static void WaitIn(string place, AssemblyName name)
+	{
+		if (name.Name != "Awaited" || Environment.GetCommandLineArgs()[1] != place)
+			return;
+		// A compilation within the one that waits.
+		var nested = new DynamicMethod("nested", null, null);
+		nested.GetILGenerator().Emit(OpCodes.Ret);
+		nested.CreateDelegate<Action>()();
+		Console.WriteLine("busy");
+		if (Console.ReadLine() == "go on soon")
+			Thread.Sleep(700);
+	}
+
+	[MethodImpl(MethodImplOptions.AggressiveInlining)]
+	static int Inner() => Awaited.Zero();
+
+	[MethodImpl(MethodImplOptions.AggressiveOptimization)]
+	public static int Outer() => Inner() + 1;
+
+	static void Main()
+	{
+		AppDomain.CurrentDomain.AssemblyLoad += (_, load) => WaitIn("handler", load.LoadedAssembly.GetName());
+		MethodInfo outer = new SlowContext().LoadFromAssemblyPath(typeof(Loading).Assembly.Location)
+			.GetType("Loading").GetMethod("Outer");
+		Console.WriteLine("ready");
+		while (Console.ReadLine() != null) {
+			if (Environment.GetCommandLineArgs()[1] == "initializer")
+				RuntimeHelpers.RunModuleConstructor(Assembly.Load("Awaited").ManifestModule.ModuleHandle);
+			Console.WriteLine(outer.Invoke(null, null));
+		}
+	}
+}
