@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -14,20 +15,26 @@ from places import CHECKOUT, PROGRAMS, RINGTRACE, scratch
 from process import BenchError, Command, cpu_time, run
 from sections.dotnet import VERSIONS
 from settings import Settings
-from table import JUDGED, Target, print_table
+from table import JUDGED, Target, print_table, spread
 
 FIRST_EVENT = Target("under", 500, " ms")
 WHILE_ATTACHED = Target("at least", 90, "%")
 AFTERWARDS = Target("at least", 98, "%")
 
-WARMING_SECONDS, SETTLING_SECONDS, MEASURING_SECONDS = 5, 2, 1
-STILL_WARMING = 1.02
-SLICES = 10
+WARMING_SECONDS, SETTLING_SECONDS, MEASURING_SECONDS = 5, 2, 2
+SLICE_SECONDS = 0.02
 PIPELINED = 50
 REQUEST = b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n"
 END_OF_ANSWER = b"\r\n0\r\n\r\n"
-# Or the CPU time would count idle threads, whose spinning varies by a third from second to second.
-NO_SPINNING = {"DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0"}
+STEADY_POOL = {
+    # Or the CPU time would count idle threads, whose spinning varies by a third.
+    "DOTNET_ThreadPool_UnfairSemaphoreSpinLimit": "0",
+    # Left to itself the pool changes size, and with it the switches a request, from 0.2 to 1.
+    # Each one is recorded, so this is a size at the dear end.
+    "DOTNET_ThreadPool_ForceMinWorkerThreads": "4",
+    "DOTNET_ThreadPool_ForceMaxWorkerThreads": "4",
+    "DOTNET_HillClimbing_Disable": "1",
+}
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,13 @@ class Service:
             count += PIPELINED
         return count / (cpu_time(self.pid) - cpu)
 
-    def throughput(self, settling: float, scale: float) -> float:
-        """The best slice, once the JIT has had time to optimize."""
-        self.load(settling * scale)
-        return max(self.load(MEASURING_SECONDS * scale / SLICES) for _ in range(SLICES))
+
+def against_twin(service: Service, twin: Service, settling: float, scale: float) -> float:
+    """Its throughput over the twin's. They take short turns, as a machine's speed drifts."""
+    service.load(settling * scale)
+    twin.load(settling * scale)
+    turns = range(max(1, round(MEASURING_SECONDS * scale / SLICE_SECONDS)))
+    return statistics.median(service.load(SLICE_SECONDS) / twin.load(SLICE_SECONDS) for _ in turns)
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,7 @@ class Round:
     first_event_ms: float
     attached_percent: float
     afterwards_percent: float
+    untouched_percent: float
 
 
 def build(version: int) -> Command:
@@ -77,10 +88,9 @@ def build(version: int) -> Command:
     return [root / "dotnet", assembly]
 
 
-def attach_once(service: Service, scale: float) -> Round:
-    before = service.throughput(WARMING_SECONDS, scale)
-    while (later := service.throughput(SETTLING_SECONDS, scale)) > before * STILL_WARMING:
-        before = later
+def attach_once(service: Service, twin: Service, scale: float) -> Round:
+    earlier = against_twin(service, twin, WARMING_SECONDS, scale)
+    before = against_twin(service, twin, SETTLING_SECONDS, scale)
     with scratch() as directory:
         trace = directory / "trace"
         start = time.perf_counter()
@@ -91,20 +101,22 @@ def attach_once(service: Service, scale: float) -> Round:
             # A whole request after it has attached, which is a little more than the first event.
             service.ask(1)
             first_event = time.perf_counter() - start
-            attached = service.throughput(SETTLING_SECONDS, scale)
+            attached = against_twin(service, twin, SETTLING_SECONDS, scale)
             ringtrace.send_signal(signal.SIGINT)
             said = ringtrace.stderr.read().decode()
         if ringtrace.returncode or "Shop." not in run([RINGTRACE, "report", trace]).output:
             raise BenchError(f"attach recorded none of the service's calls:\n{said}")
-    afterwards = service.throughput(SETTLING_SECONDS, scale)
-    return Round(first_event * 1e3, attached / before * 100, afterwards / before * 100)
+    afterwards = against_twin(service, twin, SETTLING_SECONDS, scale)
+    percents = (ratio / before * 100 for ratio in (attached, afterwards, earlier))
+    return Round(first_event * 1e3, *percents)
 
 
 @contextmanager
-def on_a_core_of_its_own(pid: int) -> Iterator[None]:
-    """For a runtime that has started: one that sees a single core optimizes ten times later."""
+def on_a_core_of_their_own(*services: Service) -> Iterator[None]:
+    """For runtimes that have started: one that sees a single core optimizes ten times later."""
     cores = os.sched_getaffinity(0)
-    run(["taskset", "--all-tasks", "--pid", "--cpu-list", str(max(cores)), str(pid)])
+    for service in services:
+        run(["taskset", "--all-tasks", "--pid", "--cpu-list", str(max(cores)), str(service.pid)])
     os.sched_setaffinity(0, cores - {max(cores)})
     try:
         yield
@@ -112,13 +124,19 @@ def on_a_core_of_its_own(pid: int) -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def measure_round(program: Command, scale: float) -> Round:
+@contextmanager
+def serving(program: Command) -> Iterator[Service]:
     pipe = subprocess.PIPE
-    with subprocess.Popen(program, stdin=pipe, stdout=pipe, env=os.environ | NO_SPINNING) as child:
+    with subprocess.Popen(program, stdin=pipe, stdout=pipe, env=os.environ | STEADY_POOL) as child:
         assert child.stdout
-        address = ("127.0.0.1", int(child.stdout.readline()))
-        with socket.create_connection(address) as connection, on_a_core_of_its_own(child.pid):
-            return attach_once(Service(child.pid, connection), scale)
+        with socket.create_connection(("127.0.0.1", int(child.stdout.readline()))) as connection:
+            yield Service(child.pid, connection)
+
+
+def measure_round(program: Command, scale: float) -> Round:
+    with serving(program) as service, serving(program) as twin:
+        with on_a_core_of_their_own(service, twin):
+            return attach_once(service, twin, scale)
 
 
 def measure(settings: Settings) -> None:
@@ -129,5 +147,6 @@ def measure(settings: Settings) -> None:
             ["First event", *FIRST_EVENT.judge([r.first_event_ms for r in rounds])],
             ["Throughput, attached", *WHILE_ATTACHED.judge([r.attached_percent for r in rounds])],
             ["Throughput, afterwards", *AFTERWARDS.judge([r.afterwards_percent for r in rounds])],
+            ["Throughput, untouched", spread([r.untouched_percent for r in rounds], "%"), "", ""],
         ]
         print_table(f"Attaching to ASP.NET Core {version}", ["Figure", *JUDGED], rows)
