@@ -13,6 +13,14 @@ void rt_frames_free(struct rt_frames *frames)
 	rt_vector_free(&frames->functions);
 }
 
+static bool has_modest_eh_frame(struct rt_frames *frames)
+{
+	if (!frames->is_eh_frame_judged)
+		frames->is_eh_frame_modest = rt_eh_frame_is_modest(frames->file);
+	frames->is_eh_frame_judged = true;
+	return frames->is_eh_frame_modest;
+}
+
 /* The caller frees `*frame`, whatever the result. */
 static bool find_rule(struct rt_frames *frames, uint64_t address, Dwarf_Frame **frame,
 		      struct rt_frame_rule *out)
@@ -21,7 +29,7 @@ static bool find_rule(struct rt_frames *frames, uint64_t address, Dwarf_Frame **
 		/* Without the section libdw would load the whole file, and libelf then leaks. */
 		GElf_Shdr header;
 		if (rt_elf_file_section_named(frames->file, ".eh_frame", &header) &&
-		    rt_eh_frame_is_modest(frames->file))
+		    has_modest_eh_frame(frames))
 			frames->rules = dwarf_getcfi_elf(frames->file->elf);
 		frames->has_read_rules = true;
 	}
@@ -71,8 +79,8 @@ bool rt_frames_unwind(struct rt_frames *frames, uint64_t address, struct rt_unwi
 bool rt_frames_are_modest(struct rt_frames *frames)
 {
 	if (!frames->is_judged)
-		frames->are_modest = rt_eh_frame_is_modest(frames->file) &&
-				     rt_debug_frame_is_modest(frames->file);
+		frames->are_modest =
+			has_modest_eh_frame(frames) && rt_debug_frame_is_modest(frames->file);
 	frames->is_judged = true;
 	return frames->are_modest;
 }

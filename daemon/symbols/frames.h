@@ -10,7 +10,8 @@
 /* Set `file`, which must outlive it, and zero the rest. Each part is read when first needed. */
 struct rt_frames {
 	const struct rt_elf_file *file;
-	bool has_read_rules, has_read_functions, is_judged, are_modest;
+	bool has_read_rules, has_read_functions;
+	bool is_eh_frame_judged, is_eh_frame_modest, is_judged, are_modest;
 	Dwarf_CFI *rules;
 	rt_spans functions;
 };

@@ -69,7 +69,7 @@ struct rt_error *rt_outcomes_next_idle_trigger(struct rt_outcomes *outcomes)
 	if (!left)
 		return NULL;
 	const struct rt_pattern *trigger = &outcomes->choice->patterns[(*next)++];
-	if (outcomes->idle_triggers++ == RT_MOST_EXPLAINED_PATTERNS && left > 1) {
+	if (rt_should_count_the_rest(outcomes->idle_triggers++, left)) {
 		*next = end;
 		return rt_error_new("%s more triggers matched none either, from '%s' on",
 				    rt_format_count(left).text, trigger->glob);
@@ -97,7 +97,7 @@ struct rt_error *rt_outcomes_next_unmatched(const struct rt_outcomes *outcomes, 
 	if (!left)
 		return NULL;
 	const struct rt_pattern *pattern = &outcomes->choice->patterns[*next];
-	if (left > 1 && count_unmatched(outcomes, 0, *next) == RT_MOST_EXPLAINED_PATTERNS) {
+	if (rt_should_count_the_rest(count_unmatched(outcomes, 0, *next), left)) {
 		*next = outcomes->choice->count;
 		return rt_error_new("%s more patterns match nothing, from '%s' on",
 				    rt_format_count(left).text, pattern->glob);

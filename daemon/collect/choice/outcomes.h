@@ -8,10 +8,14 @@
 #include "trace/read/intern.h"
 
 enum {
-	/* Each takes a search of all the names. The rest are only counted. */
-	RT_MOST_EXPLAINED_PATTERNS = 10,
-	RT_TRIGGER_PATIENCE_S = 10,
+	RT_TRIGGER_PATIENCE_S = 10
 };
+
+/* To explain a pattern takes a search of all the names, so after ten the rest are only counted. */
+static inline bool rt_should_count_the_rest(size_t explained, size_t left)
+{
+	return explained == 10 && left > 1;
+}
 
 /* A zeroed one can be begun or freed. */
 struct rt_outcomes {

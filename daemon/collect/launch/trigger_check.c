@@ -91,7 +91,7 @@ static void tell_doubts(const struct search *search, const struct rt_trigger *tr
 		if (finding->is_found)
 			continue;
 		const size_t left = search->missing - told;
-		const bool sums_up = told == RT_MOST_EXPLAINED_PATTERNS && left > 1;
+		const bool sums_up = rt_should_count_the_rest(told, left);
 		struct rt_error *doubt =
 			sums_up ? rt_error_new("%s more triggers match no function that is "
 					       "recorded, from '%s' on",
