@@ -17,7 +17,7 @@ static const uint64_t brief_ns = 100000000;
 static pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
 /* Under the gate. */
 static bool has_lost_track = true;
-static _Atomic bool bars_all;
+static _Atomic bool bars_all, is_abandoned;
 static _Atomic uint32_t requests;
 /* For each compilation that has inlined, when it last did so; or 0. */
 static _Atomic uint64_t places[MOST_INLINING];
@@ -97,10 +97,15 @@ bool rt_gate_admits_inlining(void)
 	return is_up_to_date || !is_fragile();
 }
 
+void rt_gate_abandon(void)
+{
+	is_abandoned = true;
+}
+
 static bool await_places(uint64_t until_ns)
 {
 	for (size_t i = 0; i < MOST_INLINING; i++) {
-		while (is_live(places[i])) {
+		while (is_live(places[i]) && !is_abandoned) {
 			if (now() > until_ns)
 				return false;
 			usleep(POLL_MICROSECONDS);
@@ -109,7 +114,7 @@ static bool await_places(uint64_t until_ns)
 	return true;
 }
 
-void rt_gate_shut(void)
+bool rt_gate_shut(void)
 {
 	pthread_mutex_lock(&gate);
 	/* One that is under way may need a lock of a thread at the gate, so let those through. */
@@ -118,6 +123,7 @@ void rt_gate_shut(void)
 		usleep(PASSAGE_MICROSECONDS);
 		pthread_mutex_lock(&gate);
 	}
+	return !is_abandoned;
 }
 
 bool rt_gate_has_lost_track(void)

@@ -10,11 +10,15 @@ void rt_gate_note_end(void);
 /* As a method is about to be inlined. False if the runtime would not survive that. */
 bool rt_gate_admits_inlining(void);
 
+/* Any thread. The program is ending, and must not wait for the control thread's waits. */
+void rt_gate_abandon(void);
+
 /*
  * The rest is for the control thread. This returns once no compilation that inlines is under way,
- * and new ones then wait. One may need any lock that a callback takes, so hold none.
+ * and new ones then wait. One may need any lock that a callback takes, so hold none. False if
+ * it was abandoned; it is shut all the same.
  */
-void rt_gate_shut(void);
+bool rt_gate_shut(void);
 
 /*
  * While it is shut: whether one that inlines may be under way all the same, where that matters. It

@@ -11,7 +11,6 @@
 #include "agent-clr/runtime.h"
 #include "agent-clr/stacks/walk.h"
 #include "proto/clock.h"
-#include "proto/control.h"
 
 enum {
 	/* <Module>, which has an assembly's initializer. */
@@ -46,7 +45,7 @@ static void find_load_context(struct search *search)
 		search->core_library = core->id;
 }
 
-static bool is_for_loading(const struct search *search, rt_function_id function)
+static bool is_for_loading(const struct search *search, rt_function_id function, bool is_outermost)
 {
 	rt_class_id type;
 	rt_module_id module;
@@ -54,7 +53,8 @@ static bool is_for_loading(const struct search *search, rt_function_id function)
 	if (!function || RT_CALL(rt_runtime, GetFunctionInfo, function, &type, NULL, NULL) < 0 ||
 	    RT_CALL(rt_runtime, GetClassIDInfo2, type, &module, &token, NULL, 0, NULL, NULL) < 0)
 		return false;
-	return token == GLOBAL_TYPE ||
+	/* A program's entry point may be a global method too. */
+	return (token == GLOBAL_TYPE && !is_outermost) ||
 	       (module == search->core_library && token == search->load_context);
 }
 
@@ -96,15 +96,16 @@ static bool is_free_of_loads(void *context, uintptr_t thread, uint32_t tid)
 		 * The first finds a load that another thread's compilation may wait for. The second
 		 * finds an AssemblyLoad handler, which is reached by a tail call.
 		 */
-		const uintptr_t end = i + 1 < count ? frames[i + 1].stack_pointer : UINTPTR_MAX;
-		if (is_for_loading(search, frames[i - 1].function) ||
+		const bool is_outermost = i + 1 == count;
+		const uintptr_t end = is_outermost ? UINTPTR_MAX : frames[i + 1].stack_pointer;
+		if (is_for_loading(search, frames[i - 1].function, is_outermost) ||
 		    comes_from_jit(&frames[i], end))
 			return false;
 	}
 	return true;
 }
 
-/* It suspends the runtime for a moment. True also if it cannot tell. */
+/* True also if the runtime cannot be suspended. A thread that it cannot walk is passed over. */
 static bool is_loading(void (*resume)(void))
 {
 	struct search search = {.walk.keeps_native_runs = true};
@@ -120,22 +121,24 @@ static bool is_loading(void (*resume)(void))
 	return !are_all_free;
 }
 
-bool rt_shut_gate_between_loads(void)
+bool rt_shut_gate_between_loads(unsigned seconds)
 {
-	rt_gate_shut();
+	if (!rt_gate_shut())
+		return false;
 	if (!rt_gate_has_lost_track())
 		return true;
-	const uint64_t deadline =
-		rt_clock_ns(CLOCK_MONOTONIC) + (RT_MOST_LOAD_SECONDS * 1000000000ULL);
-	do {
+	const uint64_t deadline = rt_clock_ns(CLOCK_MONOTONIC) + (seconds * 1000000000ULL);
+	for (bool is_last = false; !is_last;) {
+		is_last = rt_clock_ns(CLOCK_MONOTONIC) >= deadline;
 		/* One that was between loads runs on: to its end, the gate or its next load. */
 		rt_gate_open();
 		const bool was_loading = is_loading(rt_resume_runtime_until_rest);
-		if (was_loading)
+		if (was_loading && !is_last)
 			usleep(RETRY_MICROSECONDS);
-		rt_gate_shut();
+		if (!rt_gate_shut())
+			return false;
 		if (!was_loading && !is_loading(rt_resume_runtime))
 			return true;
-	} while (rt_clock_ns(CLOCK_MONOTONIC) < deadline);
+	}
 	return false;
 }

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 /*
- * As rt_gate_shut(), but also waits for the compilations that the gate has lost track of. False if
- * a load outlasts that wait. The gate is shut either way. Keep the runtime from ending meanwhile.
+ * As rt_gate_shut(), but also waits for the compilations that the gate has lost track of. False too
+ * if loads go on for `seconds`. Keep the runtime from ending meanwhile.
  */
-bool rt_shut_gate_between_loads(void);
+bool rt_shut_gate_between_loads(unsigned seconds);

@@ -22,6 +22,8 @@
 #include "agent-clr/stacks/entry_stacks.h"
 #include "agent-native/attach.h"
 #include "agent-native/managed/managed.h"
+#include "proto/clock.h"
+#include "proto/control.h"
 
 /*
  * Guards all that follows, the verdicts, versions.h, and the list of assemblies against change. The
@@ -40,6 +42,9 @@ static uint32_t idle_events = RT_MONITOR_MODULE_LOADS | RT_MONITOR_JIT_COMPILATI
 static struct rt_batch held_back;
 /* What the control thread has yet to request of those, and of the muted ones. */
 static struct rt_batch due;
+/* Each try that a load refuses has paused the program, so the next waits until then. */
+static uint64_t next_try_ns;
+static const uint64_t retry_ns = 5000000000;
 
 #define EACH_ASSEMBLY(assembly)                                                   \
 	for (struct rt_assembly * (assembly) = rt_assemblies_first(); (assembly); \
@@ -154,12 +159,12 @@ static void queue_precompiled_code(struct rt_batch *batch, struct rt_assembly *a
  * issues 97771 and 95653). Those of an assembly that is still loading need no gate. Hold
  * `switching`. The batch is left as it is if the answer is EINPROGRESS.
  */
-static int request_at_gate(struct rt_batch *batch)
+static int request_at_gate(struct rt_batch *batch, unsigned seconds)
 {
 	if (is_shut_down || !batch->count)
 		return batch->lacked_memory ? ENOMEM : 0;
 	int error = EINPROGRESS;
-	if (rt_shut_gate_between_loads()) {
+	if (rt_shut_gate_between_loads(seconds)) {
 		pthread_mutex_lock(&lock);
 		error = rt_versions_request(batch);
 		rt_gate_note_request();
@@ -195,18 +200,20 @@ int rt_session_open(const char *choice)
 {
 	struct rt_batch batch = {0};
 	pthread_mutex_lock(&switching);
-	rt_gate_shut();
+	const bool goes_on = rt_gate_shut();
 	pthread_mutex_lock(&lock);
-	int error = open_session(&batch, choice);
+	int error = goes_on ? open_session(&batch, choice) : ESRCH;
 	pthread_mutex_unlock(&lock);
 	rt_gate_open();
 	if (!error) {
 		rt_jit_watch();
 		rt_pauses_watch(false);
-		error = request_at_gate(&batch);
+		error = request_at_gate(&batch, RT_MOST_LOAD_SECONDS);
 	}
 	rt_versions_drop(&batch);
 	pthread_mutex_unlock(&switching);
+	if (error)
+		rt_session_close();
 	return error;
 }
 
@@ -249,7 +256,8 @@ void rt_session_tend(void)
 		}
 	}
 	pthread_mutex_unlock(&lock);
-	request_at_gate(&due);
+	if (rt_clock_ns(CLOCK_MONOTONIC) >= next_try_ns && request_at_gate(&due, 0) == EINPROGRESS)
+		next_try_ns = rt_clock_ns(CLOCK_MONOTONIC) + retry_ns;
 	pthread_mutex_unlock(&switching);
 }
 
@@ -308,6 +316,7 @@ void rt_session_unpin_runtime(void)
 void rt_session_shut_down(void)
 {
 	rt_late_session_cancel();
+	rt_gate_abandon();
 	pthread_mutex_lock(&switching);
 	pthread_mutex_lock(&lock);
 	is_shut_down = true;

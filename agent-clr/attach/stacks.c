@@ -20,6 +20,7 @@ struct placed_frame {
 struct survey {
 	struct placed_frame *frames;
 	size_t count, room;
+	bool lacked_memory;
 	struct rt_walk walk;
 	struct rt_describer describer;
 };
@@ -41,6 +42,7 @@ static bool add_thread(void *context, uintptr_t thread, uint32_t tid)
 		survey->room = 2 * (survey->count + walk->count);
 		struct placed_frame *frames =
 			reallocarray(survey->frames, survey->room, sizeof(*frames));
+		survey->lacked_memory = !frames;
 		if (!frames)
 			return false;
 		survey->frames = frames;
@@ -101,7 +103,9 @@ static void send_frames(struct survey *survey, int client)
 static void serve_suspended(int client, void (*conclude)(int error))
 {
 	struct survey survey = {.walk.keeps_native_runs = true};
-	int error = rt_visit_managed_threads(add_thread, &survey) ? 0 : EAGAIN;
+	int error = 0;
+	if (!rt_visit_managed_threads(add_thread, &survey))
+		error = survey.lacked_memory ? ENOMEM : EAGAIN;
 	conclude(error);
 	/* Meanwhile the client copies the native frames, which so belong to the same moment. */
 	bool is_in_time = !error && poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1,

@@ -71,20 +71,23 @@ Test(attach_hazards, dotnet_8_is_left_alone_for_as_long_as_an_inlining_waits_for
 {
 	/* Only from the first attach on does the runtime tell of its compilations. */
 	struct {
-		const char *place;
+		const char *place, *order;
 		bool is_told;
 		struct rt_test_process *program, *ringtrace;
-	} cases[] = {{.place = "context", .is_told = true},
-		     {.place = "context"},
-		     {.place = "handler"},
-		     {.place = "initializer"}};
+	} cases[] = {
+		{"context", "go", .is_told = true},
+		{"context", "go", .is_told = false},
+		{"handler", "go", .is_told = false},
+		{"context", "load first", .is_told = false},
+		{"initializer", "load first", .is_told = false},
+	};
 	const size_t count = sizeof(cases) / sizeof(*cases);
 	for (size_t i = 0; i < count; i++) {
 		struct rt_test_process *program = cases[i].program =
 			start_loading(8, cases[i].place);
 		if (cases[i].is_told)
 			attach_briefly(program, RT_ARGV("--only", "Loading.Main"));
-		RT_EXPECT_TEXT(rt_order(program, "go"), "busy");
+		RT_EXPECT_TEXT(rt_order(program, cases[i].order), "busy");
 		cases[i].ringtrace = rt_test_start(
 			rt_attach_command(rt_test_path("refused %zu", i), rt_test_pid(program),
 					  RT_ARGV("--for", "20ms", "--only", "Loading.Inner")));

@@ -1,6 +1,6 @@
 // Calls a method at each line of input. In the middle of inlining it the JIT loads an assembly, which
-// waits for one more line in a "context" or a "handler". With "initializer" the load comes first and
-// waits there, as on a thread whose load another's compilation needs.
+// waits for one more line in a "context", a "handler" or an "initializer". After "load first" the load
+// is outside the JIT, as on a thread whose load another's compilation needs.
 using System;
 using System.Reflection;
 using System.Reflection.Emit;
@@ -19,10 +19,13 @@ class SlowContext : AssemblyLoadContext
 
 public static class Loading
 {
+	static bool hasWaited;
+
 	internal static void WaitIn(string place, AssemblyName name)
 	{
-		if (name.Name != "Awaited" || Environment.GetCommandLineArgs()[1] != place)
+		if (hasWaited || name.Name != "Awaited" || Environment.GetCommandLineArgs()[1] != place)
 			return;
+		hasWaited = true;
 		// A compilation within the one that waits.
 		var nested = new DynamicMethod("nested", null, null);
 		nested.GetILGenerator().Emit(OpCodes.Ret);
@@ -41,12 +44,14 @@ public static class Loading
 	static void Main()
 	{
 		AppDomain.CurrentDomain.AssemblyLoad += (_, load) => WaitIn("handler", load.LoadedAssembly.GetName());
-		MethodInfo outer = new SlowContext().LoadFromAssemblyPath(typeof(Loading).Assembly.Location)
+		var context = new SlowContext();
+		MethodInfo outer = context.LoadFromAssemblyPath(typeof(Loading).Assembly.Location)
 			.GetType("Loading").GetMethod("Outer");
 		Console.WriteLine("ready");
-		while (Console.ReadLine() != null) {
-			if (Environment.GetCommandLineArgs()[1] == "initializer")
-				RuntimeHelpers.RunModuleConstructor(Assembly.Load("Awaited").ManifestModule.ModuleHandle);
+		while (Console.ReadLine() is string order) {
+			if (order == "load first")
+				RuntimeHelpers.RunModuleConstructor(
+					context.LoadFromAssemblyName(new("Awaited")).ManifestModule.ModuleHandle);
 			Console.WriteLine(outer.Invoke(null, null));
 		}
 	}
