@@ -1,6 +1,7 @@
 #include "agent-clr/attach/loading.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -105,40 +106,41 @@ static bool is_free_of_loads(void *context, uintptr_t thread, uint32_t tid)
 	return true;
 }
 
-/* True also if the runtime cannot be suspended. A thread that it cannot walk is passed over. */
-static bool is_loading(void (*resume)(void))
+/* A thread that it cannot walk is passed over. */
+static int search_for_loads(void (*resume)(void))
 {
 	struct search search = {.walk.keeps_native_runs = true};
 	find_load_context(&search);
 	if (!rt_suspend_runtime())
-		return true;
+		return EAGAIN;
 	const bool are_all_free = rt_visit_managed_threads(is_free_of_loads, &search);
 	if (are_all_free)
 		resume();
 	else
 		rt_resume_runtime();
 	free(search.walk.frames);
-	return !are_all_free;
+	return are_all_free ? 0 : EINPROGRESS;
 }
 
-bool rt_shut_gate_between_loads(unsigned seconds)
+int rt_shut_gate_between_loads(unsigned seconds)
 {
 	if (!rt_gate_shut())
-		return false;
+		return EAGAIN;
 	if (!rt_gate_has_lost_track())
-		return true;
+		return 0;
 	const uint64_t deadline = rt_clock_ns(CLOCK_MONOTONIC) + (seconds * 1000000000ULL);
-	for (bool is_last = false; !is_last;) {
-		is_last = rt_clock_ns(CLOCK_MONOTONIC) >= deadline;
+	for (;;) {
+		const bool is_last = rt_clock_ns(CLOCK_MONOTONIC) >= deadline;
 		/* One that was between loads runs on: to its end, the gate or its next load. */
 		rt_gate_open();
-		const bool was_loading = is_loading(rt_resume_runtime_until_rest);
-		if (was_loading && !is_last)
+		int error = search_for_loads(rt_resume_runtime_until_rest);
+		if (error && !is_last)
 			usleep(RETRY_MICROSECONDS);
 		if (!rt_gate_shut())
-			return false;
-		if (!was_loading && !is_loading(rt_resume_runtime))
-			return true;
+			return EAGAIN;
+		if (!error)
+			error = search_for_loads(rt_resume_runtime);
+		if (!error || is_last)
+			return error;
 	}
-	return false;
 }

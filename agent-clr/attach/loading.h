@@ -5,10 +5,9 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 /*
- * As rt_gate_shut(), but also waits for the compilations that the gate has lost track of. False too
- * if loads go on for `seconds`. Keep the runtime from ending meanwhile.
+ * As rt_gate_shut(), but also waits for the compilations that the gate has lost track of. Gives
+ * EINPROGRESS if loads go on for `seconds`, and EAGAIN if the runtime is ending or cannot be
+ * suspended. The gate is shut in any case. Keep the runtime from ending meanwhile.
  */
-bool rt_shut_gate_between_loads(unsigned seconds);
+int rt_shut_gate_between_loads(unsigned seconds);

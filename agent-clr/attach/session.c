@@ -42,7 +42,7 @@ static uint32_t idle_events = RT_MONITOR_MODULE_LOADS | RT_MONITOR_JIT_COMPILATI
 static struct rt_batch held_back;
 /* What the control thread has yet to request of those, and of the muted ones. */
 static struct rt_batch due;
-/* Each try that a load refuses has paused the program, so the next waits until then. */
+/* A try that is refused has paused the program, so the next waits until then. */
 static uint64_t next_try_ns;
 static const uint64_t retry_ns = 5000000000;
 
@@ -157,14 +157,14 @@ static void queue_precompiled_code(struct rt_batch *batch, struct rt_assembly *a
 /*
  * .NET 8 hangs or crashes if a method gets a new version while it is being inlined (dotnet/runtime
  * issues 97771 and 95653). Those of an assembly that is still loading need no gate. Hold
- * `switching`. The batch is left as it is if the answer is EINPROGRESS.
+ * `switching`. The batch is left as it is if the gate refuses.
  */
 static int request_at_gate(struct rt_batch *batch, unsigned seconds)
 {
 	if (is_shut_down || !batch->count)
 		return batch->lacked_memory ? ENOMEM : 0;
-	int error = EINPROGRESS;
-	if (rt_shut_gate_between_loads(seconds)) {
+	int error = rt_shut_gate_between_loads(seconds);
+	if (!error) {
 		pthread_mutex_lock(&lock);
 		error = rt_versions_request(batch);
 		rt_gate_note_request();
@@ -176,8 +176,6 @@ static int request_at_gate(struct rt_batch *batch, unsigned seconds)
 
 static int open_session(struct rt_batch *batch, const char *choice)
 {
-	if (is_shut_down || !rt_managed_begin())
-		return ESRCH;
 	if (!rt_runtime_monitor_only(idle_events | RT_ENABLE_REJIT | RT_ENABLE_STACK_SNAPSHOT))
 		return ENOTSUP;
 	idle_events |= RT_ENABLE_REJIT;
@@ -202,7 +200,9 @@ int rt_session_open(const char *choice)
 	pthread_mutex_lock(&switching);
 	const bool goes_on = rt_gate_shut();
 	pthread_mutex_lock(&lock);
-	int error = goes_on ? open_session(&batch, choice) : ESRCH;
+	int error = is_shut_down || !rt_managed_begin() ? ESRCH : 0;
+	if (!error)
+		error = goes_on ? open_session(&batch, choice) : EAGAIN;
 	pthread_mutex_unlock(&lock);
 	rt_gate_open();
 	if (!error) {
@@ -256,7 +256,7 @@ void rt_session_tend(void)
 		}
 	}
 	pthread_mutex_unlock(&lock);
-	if (rt_clock_ns(CLOCK_MONOTONIC) >= next_try_ns && request_at_gate(&due, 0) == EINPROGRESS)
+	if (rt_clock_ns(CLOCK_MONOTONIC) >= next_try_ns && request_at_gate(&due, 0) != 0)
 		next_try_ns = rt_clock_ns(CLOCK_MONOTONIC) + retry_ns;
 	pthread_mutex_unlock(&switching);
 }
