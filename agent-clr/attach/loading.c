@@ -30,6 +30,7 @@ struct search {
 	/* The runtime calls a load context, or a resolving handler, through this type. */
 	uint32_t load_context;
 	struct rt_walk walk;
+	bool has_found;
 };
 
 static void find_load_context(struct search *search)
@@ -90,7 +91,7 @@ static bool is_free_of_loads(void *context, uintptr_t thread, uint32_t tid)
 	rt_walk_thread(&search->walk, thread);
 	const struct rt_walked_frame *frames = search->walk.frames;
 	const size_t count = search->walk.count;
-	for (size_t i = 1; i < count; i++) {
+	for (size_t i = 1; i < count && !search->has_found; i++) {
 		if (frames[i].function)
 			continue;
 		/*
@@ -99,14 +100,13 @@ static bool is_free_of_loads(void *context, uintptr_t thread, uint32_t tid)
 		 */
 		const bool is_outermost = i + 1 == count;
 		const uintptr_t end = is_outermost ? UINTPTR_MAX : frames[i + 1].stack_pointer;
-		if (is_for_loading(search, frames[i - 1].function, is_outermost) ||
-		    comes_from_jit(&frames[i], end))
-			return false;
+		search->has_found = is_for_loading(search, frames[i - 1].function, is_outermost) ||
+				    comes_from_jit(&frames[i], end);
 	}
-	return true;
+	return !search->has_found && !search->walk.lacked_memory;
 }
 
-/* A thread that it cannot walk is passed over. */
+/* A thread that the runtime will not walk, as one that is starting, is passed over. */
 static int search_for_loads(void (*resume)(void))
 {
 	struct search search = {.walk.keeps_native_runs = true};
@@ -119,7 +119,9 @@ static int search_for_loads(void (*resume)(void))
 	else
 		rt_resume_runtime();
 	free(search.walk.frames);
-	return are_all_free ? 0 : EINPROGRESS;
+	if (search.has_found)
+		return EINPROGRESS;
+	return are_all_free ? 0 : EAGAIN;
 }
 
 int rt_shut_gate_between_loads(unsigned seconds)

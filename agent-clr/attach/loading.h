@@ -8,6 +8,6 @@
 /*
  * As rt_gate_shut(), but also waits for the compilations that the gate has lost track of. Gives
  * EINPROGRESS if loads go on for `seconds`, and EAGAIN if the runtime is ending or cannot be
- * suspended. The gate is shut in any case. Keep the runtime from ending meanwhile.
+ * searched. The gate is shut in any case. Keep the runtime from ending meanwhile.
  */
 int rt_shut_gate_between_loads(unsigned seconds);

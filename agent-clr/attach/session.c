@@ -33,8 +33,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Taken before the gate and `lock`, and held alone while events are switched: see events.h. */
 static pthread_mutex_t switching = PTHREAD_MUTEX_INITIALIZER;
 static bool is_open;
-/* Set under both. */
-static bool is_shut_down;
+/* Set at once; whoever sets it then waits for both locks. */
+static _Atomic bool is_shut_down;
 static uint32_t recording;
 /* Once ReJIT is enabled the runtime must go on asking us about the versions that it has made. */
 static uint32_t idle_events = RT_MONITOR_MODULE_LOADS | RT_MONITOR_JIT_COMPILATION;
@@ -176,6 +176,10 @@ static int request_at_gate(struct rt_batch *batch, unsigned seconds)
 
 static int open_session(struct rt_batch *batch, const char *choice)
 {
+	if (!rt_managed_begin())
+		return ESRCH;
+	if (is_shut_down)
+		return EAGAIN;
 	if (!rt_runtime_monitor_only(idle_events | RT_ENABLE_REJIT | RT_ENABLE_STACK_SNAPSHOT))
 		return ENOTSUP;
 	idle_events |= RT_ENABLE_REJIT;
@@ -198,11 +202,9 @@ int rt_session_open(const char *choice)
 {
 	struct rt_batch batch = {0};
 	pthread_mutex_lock(&switching);
-	const bool goes_on = rt_gate_shut();
+	rt_gate_shut();
 	pthread_mutex_lock(&lock);
-	int error = is_shut_down || !rt_managed_begin() ? ESRCH : 0;
-	if (!error)
-		error = goes_on ? open_session(&batch, choice) : EAGAIN;
+	int error = open_session(&batch, choice);
 	pthread_mutex_unlock(&lock);
 	rt_gate_open();
 	if (!error) {
@@ -274,6 +276,7 @@ void rt_session_close(void)
 	is_open = false;
 	rt_versions_drop(&held_back);
 	rt_versions_drop(&due);
+	next_try_ns = 0;
 	rt_tiers_note_revert();
 	if (!is_shut_down) {
 		EACH_ASSEMBLY(assembly)
@@ -316,10 +319,10 @@ void rt_session_unpin_runtime(void)
 void rt_session_shut_down(void)
 {
 	rt_late_session_cancel();
+	is_shut_down = true;
 	rt_gate_abandon();
 	pthread_mutex_lock(&switching);
 	pthread_mutex_lock(&lock);
-	is_shut_down = true;
 	pthread_mutex_unlock(&lock);
 	pthread_mutex_unlock(&switching);
 }

@@ -30,6 +30,7 @@ static rt_hresult note_frame(rt_function_id function, uintptr_t code, uintptr_t 
 	if (walk->count == walk->room) {
 		size_t room = walk->room ? 2 * walk->room : FIRST_ROOM;
 		struct rt_walked_frame *frames = reallocarray(walk->frames, room, sizeof(*frames));
+		walk->lacked_memory |= !frames;
 		if (!frames)
 			return RT_E_OUTOFMEMORY;
 		walk->frames = frames;

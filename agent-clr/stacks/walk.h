@@ -15,7 +15,7 @@ struct rt_walked_frame {
 
 /* Zero it, and free() its frames. */
 struct rt_walk {
-	bool keeps_native_runs;
+	bool keeps_native_runs, lacked_memory;
 	struct rt_walked_frame *frames;
 	size_t count, room;
 };

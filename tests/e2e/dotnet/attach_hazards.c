@@ -116,6 +116,16 @@ Test(attach_hazards, dotnet_8_is_attached_to_once_an_inlining_has_its_assembly)
 	}
 }
 
+Test(attach_hazards, a_program_that_exits_while_an_attach_waits_for_its_load_ends_well)
+{
+	struct rt_test_process *program = start_loading(8, "context");
+	RT_EXPECT_TEXT(rt_order(program, "go"), "busy");
+	RT_EXPECT_TEXT(rt_order(program, "exit at an attach"), "listening");
+	rt_test_run(rt_attach_command(rt_test_path("trace"), rt_test_pid(program),
+				      RT_ARGV("--only", "Loading.Inner")));
+	expect_good_end(program);
+}
+
 Test(attach_hazards, a_later_runtime_is_attached_to_while_an_inlining_waits_for_an_assembly)
 {
 	struct rt_test_process *program = start_loading(RT_NEWEST_DOTNET, "context");

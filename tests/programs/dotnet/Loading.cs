@@ -2,6 +2,8 @@
 // waits for one more line in a "context", a "handler" or an "initializer". After "load first" the load
 // is outside the JIT, as on a thread whose load another's compilation needs.
 using System;
+using System.Diagnostics.Tracing;
+using System.Linq;
 using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
@@ -31,8 +33,22 @@ public static class Loading
 		nested.GetILGenerator().Emit(OpCodes.Ret);
 		nested.CreateDelegate<Action>()();
 		Console.WriteLine("busy");
-		if (Console.ReadLine() == "go on soon")
+		string order = Console.ReadLine();
+		if (order == "go on soon")
 			Thread.Sleep(700);
+		if (order == "exit at an attach")
+			ExitAtAttach();
+	}
+
+	// The agent starts a session of the runtime's events just before it waits for loads.
+	static void ExitAtAttach()
+	{
+		var attached = new ManualResetEventSlim();
+		EventSource.GetSources().First(source => source.Name.EndsWith("DotNETRuntime"))
+			.EventCommandExecuted += (_, _) => attached.Set();
+		Console.WriteLine("listening");
+		attached.Wait();
+		Environment.Exit(0);
 	}
 
 	[MethodImpl(MethodImplOptions.AggressiveInlining)]
