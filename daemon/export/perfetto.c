@@ -196,7 +196,7 @@ struct rt_error *rt_export_perfetto(const struct rt_export *job, FILE *out)
 	struct timeline timeline = {.perfetto.buffer.out = out, .trace = job->selection->trace};
 	RT_TRY(start(&timeline));
 	RT_TRY(rt_selection_load_waits(job->selection));
-	rt_perfetto_waits_start(&timeline.waits, &timeline.perfetto, job->selection);
+	rt_perfetto_waits_start(&timeline.waits, &timeline.perfetto, job);
 	RT_TRY(rt_slices_write(job->selection, &writer, &timeline, out));
 
 	RT_CLEANUP(rt_logical_calls_free) struct rt_logical_calls logical = {0};

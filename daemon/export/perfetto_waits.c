@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "base/units.h"
+
 enum {
 	/* They share a viewer's memory with the calls. */
 	MOST_SLICES = 500000,
@@ -41,13 +43,20 @@ static uint64_t find_least_ns(const struct rt_selection *selection)
 }
 
 void rt_perfetto_waits_start(struct rt_perfetto_waits *waits, struct rt_perfetto *perfetto,
-			     const struct rt_selection *selection)
+			     const struct rt_export *job)
 {
+	const struct rt_selection *selection = job->selection;
 	*waits = (struct rt_perfetto_waits){.perfetto = perfetto, .selection = selection};
 	if (!selection->trace->waits)
 		return;
-	waits->least_ns =
-		MAX(MAX(find_least_ns(selection), selection->filter.longer_than_ns), LEAST_WAIT_NS);
+	const uint64_t wanted_ns = MAX(selection->filter.longer_than_ns, LEAST_WAIT_NS);
+	const uint64_t fitting_ns = find_least_ns(selection);
+	waits->least_ns = MAX(wanted_ns, fitting_ns);
+	if (fitting_ns > wanted_ns)
+		job->advise("waits under %s get no slice, as there are over %s; --from and --until "
+			    "show a part with all of them",
+			    rt_format_duration((double)fitting_ns).text,
+			    rt_format_count(MOST_SLICES).text);
 	waits->category = rt_perfetto_intern(perfetto, RT_PERFETTO_CATEGORIES, "wait");
 	for (int part = 0; part < RT_PART_STALL; part++)
 		waits->keys[part] = rt_perfetto_intern(perfetto, RT_PERFETTO_ANNOTATION_NAMES,

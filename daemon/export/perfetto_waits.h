@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyze/split.h"
+#include "export/export.h"
 #include "export/perfetto_packets.h"
 
 struct rt_perfetto_waits {
@@ -14,7 +15,7 @@ struct rt_perfetto_waits {
 
 /* Once the trace's waits have been loaded, and `perfetto` started. */
 void rt_perfetto_waits_start(struct rt_perfetto_waits *waits, struct rt_perfetto *perfetto,
-			     const struct rt_selection *selection);
+			     const struct rt_export *job);
 
 /* For the event that is open. A call that was on a CPU throughout gets nothing. */
 void rt_perfetto_annotate_waits(const struct rt_perfetto_waits *waits, struct rt_period call);

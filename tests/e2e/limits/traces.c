@@ -3,6 +3,7 @@
 #include "e2e/limits/capped.h"
 #include "proto/pauses.h"
 #include "trace/format.h"
+#include "trace/spans.h"
 #include "trace/write/packed_column.h"
 #include "unit/trace/script.h"
 
@@ -41,17 +42,53 @@ static void expect_damage_after(const char *trace, long events)
 	cr_expect(rt_test_json_bool(rt_test_json_at(info, "cut_files", 0), "damaged"));
 }
 
+static void add_waits(struct rt_script *script, ProtobufCBinaryData spans, uint64_t end_ticks)
+{
+	Rt__WaitSources sources = RT__WAIT_SOURCES__INIT;
+	sources.has_switches = true;
+	rt_script_message(script, RT__MESSAGE_TYPE__MESSAGE_WAIT_SOURCES, &sources.base);
+	Rt__Waits waits = RT__WAITS__INIT;
+	waits.start_ticks = RT_SCRIPT_START;
+	waits.end_ticks = end_ticks;
+	waits.spans = spans;
+	rt_script_message(script, RT__MESSAGE_TYPE__MESSAGE_WAITS, &waits.base);
+}
+
+/* Gives what the export says of one call that waits `count` times for 2 us. */
+static const char *export_short_waits(uint64_t count)
+{
+	const uint64_t period = 4000;
+	const uint32_t tid = 101;
+	RT_SCRIPT script = {0};
+	rt_script_begin(&script);
+	rt_script_call(&script, 1, count * period);
+	struct rt_span_column column = {0};
+	for (uint64_t i = 0, at = RT_SCRIPT_START; i < count; i++, at += period)
+		RT_MUST(rt_span_column_add(
+			&column,
+			&(struct rt_stored_span){at, at + (period / 2), tid, RT_SPAN_BLOCKED, 0}));
+	ProtobufCBinaryData packed;
+	RT_MUST(rt_column_compress(&column.bytes, &packed));
+	rt_vector_free(&column.bytes);
+	rt_test_keep(packed.data);
+	add_waits(&script, packed, column.end_ticks);
+	struct rt_test_result result =
+		rt_run_capped(RT_ARGV(RT_RINGTRACE, "export", rt_script_finish(&script), "--to",
+				      "perfetto", "-o", rt_test_path("waits.pftrace")));
+	cr_assert(result.status == 0, "%s", result.err);
+	return result.err;
+}
+
+Test(limits, an_export_says_that_it_leaves_out_the_waits_past_the_limit)
+{
+	RT_EXPECT_CONTAINS(export_short_waits(500001), "waits under 2.05 us get no slice");
+}
+
 Test(limits, waits_that_swell_leave_the_split_unknown)
 {
 	RT_SCRIPT script = {0};
 	begin_with_a_call(&script);
-	Rt__WaitSources sources = RT__WAIT_SOURCES__INIT;
-	sources.has_switches = true;
-	rt_script_message(&script, RT__MESSAGE_TYPE__MESSAGE_WAIT_SOURCES, &sources.base);
-	Rt__Waits waits = RT__WAITS__INIT;
-	waits.start_ticks = waits.end_ticks = RT_SCRIPT_START;
-	waits.spans = bomb((uint8_t[]){0, 0, 1, RT_SPAN_COLLECTION});
-	rt_script_message(&script, RT__MESSAGE_TYPE__MESSAGE_WAITS, &waits.base);
+	add_waits(&script, bomb((uint8_t[]){0, 0, 1, RT_SPAN_COLLECTION}), RT_SCRIPT_START);
 	json_object *function = rt_function(ask_capped("report", rt_script_finish(&script)), "f1");
 	cr_expect_eq(rt_test_json_int(function, "total_ns"), 10);
 	cr_expect_null(rt_test_json_field(function, "split"));
