@@ -77,6 +77,9 @@ def figures_in_code() -> dict[str, list[int]]:
         "frames of suspended fibers": collect("pairing/parking.c", "MOST_WEIGHT"),
         "suspended async calls": collect("async/async_calls.h", "RT_MOST_SUSPENDED_CALLS"),
         "callers of an async call": collect("async/async_calls.h", "RT_MOST_LOGICAL_CALLERS"),
+        "call paths of async": collect("async/async_calls.c", "MOST_PATHS"),
+        ".NET exceptions": [constant("agent-clr/exceptions.c", "MAX_IN_FLIGHT")],
+        "stack that is added": [constant("agent-native/watch/larger_stacks.c", "MOST_ADDED_BYTES")],
         "different stacks": collect("functions/stack_table.c", "MOST_STACKS"),
         "native stack": [constant("agent-native/callers.c", "MOST_SCANNED_BYTES")],
         "a module's rules": [
@@ -90,11 +93,14 @@ def figures_in_code() -> dict[str, list[int]]:
         "threads with a row": collect("summarizer.h", "RT_SUMMARY_THREADS"),
         "compilations": [share_of_text("managed/journal.c")],
         ".NET pauses": [share_of_text("managed/managed_pauses.c") // pause_bytes],
+        "context switches": collect("waits/states.c", "MOST_CHANGES"),
         "patterns, of all": [
             constant("proto/choice.h", f"RT_MAX_{of}") for of in ("PATTERNS", "CHOICE_BYTES")
         ],
         "patterns of `ringtrace env`": [constant("proto/stubs.h", "RT_MOST_SERVICE_CHOICE_BYTES")],
         "triggers of": [(constant("proto/handshake.h", "RT_MOST_FLIGHT_BYTES") - 1) // 2],
+        "threads at once whose": collect("waits/states.c", "MOST_THREADS"),
+        "modules that wait": collect("functions/patch_requests.c", "MOST_OPEN_REQUESTS"),
         "notices": collect("collector.c", "MOST_NOTICES"),
         "clients": collect("live/desk.c", "MOST_CLIENTS"),
         "an inquiry": [inquiry, answer, patience_ms // 1000],
@@ -106,6 +112,8 @@ def figures_in_code() -> dict[str, list[int]]:
         "recordings at once": config("max_recordings"),
         "processes at once": config("max_processes"),
         "rings and flight memory": config("max_mapped"),
+        "new processes": serve("recordings/routing.c", "MOST_WAITING_AGENTS"),
+        "untraced ancestors": serve("recordings/routing.c", "MOST_ANCESTORS"),
         "disk": config("quota"),
         "names of one process": serve("recordings/start.c", "MOST_OVERHEAD_BYTES"),
         "the command of a recording": serve("wire/daemon_recording.c", "MOST_COMMAND_BYTES"),
@@ -124,9 +132,15 @@ def figures_in_code() -> dict[str, list[int]]:
         "a block": [trace("BLOCK_OPS"), trace("DEPTH")],
         "functions of a process": [trace("FUNCTIONS")],
         "a summary's names": swelling("read/summary_loader.c"),
-        "waits": swelling("read/waits.c"),
+        "waits, unpacked": swelling("read/waits.c"),
         "calls that `slow`": [constant("daemon/cli/reading/slow.c", "MOST_CALLS")],
         "calls, or paths": [constant("daemon/cli/reading/view.c", "MAX_KEPT")],
+        "async calls": [
+            constant("daemon/cli/reading/view_async.c", "MOST_CALLS"),
+            constant("daemon/cli/reading/view_values.c", "MOST_CALLS_WITH_VALUES"),
+            constant("daemon/cli/reading/view_waits.c", "MOST_COLLECTIONS"),
+        ],
+        "waits in an export": [constant("daemon/export/perfetto_waits.c", "MOST_SLICES")],
     }
 
 
