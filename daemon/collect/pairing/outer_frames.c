@@ -76,12 +76,14 @@ struct examined {
 	uint32_t callee;
 };
 
+/* `function` may be NULL, which spares reading its code. */
 static struct rt_error *read_image(const struct rt_place *place, struct examined *out,
 				   struct rt_hooked_function *function)
 {
 	RT_LOCK(&place->file->lock);
 	out->can_unwind = rt_image_unwind(place->file->image, place->address, &out->step);
-	return rt_image_hooked_function_at(place->file->image, place->address, function);
+	return function ? rt_image_hooked_function_at(place->file->image, place->address, function)
+			: NULL;
 }
 
 static struct rt_error *examine(const struct unwinding *unwinding, struct examined *out)
@@ -95,10 +97,10 @@ static struct rt_error *examine(const struct unwinding *unwinding, struct examin
 	RT_TRY(rt_site_table_locate(sites, code.module, code.value - 1, &place));
 	if (!place.file || !place.file->image)
 		return NULL;
+	if (unwinding->places)
+		return read_image(&place, out, NULL) ?: RT_VECTOR_PUSH(unwinding->places, place);
 	struct rt_hooked_function function;
 	RT_TRY(read_image(&place, out, &function));
-	if (unwinding->places)
-		return RT_VECTOR_PUSH(unwinding->places, place);
 	uint32_t id = 0;
 	if (function.address)
 		RT_TRY(rt_functions_native(&sites->functions, place.file, function.address, &id));
