@@ -1,12 +1,14 @@
 """Traces a workload once, and holds the trace to an independent count of its events."""
 
 import functools
+import json
 import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from build import HOOKS, XRAY, XRAY_COUNTING, Flavor
+from places import RINGTRACE
 from process import BenchError, Command, run
 from tracers.baseline import preload
 from tracers.tracer import Tracer
@@ -67,3 +69,11 @@ def record(tracer: Tracer, workload: Workload, scale: float, directory: Path) ->
         own_cpu=finished.own_cpu,
         trace_bytes=sum(path.stat().st_size for path in files) if files else None,
     )
+
+
+def middle_of(trace: Path, ms: int) -> list[str]:
+    """The options that read so much from the middle of a trace, or of its last window."""
+    info = json.loads(run([RINGTRACE, "info", "--json", trace]).output)
+    whole = info["flight"]["windows"][-1] if info.get("flight") else info
+    start_us = (whole.get("start_ns", 0) + whole["duration_ns"] // 2) // 1000
+    return ["--from", f"{start_us}us", "--until", f"{start_us + 1000 * ms}us"]

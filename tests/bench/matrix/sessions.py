@@ -118,6 +118,14 @@ def await_ready(program: Child) -> int:
     return int(expect(program, r"ready \d+").split()[1])
 
 
+def untraced(session: Session) -> Cost:
+    command = noting_peak(session.program, session.note)
+    start = time.perf_counter()
+    with session.running(command) as program:
+        apart, _ = session.work(program, Held(await_ready(program), ""))
+    return session.cost(time.perf_counter() - start - apart, 0, None)
+
+
 def launch(session: Session, by_daemon: bool = False) -> Cost:
     output: Command = ["--daemon"] if by_daemon else ["-o", session.trace]
     start = time.perf_counter()

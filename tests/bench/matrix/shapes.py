@@ -1,8 +1,9 @@
 """The shapes of trace that every command is timed on, and what is in proportion for each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from build import Flavor
+from matrix import managed
 from process import Command
 from table import number
 from workloads import GATED, GATED_WIDE
@@ -21,12 +22,17 @@ class Shape:
     threads: int = 1
     processes: int = 1
     functions: int = FEW_FUNCTIONS
+    is_managed: bool = False
+
+    def program(self, flavor: Flavor) -> Command:
+        if self.is_managed:
+            return managed.gated(self.functions)
+        return [flavor.binary(GATED_WIDE if self.functions > FEW_FUNCTIONS else GATED)]
 
     def command(self, flavor: Flavor) -> Command:
-        program = GATED_WIDE if self.functions > FEW_FUNCTIONS else GATED
         requests = self.events // (EVENTS_IN_A_REQUEST * self.threads * self.processes)
         sizes = (self.threads, self.processes, self.functions, requests)
-        return [flavor.binary(program), *map(str, sizes)]
+        return [*self.program(flavor), *map(str, sizes)]
 
 
 def shapes_at(scale: float) -> list[Shape]:
@@ -40,6 +46,11 @@ def shapes_at(scale: float) -> list[Shape]:
         Shape(f"{functions:,} functions", wide, functions=functions),
         Shape(f"{processes:,} processes", wide, processes=processes),
     ]
+
+
+def managed_shapes_at(scale: float) -> list[Shape]:
+    """A thousand runtimes would not fit in memory."""
+    return [replace(shape, is_managed=True) for shape in shapes_at(scale) if shape.processes == 1]
 
 
 @dataclass(frozen=True)

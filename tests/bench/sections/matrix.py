@@ -1,5 +1,6 @@
 """Every command, in each mode and through each way in, on each shape of trace."""
 
+import math
 import shutil
 from collections import defaultdict
 from collections.abc import Callable
@@ -10,9 +11,10 @@ from build import NO_HOOKS
 from daemon import Daemon, serving
 from matrix import sessions
 from matrix.sessions import Held, Mode, Session
-from matrix.shapes import Allowance, Cost, Shape, shapes_at
+from matrix.shapes import EVENTS_IN_A_REQUEST, Allowance, Cost, Shape, managed_shapes_at, shapes_at
 from places import RINGTRACE, scratch
 from process import family, noted_peak, noting_peak, run
+from recording import middle_of
 from settings import Settings
 from table import print_table
 
@@ -26,31 +28,42 @@ DUMPING = replace(VISIT, event=COPYING.event)
 READING = Allowance(event=4e-9)
 BORROWING = replace(READING, process=COPYING.process)
 
+HANDLE = "*[Hh]andle"
+PLAIN = Mode("plain")
+SUMMARY = Mode("--summary", ("--summary",))
+FLIGHT = Mode("--flight", ("--flight", "5s"))
+WHEN = Mode("--when", ("--when", f"{HANDLE}>1ms"))
+STACK = Mode("--stack", ("--stack", HANDLE))
+# An entry takes microseconds, so a billion events would take minutes through each way in.
+MOST_EVENTS_WITH_STACKS = 20_000_000
+STACK_SECONDS = 10e-6
 MODES = (
-    Mode("plain"),
+    PLAIN,
     Mode("--fast", ("--fast",)),
-    Mode("--summary", ("--summary",)),
-    Mode("--flight", ("--flight", "5s")),
-    Mode("--args", ("--args", "handle")),
-    # The daemon patches only what is asked for.
-    Mode("patched", ("--module", "gated*"), NO_HOOKS),
+    SUMMARY,
+    FLIGHT,
+    WHEN,
+    Mode("--args", ("--args", HANDLE)),
+    STACK,
 )
-PLAIN, FLIGHT = MODES[0], MODES[3]
+# The daemon patches only what is asked for.
+PATCHED = Mode("patched", ("--module", "gated*"), NO_HOOKS)
+JIT = Mode("--jit", ("--jit", "--module", "Gated*"))
 READERS = {
     "report": READING,
     "report --by module": READING,
     "report --by thread": READING,
     "report --by process": READING,
     "tree": READING,
-    "tree TRACE handle --callers": replace(READING, event=6e-9),
+    f"tree TRACE {HANDLE} --callers": replace(READING, event=6e-9),
     "info": COPYING,
-    "slow TRACE handle": READING,
     "diff TRACE TRACE": Allowance(0.05, 8e-9, 40e-6, 10e-6, 200e-6),
     "view -o page.html": Allowance(0.5, 10e-9, 40e-6, 10e-6, 200e-6),
     "export --to pprof": READING,
     "export --to folded": READING,
     "export --to csv": READING,
 }
+SLOW = f"slow TRACE {HANDLE}"
 # Their output is as long as the trace, so of a longer one they get a window of about this many.
 MOST_LISTED_EVENTS = 2_000_000
 LISTERS = (
@@ -60,7 +73,7 @@ LISTERS = (
     "export --to speedscope",
     "export --to csv --rows calls",
 )
-WINDOW = ("--from", "50ms", "--until", "70ms")
+WINDOW_MS = 20
 LISTING = Allowance(fixed=0.05 + MOST_LISTED_EVENTS * 100e-9)
 
 Rows = dict[str, list[str]]
@@ -80,6 +93,7 @@ class Column:
     tables: Tables
     shape: Shape
     daemon: Daemon
+    alone: Cost  # Of the program, untraced.
 
     def time(self, allowance: Allowance, *arguments: str | Path, status: int = 0) -> str:
         directory = self.daemon.directory
@@ -99,8 +113,14 @@ class Column:
     ) -> Path:
         trace = self.daemon.directory / "trace"
         shutil.rmtree(trace, ignore_errors=True)
-        cost = way(Session(self.daemon, self.shape, mode, trace, meanwhile))
-        cell = cost.cell(WATCHING if way is sessions.top else RECORDING, self.shape)
+        shape = self.shape
+        if mode is STACK:
+            shape = replace(shape, events=min(shape.events, MOST_EVENTS_WITH_STACKS))
+        cost = way(Session(self.daemon, shape, mode, trace, meanwhile))
+        allowance = WATCHING if way is sessions.top else RECORDING
+        if mode is STACK:
+            allowance = replace(allowance, event=STACK_SECONDS / EVENTS_IN_A_REQUEST)
+        cell = cost.cell(replace(allowance, fixed=allowance.fixed + self.alone.seconds), shape)
         self.tables.recording[f"{title}, {mode.title}"].append(cell)
         return trace
 
@@ -109,21 +129,32 @@ class Column:
         self.other("stacks", VISIT, "stacks", str(held.pid))
         self.other("top, the first table", VISIT, "top", held.recorder, "-n1", "--interval=50ms")
 
-    def dump(self, held: Held) -> None:
-        self.other("dump -o", DUMPING, "dump", held.recorder, "-o", "dump")
+    def fly(self, mode: Mode) -> Path:
+        """Gives a dump, as the trace itself may have no window."""
+        dump = self.daemon.directory / "dump"
+        shutil.rmtree(dump, ignore_errors=True)
+
+        def save(held: Held) -> None:
+            self.other(f"dump -o, {mode.title}", DUMPING, "dump", held.recorder, "-o", dump)
+
+        self.record("record", sessions.launch, mode, save)
+        return dump
 
     def stop(self, held: Held) -> None:
         self.other("stop", VISIT, "stop", held.recorder)
 
-    def read(self, trace: Path) -> None:
-        window = WINDOW if self.shape.events > MOST_LISTED_EVENTS else ()
-        for line, allowance in (*READERS.items(), *((line, LISTING) for line in LISTERS)):
+    def read(self, trace: Path, mode: Mode) -> None:
+        readers = dict(READERS)
+        if mode is not SUMMARY:
+            readers |= {SLOW: READING, **dict.fromkeys(LISTERS, LISTING)}
+        if mode is JIT:
+            readers["jit"] = READING
+        window = middle_of(trace, WINDOW_MS) if self.shape.events > MOST_LISTED_EVENTS else []
+        for line, allowance in readers.items():
             words = (line if "TRACE" in line else f"{line} TRACE").split()
             arguments = [str(trace) if word == "TRACE" else word for word in words]
             cell = self.time(allowance, *arguments, *(window if line in LISTERS else ()))
-            self.tables.reading[line.replace(" TRACE", "")].append(cell)
-        refusal = self.time(LOOKUP, "jit", trace, status=1)
-        self.tables.reading["jit, which finds none"].append(refusal)
+            self.tables.reading[f"{line.replace(' TRACE', '')}, {mode.title}"].append(cell)
 
     def use_store(self) -> None:
         stored = self.daemon.newest_trace().name
@@ -136,34 +167,45 @@ class Column:
             self.other(command, LOOKUP, command)
 
     def fill(self) -> None:
-        self.read(self.record("record", sessions.launch, PLAIN, self.look_at))
-        for mode in MODES[1:]:
-            self.record("record", sessions.launch, mode, *([self.dump] if mode is FLIGHT else []))
-        for mode in MODES:
+        self.tables.recording["untraced"].append(
+            self.alone.cell(Allowance(fixed=math.inf), self.shape)
+        )
+        modes = (*MODES, JIT if self.shape.is_managed else PATCHED)
+        self.read(self.record("record", sessions.launch, PLAIN, self.look_at), PLAIN)
+        for mode in modes[1:]:
+            if mode in (FLIGHT, WHEN):
+                self.read(self.fly(mode), mode)
+            else:
+                self.read(self.record("record", sessions.launch, mode), mode)
+        for mode in modes:
             self.record("attach", sessions.attach, mode)
-        for mode in MODES:
+        for mode in modes:
             self.record("record --daemon", sessions.launch_by_daemon, mode)
         self.record("top", sessions.top, PLAIN)
-        self.record("attach --daemon", sessions.attach_by_daemon, PLAIN, self.stop)
+        # The plain trace comes last, as the newest is the one that is fetched.
+        for mode in reversed(modes):
+            self.record("attach --daemon", sessions.attach_by_daemon, mode, self.stop)
         self.use_store()
 
 
-def measure_shapes(shapes: list[Shape]) -> None:
+def measure_shapes(runtime: str, shapes: list[Shape]) -> None:
     tables = Tables()
     for shape in shapes:
         with scratch() as directory, serving(directory) as daemon:
-            Column(tables, shape, daemon).fill()
+            alone = sessions.untraced(Session(daemon, shape, PLAIN, directory, lambda held: None))
+            Column(tables, shape, daemon, alone).fill()
     for title, rows in (
         ("Recording", tables.recording),
         ("Reading", tables.reading),
         ("The other commands", tables.others),
     ):
         print_table(
-            f"{title}: wall ms / peak MB, with ! on what is out of proportion",
+            f"{title}, {runtime}: wall ms / peak MB, with ! on what is out of proportion",
             ["Command", *(shape.title for shape in shapes)],
             [[command, *cells] for command, cells in rows.items()],
         )
 
 
 def measure(settings: Settings) -> None:
-    measure_shapes(shapes_at(settings.scale))
+    measure_shapes("native", shapes_at(settings.scale))
+    measure_shapes(".NET", managed_shapes_at(settings.scale))

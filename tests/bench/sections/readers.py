@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from build import HOOKS
 from places import RINGTRACE, scratch
 from process import Command, Finished, peak_memory, run
-from recording import command_of, count_events, record
+from recording import command_of, count_events, middle_of, record
 from settings import Settings
 from table import JUDGED, Target, median, print_table
 from tracers.ringtrace import RECORD, Ringtrace
@@ -96,15 +96,15 @@ def measure_growth(settings: Settings) -> None:
 def measure_promptness(settings: Settings) -> None:
     rows = []
     billion = math.ceil(1e9 / count_events(DUKTAPE, 1, HOOKS)) + 1
-    middle = f"trace --from {10 * settings.scale}s --until {10 * settings.scale + 0.01:.3f}s"
     for scale, lines in (
         (1, ["replay trace | head -n 50"]),
-        (billion, [f"report {middle}", f"replay {middle} | head -n 50"]),
+        (billion, ["report trace MIDDLE", "replay trace MIDDLE | head -n 50"]),
     ):
         with scratch() as directory:
             run([*RECORD, *command_of(DUKTAPE, scale * settings.scale)], directory)
             events = json.loads(run(ringtrace("info trace --json"), directory).output)["events"]
-            for line in lines:
+            middle = " ".join(middle_of(directory / "trace", ms=10))
+            for line in (line.replace("MIDDLE", middle) for line in lines):
                 runs = [run(ringtrace(line), directory) for _ in range(settings.rounds)]
                 cells = [f"{events:,}", line.replace("|", "\\|")]
                 rows.append([*cells, *PROMPT.judge(wall_ms(runs))])
