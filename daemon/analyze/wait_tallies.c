@@ -2,10 +2,12 @@
 
 #include <sys/param.h>
 
-static void pass_calm_edges(struct rt_wait_tallier *tallier)
+static void pass_calm_spans(struct rt_wait_tallier *tallier)
 {
-	while (tallier->edge->part == RT_PART_ON_CPU || tallier->edge->part == RT_PART_STALL) {
-		tallier->calm_ticks = (++tallier->edge)->ticks;
+	const struct rt_wait_span *now = &tallier->cursor.now;
+	while (now->part == RT_PART_ON_CPU || now->part == RT_PART_STALL) {
+		rt_wait_cursor_next(&tallier->cursor);
+		tallier->calm_ticks = now->start_ticks;
 		if (tallier->calm_ticks == RT_LAST_TICK) {
 			tallier->calm_ticks = UINT64_MAX;
 			return;
@@ -27,12 +29,12 @@ struct rt_error *rt_wait_tallier_prepare(struct rt_wait_tallier *tallier,
 		return NULL;
 	tallier->calm_ticks = MAX(block->start_ticks, walker->range.from);
 	tallier->end_ticks = MIN(block->end_ticks, RT_LAST_TICK - 1);
-	tallier->edge = rt_wait_line_at(rt_line_of(waits, block->thread), tallier->calm_ticks);
+	tallier->cursor = rt_wait_line_at(rt_line_of(waits, block->thread), tallier->calm_ticks);
 	tallier->ns_per_tick = walker->process->ns_per_tick;
 	tallier->omits_preempted = walker->selection->omits_preempted;
 	tallier->owing = NULL;
 	tallier->owed.count = 0;
-	pass_calm_edges(tallier);
+	pass_calm_spans(tallier);
 	*has_waits = tallier->calm_ticks < tallier->end_ticks;
 	if (!*has_waits || tallier->sums)
 		return NULL;
@@ -59,16 +61,17 @@ struct rt_error *rt_wait_tallier_give(struct rt_wait_tallier *tallier, const str
 		top--;
 	struct rt_wait_tally *tally = tally_of(tallier, top);
 	for (ticks = MIN(ticks, tallier->end_ticks); tallier->calm_ticks < ticks;) {
-		const struct rt_edge *edge = tallier->edge;
-		uint64_t until = MIN(ticks, (uint64_t)edge[1].ticks);
+		const struct rt_wait_span wait = tallier->cursor.now;
+		uint64_t until = MIN(ticks, wait.end_ticks);
 		uint64_t ns = rt_ns_of_ticks(until - tallier->calm_ticks, tallier->ns_per_tick);
-		if (tallier->omits_preempted && edge->part == RT_PART_PREEMPTED)
+		if (tallier->omits_preempted && wait.part == RT_PART_PREEMPTED)
 			ns = 0;
-		tally->self[edge->part] += ns;
-		owed->ns[edge->part] += ns;
+		tally->self[wait.part] += ns;
+		owed->ns[wait.part] += ns;
 		tallier->calm_ticks = until;
-		tallier->edge += until == edge[1].ticks;
-		pass_calm_edges(tallier);
+		if (until == wait.end_ticks)
+			rt_wait_cursor_next(&tallier->cursor);
+		pass_calm_spans(tallier);
 	}
 	return NULL;
 }

@@ -24,8 +24,8 @@ struct rt_wait_tallier {
 	/* The frame of the last of `owed`, or NULL. */
 	const struct rt_frame *owing;
 	RT_VECTOR(struct rt_owed_waits) owed;
-	/* The edge that holds at `calm_ticks`. */
-	const struct rt_edge *edge;
+	/* At the span that holds `calm_ticks`. */
+	struct rt_wait_cursor cursor;
 	uint64_t end_ticks;
 	double ns_per_tick;
 	/* A time that leaves it out has no such part. */

@@ -66,12 +66,9 @@ static struct rt_error *translate(const struct rt_walker *walker, uint64_t store
 	return NULL;
 }
 
-static uint64_t omitted_ticks(const struct rt_walker *walker, uint64_t from, uint64_t ticks)
+static bool may_omit_some(const struct rt_walker *walker, uint64_t ticks)
 {
-	return walker->preemptions && ticks >= LEAST_PREEMPTED_TICKS
-		       ? rt_wait_line_sum(walker->preemptions, from, from + ticks)
-				 .of[RT_PART_PREEMPTED]
-		       : 0;
+	return walker->preemptions && ticks >= LEAST_PREEMPTED_TICKS;
 }
 
 /* Whether the frame at `depth` appeared before what is being read. */
@@ -106,8 +103,11 @@ struct rt_error *rt_walker_rewind(struct rt_walker *walker)
 		rt_next_open_frame(&column, &open);
 		uint64_t ticks = block->start_ticks - open.ticks -
 				 (block->stalled_before - open.stalled) + open.earlier_ticks;
-		ticks -= MIN(ticks,
-			     omitted_ticks(walker, open.ticks, block->start_ticks - open.ticks));
+		if (may_omit_some(walker, block->start_ticks - open.ticks)) {
+			const struct rt_part_ticks before = rt_wait_line_sum(
+				walker->preemptions, open.ticks, block->start_ticks);
+			ticks -= MIN(ticks, before.of[RT_PART_PREEMPTED]);
+		}
 		uint64_t events = block->events_before - open.events + open.earlier_events;
 		struct rt_frame *frame = &walker->frames.items[depth + 1];
 		*frame = (struct rt_frame){
@@ -121,6 +121,8 @@ struct rt_error *rt_walker_rewind(struct rt_walker *walker)
 		};
 		RT_TRY(translate(walker, open.callee, &frame->callee));
 	}
+	if (walker->preemptions)
+		walker->preemption = rt_wait_line_at(walker->preemptions, block->start_ticks);
 	walker->long_deltas = rt_varints_of(&walker->decoder.long_deltas);
 	walker->details = rt_varints_of(&walker->decoder.details);
 	return column.overrun ? rt_error_damaged() : NULL;
@@ -139,7 +141,10 @@ struct rt_error *rt_walker_read_rare(struct rt_walker *walker, uint32_t op, uint
 	if (walker->long_deltas.overrun || walker->details.overrun)
 		return rt_error_damaged();
 	uint64_t stalled = op == RT_OP_STALL ? MIN(details[0], rare->ticks) : 0;
-	stalled = MIN(stalled + omitted_ticks(walker, from_ticks, rare->ticks), rare->ticks);
+	if (may_omit_some(walker, rare->ticks))
+		stalled += rt_wait_cursor_pass(&walker->preemption, RT_PART_PREEMPTED, from_ticks,
+					       from_ticks + rare->ticks);
+	stalled = MIN(stalled, rare->ticks);
 	rare->untimed = rt_op_is_untimed(op, details[0]);
 	rare->step = rt_correct(walker->process, (double)(rare->ticks - stalled), rare->is_event,
 				rare->untimed);

@@ -57,6 +57,7 @@ struct rt_walker {
 	struct rt_tick_range range;
 	/* The thread's, if the selection omits preempted time; else NULL. */
 	const struct rt_wait_line *preemptions;
+	struct rt_wait_cursor preemption;
 	/* How far an event moves the clock, for each delta that is not long. */
 	rt_time steps[RT_LONG_DELTA], untimed_step;
 	/* `count` is the most that the block may use. */

@@ -11,9 +11,9 @@ enum {
 	LEAST_WAIT_NS = 1000,
 };
 
-static bool is_wait(const struct rt_edge *edge)
+static bool is_wait(struct rt_wait_span span)
 {
-	return edge->part != RT_PART_ON_CPU;
+	return span.part != RT_PART_ON_CPU;
 }
 
 /* The least power of two that leaves few enough. */
@@ -26,12 +26,11 @@ static uint64_t find_least_ns(const struct rt_selection *selection)
 		const struct rt_tick_range range = rt_selection_range(selection, process);
 		if (!rt_selection_has_thread(selection, thread))
 			continue;
-		for (const struct rt_edge *edge =
-			     rt_wait_line_at(rt_line_of(trace->waits, thread), range.from);
-		     edge->ticks < MIN(range.until, RT_LAST_TICK); edge++) {
-			uint64_t ns =
-				rt_ns_of_ticks(edge[1].ticks - edge->ticks, process->ns_per_tick);
-			counts[63 - __builtin_clzll(ns | 1)] += is_wait(edge);
+		RT_EACH_WAIT_SPAN (cursor, rt_line_of(trace->waits, thread), range.from,
+				   range.until) {
+			uint64_t ns = rt_ns_of_ticks(cursor.now.end_ticks - cursor.now.start_ticks,
+						     process->ns_per_tick);
+			counts[63 - __builtin_clzll(ns | 1)] += is_wait(cursor.now);
 		}
 	}
 	for (int power = 62; power >= 0; power--) {
@@ -103,22 +102,20 @@ struct rt_error *rt_perfetto_write_waits(const struct rt_perfetto_waits *waits,
 	if (!trace->waits)
 		return NULL;
 	const struct rt_trace_process *process = rt_trace_process_of(trace, period.thread);
-	uint64_t track = 0,
-		 until = MIN(rt_trace_ticks(trace, process, period.end_ns), RT_LAST_TICK);
-	for (const struct rt_edge *edge =
-		     rt_wait_line_at(rt_line_of(trace->waits, period.thread),
-				     rt_trace_ticks(trace, process, period.start_ns));
-	     edge->ticks < until; edge++) {
+	const uint64_t from = rt_trace_ticks(trace, process, period.start_ns);
+	const uint64_t until = rt_trace_ticks(trace, process, period.end_ns);
+	uint64_t track = 0;
+	RT_EACH_WAIT_SPAN (cursor, rt_line_of(trace->waits, period.thread), from, until) {
 		const struct rt_period wait = {
 			period.thread,
-			MAX(rt_trace_time(trace, process, edge->ticks), period.start_ns),
-			MIN(rt_trace_time(trace, process, edge[1].ticks), period.end_ns)};
-		if (!is_wait(edge) || wait.end_ns < wait.start_ns + waits->least_ns)
+			MAX(rt_trace_time(trace, process, cursor.now.start_ticks), period.start_ns),
+			MIN(rt_trace_time(trace, process, cursor.now.end_ticks), period.end_ns)};
+		if (!is_wait(cursor.now) || wait.end_ns < wait.start_ns + waits->least_ns)
 			continue;
 		track = track
 				?: rt_perfetto_add_track(waits->perfetto, thread_track, "waits",
 							 wait.start_ns);
-		RT_TRY(write_wait(waits, wait, edge->part, track));
+		RT_TRY(write_wait(waits, wait, cursor.now.part, track));
 	}
 	return NULL;
 }

@@ -21,6 +21,7 @@ trace_reading = files(
   'read/row_loader.c',
   'read/summary_loader.c',
   'read/values.c',
+  'read/wait_layers.c',
   'read/wait_line.c',
   'read/waits.c',
   'read/window_loader.c',

@@ -11,6 +11,7 @@ unit_suites = {
       'trace/opening.c',
       'trace/script.c',
       'trace/value_tables.c',
+      'trace/wait_lines.c',
     ),
     'needs': [trace_dep, test_support_dep],
   },

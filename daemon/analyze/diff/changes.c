@@ -69,8 +69,8 @@ static void sum_waits(const struct rt_trace *trace, struct rt_run_totals *totals
 		totals->blocked_ns += (double)split.ns[RT_PART_BLOCKED];
 	}
 	RT_VECTOR_EACH (line, &trace->waits->lines) {
-		RT_VECTOR_EACH (edge, &line->edges)
-			totals->wakeups += edge->part == RT_PART_BLOCKED;
+		RT_EACH_WAIT_SPAN (cursor, line, 0, RT_LAST_TICK)
+			totals->wakeups += cursor.now.part == RT_PART_BLOCKED;
 	}
 }
 

@@ -2,127 +2,107 @@
 
 #include <sys/param.h>
 
-#include "base/cleanup.h"
-#include "base/order.h"
-
 enum {
-	EDGES_FOR_EACH_MARK = 32
+	PART_BITS = 3,
+	/* A search reads half as many. */
+	BYTES_FOR_EACH_MARK = 256,
 };
 
-/* An edge that is not after the last takes its place. */
-static struct rt_error *append(rt_edges *edges, uint64_t ticks, enum rt_part part)
+void rt_wait_cursor_next(struct rt_wait_cursor *cursor)
 {
+	const uint64_t packed = rt_next_varint(&cursor->later), start = cursor->now.end_ticks;
+	cursor->now = (struct rt_wait_span){start, start + (packed >> PART_BITS),
+					    packed % (1 << PART_BITS)};
+}
+
+uint64_t rt_wait_cursor_pass(struct rt_wait_cursor *cursor, enum rt_part part, uint64_t from,
+			     uint64_t until)
+{
+	const struct rt_wait_span *now = &cursor->now;
+	for (uint64_t ticks = 0;; rt_wait_cursor_next(cursor)) {
+		const uint64_t end = MIN(now->end_ticks, until);
+		if (now->part == part)
+			ticks += end - MIN(MAX(now->start_ticks, from), end);
+		if (now->end_ticks >= MIN(until, RT_LAST_TICK))
+			return ticks;
+	}
+}
+
+/* Also sets `sum` to that of the time before `ticks`. */
+static struct rt_wait_cursor seek(const struct rt_wait_line *line, uint64_t ticks,
+				  struct rt_part_ticks *sum)
+{
+	static const struct rt_wait_mark origin;
 	ticks = MIN(ticks, RT_LAST_TICK - 1);
-	if (edges->count && edges->items[edges->count - 1].ticks >= ticks)
-		ticks = edges->items[--edges->count].ticks;
-	if (edges->count && edges->items[edges->count - 1].part == part)
-		return NULL;
-	return RT_VECTOR_PUSH(edges, (struct rt_edge){ticks, part});
-}
-
-struct rt_error *rt_wait_line_add(struct rt_wait_line *line, struct rt_cover span,
-				  enum rt_part otherwise)
-{
-	if (span.end_ticks <= span.start_ticks || span.end_ticks >= RT_LAST_TICK)
-		return NULL;
-	if (span.part >= RT_PART_LOCK)
-		return RT_VECTOR_PUSH(&line->covers, span);
-	if (!line->edges.count)
-		RT_TRY(append(&line->edges, 0, otherwise));
-	RT_TRY(append(&line->edges, span.start_ticks, span.part));
-	return append(&line->edges, span.end_ticks, otherwise);
-}
-
-static int compare_covers(const void *left, const void *right, void *context)
-{
-	(void)context;
-	const struct rt_cover *a = left, *b = right;
-	return RT_COMPARE(a->part, b->part) ?: RT_COMPARE(a->start_ticks, b->start_ticks);
-}
-
-/* Lays the next covers over the edges, for as long as they are of one part. */
-static struct rt_error *lay_over(struct rt_wait_line *line, const struct rt_cover **next)
-{
-	RT_CLEANUP(rt_vector_free) rt_edges under = line->edges;
-	line->edges = (rt_edges){0};
-	const struct rt_cover *end = line->covers.items + line->covers.count;
-	size_t at = 0;
-	for (const enum rt_part part = (*next)->part; *next < end && (*next)->part == part;) {
-		struct rt_cover cover = **next;
-		for (; *next < end && (*next)->part == part &&
-		       (*next)->start_ticks <= cover.end_ticks;
-		     ++*next)
-			cover.end_ticks = MAX(cover.end_ticks, (*next)->end_ticks);
-		for (; at < under.count && under.items[at].ticks <= cover.end_ticks; at++) {
-			if (under.items[at].ticks < cover.start_ticks)
-				RT_TRY(append(&line->edges, under.items[at].ticks,
-					      under.items[at].part));
-		}
-		RT_TRY(append(&line->edges, cover.start_ticks, part));
-		RT_TRY(append(&line->edges, cover.end_ticks, under.items[at - 1].part));
+	const size_t passed = RT_BISECT(i, line->marks.count, line->marks.items[i].ticks <= ticks);
+	const struct rt_wait_mark *mark = passed ? &line->marks.items[passed - 1] : &origin;
+	const uint8_t *bytes = line->spans.items;
+	struct rt_wait_cursor cursor = {{mark->ticks, mark->ticks, RT_PART_ON_CPU},
+					{bytes + mark->offset, bytes + line->spans.count, false}};
+	*sum = mark->sum;
+	while (cursor.now.end_ticks <= ticks && cursor.later.at < cursor.later.end) {
+		rt_wait_cursor_next(&cursor);
+		sum->of[cursor.now.part] +=
+			MIN(cursor.now.end_ticks, ticks) - cursor.now.start_ticks;
 	}
-	for (; at < under.count; at++)
-		RT_TRY(append(&line->edges, under.items[at].ticks, under.items[at].part));
+	return cursor;
+}
+
+static struct rt_error *pack_last(struct rt_wait_line *line)
+{
+	struct rt_wait_span *last = &line->last;
+	if (last->start_ticks == last->end_ticks)
+		return NULL;
+	const size_t marked =
+		line->marks.count ? line->marks.items[line->marks.count - 1].offset : 0;
+	if (line->spans.count >= marked + BYTES_FOR_EACH_MARK) {
+		struct rt_wait_mark mark = {line->spans.count, .ticks = last->start_ticks};
+		seek(line, mark.ticks, &mark.sum);
+		RT_TRY(RT_VECTOR_PUSH(&line->marks, mark));
+	}
+	const uint64_t packed = (last->end_ticks - last->start_ticks) << PART_BITS | last->part;
+	last->start_ticks = last->end_ticks;
+	return rt_column_add_varints(&line->spans, &packed, 1);
+}
+
+struct rt_error *rt_wait_line_extend(struct rt_wait_line *line, enum rt_part part, uint64_t ticks)
+{
+	if (ticks <= line->last.end_ticks)
+		return NULL;
+	if (part != line->last.part)
+		RT_TRY(pack_last(line));
+	line->last.part = part;
+	line->last.end_ticks = MIN(ticks, RT_LAST_TICK);
 	return NULL;
 }
 
-struct rt_error *rt_wait_line_finish(struct rt_wait_line *line, enum rt_part otherwise)
+struct rt_error *rt_wait_line_close(struct rt_wait_line *line, enum rt_part rest)
 {
-	if (!line->edges.count)
-		RT_TRY(append(&line->edges, 0, otherwise));
-	RT_VECTOR_SORT(&line->covers, compare_covers, NULL);
-	for (const struct rt_cover *next = line->covers.items;
-	     next && next < line->covers.items + line->covers.count;)
-		RT_TRY(lay_over(line, &next));
-	rt_vector_free(&line->covers);
-	RT_TRY(RT_VECTOR_PUSH(&line->edges, (struct rt_edge){RT_LAST_TICK, otherwise}));
-
-	struct rt_part_ticks sum = {0};
-	for (size_t i = 0; i + 1 < line->edges.count; i++) {
-		const struct rt_edge *edge = &line->edges.items[i];
-		if (i % EDGES_FOR_EACH_MARK == 0)
-			RT_TRY(RT_VECTOR_PUSH(&line->marks, sum));
-		sum.of[edge->part] += edge[1].ticks - edge->ticks;
-	}
-	return NULL;
+	return rt_wait_line_extend(line, rest, RT_LAST_TICK) ?: pack_last(line);
 }
 
 void rt_wait_line_free(struct rt_wait_line *line)
 {
-	rt_vector_free(&line->edges);
+	rt_vector_free(&line->spans);
 	rt_vector_free(&line->marks);
-	rt_vector_free(&line->covers);
 }
 
-const struct rt_edge *rt_wait_line_at(const struct rt_wait_line *line, uint64_t ticks)
+struct rt_wait_cursor rt_wait_line_at(const struct rt_wait_line *line, uint64_t ticks)
 {
-	const struct rt_edge *edges = line->edges.items;
-	return edges + RT_BISECT(i, line->edges.count - 1, edges[i].ticks <= ticks) - 1;
-}
-
-static struct rt_part_ticks sum_up_to(const struct rt_wait_line *line, const struct rt_edge *last,
-				      uint64_t ticks)
-{
-	size_t mark = (size_t)(last - line->edges.items) / EDGES_FOR_EACH_MARK;
-	struct rt_part_ticks sum = line->marks.items[mark];
-	for (const struct rt_edge *edge = line->edges.items + (mark * EDGES_FOR_EACH_MARK);
-	     edge < last; edge++)
-		sum.of[edge->part] += edge[1].ticks - edge->ticks;
-	sum.of[last->part] += ticks - last->ticks;
-	return sum;
+	struct rt_part_ticks unused;
+	return seek(line, ticks, &unused);
 }
 
 struct rt_part_ticks rt_wait_line_sum(const struct rt_wait_line *line, uint64_t from,
 				      uint64_t until)
 {
-	struct rt_part_ticks sum = {0};
-	const struct rt_edge *first = rt_wait_line_at(line, from);
-	if (until <= MAX(from, (uint64_t)first[1].ticks)) {
-		sum.of[first->part] = until - MIN(from, until);
+	struct rt_part_ticks before, sum = {0};
+	const struct rt_wait_span first = seek(line, from, &before).now;
+	if (until <= MAX(from, first.end_ticks)) {
+		sum.of[first.part] = until - MIN(from, until);
 		return sum;
 	}
-	const struct rt_part_ticks before = sum_up_to(line, first, from);
-	sum = sum_up_to(line, rt_wait_line_at(line, until), until);
+	seek(line, until, &sum);
 	for (int part = 0; part < RT_PART_COUNT; part++)
 		sum.of[part] -= before.of[part];
 	return sum;

@@ -1,9 +1,8 @@
-/* What one thread's time went to, as a run of edges. Each holds until the next. */
+/* What one thread's time went to. A service has millions of spans, so they are kept packed. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/vector.h"
+#include "trace/column.h"
+#include "trace/read/decoder.h"
 
 /* No moment is in two of them. Where a later one from RT_PART_LOCK on applies, it wins. */
 enum rt_part {
@@ -21,40 +20,58 @@ enum rt_part {
 
 #define RT_LAST_TICK ((1ULL << 61) - 1)
 
-struct rt_edge {
-	uint64_t ticks : 61, part : 3;
-};
-
 struct rt_part_ticks {
 	uint64_t of[RT_PART_COUNT];
 };
 
-struct rt_cover {
+struct rt_wait_span {
 	uint64_t start_ticks, end_ticks;
 	enum rt_part part;
 };
 
-typedef RT_VECTOR(struct rt_edge) rt_edges;
-
-/* Zero it, add to it, and finish it. The first edge is then at 0, and the last at RT_LAST_TICK. */
-struct rt_wait_line {
-	rt_edges edges;
-	/* The sums up to every so many edges. */
-	RT_VECTOR(struct rt_part_ticks) marks;
-	/* Until it is finished: the parts that win, in any order. */
-	RT_VECTOR(struct rt_cover) covers;
+/* A place to start reading, with the sums up to there. */
+struct rt_wait_mark {
+	size_t offset;
+	uint64_t ticks;
+	struct rt_part_ticks sum;
 };
 
-/* The kernel's parts must come in order. Time that none of them holds is `otherwise`. */
-RT_MUST_CHECK struct rt_error *rt_wait_line_add(struct rt_wait_line *line, struct rt_cover span,
-						enum rt_part otherwise);
-RT_MUST_CHECK struct rt_error *rt_wait_line_finish(struct rt_wait_line *line,
-						   enum rt_part otherwise);
+/* Zero it, extend it, and close it. It then reaches from 0 to RT_LAST_TICK, and can be read. */
+struct rt_wait_line {
+	/* A varint for each span: its length, above its part. No two neighbours are of one part. */
+	rt_byte_column spans;
+	RT_VECTOR(struct rt_wait_mark) marks;
+	/* Not yet packed. */
+	struct rt_wait_span last;
+};
+
+/* Gives `part` whatever time the line lacks up to `ticks`. */
+RT_MUST_CHECK struct rt_error *rt_wait_line_extend(struct rt_wait_line *line, enum rt_part part,
+						   uint64_t ticks);
+RT_MUST_CHECK struct rt_error *rt_wait_line_close(struct rt_wait_line *line, enum rt_part rest);
 void rt_wait_line_free(struct rt_wait_line *line);
 
-/* The edge that holds at `ticks`. It is never the last. */
-const struct rt_edge *rt_wait_line_at(const struct rt_wait_line *line, uint64_t ticks);
+struct rt_wait_cursor {
+	struct rt_wait_span now;
+	struct rt_varints later;
+};
 
-/* It takes no longer for a long stretch. */
+/* At the span that holds `ticks`. */
+struct rt_wait_cursor rt_wait_line_at(const struct rt_wait_line *line, uint64_t ticks);
+
+/* Those after the last are empty, and start at RT_LAST_TICK. */
+void rt_wait_cursor_next(struct rt_wait_cursor *cursor);
+
+/* The ticks that `part` has in a time that is not before the cursor, which moves to its end. */
+uint64_t rt_wait_cursor_pass(struct rt_wait_cursor *cursor, enum rt_part part, uint64_t from,
+			     uint64_t until);
+
+/* Declares `cursor`, at each span in turn that has time between `from` and `until`. */
+#define RT_EACH_WAIT_SPAN(cursor, line, from, until)                                        \
+	for (struct rt_wait_cursor(cursor) = rt_wait_line_at(line, from);                   \
+	     (cursor).now.start_ticks < (until) && (cursor).now.start_ticks < RT_LAST_TICK; \
+	     rt_wait_cursor_next(&(cursor)))
+
+/* It takes no longer for a long time. */
 struct rt_part_ticks rt_wait_line_sum(const struct rt_wait_line *line, uint64_t from,
 				      uint64_t until);

@@ -4,6 +4,7 @@
 
 #include "base/order.h"
 #include "trace/read/definitions.h"
+#include "trace/read/wait_layers.h"
 #include "trace/spans.h"
 
 /* Real times compress to about a half. */
@@ -66,12 +67,13 @@ struct loading {
 	struct rt_decoder decoder;
 	rt_column column;
 
-	/* Of the process at hand. From a TID plus one to its line. */
+	/* Of the process at hand. From a TID plus one to its place in `layers`. */
 	uint32_t process;
-	struct rt_map lines;
+	struct rt_map places;
+	RT_VECTOR(struct rt_wait_layers) layers;
 	RT_VECTOR(struct rt_stored_span) stops;
 	/* When its pauses were being lost. */
-	struct rt_cover lapses[MOST_LAPSES];
+	struct rt_wait_span lapses[MOST_LAPSES];
 	size_t lapse_count;
 };
 
@@ -79,15 +81,18 @@ static void end_loading(struct loading *loading)
 {
 	rt_decoder_free(&loading->decoder);
 	rt_vector_free(&loading->column);
-	rt_map_free(&loading->lines);
+	rt_map_free(&loading->places);
+	RT_VECTOR_EACH (layers, &loading->layers)
+		rt_wait_layers_free(layers);
+	rt_vector_free(&loading->layers);
 	rt_vector_free(&loading->stops);
 }
 
 /* NULL for a thread that made no call. */
-static struct rt_wait_line *line_of(const struct loading *loading, uint32_t tid)
+static struct rt_wait_layers *layers_of(const struct loading *loading, uint32_t tid)
 {
-	const uint64_t *number = rt_map_find(&loading->lines, tid + 1ULL);
-	return number ? &loading->waits->lines.items[*number] : NULL;
+	const uint64_t *place = rt_map_find(&loading->places, tid + 1ULL);
+	return place ? &loading->layers.items[*place] : NULL;
 }
 
 static void add_lapse(struct loading *loading, const struct rt_stored_span *span)
@@ -96,8 +101,8 @@ static void add_lapse(struct loading *loading, const struct rt_stored_span *span
 		return;
 	if (loading->lapse_count < MOST_LAPSES)
 		loading->lapses[loading->lapse_count++] =
-			(struct rt_cover){span->start_ticks, .part = RT_PART_UNKNOWN};
-	struct rt_cover *last = &loading->lapses[loading->lapse_count - 1];
+			(struct rt_wait_span){span->start_ticks, .part = RT_PART_UNKNOWN};
+	struct rt_wait_span *last = &loading->lapses[loading->lapse_count - 1];
 	last->end_ticks = MAX(last->end_ticks, span->end_ticks);
 }
 
@@ -120,14 +125,13 @@ static struct rt_error *add_span(struct loading *loading, const struct rt_stored
 								   span->end_ticks}));
 	if (span->kind == RT_SPAN_PAUSES_LOST)
 		add_lapse(loading, span);
-	struct rt_wait_line *line = line_of(loading, span->tid);
-	if (!line || span->kind >= RT_COUNT(parts))
+	struct rt_wait_layers *layers = layers_of(loading, span->tid);
+	if (!layers || span->kind >= RT_COUNT(parts))
 		return NULL;
 	if (span->kind == RT_SPAN_STOPPED)
 		return RT_VECTOR_PUSH(&loading->stops, *span);
-	return rt_wait_line_add(
-		line, (struct rt_cover){span->start_ticks, span->end_ticks, parts[span->kind]},
-		loading->otherwise);
+	return rt_wait_layers_add(layers, (struct rt_wait_span){span->start_ticks, span->end_ticks,
+								parts[span->kind]});
 }
 
 static struct rt_error *add_part(struct loading *loading, const struct rt_trace_wait_part *part)
@@ -153,19 +157,22 @@ static struct rt_error *begin_process(struct loading *loading, uint32_t place)
 	const struct rt_trace_process *process = &loading->trace->processes.items[place];
 	struct rt_waits *waits = loading->waits;
 	loading->process = place;
-	loading->stops.count = loading->lapse_count = 0;
-	rt_map_free(&loading->lines);
+	loading->layers.count = loading->stops.count = loading->lapse_count = 0;
+	rt_map_free(&loading->places);
 	for (uint32_t i = process->first_thread; i < process->first_thread + process->thread_count;
 	     i++) {
 		uint32_t tid = loading->trace->threads.items[i].tid;
-		if (!line_of(loading, tid)) {
-			uint64_t *number = rt_map_add(&loading->lines, tid + 1ULL);
+		if (!layers_of(loading, tid)) {
+			uint64_t *number = rt_map_add(&loading->places, tid + 1ULL);
 			if (!number)
 				return rt_error_no_memory();
-			*number = waits->lines.count;
-			RT_TRY(RT_VECTOR_PUSH(&waits->lines, (struct rt_wait_line){0}));
+			*number = loading->layers.count;
+			RT_TRY(RT_VECTOR_PUSH(
+				&loading->layers,
+				(struct rt_wait_layers){.otherwise = loading->otherwise}));
 		}
-		waits->line_numbers.items[i] = line_of(loading, tid) - waits->lines.items;
+		waits->line_numbers.items[i] =
+			waits->lines.count + (layers_of(loading, tid) - loading->layers.items);
 	}
 	return NULL;
 }
@@ -173,8 +180,8 @@ static struct rt_error *begin_process(struct loading *loading, uint32_t place)
 /* Another thread tells of the one that asked for a collection, and cannot see it wake. */
 static uint64_t waking_ticks(const struct rt_wait_line *line, uint64_t ticks)
 {
-	const struct rt_edge *edge = line->edges.count > 1 ? rt_wait_line_at(line, ticks) : NULL;
-	return edge && edge->part == RT_PART_BLOCKED ? MAX(ticks, (uint64_t)edge[1].ticks) : ticks;
+	const struct rt_wait_span then = rt_wait_line_at(line, ticks).now;
+	return then.part == RT_PART_BLOCKED ? then.end_ticks : ticks;
 }
 
 /* The runtime stops its threads for other things too. */
@@ -185,17 +192,18 @@ static struct rt_error *add_stops(struct loading *loading)
 			rt_collection_after(loading->waits, loading->process, stop->start_ticks);
 		if (!collection || collection->start_ticks >= stop->end_ticks)
 			continue;
-		struct rt_wait_line *line = line_of(loading, stop->tid);
-		const struct rt_cover cover = {stop->start_ticks,
-					       waking_ticks(line, stop->end_ticks), RT_PART_GC};
-		RT_TRY(rt_wait_line_add(line, cover, loading->otherwise));
+		struct rt_wait_layers *layers = layers_of(loading, stop->tid);
+		const struct rt_wait_span cover = {stop->start_ticks,
+						   waking_ticks(&layers->kernel, stop->end_ticks),
+						   RT_PART_GC};
+		RT_TRY(rt_wait_layers_add(layers, cover));
 	}
 	return NULL;
 }
 
-static bool has_run_managed_code(const struct rt_wait_line *line)
+static bool has_run_managed_code(const struct rt_wait_layers *layers)
 {
-	RT_VECTOR_EACH (cover, &line->covers) {
+	RT_VECTOR_EACH (cover, &layers->covers) {
 		if (cover->part != RT_PART_STALL)
 			return true;
 	}
@@ -207,25 +215,22 @@ static bool has_run_managed_code(const struct rt_wait_line *line)
  * during the collection, and is woken by its end.
  */
 static struct rt_error *add_allocator_waits(const struct loading *loading,
-					    struct rt_wait_line *line)
+					    struct rt_wait_layers *layers)
 {
 	double ns_per_tick = loading->trace->processes.items[loading->process].ns_per_tick;
-	for (size_t i = 0; i + 1 < line->edges.count; i++) {
-		const struct rt_cover wait = {line->edges.items[i].ticks,
-					      line->edges.items[i + 1].ticks, RT_PART_GC};
+	RT_EACH_WAIT_SPAN (cursor, &layers->kernel, 0, RT_LAST_TICK) {
+		const struct rt_wait_span wait = cursor.now;
 		const struct rt_trace_collection *collection =
-			line->edges.items[i].part == RT_PART_BLOCKED
+			wait.part == RT_PART_BLOCKED
 				? rt_collection_after(loading->waits, loading->process,
 						      wait.start_ticks)
 				: NULL;
 		if (collection && collection->start_ticks <= wait.start_ticks &&
 		    collection->end_ticks <= wait.end_ticks &&
 		    (double)(wait.end_ticks - collection->end_ticks) * ns_per_tick < waking_ns)
-			RT_TRY(rt_wait_line_add(line,
-						(struct rt_cover){wait.start_ticks,
-								  collection->end_ticks,
-								  RT_PART_GC},
-						loading->otherwise));
+			RT_TRY(rt_wait_layers_add(
+				layers, (struct rt_wait_span){wait.start_ticks,
+							      collection->end_ticks, RT_PART_GC}));
 	}
 	return NULL;
 }
@@ -236,22 +241,24 @@ static int compare_collections(const void *left, const void *right)
 			  ((const struct rt_trace_collection *)right)->end_ticks);
 }
 
-static struct rt_error *end_process(struct loading *loading, size_t first_line,
-				    size_t first_collection)
+static struct rt_error *end_process(struct loading *loading, size_t first_collection)
 {
 	struct rt_waits *waits = loading->waits;
 	size_t collections = waits->collections.count - first_collection;
 	if (collections)
 		qsort(waits->collections.items + first_collection, collections,
 		      sizeof(*waits->collections.items), compare_collections);
+	RT_VECTOR_EACH (layers, &loading->layers)
+		RT_TRY(rt_wait_line_close(&layers->kernel, loading->otherwise));
 	RT_TRY(add_stops(loading));
-	for (size_t i = first_line; i < waits->lines.count; i++) {
-		if (collections && has_run_managed_code(&waits->lines.items[i]))
-			RT_TRY(add_allocator_waits(loading, &waits->lines.items[i]));
+	RT_VECTOR_EACH (layers, &loading->layers) {
+		if (collections && has_run_managed_code(layers))
+			RT_TRY(add_allocator_waits(loading, layers));
 		for (size_t lapse = 0; lapse < loading->lapse_count; lapse++)
-			RT_TRY(RT_VECTOR_PUSH(&waits->lines.items[i].covers,
-					      loading->lapses[lapse]));
-		RT_TRY(rt_wait_line_finish(&waits->lines.items[i], loading->otherwise));
+			RT_TRY(RT_VECTOR_PUSH(&layers->covers, loading->lapses[lapse]));
+		RT_TRY(RT_VECTOR_PUSH(&waits->lines, (struct rt_wait_line){0}));
+		RT_TRY(rt_wait_layers_flatten(layers, &waits->lines.items[waits->lines.count - 1]));
+		rt_wait_layers_free(layers);
 	}
 	return NULL;
 }
@@ -303,7 +310,7 @@ struct rt_error *rt_trace_load_waits(struct rt_trace *trace, uint64_t from_ns, u
 		trace, waits, .otherwise = found.has_switches ? RT_PART_UNKNOWN : RT_PART_ON_CPU};
 	size_t next = 0;
 	for (uint32_t place = 0; place < trace->processes.count; place++) {
-		size_t first_line = waits->lines.count, first_collection = waits->collections.count;
+		size_t first_collection = waits->collections.count;
 		RT_TRY(begin_process(&loading, place));
 		for (; next < trace->wait_parts.count &&
 		       trace->wait_parts.items[next].process == place;
@@ -312,7 +319,7 @@ struct rt_error *rt_trace_load_waits(struct rt_trace *trace, uint64_t from_ns, u
 				RT_TRY(unless_damaged(
 					add_part(&loading, &trace->wait_parts.items[next])));
 		}
-		RT_TRY(end_process(&loading, first_line, first_collection));
+		RT_TRY(end_process(&loading, first_collection));
 	}
 	return NULL;
 }
