@@ -25,3 +25,15 @@ run_until 'ringtrace enrol'
 await ringtrace enrol build1:7447
 run_until 'ringtraced --enrol'
 read -r key host_key < <(sed -n 's/.*--enrol [^ ]* //p' "$output")
+run_until 'systemd-sysusers'
+
+systemctl stop shop
+dpkg --purge ringtrace >/dev/null
+userdel ringtrace
+tar -C / --no-overwrite-dir -xf /opt/installed.tar
+hash -r
+run_until
+[[ $(systemctl is-enabled ringtraced) == enabled ]] || fail 'the service is not enabled'
+ringtrace record --daemon -- timeout --foreground --preserve-status 2 /opt/counter >/dev/null
+ringtrace report "$(ringtrace ls --json | jq -r '.traces[].id')" >"$output"
+expect_last_output in_parent
