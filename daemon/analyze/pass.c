@@ -1,17 +1,19 @@
 #include "analyze/pass.h"
 
+#include <sys/param.h>
+
 #include "base/parallel.h"
 
+/* Written at each event, so it shares no cache line, nor a pair that is fetched together. */
 struct worker {
-	struct rt_walker walker;
-	void *part;
+	_Alignas(128) struct rt_walker walker;
+	_Alignas(128) char part[];
 };
 
 struct attempt {
 	struct rt_selection *selection;
 	const struct rt_pass *pass;
 	void *answer;
-	/* Each is allocated alone, so that no two share a cache line that is written often. */
 	struct worker *workers[RT_MAX_WORKERS];
 	size_t worker_count;
 	/* For each piece. */
@@ -22,9 +24,8 @@ static void attempt_free(struct attempt *attempt)
 {
 	for (size_t i = 0; i < attempt->worker_count && attempt->workers[i]; i++) {
 		struct worker *worker = attempt->workers[i];
-		if (worker->part && attempt->pass->free_part)
+		if (attempt->pass->free_part)
 			attempt->pass->free_part(worker->part);
-		free(worker->part);
 		rt_walker_free(&worker->walker);
 		free(worker);
 	}
@@ -34,14 +35,14 @@ static void attempt_free(struct attempt *attempt)
 static struct rt_error *hire_workers(struct attempt *attempt)
 {
 	attempt->worker_count = rt_parallel_workers(attempt->selection->pieces.count);
+	const size_t alignment = _Alignof(struct worker);
+	const size_t size = roundup(sizeof(struct worker) + attempt->pass->part_size, alignment);
 	for (size_t i = 0; i < attempt->worker_count; i++) {
-		struct worker *worker = attempt->workers[i] = calloc(1, sizeof(*worker));
+		struct worker *worker = attempt->workers[i] = aligned_alloc(alignment, size);
 		if (!worker)
 			return rt_error_no_memory();
+		memset(worker, 0, size);
 		worker->walker.selection = attempt->selection;
-		worker->part = calloc(1, attempt->pass->part_size + 1);
-		if (!worker->part)
-			return rt_error_no_memory();
 	}
 	attempt->damaged = calloc(attempt->selection->pieces.count + 1, sizeof(bool));
 	return attempt->damaged ? NULL : rt_error_no_memory();
