@@ -67,11 +67,12 @@ static inline bool admits_from_afar(struct rt_track *track, const struct rt_fram
 /*
  * The hot loop: applies events for as long as each is an enter just below the innermost frame, or
  * that frame's leave. Both take the same path, as their order cannot be predicted. There must be
- * room for `count` ops and frames. Whether `timed` is NULL is a constant.
+ * room for `count` ops and frames. It stops at a leaveless frame, which may no longer be calling.
+ * `has_leaveless` is a constant, and so is whether `timed` is NULL.
  */
 static inline __attribute__((always_inline)) size_t
 pair_plain_events(struct rt_track *track, const struct rt_copied_record *record, size_t count,
-		  struct timed_places *timed)
+		  struct timed_places *timed, bool has_leaveless)
 {
 	const struct rt_plain_site *sites = track->process->sites.plain_sites;
 	struct rt_op_columns *columns = &track->block.columns;
@@ -79,12 +80,13 @@ pair_plain_events(struct rt_track *track, const struct rt_copied_record *record,
 	uint32_t *deltas_end = columns->deltas + columns->count + count;
 	uint64_t last = columns->ticks, long_pause = PLAIN_PAUSE_TICKS;
 	struct rt_frame *top = rt_track_top(track);
+	const struct rt_frame *leaveless = &track->frames[track->leaveless_depth];
 	ptrdiff_t at = -(ptrdiff_t)count;
 	if (timed && count) {
 		long_pause = MIN(track->tiny_watch.long_pause ?: long_pause, long_pause);
 		memset(deltas_end + at, 0, count * sizeof(*deltas_end));
 	}
-	for (; at; at++, record++) {
+	for (; at && !(has_leaveless && top == leaveless); at++, record++) {
 		uint64_t word = record->word, position = word >> RT_POSITION_SHIFT << 32, key;
 		if (__builtin_expect((uint32_t)word & (NOTE_BITS | EXCESS_SITE_BITS), 0))
 			break;
@@ -121,14 +123,16 @@ static __attribute__((noinline)) size_t pair_timed_events(struct rt_track *track
 							  const struct rt_copied_record *records,
 							  size_t count)
 {
-	return pair_plain_events(track, records, count, NULL);
+	return track->leaveless_depth ? pair_plain_events(track, records, count, NULL, true)
+				      : pair_plain_events(track, records, count, NULL, false);
 }
 
 static __attribute__((noinline, nonnull)) size_t
 pair_fast_events(struct rt_track *track, const struct rt_copied_record *records, size_t count,
 		 struct timed_places *timed)
 {
-	return pair_plain_events(track, records, count, timed);
+	return track->leaveless_depth ? pair_plain_events(track, records, count, timed, true)
+				      : pair_plain_events(track, records, count, timed, false);
 }
 
 /* The position of an inlined copy may be known less well than its host's. */
@@ -356,13 +360,9 @@ static size_t pair_run(struct rt_track *track, const struct rt_copied_record *re
 	return plain;
 }
 
-/* The hot loop would put calls under such a frame. `*run` is 0 if one is innermost. */
-static struct rt_error *stop_short_of_leaveless(struct rt_track *track, size_t *run)
+static struct rt_error *shed_leaveless(struct rt_track *track)
 {
-	RT_TRY(rt_leaveless_shed(track));
-	if (track->leaveless_depth)
-		*run = MIN(*run, track->depth - track->leaveless_depth);
-	return NULL;
+	return track->leaveless_depth ? rt_leaveless_shed(track) : NULL;
 }
 
 /* Readies the track for the hot loop, and cuts `*run` to what that may take. */
@@ -373,8 +373,7 @@ static inline struct rt_error *begin_run(struct rt_track *track, size_t *run)
 		RT_TRY(rt_track_lose_callers(track, 0));
 	}
 	*run = MIN(*run, MOST_RUN);
-	if (track->leaveless_depth)
-		RT_TRY(stop_short_of_leaveless(track, run));
+	RT_TRY(shed_leaveless(track));
 	/* Even an empty run takes the address of its columns. */
 	return rt_track_reserve(track, MAX(*run, 1), *run);
 }
@@ -397,7 +396,7 @@ static struct rt_error *end_runs(struct rt_track *track, const struct rt_copied_
 {
 	if (track->process->load.sites)
 		rt_load_count(&track->process->load, records, count);
-	return track->leaveless_depth ? rt_leaveless_shed(track) : NULL;
+	return shed_leaveless(track);
 }
 
 struct rt_error *rt_pair_usual_events(struct rt_track *track, const struct rt_copied_record *events,
@@ -421,7 +420,8 @@ struct rt_error *rt_pair_events(struct rt_track *track, const struct rt_copied_r
 		RT_TRY(begin_run(track, &run));
 		size_t plain = pair_run(track, records + done, run);
 		done += plain;
-		if ((plain < run || !run) && !(records[done].word & NOTE_BITS)) {
+		if (plain < run && !(records[done].word & NOTE_BITS)) {
+			RT_TRY(shed_leaveless(track));
 			RT_TRY(pair_any_event(track, &records[done++]));
 			RT_TRY(rt_track_write_if_full(track));
 		}
