@@ -123,16 +123,23 @@ static __attribute__((noinline)) size_t pair_timed_events(struct rt_track *track
 							  const struct rt_copied_record *records,
 							  size_t count)
 {
-	return track->leaveless_depth ? pair_plain_events(track, records, count, NULL, true)
-				      : pair_plain_events(track, records, count, NULL, false);
+	return pair_plain_events(track, records, count, NULL, false);
 }
 
 static __attribute__((noinline, nonnull)) size_t
 pair_fast_events(struct rt_track *track, const struct rt_copied_record *records, size_t count,
 		 struct timed_places *timed)
 {
-	return track->leaveless_depth ? pair_plain_events(track, records, count, timed, true)
-				      : pair_plain_events(track, records, count, timed, false);
+	return pair_plain_events(track, records, count, timed, false);
+}
+
+static __attribute__((noinline)) size_t pair_above_leaveless(struct rt_track *track,
+							     const struct rt_copied_record *records,
+							     size_t count,
+							     struct timed_places *timed)
+{
+	return timed ? pair_plain_events(track, records, count, timed, true)
+		     : pair_plain_events(track, records, count, NULL, true);
 }
 
 /* The position of an inlined copy may be known less well than its host's. */
@@ -352,8 +359,13 @@ static size_t pair_run(struct rt_track *track, const struct rt_copied_record *re
 {
 	struct timed_places places, *timed = track->process->is_fast ? &places : NULL;
 	places.count = 0;
-	size_t plain = timed ? pair_fast_events(track, records, run, timed)
-			     : pair_timed_events(track, records, run);
+	size_t plain;
+	if (track->leaveless_depth)
+		plain = pair_above_leaveless(track, records, run, timed);
+	else if (timed)
+		plain = pair_fast_events(track, records, run, timed);
+	else
+		plain = pair_timed_events(track, records, run);
 	complete_run(track, records, plain, run, timed);
 	if (!timed || timed->count == plain)
 		note_pace(track, records, plain);
