@@ -1,8 +1,13 @@
 #include "agent-native/greeting.h"
 
+#include <sys/param.h>
+
 #include "agent-native/gate.h"
 #include "agent-native/settings.h"
+#include "proto/clock.h"
 #include "proto/futex.h"
+
+static const uint64_t short_wait_ns = 5000000000, long_wait_ns = 60000000000;
 
 /* Once a collector is gone anyone can take its name, and must not be handed our memory. */
 static bool peer_is_trusted(int connection)
@@ -33,22 +38,54 @@ bool rt_greeting_say(int connection, const void *bytes, size_t size, int fd)
 	return RT_SYSCALL(SYS_sendmsg, connection, &message, MSG_NOSIGNAL) == (long)size;
 }
 
+/*
+ * The pauses grow, or a few hundred waiting processes would leave the collector no CPU.
+ * `*start_ns` is 0 before the first.
+ */
+static bool pause_unless_late(uint64_t *start_ns, uint64_t patience_ns)
+{
+	enum {
+		SHORTEST_NS = 100000,
+		LONGEST_NS = 200000000
+	};
+	const uint64_t now_ns = rt_clock_ns(CLOCK_MONOTONIC);
+	*start_ns = *start_ns ?: now_ns;
+	const uint64_t waited_ns = now_ns - *start_ns;
+	if (waited_ns > patience_ns)
+		return false;
+	_Atomic uint32_t never_changed = 0;
+	rt_futex_wait(&never_changed, 0, (long)MIN(MAX(waited_ns / 4, SHORTEST_NS), LONGEST_NS));
+	return true;
+}
+
+/* With only such calls as recording makes anyway, which a seccomp filter has been held against. */
+bool rt_greeting_hear(int connection, void *bytes, size_t size)
+{
+	const uint64_t patience_ns = rt_settings.waits ? long_wait_ns : short_wait_ns;
+	uint64_t start_ns = 0;
+	for (size_t done = 0; done < size;) {
+		long got = RT_SYSCALL(SYS_read, connection, (char *)bytes + done, size - done);
+		if (got > 0) {
+			done += got;
+			start_ns = 0;
+		} else if (!got || errno != EAGAIN || !pause_unless_late(&start_ns, patience_ns)) {
+			return false;
+		}
+	}
+	return true;
+}
+
 /* Thousands of processes at once can fill the collector's queue. A service never waits for it. */
 static bool connect_to_collector(int connection)
 {
-	enum {
-		PAUSE_NS = 2000000,
-		MOST_PAUSES = 1000
-	};
-	for (int pauses = 0;; pauses++) {
-		if (RT_SYSCALL(SYS_connect, connection, &rt_settings.address,
-			       rt_settings.address_length) == 0)
-			return true;
-		if (errno != EAGAIN || !rt_settings.waits || pauses == MOST_PAUSES)
+	uint64_t start_ns = 0;
+	while (RT_SYSCALL(SYS_connect, connection, &rt_settings.address,
+			  rt_settings.address_length)) {
+		if (errno != EAGAIN || !rt_settings.waits ||
+		    !pause_unless_late(&start_ns, short_wait_ns))
 			return false;
-		_Atomic uint32_t never_changed = 0;
-		rt_futex_wait(&never_changed, 0, PAUSE_NS);
 	}
+	return true;
 }
 
 /* Not inlined, so that other greetings need no room for it on a stack that may be small. */

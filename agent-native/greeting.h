@@ -9,3 +9,6 @@ bool rt_greeting_send(struct rt_greeting *greeting, int fd);
 /* The same, but it gives the connection, which does not block, for the caller to close; or -1. */
 int rt_greeting_begin(struct rt_greeting *greeting, int fd);
 bool rt_greeting_say(int connection, const void *bytes, size_t size, int fd);
+
+/* Waits for all of the bytes. If the collector stays silent, errno is EAGAIN. */
+bool rt_greeting_hear(int connection, void *bytes, size_t size);

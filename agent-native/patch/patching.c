@@ -1,6 +1,7 @@
 #include "agent-native/patch/patching.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -18,14 +19,6 @@
 #include "agent-native/settings.h"
 #include "agent-native/state.h"
 #include "proto/choice.h"
-#include "proto/clock.h"
-#include "proto/futex.h"
-
-enum {
-	PAUSE_NS = 100000,
-	PATIENCE_SECONDS = 5,
-	PATIENCE_SECONDS_IF_WAITS = 60,
-};
 
 extern const char rt_agent_stub_enter[], rt_agent_stub_leave[];
 
@@ -44,25 +37,6 @@ static void close_at(const int *fd)
 {
 	if (*fd >= 0)
 		RT_SYSCALL(SYS_close, *fd);
-}
-
-/* With only such calls as recording makes anyway, which a seccomp filter has been held against. */
-static bool receive(int connection, void *bytes, size_t size)
-{
-	const uint64_t patience = rt_settings.waits ? PATIENCE_SECONDS_IF_WAITS : PATIENCE_SECONDS;
-	const uint64_t deadline = rt_clock_ns(CLOCK_MONOTONIC) + (patience * 1000000000);
-	for (size_t done = 0; done < size;) {
-		long got = RT_SYSCALL(SYS_read, connection, (char *)bytes + done, size - done);
-		if (got > 0) {
-			done += got;
-			continue;
-		}
-		if (!got || errno != EAGAIN || rt_clock_ns(CLOCK_MONOTONIC) > deadline)
-			return false;
-		_Atomic uint32_t never_changed = 0;
-		rt_futex_wait(&never_changed, 0, PAUSE_NS);
-	}
-	return true;
 }
 
 static bool transfer(int memory, bool writes, uint8_t *bytes, size_t size, uint64_t address)
@@ -119,7 +93,7 @@ static const char *take_offer(int connection, const struct rt_patch_offer *offer
 	if (copy < 0)
 		return "the process may not map code near it, or has no room there";
 	const char *fault = rt_greeting_say(connection, &place->area, sizeof(place->area), -1) &&
-					    receive(connection, (void *)copy, offer->size)
+					    rt_greeting_hear(connection, (void *)copy, offer->size)
 				    ? install(place, (uint8_t *)copy)
 				    : "the collector did not send the patches";
 	RT_SYSCALL(SYS_munmap, copy, size);
@@ -159,7 +133,7 @@ static void patch_module(uintptr_t address, bool is_named, bool may_be_running)
 	__attribute__((cleanup(close_at))) const int connection = ask(&object, &request);
 	struct rt_patch_offer offer = {0};
 	const char *fault = NULL;
-	if (connection >= 0 && !receive(connection, &offer, sizeof(offer)))
+	if (connection >= 0 && !rt_greeting_hear(connection, &offer, sizeof(offer)))
 		fault = errno == EAGAIN ? "the collector did not answer in time" : NULL;
 	else if (offer.size)
 		fault = may_be_running ? "a thread was started before the agent was; use `attach`"

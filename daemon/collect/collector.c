@@ -25,7 +25,7 @@ struct rt_collector {
 	struct rt_recording_state recording;
 	struct rt_intake intake;
 	struct rt_roster roster;
-	rt_patch_requests patch_requests;
+	struct rt_patch_requests patch_requests;
 	struct rt_desk desk;
 	int poll_fd, wake_fd, heartbeat_fd;
 	unsigned beats;

@@ -100,7 +100,10 @@ def figures_in_code() -> dict[str, list[int]]:
         "patterns of `ringtrace env`": [constant("proto/stubs.h", "RT_MOST_SERVICE_CHOICE_BYTES")],
         "triggers of": [(constant("proto/handshake.h", "RT_MOST_FLIGHT_BYTES") - 1) // 2],
         "threads at once whose": collect("waits/states.c", "MOST_THREADS"),
-        "modules that wait": collect("functions/patch_requests.c", "MOST_OPEN_REQUESTS"),
+        "a module's wait": [
+            constant("agent-native/greeting.c", f"{how}_wait_ns") // 10**9
+            for how in ("long", "short")
+        ],
         "notices": collect("collector.c", "MOST_NOTICES"),
         "clients": collect("live/desk.c", "MOST_CLIENTS"),
         "an inquiry": [inquiry, answer, patience_ms // 1000],

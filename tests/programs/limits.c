@@ -1,6 +1,7 @@
 /* Goes up to ringtrace's limits, and past them. */
 #include <dlfcn.h>
 #include <semaphore.h>
+#include <sys/wait.h>
 #include <ucontext.h>
 
 #include "scenario.h"
@@ -96,6 +97,23 @@ CALLED int sum(EIGHT(a), EIGHT(b), EIGHT(c), EIGHT(d), int last)
 SCENARIO(wide)
 {
 	REQUIRE(sum(ONE_TO_EIGHT, ONE_TO_EIGHT, ONE_TO_EIGHT, ONE_TO_EIGHT, 1) == 145);
+}
+
+/* So many children run the rest of the command line at the same moment. */
+SCENARIO(burst)
+{
+	int gate[2];
+	REQUIRE(!pipe(gate));
+	for (long i = 0; i < number_argument(0); i++) {
+		if (fork())
+			continue;
+		close(gate[1]);
+		REQUIRE(read(gate[0], gate + 1, 1) == 0);
+		REQUIRE(!execv(arguments[3], arguments + 3));
+	}
+	close(gate[1]);
+	while (wait(NULL) > 0)
+		continue;
 }
 
 SCENARIO(idle)

@@ -1,9 +1,12 @@
 #include "collect/functions/patch_requests.h"
 
+#include <string.h>
+#include <sys/param.h>
+
 #include "collect/recording.h"
 
 enum {
-	MOST_OPEN_REQUESTS = 256
+	MOST_SERVED = 256
 };
 
 struct rt_open_patch_request {
@@ -26,47 +29,73 @@ static void *serve(void *argument)
 	return NULL;
 }
 
-struct rt_error *rt_patch_requests_take(rt_patch_requests *requests,
+static void drop(struct rt_patch_requests *requests, size_t place)
+{
+	struct rt_open_patch_request **slot = &requests->queue.items[place];
+	close((*slot)->file);
+	close((*slot)->connection);
+	free(*slot);
+	memmove((void *)slot, (void *)(slot + 1),
+		(--requests->queue.count - place) * sizeof(*slot));
+}
+
+/* One that gets no thread waits for another's end, if there is one. */
+static void serve_more(struct rt_patch_requests *requests)
+{
+	while (requests->served < MIN(requests->queue.count, MOST_SERVED)) {
+		struct rt_open_patch_request *next = requests->queue.items[requests->served];
+		int code = pthread_create(&next->thread, NULL, serve, next);
+		if (!code) {
+			requests->served++;
+		} else if (requests->served) {
+			return;
+		} else {
+			next->recording->notice(
+				next->recording->collector,
+				rt_error_system(code,
+						"a module is not patched: cannot start a thread"));
+			drop(requests, 0);
+		}
+	}
+}
+
+struct rt_error *rt_patch_requests_take(struct rt_patch_requests *requests,
 					struct rt_recording_state *recording,
 					struct rt_arrival *arrival)
 {
 	RT_TRY(rt_arrival_check(arrival));
-	if (requests->count == MOST_OPEN_REQUESTS)
-		return rt_error_new("more than %d ask at once", MOST_OPEN_REQUESTS);
-	RT_TRY(RT_VECTOR_RESERVE(requests, requests->count + 1));
-	RT_CLEANUP(rt_free) struct rt_open_patch_request *request = malloc(sizeof(*request));
+	RT_TRY(RT_VECTOR_RESERVE(&requests->queue, requests->queue.count + 1));
+	struct rt_open_patch_request *request = malloc(sizeof(*request));
 	if (!request)
 		return rt_error_no_memory();
-	*request = (struct rt_open_patch_request){
-		.recording = recording, .file = arrival->fd, .connection = arrival->connection};
-	int code = pthread_create(&request->thread, NULL, serve, request);
-	if (code)
-		return rt_error_system(code, "cannot start a thread");
-	arrival->fd = arrival->connection = -1;
-	requests->items[requests->count++] = RT_TAKE(request);
+	*request = (struct rt_open_patch_request){.recording = recording,
+						  .file = rt_take_fd(&arrival->fd),
+						  .connection = rt_take_fd(&arrival->connection)};
+	requests->queue.items[requests->queue.count++] = request;
+	serve_more(requests);
 	return NULL;
 }
 
-bool rt_patch_requests_tidy(rt_patch_requests *requests)
+bool rt_patch_requests_tidy(struct rt_patch_requests *requests)
 {
-	for (size_t i = requests->count; i--;) {
-		struct rt_open_patch_request *request = requests->items[i];
-		if (!request->is_answered)
-			continue;
-		pthread_join(request->thread, NULL);
-		close(request->file);
-		close(request->connection);
-		free(request);
-		requests->items[i] = requests->items[--requests->count];
+	for (size_t i = requests->served; i--;) {
+		if (requests->queue.items[i]->is_answered) {
+			pthread_join(requests->queue.items[i]->thread, NULL);
+			drop(requests, i);
+			requests->served--;
+		}
 	}
-	if (!requests->count)
-		rt_vector_free(requests);
-	return !requests->count;
+	serve_more(requests);
+	if (!requests->queue.count)
+		rt_vector_free(&requests->queue);
+	return !requests->queue.count;
 }
 
-bool rt_patch_requests_finish(rt_patch_requests *requests)
+bool rt_patch_requests_finish(struct rt_patch_requests *requests)
 {
-	RT_VECTOR_EACH (request, requests)
+	while (requests->queue.count > requests->served)
+		drop(requests, requests->queue.count - 1);
+	RT_VECTOR_EACH (request, &requests->queue)
 		shutdown((*request)->connection, SHUT_RDWR);
 	return rt_patch_requests_tidy(requests);
 }

@@ -1,4 +1,4 @@
-/* Agents that wait to be told how to patch a module. Each gets a thread, as planning takes long. */
+/* Agents that wait to be told how to patch a module. Planning takes long, so threads answer. */
 #pragma once
 
 #include <sys/types.h>
@@ -19,15 +19,19 @@ struct rt_patcher {
 };
 
 /* For the thread that drives the collector. A zeroed one is empty. */
-typedef RT_VECTOR(struct rt_open_patch_request *) rt_patch_requests;
+struct rt_patch_requests {
+	RT_VECTOR(struct rt_open_patch_request *) queue;
+	/* So many at its head have a thread. */
+	size_t served;
+};
 
 /* Takes the descriptors of an RT_GREETING_PATCH. */
-RT_MUST_CHECK struct rt_error *rt_patch_requests_take(rt_patch_requests *requests,
+RT_MUST_CHECK struct rt_error *rt_patch_requests_take(struct rt_patch_requests *requests,
 						      struct rt_recording_state *recording,
 						      struct rt_arrival *arrival);
 
 /* Lets go of those that are answered. True if none is left; else the collector will be woken. */
-bool rt_patch_requests_tidy(rt_patch_requests *requests);
+bool rt_patch_requests_tidy(struct rt_patch_requests *requests);
 
 /* The same, but it hangs up on them first. */
-bool rt_patch_requests_finish(rt_patch_requests *requests);
+bool rt_patch_requests_finish(struct rt_patch_requests *requests);

@@ -165,6 +165,20 @@ Test(limits, modules_past_the_limit_on_patching_run_as_they_are_and_it_is_named)
 				      rt_test_path("plugin1024")));
 }
 
+/* Each process takes a thread's stack of the collector, so only its time is capped. */
+Test(limits, hundreds_of_processes_that_start_at_once_are_all_patched)
+{
+	const char *count = rt_test_format("%d", rt_soak_count(400, 2000));
+	const char *trace = rt_new_trace_path();
+	const char *const *burst = RT_ARGV(rt_program("limits.c"), "burst", count,
+					   rt_compile(&rt_hookless_toolchain, "plain.c", NULL));
+	rt_test_output(
+		rt_test_join(RT_ARGV("prlimit", "--cpu=15"),
+			     rt_record_command(trace, RT_ARGV("--module", "plain*"), burst)));
+	RT_EXPECT_TEXT(rt_notices_of(trace), "");
+	rt_expect_counts(trace, rt_test_format("show %s\n", count));
+}
+
 Test(limits, an_attach_to_too_many_modules_is_refused_and_leaves_room_for_fewer)
 {
 	struct rt_test_process *program = rt_test_start(
