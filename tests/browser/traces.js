@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inflateSync } from "node:zlib";
 
@@ -29,6 +29,13 @@ export function compile(source, output, ...flags) {
 	const hooks = ["-finstrument-functions", "-D_GNU_SOURCE", `-I${inCheckout("")}`];
 	run("gcc", ...hooks, ...flags, inCheckout(source), "-o", output);
 	return `./${output}`;
+}
+
+/** Gives the command that runs it. */
+export function compileManaged(source) {
+	const assembly = `${basename(source, ".cs")}.dll`;
+	const files = [join(scratch, assembly), inCheckout(source)];
+	return [run(inCheckout("deploy/compile-csharp"), "10", ...files).stdout.trim(), assembly];
 }
 
 export function record(name, ...words) {

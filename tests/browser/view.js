@@ -4,7 +4,7 @@ import { cpSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, describe, test } from "node:test";
 import { launchChromium } from "./chromium.js";
-import { ask, compile, inCheckout, record, ringtrace, run, scratch, view } from "./traces.js";
+import { ask, compile, compileManaged, record, ringtrace, scratch, view } from "./traces.js";
 import { Viewer } from "./viewer.js";
 
 const program = compile("tests/programs/viewed.c", "viewed");
@@ -304,9 +304,8 @@ describe("view", () => {
 
 	test("native frames are warm and .NET's are blue, in light and in dark", () => {
 		compile("deploy/demo/sort.c", "libsort.so", "-shared", "-fPIC");
-		const sources = [join(scratch, "Shop.dll"), inCheckout("deploy/demo/Shop.cs")];
-		const dotnet = run(inCheckout("deploy/compile-csharp"), "10", ...sources).stdout.trim();
-		const page = view(record("shop", dotnet, "Shop.dll"), "--only", "*[sS]ort*");
+		const shop = compileManaged("deploy/demo/Shop.cs");
+		const page = view(record("shop", ...shop), "--only", "*[sS]ort*");
 		const steps = async () => {
 			await viewer.search("sort_items");
 			await viewer.press("Enter", "Enter", "Escape", "Escape");
@@ -357,12 +356,12 @@ describe("view", () => {
 		}));
 
 	test("a call says what it waited for, and collections have a lane", () => {
-		const sources = [
-			join(scratch, "Pauses.dll"),
-			inCheckout("tests/programs/dotnet/Pauses.cs"),
+		const command = [
+			"sh",
+			"-c",
+			'echo | "$0" "$1"',
+			...compileManaged("tests/programs/dotnet/Pauses.cs"),
 		];
-		const dotnet = run(inCheckout("deploy/compile-csharp"), "10", ...sources).stdout.trim();
-		const command = ["sh", "-c", 'echo | "$0" Pauses.dll', dotnet];
 		return using(view(record("pauses", "--only", "Planted.*", "--", ...command)), async () => {
 			await viewer.press("2");
 			await viewer.search("Planted.Locking");
@@ -375,18 +374,8 @@ describe("view", () => {
 	});
 
 	test("an async call is one bar, from its start to its completion", () => {
-		const sources = [join(scratch, "Async.dll"), inCheckout("tests/programs/dotnet/Async.cs")];
-		const dotnet = run(inCheckout("deploy/compile-csharp"), "10", ...sources).stdout.trim();
-		const trace = record(
-			"async",
-			"--only",
-			"Shapes.Never",
-			"--",
-			dotnet,
-			"Async.dll",
-			"Abandoned",
-			"1",
-		);
+		const shapes = compileManaged("tests/programs/dotnet/Async.cs");
+		const trace = record("async", "--only", "Shapes.Never", "--", ...shapes, "Abandoned", "1");
 		return using(view(trace), async () => {
 			await viewer.press("2");
 			assert.equal(await viewer.search("Shapes.Never"), "2 matches");

@@ -8,6 +8,7 @@ import {
 	ask,
 	attempt,
 	compile,
+	compileManaged,
 	dataIn,
 	record,
 	ringtrace,
@@ -162,4 +163,26 @@ test("a mistake is named with its way out", () => {
 			[expected, "", `ringtrace: ${message}`],
 		);
 	}
+});
+
+test("past its limits it keeps the longest async calls, and the first pauses", () => {
+	const limits = compileManaged("tests/programs/dotnet/Limits.cs");
+	const awaits = record("awaits", "--only", "Limits.Await", "--", ...limits, "paths", "2100");
+	const { async } = dataIn(view(awaits));
+	assert.deepEqual([async.longest.length, async.count], [2000, 2100]);
+
+	const command = ["sh", "-c", '"$@" </dev/null', "sh", ...limits, "pauses", "100100"];
+	const { waits } = dataIn(view(record("pauses", "--", ...command)));
+	assert.equal(waits.collections.length, 100000);
+	assert.ok(waits.collection_count > 100000);
+});
+
+test("past its limit it keeps the values of the longest calls", () => {
+	const program = compile("tests/programs/viewed.c", "valued", "-g");
+	const { calls } = dataIn(view(record("values", "--args", "*", program, "many")));
+	const cutoff = [...calls.duration_ns].sort((a, b) => b - a)[50000];
+	assert.deepEqual(
+		calls.values.map(([place]) => place),
+		[...calls.duration_ns.keys()].filter((place) => calls.duration_ns[place] > cutoff),
+	);
 });

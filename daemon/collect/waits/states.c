@@ -123,8 +123,10 @@ struct rt_error *rt_states_apply(struct rt_states *states, const struct rt_switc
 	};
 	struct rt_process_states *process;
 	struct thread_states *thread;
-	if (states->thread_count >= MOST_THREADS && !is_known(states, record->stamp))
+	if (states->thread_count >= MOST_THREADS && !is_known(states, record->stamp)) {
+		states->whole_from_ticks = MAX(states->whole_from_ticks, ticks);
 		return NULL;
+	}
 	RT_TRY(find_or_add_process(states, record->stamp.pid, &process));
 	size_t before = process->threads.count;
 	RT_TRY(find_or_add_thread(process, record->stamp.tid, &thread));

@@ -110,7 +110,7 @@ static struct rt_running *find_by_descent(const struct rt_recordings *table,
 				       greeting->parent_ring_id % (1U << RT_RING_ID_PID_BITS),
 				       false);
 	pid_t pid = is_beside_us ? (pid_t)greeting->parent_pid : parent_of(caller->pid);
-	for (int i = 0; !found && pid > 0 && i < MOST_ANCESTORS; i++) {
+	for (int i = 0; !found && pid > 0 && i <= MOST_ANCESTORS; i++) {
 		found = find_by_member(table, caller, pid, false);
 		pid = found ? 0 : parent_of(pid);
 	}

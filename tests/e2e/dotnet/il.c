@@ -104,6 +104,15 @@ Test(il, an_exception_ends_a_method_that_has_a_tail_call)
 		   "  Odd.Leaf\n");
 }
 
+Test(il, more_exceptions_in_flight_than_the_limit_leave_the_calls_whole)
+{
+	const char *calls = "  Odd.TailOrNest (thrown)\n";
+	for (int level = 1; level <= 20; level++)
+		calls = rt_test_format("%s%*sOdd.ThrowNested (thrown)\n", calls, 2 + 2 * level, "");
+	expect_odd(RT_ARGV("TailOrNest", "20", "0"), "System.NullReferenceException\n1\n",
+		   rt_test_format("%s  Odd.TailOrNest\n  Odd.Leaf\n", calls));
+}
+
 Test(il, a_method_that_cannot_be_rewritten_runs_as_it_was_and_is_listed)
 {
 	const char *const *words = odd_words(RT_ARGV("Invalid", "1"));

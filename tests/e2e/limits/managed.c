@@ -33,6 +33,31 @@ Test(limits, an_async_call_with_too_many_callers_resumes_under_unknown_ones)
 	RT_EXPECT_TEXT(path_of_resumed(129), "[unknown callers];Limits.Await;Limits.Resumed 1\n");
 }
 
+static int resumed_under(const char *root, const char *trace)
+{
+	return (int)strtol(rt_test_shell("'%s' export '%s' --weight calls | awk '/^%s;.*Resumed/ "
+					 "{ calls += $NF } END { print calls + 0 }'",
+					 RT_RINGTRACE, trace, root)
+				   .out,
+			   NULL, 10);
+}
+
+Test(limits, async_calls_past_the_limit_on_paths_resume_under_unknown_callers)
+{
+	/* Each has 126 callers, and shares about 25 of them with an earlier one. */
+	const char *trace = rt_record(NULL, limits("paths", 5500)).trace;
+	rt_expect_nothing_lost(trace);
+	const int known = resumed_under("Limits.Main", trace);
+	cr_expect(known > 524288 / 105 && known < 524288 / 100, "%d", known);
+	cr_expect_eq(resumed_under(".unknown callers.", trace), 5500 - known);
+}
+
+Test(limits, a_threads_stack_grows_sixfold_or_by_the_limit)
+{
+	RT_EXPECT_TEXT(rt_record(NULL, limits("stack", 100)).result.out, "600\n");
+	RT_EXPECT_TEXT(rt_record(NULL, limits("stack", 200)).result.out, "712\n");
+}
+
 /* The program does its work while the collector is stopped. */
 static struct rt_recording record_unattended(const char *const *options, const char *const *command)
 {

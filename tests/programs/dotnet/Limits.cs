@@ -1,6 +1,8 @@
-// usage: Limits callers|pauses|compilations COUNT
+// usage: Limits callers|paths|stack|pauses|compilations COUNT
 // Goes up to ringtrace's limits, and past them.
 using System;
+using System.Runtime.InteropServices;
+using System.Threading;
 using System.Threading.Tasks;
 
 static class Limits
@@ -17,6 +19,27 @@ static class Limits
 
 	static Task Descend(int levels) => levels > 1 ? Descend(levels - 1) : Await();
 
+	// Each `turns` gives another path.
+	static Task Wind(int turns, int levels) =>
+		levels == 0 ? Await() : turns % 2 == 0 ? Even(turns / 2, levels) : Odd(turns / 2, levels);
+	static Task Even(int turns, int levels) => Wind(turns, levels - 1);
+	static Task Odd(int turns, int levels) => Wind(turns, levels - 1);
+
+	[DllImport("libc")]
+	static extern nint pthread_self();
+	[DllImport("libc")]
+	static extern int pthread_getattr_np(nint thread, long[] attributes);
+	[DllImport("libc")]
+	static extern int pthread_attr_getstacksize(long[] attributes, out long bytes);
+
+	static void PrintStackMebibytes()
+	{
+		var attributes = new long[16];
+		pthread_getattr_np(pthread_self(), attributes);
+		pthread_attr_getstacksize(attributes, out long bytes);
+		Console.WriteLine(bytes >> 20);
+	}
+
 	struct Left<T> { }
 	struct Right<T> { }
 
@@ -32,9 +55,18 @@ static class Limits
 	static void Main(string[] arguments)
 	{
 		int count = int.Parse(arguments[1]);
-		if (arguments[0] == "callers") {
+		switch (arguments[0]) {
+		case "callers":
 			Descend(count);
 			gate.SetResult();
+			return;
+		case "paths":
+			for (int turns = 0; turns < count; turns++)
+				Wind(turns, 62);
+			gate.SetResult();
+			return;
+		case "stack":
+			new Thread(PrintStackMebibytes, count << 20).Start();
 			return;
 		}
 		Console.WriteLine("ready");

@@ -18,6 +18,9 @@ static class OddIl
 	static MethodDefinitionHandle ThisMethod =>
 		MetadataTokens.MethodDefinitionHandle(metadata.GetRowCount(TableIndex.MethodDef) + 1);
 
+	static MethodDefinitionHandle LastMethod =>
+		MetadataTokens.MethodDefinitionHandle(metadata.GetRowCount(TableIndex.MethodDef));
+
 	static void Ops(this InstructionEncoder il, params ILOpCode[] codes)
 	{
 		foreach (ILOpCode code in codes)
@@ -167,6 +170,44 @@ static class OddIl
 		il.Ops(Ldc_i4_1, Add, Ret);
 	}
 
+	// Throws, and as that unwinds it calls itself with 1 less and catches what that throws.
+	static void ThrowNested(InstructionEncoder il)
+	{
+		LabelHandle done = il.DefineLabel(), start = il.Here();
+		il.Ops(Ldnull, Throw);
+		LabelHandle cleanUp = il.Here();
+		il.Ops(Ldarg_0, Ldc_i4_1);
+		il.Branch(Beq_s, done);
+		LabelHandle inner = il.Here();
+		il.Ops(Ldarg_0, Ldc_i4_1, Sub);
+		il.Call(ThisMethod);
+		il.Ops(Pop);
+		il.Branch(Leave_s, done);
+		LabelHandle catcher = il.Here();
+		il.Ops(Pop);
+		il.Branch(Leave_s, done);
+		il.MarkLabel(done);
+		il.Ops(Endfinally);
+		il.ControlFlowBuilder.AddCatchRegion(inner, catcher, catcher, done,
+			MetadataTokens.TypeReferenceHandle(1));
+		il.ControlFlowBuilder.AddFinallyRegion(start, cleanUp, cleanUp, il.Here());
+	}
+
+	// The oldest of so many exceptions ends it. Its tail call is for 0.
+	static void TailOrNest(InstructionEncoder il)
+	{
+		LabelHandle nest = il.DefineLabel();
+		il.Ops(Ldarg_0);
+		il.Branch(Brtrue_s, nest);
+		il.Ops(Ldarg_0, Tail);
+		il.Call(leaf);
+		il.Ops(Ret);
+		il.MarkLabel(nest);
+		il.Ops(Ldarg_0);
+		il.Call(LastMethod);
+		il.Ops(Ldc_i4_1, Add, Ret);
+	}
+
 	static void Jump(InstructionEncoder il)
 	{
 		il.Ops(Jmp);
@@ -181,7 +222,7 @@ static class OddIl
 	static void CallsTyped(InstructionEncoder il)
 	{
 		il.Ops(Ldarg_0, Conv_i, Ldc_i4_0, Conv_i);
-		il.Call(MetadataTokens.MethodDefinitionHandle(metadata.GetRowCount(TableIndex.MethodDef)));
+		il.Call(LastMethod);
 		il.Ops(Ret);
 	}
 
@@ -240,8 +281,8 @@ static class OddIl
 		AddType("Odd", TypeAttributes.Public, metadata.AddTypeReference(runtime,
 			metadata.GetOrAddString("System"), metadata.GetOrAddString("Object")));
 		Array.ForEach<Action<InstructionEncoder>>([Leaf, Cases, FarBranch, BranchToStart,
-			BranchToRet, FullSection, ClauseAtEnd, CountDown, TailOrThrow, Jump, Invalid],
-			AddMethod);
+			BranchToRet, FullSection, ClauseAtEnd, CountDown, TailOrThrow, ThrowNested, TailOrNest,
+			Jump, Invalid], AddMethod);
 		AddMethod(Typed, 2, AddTypedParameters);
 		AddMethod(CallsTyped);
 		AddNativeEnum(runtime);
