@@ -82,7 +82,7 @@ static bool connect_to_collector(int connection)
 	while (RT_SYSCALL(SYS_connect, connection, &rt_settings.address,
 			  rt_settings.address_length)) {
 		if (errno != EAGAIN || !rt_settings.waits ||
-		    !pause_unless_late(&start_ns, short_wait_ns))
+		    !pause_unless_late(&start_ns, long_wait_ns))
 			return false;
 	}
 	return true;

@@ -60,6 +60,8 @@ struct rt_collector_status {
 	uint64_t refused;
 	/* Children of fork: as their parents' rings counted them, and those that greeted us. */
 	uint64_t forks_begun, forks_greeted;
+	/* Execs whose new program never greeted us. */
+	uint64_t execs_missed;
 	/* Those that ran the CLR agent, and those with .NET that said why they did not. */
 	uint64_t profiled, unprofiled;
 	/* Rows that could not be written; known at the end. */

@@ -112,6 +112,7 @@ struct rt_outcome rt_session_finish(struct rt_session *session, bool is_whole,
 	for (struct rt_error *unmatched;
 	     (unmatched = rt_chooser_next_unmatched(session->chooser, &next));)
 		rt_session_notice(session, unmatched);
+	rt_session_notice(session, rt_missing_forks(&status));
 	rt_session_notice(session, rt_missing_processes(&status));
 	bool choice_failed = rt_chooser_has_failed(session->chooser);
 	if (rt_recording_has_only_processes(&status))

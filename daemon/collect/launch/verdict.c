@@ -62,15 +62,20 @@ bool rt_recording_has_only_processes(const struct rt_collector_status *status)
 	       !status->written.failure;
 }
 
+struct rt_error *rt_missing_forks(const struct rt_collector_status *status)
+{
+	if (status->forks_begun <= status->forks_greeted)
+		return NULL;
+	return rt_error_new("some forked processes (%s) could not reach the collector, and are not "
+			    "traced; each needs two free descriptors, the collector's network "
+			    "namespace, and fewer than a thousand that start with it",
+			    rt_format_count(status->forks_begun - status->forks_greeted).text);
+}
+
 struct rt_error *rt_missing_processes(const struct rt_collector_status *status)
 {
-	if (status->forks_begun > status->forks_greeted)
-		return rt_error_new(
-			"some forked processes (%s) could not reach the collector, and are not "
-			"traced; each needs two free descriptors, and the collector's network "
-			"namespace",
-			rt_format_count(status->forks_begun - status->forks_greeted).text);
-	return status->refused > 1 ? rt_error_new("in all, %s processes are not traced",
-						  rt_format_count(status->refused).text)
-				   : NULL;
+	const uint64_t count = status->refused + status->execs_missed;
+	return count > 1 ? rt_error_new("in all, %s processes are not traced",
+					rt_format_count(count).text)
+			 : NULL;
 }

@@ -232,12 +232,14 @@ static void end_dead(struct rt_roster *roster, struct rt_roster_entry *entry)
 	end(roster, entry, RT__END_CAUSE__END_EXITED, entry->death_ticks,
 	    (struct rt_usage){.monotonic_ns = entry->death_ns});
 	/* An attach never follows an exec. */
-	if (entry->life.cause == RT__END_CAUSE__END_EXEC && !entry->is_attached)
-		notice(roster,
-		       rt_error_new(
-			       "what '%s' became by exec is not traced, as happens to a static "
-			       "or setuid program, or with a cleared environment",
-			       basename(rt_traced_process_executable(entry->process))));
+	if (entry->life.cause != RT__END_CAUSE__END_EXEC || entry->is_attached)
+		return;
+	roster->status.execs_missed++;
+	notice(roster,
+	       rt_error_new("what '%s' became by exec is not traced, as happens to a static "
+			    "or setuid program, with a cleared environment, or when a "
+			    "thousand start at once",
+			    basename(rt_traced_process_executable(entry->process))));
 }
 
 static void close_entry(struct rt_roster *roster, struct rt_roster_entry *entry)

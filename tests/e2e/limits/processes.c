@@ -1,4 +1,5 @@
 /* The limits on one traced process, and on one recording. */
+#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -177,6 +178,36 @@ Test(limits, hundreds_of_processes_that_start_at_once_are_all_patched)
 			     rt_record_command(trace, RT_ARGV("--module", "plain*"), burst)));
 	RT_EXPECT_TEXT(rt_notices_of(trace), "");
 	rt_expect_counts(trace, rt_test_format("show %s\n", count));
+}
+
+Test(limits, processes_that_may_not_wait_for_a_stopped_collector_are_counted)
+{
+	/* Each greets at its fork, at its exec and for its module, and the kernel queues 4,096. */
+	const char *script =
+		"echo ready; read -r _; for _ in {1..1500}; do \"$0\" >/dev/null; done; "
+		"echo done; read -r _; :";
+	const char *trace = rt_new_trace_path();
+	struct rt_test_process *recorder = rt_test_start(
+		rt_record_command(trace, RT_ARGV("--when-full", "drop"),
+				  RT_ARGV("bash", "-c", script, rt_program("plain.c"))));
+	RT_EXPECT_TEXT(rt_test_read_line(recorder), "ready");
+	rt_test_suspend(recorder);
+	rt_test_send(recorder, "\n");
+	RT_EXPECT_TEXT(rt_test_read_line(recorder), "done");
+	kill(rt_test_pid(recorder), SIGCONT);
+	const char *said = rt_test_finish(recorder).err;
+	const long traced = rt_test_json_int(rt_ask("info", trace, NULL), "events") / 10;
+	/* A run has ten events. One may have forked in time, and made its exec too late. */
+	const long unseen = 1500 - traced - !!strstr(said, "by exec is not traced");
+	RT_EXPECT_CONTAINS(said, rt_test_format("forked processes (%ld) could not reach", unseen));
+}
+
+Test(limits, programs_that_never_greet_after_an_exec_are_counted)
+{
+	const char *script = "for _ in 1 2 3; do env -i \"$0\"; done; \"$0\"";
+	RT_EXPECT_CONTAINS(
+		rt_record(NULL, RT_ARGV("bash", "-c", script, rt_program("plain.c"))).result.err,
+		"in all, 3 processes are not traced");
 }
 
 Test(limits, an_attach_to_too_many_modules_is_refused_and_leaves_room_for_fewer)
