@@ -10,5 +10,5 @@ bool rt_greeting_send(struct rt_greeting *greeting, int fd);
 int rt_greeting_begin(struct rt_greeting *greeting, int fd);
 bool rt_greeting_say(int connection, const void *bytes, size_t size, int fd);
 
-/* Waits for all of the bytes. If the collector stays silent, errno is EAGAIN. */
+/* Waits for all of the bytes. False if the collector hangs up, or stays silent. */
 bool rt_greeting_hear(int connection, void *bytes, size_t size);

@@ -130,11 +130,13 @@ static void patch_module(uintptr_t address, bool is_named, bool may_be_running)
 	};
 	strncpy(request.name, basename(rt_module_path(&object)), sizeof(request.name) - 1);
 	memcpy(request.choice, first_survey.choice, sizeof(request.choice));
+	errno = 0;
 	__attribute__((cleanup(close_at))) const int connection = ask(&object, &request);
 	struct rt_patch_offer offer = {0};
 	const char *fault = NULL;
-	if (connection >= 0 && !rt_greeting_hear(connection, &offer, sizeof(offer)))
-		fault = errno == EAGAIN ? "the collector did not answer in time" : NULL;
+	/* A full queue refuses the connection, and ringtraced hangs up if its own is full. */
+	if (connection < 0 ? errno == EAGAIN : !rt_greeting_hear(connection, &offer, sizeof(offer)))
+		fault = "the collector did not answer in time";
 	else if (offer.size)
 		fault = may_be_running ? "a thread was started before the agent was; use `attach`"
 				       : take_offer(connection, &offer);

@@ -1,5 +1,6 @@
 #include "e2e/limits/capped.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 struct rt_test_result rt_run_capped(const char *const *command)
@@ -40,4 +41,14 @@ const char *rt_notices_of(const char *trace)
 	RT_JSON_EACH (notice, rt_ask("info", trace, NULL), "notices")
 		lines = rt_test_format("%s%s\n", lines, json_object_get_string(notice));
 	return lines;
+}
+
+struct rt_test_result rt_finish_unattended(struct rt_test_process *recorder)
+{
+	RT_EXPECT_TEXT(rt_test_read_line(recorder), "ready");
+	rt_test_suspend(recorder);
+	rt_test_send(recorder, "\n");
+	RT_EXPECT_TEXT(rt_test_read_line(recorder), "done");
+	kill(rt_test_pid(recorder), SIGCONT);
+	return rt_test_finish(recorder);
 }

@@ -18,3 +18,6 @@ const char *const *rt_numbered_words(const char *option, const char *stem, int c
 
 /* A line for each of the trace's. */
 const char *rt_notices_of(const char *trace);
+
+/* Keeps the collector stopped from the program's "ready" to its "done". */
+struct rt_test_result rt_finish_unattended(struct rt_test_process *recorder);

@@ -1,5 +1,4 @@
 /* The limits that only .NET meets. RT_SOAK=1 fills the journals at their full size. */
-#include <signal.h>
 #include <stdlib.h>
 
 #include "e2e/attach/attaching.h"
@@ -69,12 +68,7 @@ static struct rt_recording record_unattended(const char *const *options, const c
 	const char *trace = rt_new_trace_path();
 	struct rt_test_process *recorder =
 		rt_test_start(rt_record_command(trace, options, command));
-	RT_EXPECT_TEXT(rt_test_read_line(recorder), "ready");
-	rt_test_suspend(recorder);
-	rt_test_send(recorder, "\n");
-	RT_EXPECT_TEXT(rt_test_read_line(recorder), "done");
-	kill(rt_test_pid(recorder), SIGCONT);
-	struct rt_test_result result = rt_test_finish(recorder);
+	struct rt_test_result result = rt_finish_unattended(recorder);
 	cr_assert(result.status == 0, "%s", result.err);
 	return (struct rt_recording){trace, result};
 }

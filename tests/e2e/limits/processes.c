@@ -1,5 +1,4 @@
 /* The limits on one traced process, and on one recording. */
-#include <signal.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -180,22 +179,33 @@ Test(limits, hundreds_of_processes_that_start_at_once_are_all_patched)
 	rt_expect_counts(trace, rt_test_format("show %s\n", count));
 }
 
+/* Bash runs the line while the collector is stopped. */
+static struct rt_recording record_unattended(const char *const *options, const char *line,
+					     const char *program)
+{
+	const char *script = rt_test_format(
+		"echo ready; read -r _; %s >/dev/null; echo done; read -r _; :", line);
+	const char *trace = rt_new_trace_path();
+	struct rt_test_process *recorder = rt_test_start(
+		rt_record_command(trace, rt_test_join(RT_ARGV("--when-full", "drop"), options),
+				  RT_ARGV("bash", "-c", script, program)));
+	return (struct rt_recording){trace, rt_finish_unattended(recorder)};
+}
+
+Test(limits, a_module_that_gets_no_patches_in_time_runs_as_it_is)
+{
+	struct rt_recording late =
+		record_unattended(RT_ARGV("--module", "plain*"), "\"$0\"",
+				  rt_compile(&rt_hookless_toolchain, "plain.c", NULL));
+	RT_EXPECT_CONTAINS(late.result.err, "the collector did not answer in time");
+}
+
 Test(limits, processes_that_may_not_wait_for_a_stopped_collector_are_counted)
 {
 	/* Each greets at its fork, at its exec and for its module, and the kernel queues 4,096. */
-	const char *script =
-		"echo ready; read -r _; for _ in {1..1500}; do \"$0\" >/dev/null; done; "
-		"echo done; read -r _; :";
-	const char *trace = rt_new_trace_path();
-	struct rt_test_process *recorder = rt_test_start(
-		rt_record_command(trace, RT_ARGV("--when-full", "drop"),
-				  RT_ARGV("bash", "-c", script, rt_program("plain.c"))));
-	RT_EXPECT_TEXT(rt_test_read_line(recorder), "ready");
-	rt_test_suspend(recorder);
-	rt_test_send(recorder, "\n");
-	RT_EXPECT_TEXT(rt_test_read_line(recorder), "done");
-	kill(rt_test_pid(recorder), SIGCONT);
-	const char *said = rt_test_finish(recorder).err;
+	struct rt_recording past = record_unattended(NULL, "for _ in {1..1500}; do \"$0\"; done",
+						     rt_program("plain.c"));
+	const char *trace = past.trace, *said = past.result.err;
 	const long traced = rt_test_json_int(rt_ask("info", trace, NULL), "events") / 10;
 	/* A run has ten events. One may have forked in time, and made its exec too late. */
 	const long unseen = 1500 - traced - !!strstr(said, "by exec is not traced");

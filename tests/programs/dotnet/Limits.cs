@@ -7,7 +7,7 @@ using System.Threading.Tasks;
 
 static class Limits
 {
-	static readonly TaskCompletionSource gate = new();
+	static TaskCompletionSource gate = new();
 
 	static void Resumed() { }
 
@@ -61,9 +61,11 @@ static class Limits
 			gate.SetResult();
 			return;
 		case "paths":
-			for (int turns = 0; turns < count; turns++)
+			// One at a time, as two of thousands may share a hash code.
+			for (int turns = 0; turns < count; turns++, gate = new()) {
 				Wind(turns, 62);
-			gate.SetResult();
+				gate.SetResult();
+			}
 			return;
 		case "stack":
 			new Thread(PrintStackMebibytes, count << 20).Start();
