@@ -26,7 +26,7 @@ WAKE_UPS = Target("at most", 0, "")
 
 BUILD_PROCESSES = 10_000
 CROWD, CROWD_SLICES = 200, 30
-SEGMENTS, SEGMENT_BYTES = 64, 8 << 20
+SEGMENTS, SEGMENT_BYTES, FETCH_TURNS = 64, 8 << 20, 5
 TRACES = 10_000
 Rows = list[list[str]]
 
@@ -88,13 +88,18 @@ def store_a_trace(directory: Path) -> Path:
 
 
 def fetch_percent(daemon: Daemon, trace: Path, host: str | None) -> float:
-    with scratch() as directory:
-        plain = plain_copy_seconds(list(trace.glob("*.rtrace")), directory, host is not None)
-    with scratch() as directory:
-        options = ["--host", host] if host else []
-        fetched = daemon.ringtrace("fetch", trace.name, "-o", directory / "trace", *options)
-        run(["diff", "-r", "-x", "owner", trace, directory / "trace"])
-    return plain / fetched.wall * 100
+    """The best of several, as memory that a virtual machine has yet to touch is far slower."""
+    plain, fetched = [], []
+    options = ["--host", host] if host else []
+    files = list(trace.glob("*.rtrace"))
+    for _ in range(FETCH_TURNS):
+        with scratch() as directory:
+            plain.append(plain_copy_seconds(files, directory, host is not None))
+        with scratch() as directory:
+            copy = directory / "trace"
+            fetched.append(daemon.ringtrace("fetch", trace.name, "-o", copy, *options).wall)
+            run(["diff", "-r", "-x", "owner", trace, copy])
+    return min(plain) / min(fetched) * 100
 
 
 def fetch(settings: Settings) -> Rows:
