@@ -4,10 +4,14 @@
 
 #include "agent-native/gate.h"
 #include "agent-native/settings.h"
-#include "proto/clock.h"
+#include "agent-native/state.h"
 #include "proto/futex.h"
 
-static const uint64_t short_wait_ns = 5000000000, long_wait_ns = 60000000000;
+enum {
+	SECONDS_FOR_ROOM = 10,
+	SECONDS_FOR_ANSWER = 60,
+	SERVICE_SECONDS_FOR_ANSWER = 5,
+};
 
 /* Once a collector is gone anyone can take its name, and must not be handed our memory. */
 static bool peer_is_trusted(int connection)
@@ -39,51 +43,43 @@ bool rt_greeting_say(int connection, const void *bytes, size_t size, int fd)
 }
 
 /*
- * The pauses grow, or a few hundred waiting processes would leave the collector no CPU.
- * `*start_ns` is 0 before the first.
+ * The pauses grow, or a few hundred waiting processes would leave the collector no CPU. They are
+ * added up, and not read off a clock, so that Ctrl-Z or a crowded CPU does not use up the time.
+ * Once that is over, nothing waits for the collector until its next heartbeat.
  */
-static bool pause_unless_late(uint64_t *start_ns, uint64_t patience_ns)
+static bool pause_unless_late(long *paused_ns, long most_seconds)
 {
 	enum {
 		SHORTEST_NS = 100000,
 		LONGEST_NS = 200000000
 	};
-	const uint64_t now_ns = rt_clock_ns(CLOCK_MONOTONIC);
-	*start_ns = *start_ns ?: now_ns;
-	const uint64_t waited_ns = now_ns - *start_ns;
-	if (waited_ns > patience_ns)
+	const struct rt_ring_header *header = rt_agent.ring.header;
+	const uint32_t stalled_mark = (header ? header->heartbeat : 0) + 1;
+	if (*paused_ns > most_seconds * 1000000000)
+		rt_agent.process->stalled_heartbeat = stalled_mark;
+	if (*paused_ns > most_seconds * 1000000000 ||
+	    rt_agent.process->stalled_heartbeat == stalled_mark)
 		return false;
+	const long pause_ns = MIN(MAX(*paused_ns / 4, SHORTEST_NS), LONGEST_NS);
 	_Atomic uint32_t never_changed = 0;
-	rt_futex_wait(&never_changed, 0, (long)MIN(MAX(waited_ns / 4, SHORTEST_NS), LONGEST_NS));
+	rt_futex_wait(&never_changed, 0, pause_ns);
+	*paused_ns += pause_ns;
 	return true;
 }
 
 /* With only such calls as recording makes anyway, which a seccomp filter has been held against. */
 bool rt_greeting_hear(int connection, void *bytes, size_t size)
 {
-	const uint64_t patience_ns = rt_settings.waits ? long_wait_ns : short_wait_ns;
-	uint64_t start_ns = 0;
+	const long seconds = rt_settings.waits ? SECONDS_FOR_ANSWER : SERVICE_SECONDS_FOR_ANSWER;
+	long paused_ns = 0;
 	for (size_t done = 0; done < size;) {
 		long got = RT_SYSCALL(SYS_read, connection, (char *)bytes + done, size - done);
 		if (got > 0) {
 			done += got;
-			start_ns = 0;
-		} else if (!got || errno != EAGAIN || !pause_unless_late(&start_ns, patience_ns)) {
+			paused_ns = 0;
+		} else if (!got || errno != EAGAIN || !pause_unless_late(&paused_ns, seconds)) {
 			return false;
 		}
-	}
-	return true;
-}
-
-/* Thousands of processes at once can fill the collector's queue. A service never waits for it. */
-static bool connect_to_collector(int connection)
-{
-	uint64_t start_ns = 0;
-	while (RT_SYSCALL(SYS_connect, connection, &rt_settings.address,
-			  rt_settings.address_length)) {
-		if (errno != EAGAIN || !rt_settings.waits ||
-		    !pause_unless_late(&start_ns, long_wait_ns))
-			return false;
 	}
 	return true;
 }
@@ -97,23 +93,44 @@ __attribute__((noinline)) static bool say_with_flight(int connection,
 	return rt_greeting_say(connection, &whole, sizeof(whole), fd);
 }
 
-int rt_greeting_begin(struct rt_greeting *greeting, int fd)
+static int try_to_greet(const struct rt_greeting *greeting, int fd)
 {
-	greeting->magic = RT_HANDSHAKE_MAGIC;
-	greeting->version = RT_RING_VERSION;
-	greeting->ticket = rt_settings.ticket;
-
 	int connection =
 		(int)RT_SYSCALL(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	if (connection < 0)
 		return -1;
-	if (connect_to_collector(connection) && peer_is_trusted(connection) &&
+	errno = 0;
+	if (RT_SYSCALL(SYS_connect, connection, &rt_settings.address, rt_settings.address_length) ==
+		    0 &&
+	    peer_is_trusted(connection) &&
 	    (greeting->type == RT_GREETING_PROCESS && *rt_settings.flight
 		     ? say_with_flight(connection, greeting, fd)
 		     : rt_greeting_say(connection, greeting, sizeof(*greeting), fd)))
 		return connection;
 	RT_SYSCALL(SYS_close, connection);
 	return -1;
+}
+
+/*
+ * The collector's queue is full; or the user has too many descriptors on their way; or we were so
+ * long without a CPU that the collector hung up.
+ */
+bool rt_greeting_met_crowd(void)
+{
+	return errno == EAGAIN || errno == ETOOMANYREFS || errno == EPIPE;
+}
+
+int rt_greeting_begin(struct rt_greeting *greeting, int fd)
+{
+	greeting->magic = RT_HANDSHAKE_MAGIC;
+	greeting->version = RT_RING_VERSION;
+	greeting->ticket = rt_settings.ticket;
+	for (long paused_ns = 0;;) {
+		int connection = try_to_greet(greeting, fd);
+		if (connection >= 0 || !rt_greeting_met_crowd() || !rt_settings.waits ||
+		    !pause_unless_late(&paused_ns, SECONDS_FOR_ROOM))
+			return connection;
+	}
 }
 
 bool rt_greeting_send(struct rt_greeting *greeting, int fd)

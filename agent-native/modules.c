@@ -164,7 +164,10 @@ static struct module *admit(const struct dl_find_object *object)
 	struct module *module = find(&arrived, &arrived.file);
 	if (!module || module->is_unloaded)
 		rt_modules_unloaded(arrived.start, arrived.end);
-	if (fd >= 0 && (!module || module->ring_id != rt_agent.ring_id))
+	const bool was_sent =
+		module && (module->ring_id == rt_agent.ring_id ||
+			   (module->sender_id == rt_agent.ring_id && !module->is_unloaded));
+	if (fd >= 0 && !was_sent)
 		rt_greeting_send(&(struct rt_greeting){.type = RT_GREETING_MODULE}, fd);
 	if (fd >= 0)
 		RT_SYSCALL(SYS_close, fd);

@@ -134,9 +134,9 @@ static void patch_module(uintptr_t address, bool is_named, bool may_be_running)
 	__attribute__((cleanup(close_at))) const int connection = ask(&object, &request);
 	struct rt_patch_offer offer = {0};
 	const char *fault = NULL;
-	/* A full queue refuses the connection, and ringtraced hangs up if its own is full. */
-	if (connection < 0 ? errno == EAGAIN : !rt_greeting_hear(connection, &offer, sizeof(offer)))
-		fault = "the collector did not answer in time";
+	if (connection < 0 ? rt_greeting_met_crowd()
+			   : !rt_greeting_hear(connection, &offer, sizeof(offer)))
+		fault = "the collector did not answer";
 	else if (offer.size)
 		fault = may_be_running ? "a thread was started before the agent was; use `attach`"
 				       : take_offer(connection, &offer);

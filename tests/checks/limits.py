@@ -100,9 +100,11 @@ def figures_in_code() -> dict[str, list[int]]:
         "patterns of `ringtrace env`": [constant("proto/stubs.h", "RT_MOST_SERVICE_CHOICE_BYTES")],
         "triggers of": [(constant("proto/handshake.h", "RT_MOST_FLIGHT_BYTES") - 1) // 2],
         "threads at once whose": collect("waits/states.c", "MOST_THREADS"),
+        "new processes": collect("roster/intake.c", "MOST_QUEUED_GREETINGS")
+        + [constant("agent-native/greeting.c", "SECONDS_FOR_ROOM")],
         "a module's wait": [
-            constant("agent-native/greeting.c", f"{how}_wait_ns") // 10**9
-            for how in ("long", "short")
+            constant("agent-native/greeting.c", f"{of}SECONDS_FOR_ANSWER")
+            for of in ("", "SERVICE_")
         ],
         "notices": collect("collector.c", "MOST_NOTICES"),
         "clients": collect("live/desk.c", "MOST_CLIENTS"),
@@ -115,7 +117,7 @@ def figures_in_code() -> dict[str, list[int]]:
         "recordings at once": config("max_recordings"),
         "processes at once": config("max_processes"),
         "rings and flight memory": config("max_mapped"),
-        "new processes": serve("recordings/routing.c", "MOST_WAITING_AGENTS"),
+        "a service's new processes": serve("recordings/routing.c", "MOST_WAITING_AGENTS"),
         "untraced ancestors": serve("recordings/routing.c", "MOST_ANCESTORS"),
         "disk": config("quota"),
         "names of one process": serve("recordings/start.c", "MOST_OVERHEAD_BYTES"),

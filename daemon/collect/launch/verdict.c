@@ -1,6 +1,7 @@
 #include "collect/launch/verdict.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "base/units.h"
 
@@ -62,20 +63,26 @@ bool rt_recording_has_only_processes(const struct rt_collector_status *status)
 	       !status->written.failure;
 }
 
+static uint64_t forks_missed(const struct rt_collector_status *status)
+{
+	return status->forks_begun - MIN(status->forks_greeted, status->forks_begun);
+}
+
 struct rt_error *rt_missing_forks(const struct rt_collector_status *status)
 {
-	if (status->forks_begun <= status->forks_greeted)
+	if (!forks_missed(status))
 		return NULL;
 	return rt_error_new("some forked processes (%s) could not reach the collector, and are not "
 			    "traced; each needs two free descriptors, the collector's network "
-			    "namespace, and fewer than a thousand that start with it",
-			    rt_format_count(status->forks_begun - status->forks_greeted).text);
+			    "namespace, and a place in its queue, which hundreds at once can fill",
+			    rt_format_count(forks_missed(status)).text);
 }
 
 struct rt_error *rt_missing_processes(const struct rt_collector_status *status)
 {
-	const uint64_t count = status->refused + status->execs_missed;
-	return count > 1 ? rt_error_new("in all, %s processes are not traced",
-					rt_format_count(count).text)
-			 : NULL;
+	const uint64_t others = status->refused + status->execs_missed;
+	const uint64_t count = others + forks_missed(status);
+	return others && count > 1 ? rt_error_new("in all, %s processes are not traced",
+						  rt_format_count(count).text)
+				   : NULL;
 }

@@ -9,6 +9,6 @@ struct rt_error *rt_recording_verdict(const struct rt_collector_status *status);
 /* Whether it timed several processes, none of which had calls to record: as in a build. */
 bool rt_recording_has_only_processes(const struct rt_collector_status *status);
 
-/* The same as the first, for how many processes never came, and how many others are missing. */
+/* The same as the first, for the forks that never came, and for all missing processes. */
 struct rt_error *rt_missing_forks(const struct rt_collector_status *status);
 struct rt_error *rt_missing_processes(const struct rt_collector_status *status);

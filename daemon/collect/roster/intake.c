@@ -10,9 +10,14 @@
 #include "base/cleanup.h"
 #include "base/fd_passing.h"
 
-/* An agent greets at once. Only others stay silent, and must not use up our descriptors. */
 enum {
-	MOST_SILENT = 512
+	/* An agent greets at once. Only others stay silent, and must not use up our descriptors. */
+	MOST_SILENT = 512,
+	/*
+	 * Each holds a descriptor. Once a user has more on their way than `ulimit -n`, which is
+	 * usually 1,024, the kernel lets the program pass none of its own.
+	 */
+	MOST_QUEUED_GREETINGS = 768,
 };
 
 static struct rt_error *watch(struct rt_intake *intake, int fd)
@@ -55,7 +60,7 @@ struct rt_error *rt_door_open_as(struct rt_door *door, const char *prefix)
 	struct sockaddr_un address;
 	socklen_t length = rt_socket_address(door->name, &address);
 	if (door->listener < 0 || bind(door->listener, (struct sockaddr *)&address, length) < 0 ||
-	    listen(door->listener, SOMAXCONN) < 0)
+	    listen(door->listener, MOST_QUEUED_GREETINGS) < 0)
 		return rt_error_system(errno, "cannot listen on the socket %s", door->name);
 	return NULL;
 }

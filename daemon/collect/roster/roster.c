@@ -237,8 +237,8 @@ static void end_dead(struct rt_roster *roster, struct rt_roster_entry *entry)
 	roster->status.execs_missed++;
 	notice(roster,
 	       rt_error_new("what '%s' became by exec is not traced, as happens to a static "
-			    "or setuid program, with a cleared environment, or when a "
-			    "thousand start at once",
+			    "or setuid program, with a cleared environment, or when hundreds "
+			    "at once fill the collector's queue",
 			    basename(rt_traced_process_executable(entry->process))));
 }
 

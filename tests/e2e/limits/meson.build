@@ -5,7 +5,7 @@ test(
     files('../../../agent-clr/names/text.c', '../../unit/trace/script.c'),
     files('../attach/attaching.c', '../service/raw.c', '../service/shelf.c', '../stacks/standing.c'),
     files('capped.c', 'choices.c', 'managed.c', 'names.c', 'processes.c', 'rules.c'),
-    files('service.c', 'traces.c'),
+    files('bursts.c', 'service.c', 'traces.c'),
     dependencies: [service_harness_dep, serve_dep],
   ),
   depends: [ringtrace_exe, ringtraced_exe, agent_native, agent_clr],

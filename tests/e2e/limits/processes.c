@@ -165,61 +165,6 @@ Test(limits, modules_past_the_limit_on_patching_run_as_they_are_and_it_is_named)
 				      rt_test_path("plugin1024")));
 }
 
-/* Each process takes a thread's stack of the collector, so only its time is capped. */
-Test(limits, hundreds_of_processes_that_start_at_once_are_all_patched)
-{
-	const char *count = rt_test_format("%d", rt_soak_count(400, 2000));
-	const char *trace = rt_new_trace_path();
-	const char *const *burst = RT_ARGV(rt_program("limits.c"), "burst", count,
-					   rt_compile(&rt_hookless_toolchain, "plain.c", NULL));
-	rt_test_output(
-		rt_test_join(RT_ARGV("prlimit", "--cpu=15"),
-			     rt_record_command(trace, RT_ARGV("--module", "plain*"), burst)));
-	RT_EXPECT_TEXT(rt_notices_of(trace), "");
-	rt_expect_counts(trace, rt_test_format("show %s\n", count));
-}
-
-/* Bash runs the line while the collector is stopped. */
-static struct rt_recording record_unattended(const char *const *options, const char *line,
-					     const char *program)
-{
-	const char *script = rt_test_format(
-		"echo ready; read -r _; %s >/dev/null; echo done; read -r _; :", line);
-	const char *trace = rt_new_trace_path();
-	struct rt_test_process *recorder = rt_test_start(
-		rt_record_command(trace, rt_test_join(RT_ARGV("--when-full", "drop"), options),
-				  RT_ARGV("bash", "-c", script, program)));
-	return (struct rt_recording){trace, rt_finish_unattended(recorder)};
-}
-
-Test(limits, a_module_that_gets_no_patches_in_time_runs_as_it_is)
-{
-	struct rt_recording late =
-		record_unattended(RT_ARGV("--module", "plain*"), "\"$0\"",
-				  rt_compile(&rt_hookless_toolchain, "plain.c", NULL));
-	RT_EXPECT_CONTAINS(late.result.err, "the collector did not answer in time");
-}
-
-Test(limits, processes_that_may_not_wait_for_a_stopped_collector_are_counted)
-{
-	/* Each greets at its fork, at its exec and for its module, and the kernel queues 4,096. */
-	struct rt_recording past = record_unattended(NULL, "for _ in {1..1500}; do \"$0\"; done",
-						     rt_program("plain.c"));
-	const char *trace = past.trace, *said = past.result.err;
-	const long traced = rt_test_json_int(rt_ask("info", trace, NULL), "events") / 10;
-	/* A run has ten events. One may have forked in time, and made its exec too late. */
-	const long unseen = 1500 - traced - !!strstr(said, "by exec is not traced");
-	RT_EXPECT_CONTAINS(said, rt_test_format("forked processes (%ld) could not reach", unseen));
-}
-
-Test(limits, programs_that_never_greet_after_an_exec_are_counted)
-{
-	const char *script = "for _ in 1 2 3; do env -i \"$0\"; done; \"$0\"";
-	RT_EXPECT_CONTAINS(
-		rt_record(NULL, RT_ARGV("bash", "-c", script, rt_program("plain.c"))).result.err,
-		"in all, 3 processes are not traced");
-}
-
 Test(limits, an_attach_to_too_many_modules_is_refused_and_leaves_room_for_fewer)
 {
 	struct rt_test_process *program = rt_test_start(

@@ -46,29 +46,40 @@ Test(limits, a_stored_command_past_the_limit_ends_in_dots)
 }
 
 /* A traced shell starts a traced program, with so many shells between that are not traced. */
-static size_t traces_after_descent(const char *shells)
-{
-	const char *script = "if [ \"$2\" = 0 ]; then LD_PRELOAD=$agent \"$1\"; "
-			     "else agent=${agent-$LD_PRELOAD} LD_PRELOAD= "
-			     "sh -c \"$0\" \"$0\" \"$1\" $(($2 - 1)); fi; :";
-	rt_test_output(rt_service_command(
-		RT_ARGV("sh", "-c", script, script, rt_program("plain.c"), shells)));
-	rt_await_ended_trace(0);
-	return rt_test_json_count(RT_ASK("ls"), "traces");
-}
-
-Test(limits, a_process_with_too_many_untraced_ancestors_begins_a_recording)
+static size_t recordings_of_descent(const char *shells)
 {
 	rt_daemon_start(RT_SHORT_GRACE);
-	cr_expect_eq(traces_after_descent("16"), 1);
-	cr_expect_eq(traces_after_descent("17"), 3);
+	const char *script = "if [ \"$2\" = 0 ]; then LD_PRELOAD=$agent \"$1\" serves 1; "
+			     "else agent=${agent-$LD_PRELOAD} LD_PRELOAD= "
+			     "sh -c \"$0\" \"$0\" \"$1\" $(($2 - 1)); fi; :";
+	struct rt_test_process *service = rt_start_waiting(rt_service_command(
+		RT_ARGV("sh", "-c", script, script, rt_program("lives.c"), shells)));
+	json_object *status;
+	for (long processes = 0; processes < 2;) {
+		status = RT_ASK("status");
+		processes = 0;
+		RT_JSON_EACH (recording, status, "recordings")
+			processes += rt_test_json_int(recording, "processes");
+	}
+	rt_test_finish(service);
+	return rt_test_json_count(status, "recordings");
+}
+
+Test(limits, a_process_with_the_most_untraced_ancestors_joins_the_recording)
+{
+	cr_expect_eq(recordings_of_descent("16"), 1);
+}
+
+Test(limits, a_process_with_more_untraced_ancestors_begins_a_recording)
+{
+	cr_expect_eq(recordings_of_descent("17"), 2);
 }
 
 Test(limits, processes_past_those_that_wait_for_a_collector_run_and_are_counted)
 {
 	const struct rt_test_daemon *daemon = rt_daemon_start(RT_SHORT_GRACE);
 	const char *script = "echo waiting; read -r _; "
-			     "for _ in {1..800}; do \"$0\" >/dev/null || exit; done; echo waiting";
+			     "for _ in {1..700}; do \"$0\" >/dev/null || exit; done; echo waiting";
 	struct rt_test_process *service = rt_start_waiting(
 		rt_service_command(RT_ARGV("bash", "-c", script, rt_program("plain.c"))));
 	const pid_t collector = rt_collector_pid(daemon, rt_await_trace(0));
@@ -80,7 +91,7 @@ Test(limits, processes_past_those_that_wait_for_a_collector_run_and_are_counted)
 		(long)rt_test_json_count(RT_ASK("info", rt_await_ended_trace(0)), "processes");
 	const long refused = rt_test_json_int(RT_ASK("status"), "refused_processes");
 	/* A child is one process until its exec, and another after. */
-	cr_expect(refused > 0 && refused + stored == 1 + 2 * 800, "%ld refused, %ld stored",
+	cr_expect(refused > 0 && refused + stored == 1 + 2 * 700, "%ld refused, %ld stored",
 		  refused, stored);
 	RT_EXPECT_CONTAINS(rt_daemon_log(daemon), "does not keep up");
 }
