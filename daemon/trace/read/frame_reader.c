@@ -10,7 +10,8 @@ enum {
 	READ_AHEAD = 1024,
 	/* No message that a writer makes grows by more than this when it is unpacked. */
 	BUDGET_PER_BYTE = 48,
-	MIN_BUDGET = 4096,
+	/* But for a signature, whose parameters may have neither name nor type. */
+	MIN_BUDGET = 64 << 10,
 	MAX_BUDGET = 2 * RT_MAX_MESSAGE_BYTES,
 };
 

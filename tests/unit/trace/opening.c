@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 
 #include "trace/read/decoder.h"
+#include "trace/read/frame_reader.h"
 #include "trace/read/listing.h"
+#include "trace/signature.h"
 #include "unit/trace/script.h"
 
 static const char *write_blocks(struct rt_script *script, int count)
@@ -154,6 +156,17 @@ Test(opening, a_message_that_would_swell_in_memory_counts_as_damage)
 			    sizeof(empty_functions));
 	RT_TRACE *trace = rt_must_open(rt_script_finish(&script));
 	cr_expect_eq(trace->files.items[0].state, RT_FILE_DAMAGED);
+}
+
+Test(opening, the_longest_signature_unpacks_though_its_parameters_are_blank)
+{
+	static uint8_t blanks[2 * RT_MAX_PARAMETERS];
+	for (size_t i = 0; i < sizeof(blanks); i += 2)
+		blanks[i] = 2 << 3 | 2;
+	ProtobufCMessage *message;
+	RT_MUST(rt_message_unpack(&rt__signature__descriptor, blanks, sizeof(blanks), &message));
+	cr_expect_eq(((Rt__Signature *)message)->n_parameters, RT_MAX_PARAMETERS);
+	rt_message_free(message);
 }
 
 Test(opening, deleted_segments_are_expired_at_the_start_and_lost_in_the_middle)
