@@ -66,6 +66,8 @@ static struct rt_collector_status finish_collector(struct rt_session *session)
 	struct rt_collector_status status = rt_collector_status(session->collector);
 	rt_session_notice(session, count_of(status.refused, "processes that were refused"));
 	rt_session_notice(session, count_of(status.unlisted, "rows of processes that were lost"));
+	rt_session_notice(session, rt_missing_forks(&status));
+	rt_session_notice(session, rt_missing_processes(&status));
 	return status;
 }
 
@@ -112,8 +114,6 @@ struct rt_outcome rt_session_finish(struct rt_session *session, bool is_whole,
 	for (struct rt_error *unmatched;
 	     (unmatched = rt_chooser_next_unmatched(session->chooser, &next));)
 		rt_session_notice(session, unmatched);
-	rt_session_notice(session, rt_missing_forks(&status));
-	rt_session_notice(session, rt_missing_processes(&status));
 	bool choice_failed = rt_chooser_has_failed(session->chooser);
 	if (rt_recording_has_only_processes(&status))
 		tell_of_processes(session, &status);

@@ -71,6 +71,9 @@ static struct rt_error *open_session(struct attachment *attachment)
 	struct rt_attach_request *request = &attachment->request;
 	RT_TRY(rt_in_network_of(request->targets->items[0].pid, open_door,
 				&attachment->local.door));
+	struct rlimit files;
+	if (prlimit(request->targets->items[0].pid, RLIMIT_NOFILE, NULL, &files) == 0)
+		rt_door_fit(&attachment->local.door, files.rlim_cur);
 	attachment->local.patcher = rt_patch_service_patcher(&attachment->patching);
 	attachment->local.patcher.unpatch_muted = rt_guardian_unpatch_muted;
 	attachment->local.patcher.guardian = &attachment->guardian;

@@ -2,6 +2,7 @@
 """Checks that each figure in the table of docs/limits.md is the one in the code."""
 
 import re
+import socket
 import sys
 from pathlib import Path
 
@@ -100,8 +101,7 @@ def figures_in_code() -> dict[str, list[int]]:
         "patterns of `ringtrace env`": [constant("proto/stubs.h", "RT_MOST_SERVICE_CHOICE_BYTES")],
         "triggers of": [(constant("proto/handshake.h", "RT_MOST_FLIGHT_BYTES") - 1) // 2],
         "threads at once whose": collect("waits/states.c", "MOST_THREADS"),
-        "new processes": collect("roster/intake.c", "MOST_QUEUED_GREETINGS")
-        + [constant("agent-native/greeting.c", "SECONDS_FOR_ROOM")],
+        "new processes": [*collect("roster/intake.c", "MOST_ARRIVALS"), socket.SOMAXCONN],
         "a module's wait": [
             constant("agent-native/greeting.c", f"{of}SECONDS_FOR_ANSWER")
             for of in ("", "SERVICE_")

@@ -99,6 +99,19 @@ SCENARIO(wide)
 	REQUIRE(sum(ONE_TO_EIGHT, ONE_TO_EIGHT, ONE_TO_EIGHT, ONE_TO_EIGHT, 1) == 145);
 }
 
+SCENARIO(forks)
+{
+	meet_test("ready");
+	for (long i = 0; i < number_argument(0); i++) {
+		if (!fork()) {
+			leaf();
+			_exit(0);
+		}
+		wait(NULL);
+	}
+	meet_test("done");
+}
+
 /* So many children run the rest of the command line at the same moment. */
 SCENARIO(burst)
 {

@@ -95,6 +95,7 @@ struct rt_error *rt_record_locally(struct rt_run_request request, int directory,
 	struct rt_local_session local = RT_LOCAL_SESSION(directory, segment_bytes, request.tell);
 	local.patcher = patcher;
 	RT_TRY(rt_door_open(&local.door));
+	rt_door_fit(&local.door, launch->open_files.rlim_cur);
 	RT_TRY(rt_local_session_open(&local, request.command, request.chooser, &request.agent));
 	const struct rt_recorder recorder = rt_local_recorder(&local);
 	bool is_whole;

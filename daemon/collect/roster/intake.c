@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/random.h>
 
 #include "base/cleanup.h"
@@ -13,11 +14,10 @@
 enum {
 	/* An agent greets at once. Only others stay silent, and must not use up our descriptors. */
 	MOST_SILENT = 512,
-	/*
-	 * Each holds a descriptor. Once a user has more on their way than `ulimit -n`, which is
-	 * usually 1,024, the kernel lets the program pass none of its own.
-	 */
-	MOST_QUEUED_GREETINGS = 768,
+	USUAL_FILE_LIMIT = 1024,
+	/* Greetings that we have received hold our descriptors. */
+	MOST_ARRIVALS = 4096,
+	SHARE_OF_DESCRIPTORS = 8,
 };
 
 static struct rt_error *watch(struct rt_intake *intake, int fd)
@@ -44,6 +44,20 @@ struct rt_error *rt_arrival_check(const struct rt_arrival *arrival)
 	return NULL;
 }
 
+/*
+ * Each greeting holds a descriptor. Once a user has more on their way than the program's limit on
+ * open files, the kernel lets it pass none of its own.
+ */
+static int queue_for(rlim_t file_limit)
+{
+	return (int)MIN(file_limit / 4 * 3, SOMAXCONN);
+}
+
+void rt_door_fit(const struct rt_door *door, rlim_t file_limit)
+{
+	listen(door->listener, queue_for(file_limit));
+}
+
 struct rt_error *rt_door_open(struct rt_door *door)
 {
 	return rt_door_open_as(door, "@ringtrace-");
@@ -60,7 +74,7 @@ struct rt_error *rt_door_open_as(struct rt_door *door, const char *prefix)
 	struct sockaddr_un address;
 	socklen_t length = rt_socket_address(door->name, &address);
 	if (door->listener < 0 || bind(door->listener, (struct sockaddr *)&address, length) < 0 ||
-	    listen(door->listener, MOST_QUEUED_GREETINGS) < 0)
+	    listen(door->listener, queue_for(USUAL_FILE_LIMIT)) < 0)
 		return rt_error_system(errno, "cannot listen on the socket %s", door->name);
 	return NULL;
 }
@@ -73,7 +87,12 @@ void rt_door_close(struct rt_door *door)
 struct rt_error *rt_intake_open(struct rt_intake *intake, int listener, uid_t uid)
 {
 	*intake = (struct rt_intake){
-		.poll_fd = epoll_create1(EPOLL_CLOEXEC), .listener = listener, .uid = uid};
+		.poll_fd = epoll_create1(EPOLL_CLOEXEC),
+		.listener = listener,
+		.uid = uid,
+		.most_arrivals =
+			MIN(sysconf(_SC_OPEN_MAX) / SHARE_OF_DESCRIPTORS + 1, MOST_ARRIVALS),
+	};
 	if (intake->poll_fd < 0)
 		return rt_error_system(errno, "cannot watch sockets");
 	return listener < 0 ? NULL : watch(intake, listener);
@@ -165,7 +184,8 @@ static bool receive_from_silent(struct rt_intake *intake, struct rt_arrival *out
  * Each connection joins the queue, and the oldest that has spoken is served. So one process's
  * greetings keep their order.
  */
-struct rt_error *rt_intake_next(struct rt_intake *intake, struct rt_arrival *out, bool *arrived)
+static struct rt_error *receive_next(struct rt_intake *intake, struct rt_arrival *out,
+				     bool *arrived)
 {
 	for (;;) {
 		int connection = accept4(intake->listener, NULL, NULL, SOCK_CLOEXEC);
@@ -182,4 +202,39 @@ struct rt_error *rt_intake_next(struct rt_intake *intake, struct rt_arrival *out
 			       ? rt_error_advise(err, "raise the limit on them (ulimit -H -n)")
 			       : err;
 	}
+}
+
+static struct rt_error *receive_all(struct rt_intake *intake)
+{
+	/* In a long crowd there is always one that is not taken. */
+	if (intake->taken >= intake->most_arrivals || intake->taken == intake->arrivals.count) {
+		struct rt_arrival *all = intake->arrivals.items;
+		intake->arrivals.count -= intake->taken;
+		if (intake->arrivals.count)
+			memmove(all, all + intake->taken, intake->arrivals.count * sizeof(*all));
+		intake->taken = 0;
+	}
+	for (bool arrived = true;
+	     arrived && intake->arrivals.count - intake->taken < intake->most_arrivals;) {
+		RT_TRY(RT_VECTOR_RESERVE(&intake->arrivals, intake->arrivals.count + 1));
+		RT_TRY(receive_next(intake, &intake->arrivals.items[intake->arrivals.count],
+				    &arrived));
+		intake->arrivals.count += arrived;
+	}
+	return NULL;
+}
+
+/* To receive a greeting is far quicker than to act on it, so the socket's short queue comes first.
+ */
+struct rt_error *rt_intake_next(struct rt_intake *intake, struct rt_arrival *out, bool *arrived)
+{
+	struct rt_error *err = receive_all(intake);
+	*arrived = intake->taken < intake->arrivals.count;
+	if (!*arrived) {
+		rt_vector_free(&intake->arrivals);
+		return err;
+	}
+	rt_error_free(err);
+	*out = intake->arrivals.items[intake->taken++];
+	return NULL;
 }

@@ -1,6 +1,8 @@
 /* The socket that agents greet the collector on. Nothing here blocks. */
 #pragma once
 
+#include <sys/resource.h>
+
 #include "base/vector.h"
 #include "proto/handshake.h"
 
@@ -29,6 +31,8 @@ struct rt_door {
 RT_MUST_CHECK struct rt_error *rt_door_open(struct rt_door *door);
 /* The same, with a name that begins with `prefix`, of at most 31 bytes. */
 RT_MUST_CHECK struct rt_error *rt_door_open_as(struct rt_door *door, const char *prefix);
+/* Sizes its queue for programs with this soft limit on open files. At first that is 1,024. */
+void rt_door_fit(const struct rt_door *door, rlim_t file_limit);
 void rt_door_close(struct rt_door *door);
 
 struct rt_silent_caller {
@@ -43,6 +47,9 @@ struct rt_intake {
 	uid_t uid;
 	/* Accepted, and their greeting not yet sent. */
 	RT_VECTOR(struct rt_silent_caller) silent;
+	/* Received, and from `taken` on not yet taken. */
+	RT_VECTOR(struct rt_arrival) arrivals;
+	size_t taken, most_arrivals;
 };
 
 /*

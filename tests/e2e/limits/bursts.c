@@ -1,4 +1,5 @@
 /* Processes that start faster than the collector takes them in. */
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -79,6 +80,24 @@ Test(limits, processes_that_may_not_wait_are_counted_and_can_still_pass_descript
 	/* One may have forked in time, and made its exec too late. */
 	const long unseen = 501 - traced - !!strstr(said, "by exec is not traced");
 	RT_EXPECT_CONTAINS(said, rt_test_format("forked processes (%ld) could not reach", unseen));
+}
+
+Test(limits, forks_that_a_stopped_attach_misses_are_counted)
+{
+	struct rt_test_process *program = rt_test_start(
+		RT_ARGV("prlimit", "--nofile=256:", rt_program("limits.c"), "forks", "300"));
+	RT_EXPECT_TEXT(rt_test_read_line(program), "ready");
+	struct rt_attached attached = rt_attach(rt_test_pid(program), RT_ARGV("--budget", "off"));
+	rt_test_suspend(attached.ringtrace);
+	rt_test_send(program, "\n");
+	RT_EXPECT_TEXT(rt_test_read_line(program), "done");
+	kill(rt_test_pid(attached.ringtrace), SIGCONT);
+	cr_expect_eq(rt_test_finish(program).status, 0);
+	const char *said = rt_test_finish(attached.ringtrace).out;
+	const long traced = rt_test_json_int(
+		rt_function(rt_ask("report", attached.trace, NULL), "leaf"), "calls");
+	RT_EXPECT_CONTAINS(said,
+			   rt_test_format("forked processes (%ld) could not reach", 300 - traced));
 }
 
 Test(limits, programs_that_never_greet_after_an_exec_are_counted)
