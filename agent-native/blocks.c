@@ -64,17 +64,15 @@ static int most_silent_checks(void)
 
 static void wait_while_collector_lives(void)
 {
-	_Atomic uint32_t *heartbeat = &rt_agent.ring.header->heartbeat;
-	_Atomic uint32_t *stalled = &rt_agent.process->stalled_heartbeat;
-	uint32_t seen = *heartbeat;
+	uint32_t seen = rt_heartbeat_mark();
 	int silent_checks = 0;
-	while (ring_is_full() && !rt_collector_is_gone() && *stalled != *heartbeat + 1) {
+	while (ring_is_full() && !rt_collector_is_gone() && !rt_collector_is_stalled()) {
 		bool timed_out = !wait_for_drain(HEARTBEAT_CHECK_NS);
-		if (*heartbeat != seen) {
-			seen = *heartbeat;
+		if (rt_heartbeat_mark() != seen) {
+			seen = rt_heartbeat_mark();
 			silent_checks = 0;
 		} else if (timed_out && ++silent_checks >= most_silent_checks()) {
-			*stalled = seen + 1;
+			rt_agent.process->stalled_heartbeat = seen;
 		}
 	}
 }
@@ -97,9 +95,7 @@ bool rt_ring_wait_for_room(void)
 	}
 	wait_while_collector_lives();
 	/* Another thread may have filled the ring again, and going one over does no harm. */
-	return !rt_collector_is_gone() &&
-	       (rt_agent.process->stalled_heartbeat != rt_agent.ring.header->heartbeat + 1 ||
-		!ring_is_full());
+	return !rt_collector_is_gone() && (!rt_collector_is_stalled() || !ring_is_full());
 }
 
 static void write_into(struct rt_thread *thread, uint32_t block, uint32_t from, uint32_t to)

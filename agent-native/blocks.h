@@ -10,6 +10,18 @@ static inline bool rt_collector_is_gone(void)
 	       atomic_load_explicit(&header->collector, memory_order_relaxed) & RT_COLLECTOR_GONE;
 }
 
+/* One more than the heartbeat, as 0 stands for none. A process may have failed to make its ring. */
+static inline uint32_t rt_heartbeat_mark(void)
+{
+	return (rt_agent.ring.header ? rt_agent.ring.header->heartbeat : 0) + 1;
+}
+
+/* Whether it has shown no life since a thread gave up waiting for it. */
+static inline bool rt_collector_is_stalled(void)
+{
+	return rt_agent.process->stalled_heartbeat == rt_heartbeat_mark();
+}
+
 static inline bool rt_ring_is_half_free(void)
 {
 	return atomic_load_explicit(&rt_agent.ring.header->backlog, memory_order_relaxed) <=

@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
+#include "agent-native/blocks.h"
 #include "agent-native/gate.h"
 #include "agent-native/settings.h"
-#include "agent-native/state.h"
 #include "proto/futex.h"
 
 enum {
@@ -53,12 +53,11 @@ static bool pause_unless_late(long *paused_ns, long most_seconds)
 		SHORTEST_NS = 100000,
 		LONGEST_NS = 200000000
 	};
-	const struct rt_ring_header *header = rt_agent.ring.header;
-	const uint32_t stalled_mark = (header ? header->heartbeat : 0) + 1;
-	if (*paused_ns > most_seconds * 1000000000)
-		rt_agent.process->stalled_heartbeat = stalled_mark;
-	if (*paused_ns > most_seconds * 1000000000 ||
-	    rt_agent.process->stalled_heartbeat == stalled_mark)
+	if (*paused_ns > most_seconds * 1000000000) {
+		rt_agent.process->stalled_heartbeat = rt_heartbeat_mark();
+		return false;
+	}
+	if (rt_collector_is_stalled())
 		return false;
 	const long pause_ns = MIN(MAX(*paused_ns / 4, SHORTEST_NS), LONGEST_NS);
 	_Atomic uint32_t never_changed = 0;

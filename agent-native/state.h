@@ -55,7 +55,7 @@ struct rt_process {
 	_Atomic uint32_t sections;
 	_Atomic bool is_changing;
 	uint32_t module_count, site_count, text_used;
-	/* The heartbeat, plus one, at which a writer gave up waiting. */
+	/* The rt_heartbeat_mark() at which a thread gave up waiting. */
 	_Atomic uint32_t stalled_heartbeat;
 	_Atomic bool calibrated;
 	_Atomic uint32_t forks_under_way;

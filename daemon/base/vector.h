@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -31,6 +32,16 @@ typedef RT_VECTOR(uint64_t) rt_numbers;
 		if (!rt_push_error)                                                              \
 			(vector)->items[(vector)->count++] = (__VA_ARGS__);                      \
 		rt_push_error;                                                                   \
+	})
+
+/* Takes out so many items, at least one, from `place` on. The rest keep their order. */
+#define RT_VECTOR_REMOVE(vector, place, number)                                               \
+	({                                                                                    \
+		const size_t rt_place = (place), rt_number = (number);                        \
+		(vector)->count -= rt_number;                                                 \
+		memmove((void *)((vector)->items + rt_place),                                 \
+			(void *)((vector)->items + rt_place + rt_number),                     \
+			((vector)->count - rt_place) * sizeof(__typeof__(*(vector)->items))); \
 	})
 
 /* Declares `item` as a pointer to each item in turn. */

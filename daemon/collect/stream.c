@@ -80,8 +80,7 @@ static bool take_hole(struct rt_stream *stream, size_t at, struct rt_copied_reco
 {
 	struct rt_hole hole = stream->holes.items[at];
 	bool filled = rt_ring_copy_records(ring_of(stream), hole.block, hole.index, 1, record);
-	memmove(&stream->holes.items[at], &stream->holes.items[at + 1],
-		(--stream->holes.count - at) * sizeof(hole));
+	RT_VECTOR_REMOVE(&stream->holes, at, 1);
 
 	bool still_needed = hole.block == stream->block;
 	RT_VECTOR_EACH (other, &stream->holes)

@@ -8,6 +8,9 @@
 
 #include "support/text.h"
 
+/* The words before a command that run it as the user, and the group, with this number. */
+#define RT_AS(user) "setpriv", "--reuid", user, "--regid", user, "--clear-groups"
+
 struct rt_test_result {
 	/* As a shell gives it: the exit status, or 128 plus the signal. */
 	int status;

@@ -1,6 +1,5 @@
 #include "collect/functions/patch_requests.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "collect/recording.h"
@@ -31,12 +30,11 @@ static void *serve(void *argument)
 
 static void drop(struct rt_patch_requests *requests, size_t place)
 {
-	struct rt_open_patch_request **slot = &requests->queue.items[place];
-	close((*slot)->file);
-	close((*slot)->connection);
-	free(*slot);
-	memmove((void *)slot, (void *)(slot + 1),
-		(--requests->queue.count - place) * sizeof(*slot));
+	struct rt_open_patch_request *request = requests->queue.items[place];
+	close(request->file);
+	close(request->connection);
+	free(request);
+	RT_VECTOR_REMOVE(&requests->queue, place, 1);
 }
 
 /* One that gets no thread waits for another's end, if there is one. */

@@ -138,7 +138,7 @@ static void hang_up(struct rt_intake *intake, size_t at)
 	/* A child between fork and exec may hold a copy, which would keep it in the set. */
 	epoll_ctl(intake->poll_fd, EPOLL_CTL_DEL, callers[at].fd, NULL);
 	close(callers[at].fd);
-	memmove(&callers[at], &callers[at + 1], (--intake->silent.count - at) * sizeof(*callers));
+	RT_VECTOR_REMOVE(&intake->silent, at, 1);
 }
 
 static size_t least_welcome(const struct rt_intake *intake)
@@ -206,16 +206,7 @@ static struct rt_error *receive_next(struct rt_intake *intake, struct rt_arrival
 
 static struct rt_error *receive_all(struct rt_intake *intake)
 {
-	/* In a long crowd there is always one that is not taken. */
-	if (intake->taken >= intake->most_arrivals || intake->taken == intake->arrivals.count) {
-		struct rt_arrival *all = intake->arrivals.items;
-		intake->arrivals.count -= intake->taken;
-		if (intake->arrivals.count)
-			memmove(all, all + intake->taken, intake->arrivals.count * sizeof(*all));
-		intake->taken = 0;
-	}
-	for (bool arrived = true;
-	     arrived && intake->arrivals.count - intake->taken < intake->most_arrivals;) {
+	for (bool arrived = true; arrived && intake->arrivals.count < intake->most_arrivals;) {
 		RT_TRY(RT_VECTOR_RESERVE(&intake->arrivals, intake->arrivals.count + 1));
 		RT_TRY(receive_next(intake, &intake->arrivals.items[intake->arrivals.count],
 				    &arrived));
@@ -224,17 +215,17 @@ static struct rt_error *receive_all(struct rt_intake *intake)
 	return NULL;
 }
 
-/* To receive a greeting is far quicker than to act on it, so the socket's short queue comes first.
- */
+/* Receiving is far quicker than acting on a greeting, so the socket's short queue comes first. */
 struct rt_error *rt_intake_next(struct rt_intake *intake, struct rt_arrival *out, bool *arrived)
 {
 	struct rt_error *err = receive_all(intake);
-	*arrived = intake->taken < intake->arrivals.count;
+	*arrived = intake->arrivals.count > 0;
 	if (!*arrived) {
 		rt_vector_free(&intake->arrivals);
 		return err;
 	}
 	rt_error_free(err);
-	*out = intake->arrivals.items[intake->taken++];
+	*out = intake->arrivals.items[0];
+	RT_VECTOR_REMOVE(&intake->arrivals, 0, 1);
 	return NULL;
 }

@@ -47,9 +47,9 @@ struct rt_intake {
 	uid_t uid;
 	/* Accepted, and their greeting not yet sent. */
 	RT_VECTOR(struct rt_silent_caller) silent;
-	/* Received, and from `taken` on not yet taken. */
+	/* Received, and not yet taken. */
 	RT_VECTOR(struct rt_arrival) arrivals;
-	size_t taken, most_arrivals;
+	size_t most_arrivals;
 };
 
 /*

@@ -1,6 +1,5 @@
 #include "collect/waits/states.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "base/cleanup.h"
@@ -200,9 +199,8 @@ static void drop_before(struct rt_process_states *process, struct thread_states 
 		changes[--dropped].ticks = ticks;
 	if (!dropped)
 		return;
-	thread->changes.count -= dropped;
 	process->change_count -= dropped;
-	memmove(changes, changes + dropped, thread->changes.count * sizeof(*changes));
+	RT_VECTOR_REMOVE(&thread->changes, 0, dropped);
 }
 
 struct rt_error *rt_states_take(struct rt_states *states, pid_t pid, uint64_t ticks, bool is_all,

@@ -19,8 +19,7 @@ static void drop_first(struct rt_channel *channel, size_t count)
 		free(orders[i].packet.bytes);
 		rt_close_fd(&orders[i].fd);
 	}
-	channel->queue.count -= count;
-	memmove(orders, orders + count, channel->queue.count * sizeof(*orders));
+	RT_VECTOR_REMOVE(&channel->queue, 0, count);
 }
 
 /* False if it must wait. An order for a collector that has gone counts as sent. */

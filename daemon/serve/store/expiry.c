@@ -51,10 +51,7 @@ static void delete_first_segment(struct rt_store *store, struct rt_stored_trace 
 {
 	struct rt_settled_segment segment = trace->files->segments.items[trace->files->gone++];
 	if (trace->files->gone > trace->files->segments.count / 2) {
-		trace->files->segments.count -= trace->files->gone;
-		memmove(trace->files->segments.items,
-			trace->files->segments.items + trace->files->gone,
-			trace->files->segments.count * sizeof(segment));
+		RT_VECTOR_REMOVE(&trace->files->segments, 0, trace->files->gone);
 		trace->files->gone = 0;
 	}
 	uint64_t charge = rt_disk_charge(segment.bytes);

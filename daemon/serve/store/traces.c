@@ -44,9 +44,7 @@ size_t rt_store_place(const rt_stored_traces *traces, const char *id)
 
 static void take_out(rt_stored_traces *traces, const struct rt_stored_trace *trace)
 {
-	size_t place = rt_store_place(traces, trace->id);
-	memmove((void *)&traces->items[place], (void *)&traces->items[place + 1],
-		(--traces->count - place) * sizeof(*traces->items));
+	RT_VECTOR_REMOVE(traces, rt_store_place(traces, trace->id), 1);
 }
 
 static void forget_files(struct rt_stored_trace *trace)

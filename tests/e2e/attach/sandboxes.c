@@ -7,7 +7,7 @@
 #include "e2e/attach/attaching.h"
 #include "support/files.h"
 
-#define AS_NOBODY "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"
+#define AS_NOBODY RT_AS("65534")
 
 static void require_root(void)
 {

@@ -14,7 +14,7 @@
 #include "support/files.h"
 
 #define KEEP_ALL "--flight", "1m"
-#define STRANGER "setpriv", "--reuid", "59001", "--regid", "59001", "--clear-groups"
+#define STRANGER RT_AS("59001")
 
 static struct rt_flying start_untraced(void)
 {

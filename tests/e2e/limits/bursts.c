@@ -1,14 +1,10 @@
 /* Processes that start faster than the collector takes them in. */
-#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "e2e/attach/attaching.h"
 #include "e2e/limits/capped.h"
 #include "support/files.h"
-
-/* The kernel counts the descriptors on their way for each user, and lets root have any number. */
-#define AS(user) "setpriv", "--reuid", user, "--regid", user, "--clear-groups"
 
 /* `wrapper` runs the recorder, which any user can. */
 static const char *const *record_command(const char *const *wrapper, const char *const *options,
@@ -40,9 +36,10 @@ Test(limits, hundreds_of_processes_that_start_at_once_are_all_patched)
 			   rt_compile(&rt_hookless_toolchain, "plain.c", NULL));
 }
 
+/* The kernel counts the descriptors on their way for each user, and lets root have any number. */
 Test(limits, processes_past_the_users_limit_on_descriptors_wait_their_turn)
 {
-	expect_whole_burst(RT_ARGV("prlimit", "--nofile=16:", AS("59011")), NULL, 200,
+	expect_whole_burst(RT_ARGV("prlimit", "--nofile=16:", RT_AS("59011")), NULL, 200,
 			   rt_program("plain.c"));
 }
 
@@ -71,7 +68,7 @@ Test(limits, processes_that_may_not_wait_are_counted_and_can_still_pass_descript
 	const char *line =
 		"for _ in {1..500}; do \"$0\"; done; /usr/bin/python3 -S -c "
 		"'import socket; a, b = socket.socketpair(); socket.send_fds(a, [b\"x\"], [0])'";
-	const char *said = record_unattended(RT_ARGV("prlimit", "--nofile=1024:", AS("59012")),
+	const char *said = record_unattended(RT_ARGV("prlimit", "--nofile=1024:", RT_AS("59012")),
 					     NULL, line, rt_program("plain.c"))
 				   .err;
 	/* A run has ten events, and one more process is Python. */
@@ -88,10 +85,7 @@ Test(limits, forks_that_a_stopped_attach_misses_are_counted)
 		RT_ARGV("prlimit", "--nofile=256:", rt_program("limits.c"), "forks", "300"));
 	RT_EXPECT_TEXT(rt_test_read_line(program), "ready");
 	struct rt_attached attached = rt_attach(rt_test_pid(program), RT_ARGV("--budget", "off"));
-	rt_test_suspend(attached.ringtrace);
-	rt_test_send(program, "\n");
-	RT_EXPECT_TEXT(rt_test_read_line(program), "done");
-	kill(rt_test_pid(attached.ringtrace), SIGCONT);
+	rt_work_unattended(program, attached.ringtrace);
 	cr_expect_eq(rt_test_finish(program).status, 0);
 	const char *said = rt_test_finish(attached.ringtrace).out;
 	const long traced = rt_test_json_int(

@@ -43,12 +43,17 @@ const char *rt_notices_of(const char *trace)
 	return lines;
 }
 
+void rt_work_unattended(struct rt_test_process *program, const struct rt_test_process *recorder)
+{
+	rt_test_suspend(recorder);
+	rt_test_send(program, "\n");
+	RT_EXPECT_TEXT(rt_test_read_line(program), "done");
+	kill(rt_test_pid(recorder), SIGCONT);
+}
+
 struct rt_test_result rt_finish_unattended(struct rt_test_process *recorder)
 {
 	RT_EXPECT_TEXT(rt_test_read_line(recorder), "ready");
-	rt_test_suspend(recorder);
-	rt_test_send(recorder, "\n");
-	RT_EXPECT_TEXT(rt_test_read_line(recorder), "done");
-	kill(rt_test_pid(recorder), SIGCONT);
+	rt_work_unattended(recorder, recorder);
 	return rt_test_finish(recorder);
 }

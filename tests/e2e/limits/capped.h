@@ -19,5 +19,8 @@ const char *const *rt_numbered_words(const char *option, const char *stem, int c
 /* A line for each of the trace's. */
 const char *rt_notices_of(const char *trace);
 
-/* Keeps the collector stopped from the program's "ready" to its "done". */
+/* Sends the program a line, and keeps the recorder stopped until it says "done". */
+void rt_work_unattended(struct rt_test_process *program, const struct rt_test_process *recorder);
+
+/* The same for `record`, once its program has said "ready"; then waits for its end. */
 struct rt_test_result rt_finish_unattended(struct rt_test_process *recorder);

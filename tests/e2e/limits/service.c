@@ -54,13 +54,7 @@ static size_t recordings_of_descent(const char *shells)
 			     "sh -c \"$0\" \"$0\" \"$1\" $(($2 - 1)); fi; :";
 	struct rt_test_process *service = rt_start_waiting(rt_service_command(
 		RT_ARGV("sh", "-c", script, script, rt_program("lives.c"), shells)));
-	json_object *status;
-	for (long processes = 0; processes < 2;) {
-		status = RT_ASK("status");
-		processes = 0;
-		RT_JSON_EACH (recording, status, "recordings")
-			processes += rt_test_json_int(recording, "processes");
-	}
+	json_object *status = rt_await_processes(2);
 	rt_test_finish(service);
 	return rt_test_json_count(status, "recordings");
 }

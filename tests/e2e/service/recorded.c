@@ -54,12 +54,15 @@ const char *rt_await_ended_trace(size_t place)
 	return await_trace(place, true);
 }
 
-void rt_await_processes(long count)
+json_object *rt_await_processes(long count)
 {
 	for (time_t began = time(NULL);;) {
-		json_object *first = rt_test_json_elements(RT_ASK("status"), "recordings")[0];
-		if (first && rt_test_json_int(first, "processes") == count)
-			return;
+		json_object *status = RT_ASK("status");
+		long processes = 0;
+		RT_JSON_EACH (recording, status, "recordings")
+			processes += rt_test_json_int(recording, "processes");
+		if (processes == count)
+			return status;
 		cr_assert_lt(time(NULL) - began, PATIENCE_SECONDS, "not %ld processes", count);
 	}
 }

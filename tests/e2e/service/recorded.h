@@ -26,8 +26,8 @@ const char *rt_await_trace(size_t place);
 /* The same, and until it has ended. */
 const char *rt_await_ended_trace(size_t place);
 
-/* Waits until `status` shows this many processes in the first recording. */
-void rt_await_processes(long count);
+/* Waits until `status` shows this many processes in all, and gives that answer. */
+json_object *rt_await_processes(long count);
 
 /* The collector that this daemon started for the trace `id`. */
 pid_t rt_collector_pid(const struct rt_test_daemon *daemon, const char *id);

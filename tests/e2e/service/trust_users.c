@@ -16,7 +16,6 @@
 #define BOB "59002"
 /* A group that every system has. */
 #define ADMINS "daemon"
-#define AS(user) "setpriv", "--reuid", user, "--regid", user, "--clear-groups"
 
 static const char *ringtrace, *caller, *lives;
 
@@ -100,9 +99,9 @@ Test(users, every_request_finds_another_users_trace_absent)
 	struct rt_test_daemon *daemon =
 		rt_daemon_start(RT_SHORT_GRACE "admin_group = " ADMINS "\n");
 	struct rt_test_process *build = rt_start_waiting(
-		RT_ARGV(AS(ALICE), ringtrace, "record", "--daemon", "--", lives, "serves", "1"));
+		RT_ARGV(RT_AS(ALICE), ringtrace, "record", "--daemon", "--", lives, "serves", "1"));
 	const char *id = rt_await_trace(0);
-	RT_EXPECT_TEXT(try_every_request(RT_ARGV(AS(BOB)), id),
+	RT_EXPECT_TEXT(try_every_request(RT_ARGV(RT_AS(BOB)), id),
 		       "0 listed, 0 running, 0 charged; files ENOENT, read ENOENT, inquire ENOENT, "
 		       "stop ENOENT, remove ENOENT");
 	RT_EXPECT_TEXT(
@@ -110,8 +109,8 @@ Test(users, every_request_finds_another_users_trace_absent)
 			RT_ARGV("setpriv", "--reuid", BOB, "--regid", BOB, "--groups", ADMINS), id),
 		"1 listed, 1 running, 1 charged; files done, read done, inquire EPERM, stop EPERM, "
 		"remove EPERM");
-	RT_EXPECT_CONTAINS(rt_test_run(RT_ARGV(AS(BOB), "ls", daemon->store)).err, "denied");
-	RT_EXPECT_TEXT(try_every_request(RT_ARGV(AS(ALICE)), id),
+	RT_EXPECT_CONTAINS(rt_test_run(RT_ARGV(RT_AS(BOB), "ls", daemon->store)).err, "denied");
+	RT_EXPECT_TEXT(try_every_request(RT_ARGV(RT_AS(ALICE)), id),
 		       "1 listed, 1 running, 1 charged; files done, read done, inquire done, stop "
 		       "done, remove done");
 	cr_expect_eq(rt_test_finish(build).status, 0);
@@ -122,9 +121,10 @@ Test(users, a_command_has_its_callers_rights_and_its_trace_is_the_callers)
 	rt_daemon_start(RT_SHORT_GRACE);
 	const char *const *rights =
 		RT_ARGV("grep", "-E", "^(Uid|Gid|Groups|Cap|NoNewPrivs)", "/proc/self/status");
-	RT_EXPECT_TEXT(rt_test_output(rt_test_join(
-			       RT_ARGV(AS(ALICE), ringtrace, "record", "--daemon", "--"), rights)),
-		       rt_test_output(rt_test_join(RT_ARGV(AS(ALICE)), rights)));
+	RT_EXPECT_TEXT(
+		rt_test_output(rt_test_join(
+			RT_ARGV(RT_AS(ALICE), ringtrace, "record", "--daemon", "--"), rights)),
+		rt_test_output(rt_test_join(RT_ARGV(RT_AS(ALICE)), rights)));
 	RT_EXPECT_TEXT(rt_listed(RT_ASK("ls"), "owner"), ALICE "\n");
 }
 
@@ -132,7 +132,8 @@ Test(users, a_service_cannot_join_another_users_recording)
 {
 	rt_daemon_start(RT_SHORT_GRACE);
 	const char *script = "set -a; eval \"$(\"$0\" env)\"; exec sh -c '\"$@\"; true' sh \"$@\"";
-	rt_test_output(RT_ARGV("sh", "-c", script, ringtrace, AS(BOB), lives, "crowd", "1", "7"));
+	rt_test_output(
+		RT_ARGV("sh", "-c", script, ringtrace, RT_AS(BOB), lives, "crowd", "1", "7"));
 	rt_expect_counts(rt_await_ended_trace(1), "leaf 7\n");
 	RT_EXPECT_TEXT(rt_listed(RT_ASK("ls"), "owner"), "root\n" BOB "\n");
 }
@@ -145,16 +146,17 @@ Test(users, one_who_floods_every_limit_costs_another_nothing)
 	/* Fewer than Bob asks for. */
 	daemon->wrapper = rt_test_join(RT_ARGV("prlimit", "--nofile=128"), NULL);
 	rt_daemon_launch(daemon);
-	const char *const *bob = RT_ARGV(AS(BOB), ringtrace, "record", "--daemon", "--");
+	const char *const *bob = RT_ARGV(RT_AS(BOB), ringtrace, "record", "--daemon", "--");
 	const char *script = "echo | \"$0\" serves 4000000 >/dev/null; exec \"$0\" crowd 8 1";
 	struct rt_test_process *flood =
 		rt_start_waiting(rt_test_join(bob, RT_ARGV("sh", "-c", script, lives)));
 	rt_expect_refusal(rt_test_run(rt_test_join(bob, RT_ARGV("true"))), 125,
 			  RT_ARGV("max_recordings"));
-	struct rt_test_process *hoard = rt_start_waiting(RT_ARGV(AS(BOB), caller, "hoards", "300"));
+	struct rt_test_process *hoard =
+		rt_start_waiting(RT_ARGV(RT_AS(BOB), caller, "hoards", "300"));
 
 	struct rt_test_result result =
-		rt_test_run(RT_ARGV("timeout", "30", AS(ALICE), ringtrace, "record", "--daemon",
+		rt_test_run(RT_ARGV("timeout", "30", RT_AS(ALICE), ringtrace, "record", "--daemon",
 				    "--", lives, "crowd", "2", "20000"));
 	cr_assert_eq(result.status, 0, "%s", result.err);
 	rt_expect_counts(rt_await_trace(1), "leaf 40000\n");

@@ -24,8 +24,7 @@ static struct taken take(struct rt_states *states, uint32_t tid, uint64_t ticks)
 	struct taken taken = {0};
 	struct rt_span_column column = {0};
 	RT_MUST(rt_states_take(states, PID, ticks, true, &column, &taken.lost));
-	struct rt_varints varints = {column.bytes.items, column.bytes.items + column.bytes.count,
-				     false};
+	struct rt_varints varints = rt_varints_of(&column.bytes);
 	for (struct rt_stored_span span = {0}; rt_next_span(&varints, &span);)
 		taken.known_ticks += span.tid == tid ? span.end_ticks - span.start_ticks : 0;
 	rt_vector_free(&column.bytes);
