@@ -129,7 +129,7 @@ static struct rt_error *walk_thread(struct reading *reading, struct rt_thread_st
 			       read_word, reading};
 	if (!reading->copy->problem)
 		RT_TRY(rt_unwinder_walk(stacks->unwinder, &walk, &thread->frames, end));
-	/* That is how the runtime holds a thread that was running, and it did so for us. */
+	/* That is one way in which the runtime holds a running thread, and it did so for us. */
 	if (count && *end == RT_WALK_LEFT_SIGNAL_HANDLER)
 		thread->frames.count = 0;
 
@@ -146,6 +146,11 @@ static struct rt_error *walk_thread(struct reading *reading, struct rt_thread_st
 		}};
 		walk.limit = i + 1 < count ? managed[i + 1].stack_pointer : 0;
 		RT_TRY(rt_unwinder_walk(stacks->unwinder, &walk, &thread->frames, end));
+	}
+	if (count && managed->was_busy) {
+		const char *runtime = basename(reading->target.dotnet_runtime->path);
+		RT_VECTOR_REMOVE(&thread->frames, 0,
+				 rt_dotnet_frames_of_hold(&thread->frames, runtime));
 	}
 	return NULL;
 }

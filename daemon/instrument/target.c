@@ -107,6 +107,7 @@ static struct rt_error *look_at_module(struct rt_target *target, const struct rt
 		return rt_error_no_memory();
 	*found = *found ?: read_symbols(fd);
 	target->offers |= *found & (RT_OFFERS_HOOKS | RT_OFFERS_DOTNET);
+	target->dotnet_runtime = *found & RT_OFFERS_DOTNET ? code : target->dotnet_runtime;
 	target->rival = *found & DEFINES_HOOKS ? code : target->rival;
 	return *found & RT_OFFERS_HOOKS ? RT_VECTOR_PUSH(&target->hooked, code) : NULL;
 }

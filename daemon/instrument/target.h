@@ -23,6 +23,8 @@ struct rt_target {
 	RT_VECTOR(const struct rt_mapping *) hooked;
 	/* A module that takes the hooks for itself, or NULL. */
 	const struct rt_mapping *rival;
+	/* The module that holds the .NET runtime, or NULL. */
+	const struct rt_mapping *dotnet_runtime;
 	/* See rt_dotnet_obstacle(). */
 	const char *dotnet_obstacle;
 };

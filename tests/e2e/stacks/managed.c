@@ -122,18 +122,67 @@ Test(stacks, native_frames_stand_between_the_managed_ones)
 	}
 }
 
-Test(stacks, a_running_thread_shows_its_own_code_first)
+static struct rt_test_process *start_spinning(int version, const char *optimization)
+{
+	/* Else the thread would now and then be in the JIT, and be shown there. */
+	setenv("DOTNET_TieredCompilation", "0", 1);
+	return rt_test_start(RT_ARGV(rt_dotnet_host(version),
+				     rt_dotnet_compile(version, "Spinning", RT_ARGV("Spinning.cs"),
+						       RT_ARGV(optimization))));
+}
+
+static void spin_in(struct rt_test_process *process, const char *loop)
+{
+	rt_test_send(process, rt_test_format("%s\n", loop));
+	cr_assert_str_eq(rt_test_read_line(process), loop);
+}
+
+static void expect_own_code_first(struct rt_test_process *process, const char *loop)
+{
+	spin_in(process, loop);
+	json_object *stacks = rt_stacks_of(rt_test_pid(process));
+	const char *whole = json_object_to_json_string(
+		rt_test_json_find(stacks, "threads", "name", "spinning"));
+	const char *found = outline(stacks, "spinning");
+	const char *callers = rt_test_format(" Spinning.%s Spinning.Run |", loop);
+	cr_assert(!strcmp(found, callers) ||
+			  !strcmp(found, rt_test_format(" Spinning.Mix%s", callers)),
+		  "%s: %s", loop, whole);
+	cr_assert(!strstr(whole, "PollGC"), "%s: %s", loop, whole);
+}
+
+Test(stacks, a_running_thread_shows_its_own_code_first_and_not_the_wait_that_holds_it)
 {
 	RT_EACH_DOTNET (version) {
-		struct rt_standing standing =
-			start(version, program(version, RT_ARGV("-optimize-")), "spin");
-		cr_assert_str_eq(outline(rt_stacks_of(standing.pid), "spinning"),
-				 " Standing.Spin |");
-		struct rt_test_result native = rt_run_stacks(standing.pid, RT_ARGV("--native"));
-		cr_assert(!strstr(native.out, "Standing.Spin") &&
-				  strstr(native.out, "is in no file"),
+		for (const char *const *flag = RT_ARGV("-optimize-", "-optimize+"); *flag; flag++) {
+			struct rt_test_process *process = start_spinning(version, *flag);
+			for (const char *const *loop =
+				     RT_ARGV("Store", "Call", "Poll", "Copy", "Allocate");
+			     *loop; loop++)
+				expect_own_code_first(process, *loop);
+			cr_assert_eq(rt_test_finish(process).status, 0);
+		}
+	}
+}
+
+Test(stacks, a_thread_that_runs_in_native_code_keeps_those_frames)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_test_process *process = start_spinning(version, "-optimize+");
+		spin_in(process, "StayNative");
+		/* It says so just before it gets there. */
+		json_object *stacks;
+		do
+			stacks = rt_stacks_of(rt_test_pid(process));
+		while (!strstr(json_object_to_json_string(stacks), "spin_lock"));
+		cr_assert_str_eq(outline(stacks, "spinning"),
+				 " | Spinning.StayNative Spinning.Run |");
+
+		struct rt_test_result native =
+			rt_run_stacks(rt_test_pid(process), RT_ARGV("--native"));
+		cr_assert(!strstr(native.out, "Spinning.") && strstr(native.out, "is in no file"),
 			  "%s", native.out);
-		cr_assert_eq(rt_test_finish(standing.process).status, 0);
+		cr_assert_eq(rt_test_finish(process).status, 0);
 	}
 }
 

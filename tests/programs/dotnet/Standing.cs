@@ -43,7 +43,6 @@ class Box<T>
 static class Standing
 {
     static readonly SemaphoreSlim arrived = new(0);
-    static volatile bool isSpinning, hasEnded;
 
     static bool HasIl(StackFrame frame) =>
         frame.GetMethod() is { DeclaringType: not null } method && method.GetMethodBody() != null;
@@ -131,12 +130,6 @@ static class Standing
         resumed.Wait();
     }
 
-    static void Spin()
-    {
-        arrived.Release();
-        while (!hasEnded) isSpinning = true;
-    }
-
     static void Start(string name, ThreadStart run)
     {
         new Thread(run) { Name = name, IsBackground = true }.Start();
@@ -155,7 +148,7 @@ static class Standing
         Start("mixed", Sorting.Sort);
     }
 
-    // The argument is "late" to wait for a line first, "spin", or a number of threads.
+    // The argument is "late" to wait for a line first, or a number of threads.
     static void Main(string[] words)
     {
         if (words is ["late"])
@@ -163,12 +156,7 @@ static class Standing
             Console.WriteLine("waiting");
             Console.ReadLine();
         }
-        if (words is ["spin"])
-        {
-            Start("spinning", Spin);
-            SpinWait.SpinUntil(() => isSpinning);
-        }
-        else if (words is [string word] && int.TryParse(word, out int count))
+        if (words is [string word] && int.TryParse(word, out int count))
         {
             while (count-- > 0)
                 Start("recursive", () => Recurse(10));
@@ -179,6 +167,5 @@ static class Standing
         }
         Console.WriteLine("ready");
         Console.In.ReadToEnd();
-        hasEnded = true;
     }
 }

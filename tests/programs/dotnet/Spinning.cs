@@ -1,0 +1,86 @@
+// One thread that never waits. Each line of input names its next loop, which it echoes once it has
+// gone round. The runtime has a different way to hold a thread in each.
+using System;
+using System.Diagnostics;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Threading;
+
+static unsafe class Spinning
+{
+    static readonly object[] source = new object[5000], target = new object[5000];
+    static volatile string wanted, running;
+    static volatile object kept;
+    static long sum;
+
+    [DllImport("libc")]
+    static extern int pthread_spin_init(int* spinlock, int isShared);
+
+    [DllImport("libc")]
+    static extern int pthread_spin_lock(int* spinlock);
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static long Mix(long value) => value * 31 / 7 % 1_000_003 / 3 + 13;
+
+    static void Store()
+    {
+        while (wanted == "Store") running = "Store";
+    }
+
+    static void Call()
+    {
+        for (; wanted == "Call"; running = "Call") sum = Mix(Mix(sum));
+    }
+
+    static void Poll()
+    {
+        for (; wanted == "Poll"; running = "Poll") sum = Stopwatch.GetTimestamp();
+    }
+
+    static void Copy()
+    {
+        for (; wanted == "Copy"; running = "Copy") Array.Copy(source, target, source.Length);
+    }
+
+    static void Allocate()
+    {
+        for (; wanted == "Allocate"; running = "Allocate") kept = new int[4];
+    }
+
+    // It never returns.
+    static void StayNative()
+    {
+        int spinlock;
+        pthread_spin_init(&spinlock, 0);
+        for (; ; running = "StayNative") pthread_spin_lock(&spinlock);
+    }
+
+    static void Run()
+    {
+        for (; ; )
+        {
+            Action loop = wanted switch
+            {
+                "Store" => Store,
+                "Call" => Call,
+                "Poll" => Poll,
+                "Copy" => Copy,
+                "Allocate" => Allocate,
+                "StayNative" => StayNative,
+                _ => null,
+            };
+            loop?.Invoke();
+        }
+    }
+
+    static void Main()
+    {
+        new Thread(Run) { Name = "spinning", IsBackground = true }.Start();
+        while (Console.ReadLine() is string line)
+        {
+            wanted = line;
+            SpinWait.SpinUntil(() => running == line);
+            Console.WriteLine(line);
+        }
+    }
+}
