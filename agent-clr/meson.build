@@ -21,7 +21,6 @@ agent_clr = shared_library(
     'profiler.c',
     'runtime.c',
     'views.c',
-    'attach/activity.c',
     'attach/compile_gate.c',
     'attach/control.c',
     'attach/inliners.c',

@@ -61,9 +61,8 @@ struct rt_control_reply {
 
 /* Those with the same `code` come together. One with no `tid` comes last. */
 struct rt_control_frame {
-	/* The innermost frame has depth 0. A thread was busy if it ran as it was being suspended.
-	 */
-	uint32_t tid, depth : 31, was_busy : 1;
+	/* The innermost frame has depth 0. */
+	uint32_t tid, depth;
 	/* `code` is within the instruction that the frame stands at, so before a return address. */
 	uint64_t code, stack_pointer, frame_pointer;
 	/* The token is 0 where a run of native frames begins. UINT32_MAX is an unknown offset. */

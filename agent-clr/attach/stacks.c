@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "agent-clr/attach/activity.h"
 #include "agent-clr/attach/session.h"
 #include "agent-clr/attach/suspension.h"
 #include "agent-clr/runtime.h"
@@ -16,15 +15,12 @@
 struct placed_frame {
 	struct rt_walked_frame walked;
 	uint32_t tid, depth;
-	bool was_busy;
 };
 
 struct survey {
 	struct placed_frame *frames;
 	size_t count, room;
 	bool lacked_memory;
-	/* From just before the suspension. NULL if they are not known. */
-	const struct rt_sleepers *sleepers;
 	struct rt_walk walk;
 	struct rt_describer describer;
 };
@@ -51,12 +47,10 @@ static bool add_thread(void *context, uintptr_t thread, uint32_t tid)
 			return false;
 		survey->frames = frames;
 	}
-	const bool was_busy = survey->sleepers && !rt_has_slept_on(survey->sleepers, tid);
 	for (uint32_t depth = 0; depth < walk->count; depth++) {
 		struct rt_walked_frame frame = walk->frames[depth];
 		frame.code -= is_at_call(&frame, depth);
-		survey->frames[survey->count++] =
-			(struct placed_frame){frame, tid, depth, was_busy};
+		survey->frames[survey->count++] = (struct placed_frame){frame, tid, depth};
 	}
 	return true;
 }
@@ -96,7 +90,6 @@ static void send_frames(struct survey *survey, int client)
 			end = describe(survey, &frame->walked, &message);
 		message.tid = frame->tid;
 		message.depth = frame->depth;
-		message.was_busy = frame->was_busy;
 		message.code = frame->walked.code;
 		message.stack_pointer = frame->walked.stack_pointer;
 		message.frame_pointer = frame->walked.frame_pointer;
@@ -107,10 +100,9 @@ static void send_frames(struct survey *survey, int client)
 	send(client, &message, offsetof(struct rt_control_frame, texts), MSG_NOSIGNAL);
 }
 
-static void serve_suspended(int client, const struct rt_sleepers *sleepers,
-			    void (*conclude)(int error))
+static void serve_suspended(int client, void (*conclude)(int error))
 {
-	struct survey survey = {.sleepers = sleepers, .walk.keeps_native_runs = true};
+	struct survey survey = {.walk.keeps_native_runs = true};
 	int error = 0;
 	if (!rt_visit_managed_threads(add_thread, &survey))
 		error = survey.lacked_memory ? ENOMEM : EAGAIN;
@@ -132,12 +124,9 @@ void rt_stacks_serve(int client, void (*conclude)(int error))
 		conclude(EAGAIN);
 		return;
 	}
-	struct rt_sleepers sleepers = {0};
-	const bool is_listed = rt_sleepers_list(&sleepers);
 	if (rt_suspend_runtime())
-		serve_suspended(client, is_listed ? &sleepers : NULL, conclude);
+		serve_suspended(client, conclude);
 	else
 		conclude(EAGAIN);
-	free(sleepers.items);
 	rt_session_unpin_runtime();
 }

@@ -1,10 +1,13 @@
 #include "agent-clr/attach/suspension.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "agent-clr/attach/activity.h"
 #include "agent-clr/runtime.h"
+#include "proto/clock.h"
 
 enum {
 	MOST_TRIES = 1000,
@@ -58,13 +61,35 @@ bool rt_visit_managed_threads(rt_thread_visitor *visit, void *context)
 	return goes_on;
 }
 
+/* The clock that pthread_getcpuclockid() gives, which wants a pthread_t. */
+static uint64_t cpu_ns_of(uint32_t tid)
+{
+	return rt_clock_ns((clockid_t)(~tid << 3 | 6));
+}
+
+/* As ps shows it, or 0. */
+static char state_of(uint32_t tid)
+{
+	char text[64];
+	snprintf(text, sizeof(text), "/proc/self/task/%u/stat", tid);
+	int fd = open(text, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return 0;
+	ssize_t size = read(fd, text, sizeof(text));
+	close(fd);
+	const char *name_end = size > 2 ? memrchr(text, ')', size - 2) : NULL;
+	if (!name_end)
+		return 0;
+	return name_end[2];
+}
+
 /* One that waits for a CPU, or for a page from a disk, may be anywhere. */
 static bool is_at_rest(struct thread *thread, int looks)
 {
-	const char state = rt_thread_state(thread->tid);
+	const char state = state_of(thread->tid);
 	if (state != 'R')
 		return state != 'D' || looks >= MOST_LOOKS_AT_DISK;
-	const uint64_t cpu_ns = rt_thread_cpu_ns(thread->tid);
+	const uint64_t cpu_ns = cpu_ns_of(thread->tid);
 	thread->first_cpu_ns = thread->first_cpu_ns ?: cpu_ns;
 	return cpu_ns > thread->first_cpu_ns + LONGEST_WORK_NS;
 }

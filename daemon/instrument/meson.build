@@ -34,6 +34,7 @@ instrument_dep = declare_dependency(
       'unit.c',
       'wards.c',
       'dotnet/dotnet.c',
+      'dotnet/dotnet_hold.c',
       'dotnet/dotnet_loading.c',
       'dotnet/dotnet_process.c',
       'dotnet/dotnet_stacks.c',

@@ -110,13 +110,31 @@ static const char *stat_field(const char *text, int number)
 	return gap ? gap + 1 : "X";
 }
 
+/* Empty if it has gone. */
+static void read_of_thread(pid_t pid, pid_t thread, const char *file, char text[static READ_BYTES])
+{
+	char name[32];
+	snprintf(name, sizeof(name), "task/%d/%s", thread, file);
+	RT_CLEANUP(rt_close_fd) int fd = rt_proc_open(pid, name, O_RDONLY);
+	const ssize_t size = read(fd, text, READ_BYTES - 1);
+	text[size > 0 ? size : 0] = '\0';
+}
+
+struct rt_proc_call rt_proc_call(pid_t pid, pid_t thread)
+{
+	char text[READ_BYTES], first[24], stack[24];
+	read_of_thread(pid, thread, "syscall", text);
+	/* Its number, its six arguments, and where it stands. */
+	if (sscanf(text, "%*s %23s %*s %*s %*s %*s %*s %23s", first, stack) != 2)
+		return (struct rt_proc_call){0};
+	return (struct rt_proc_call){strtoull(first, NULL, 16), strtoull(stack, NULL, 16)};
+}
+
 struct rt_proc_stat rt_proc_stat(pid_t pid, pid_t thread)
 {
-	char name[32], text[READ_BYTES] = "";
+	char text[READ_BYTES];
 	/* The process's own file would add up all its threads. */
-	snprintf(name, sizeof(name), "task/%d/stat", thread);
-	RT_CLEANUP(rt_close_fd) int fd = rt_proc_open(pid, name, O_RDONLY);
-	(void)!read(fd, text, sizeof(text) - 1);
+	read_of_thread(pid, thread, "stat", text);
 	const uint64_t flags = strtoull(stat_field(text, 9), NULL, 10);
 	return (struct rt_proc_stat){
 		.state = *stat_field(text, 3),

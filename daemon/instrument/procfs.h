@@ -41,6 +41,13 @@ struct rt_proc_stat {
 
 struct rt_proc_stat rt_proc_stat(pid_t pid, pid_t thread);
 
+struct rt_proc_call {
+	uint64_t first_argument, stack_pointer;
+};
+
+/* The system call that the thread sleeps in, or zeros. It takes the right to ptrace. */
+struct rt_proc_call rt_proc_call(pid_t pid, pid_t thread);
+
 /* By its control group's freezer. */
 bool rt_proc_is_frozen(pid_t pid);
 

@@ -7,6 +7,7 @@
 
 #include "base/cleanup.h"
 #include "instrument/address_space.h"
+#include "instrument/dotnet/dotnet_hold.h"
 #include "instrument/ptrace/snapshot.h"
 
 struct reading {
@@ -147,11 +148,9 @@ static struct rt_error *walk_thread(struct reading *reading, struct rt_thread_st
 		walk.limit = i + 1 < count ? managed[i + 1].stack_pointer : 0;
 		RT_TRY(rt_unwinder_walk(stacks->unwinder, &walk, &thread->frames, end));
 	}
-	if (count && managed->was_busy) {
-		const char *runtime = basename(reading->target.dotnet_runtime->path);
-		RT_VECTOR_REMOVE(&thread->frames, 0,
-				 rt_dotnet_frames_of_hold(&thread->frames, runtime));
-	}
+	if (count)
+		rt_dotnet_hide_hold(&reading->target, thread->call_before, reading->copy,
+				    &thread->frames);
 	return NULL;
 }
 
@@ -191,6 +190,17 @@ static struct rt_error *open_target(struct reading *reading, pid_t pid)
 	return rt_target_open_memory(&reading->target, &reading->space);
 }
 
+static struct rt_error *hold_managed_code(struct reading *reading, int *agent)
+{
+	RT_CLEANUP(rt_close_fd) int connection = -1;
+	RT_TRY(rt_dotnet_stacks_reach(&reading->target, &connection));
+	RT_VECTOR_EACH (thread, &reading->stacks->threads)
+		thread->call_before = rt_proc_call(reading->target.pid, thread->tid);
+	RT_TRY(rt_dotnet_stacks_hold(connection));
+	*agent = rt_take_fd(&connection);
+	return NULL;
+}
+
 struct rt_error *rt_stacks_read(const struct rt_stacks_request *request, struct rt_stacks *out)
 {
 	RT_CLEANUP(reading_free) struct reading reading = {.space.memory = -1, .stacks = out};
@@ -200,7 +210,7 @@ struct rt_error *rt_stacks_read(const struct rt_stacks_request *request, struct 
 	RT_CLEANUP(rt_close_fd) int agent = -1;
 	struct rt_error *shortfall = NULL;
 	if (reading.target.offers & RT_OFFERS_DOTNET && !request->is_native_only)
-		shortfall = rt_dotnet_stacks_hold(&reading.target, &agent);
+		shortfall = hold_managed_code(&reading, &agent);
 	struct rt_error *err = rt_snapshot_take(&reading.target, &reading.copies);
 	if (agent >= 0 && !err)
 		shortfall =

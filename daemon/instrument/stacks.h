@@ -9,6 +9,8 @@ struct rt_thread_stack {
 	/* As the process knows it, in its own namespace. */
 	pid_t own_tid;
 	char name[16];
+	/* Just before a .NET runtime was asked to hold it. */
+	struct rt_proc_call call_before;
 	rt_stack_frames frames;
 	/* Why the frames are not the whole truth, or NULL. A static string. */
 	const char *problem;

@@ -5,6 +5,7 @@
 
 /* DWARF's numbers. */
 enum {
+	RT_FIRST_ARGUMENT = 5,
 	RT_FRAME_POINTER = 6,
 	RT_STACK_POINTER = 7,
 	RT_INSTRUCTION_POINTER = 16,

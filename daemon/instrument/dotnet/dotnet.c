@@ -157,13 +157,15 @@ struct rt_error *rt_dotnet_instrument(pid_t pid, const char *choice,
 	return order_with_choice(pid, &request, choice, NULL, NULL, recorder);
 }
 
-struct rt_error *rt_dotnet_order(pid_t pid, uint32_t order, int *connection)
+struct rt_error *rt_dotnet_reach(pid_t pid, int *connection)
 {
-	RT_CLEANUP(rt_close_fd) int fd = -1;
-	RT_TRY(reach_agent(pid, NULL, &fd));
-	RT_TRY(give_order(fd, &(struct rt_control_request){.order = order}, NULL, NULL, NULL));
-	*connection = rt_take_fd(&fd);
-	return NULL;
+	return reach_agent(pid, NULL, connection);
+}
+
+struct rt_error *rt_dotnet_order(int connection, uint32_t order)
+{
+	return give_order(connection, &(struct rt_control_request){.order = order}, NULL, NULL,
+			  NULL);
 }
 
 /* The collector has shut its door, so whatever asks for patches now is refused at once. */
@@ -173,8 +175,7 @@ static struct rt_error *settle(pid_t pid)
 	RT_CLEANUP(rt_close_fd) int fd = -1;
 	RT_TRY(rt_dotnet_process_read(pid, &process));
 	RT_TRY(connect_to_agent(&process, &fd));
-	return give_order(fd, &(struct rt_control_request){.order = RT_ORDER_SETTLE}, NULL, NULL,
-			  NULL);
+	return rt_dotnet_order(fd, RT_ORDER_SETTLE);
 }
 
 void rt_dotnet_await_detach(pid_t pid)

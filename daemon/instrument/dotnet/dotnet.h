@@ -38,5 +38,8 @@ RT_MUST_CHECK struct rt_error *rt_dotnet_instrument(pid_t pid, const char *choic
 /* After the recording has ended: waits until the agent has done so, or the process is gone. */
 void rt_dotnet_await_detach(pid_t pid);
 
-/* Loads the agent, and gives it an order that needs no texts. The caller closes *connection. */
-RT_MUST_CHECK struct rt_error *rt_dotnet_order(pid_t pid, uint32_t order, int *connection);
+/* Loads the agent. The caller closes *connection. */
+RT_MUST_CHECK struct rt_error *rt_dotnet_reach(pid_t pid, int *connection);
+
+/* The connection's one order, which needs no texts. */
+RT_MUST_CHECK struct rt_error *rt_dotnet_order(int connection, uint32_t order);

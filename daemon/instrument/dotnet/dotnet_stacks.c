@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -26,11 +25,16 @@ struct taking {
 	struct rt_dotnet_stacks *stacks;
 };
 
-struct rt_error *rt_dotnet_stacks_hold(const struct rt_target *target, int *agent)
+struct rt_error *rt_dotnet_stacks_reach(const struct rt_target *target, int *agent)
 {
 	if (target->status.state == 'T' || target->status.state == 't')
 		return rt_error_new("the process is stopped, so its runtime cannot answer");
-	return rt_dotnet_order(target->status.group, RT_ORDER_STACKS, agent);
+	return rt_dotnet_reach(target->status.group, agent);
+}
+
+struct rt_error *rt_dotnet_stacks_hold(int agent)
+{
+	return rt_dotnet_order(agent, RT_ORDER_STACKS);
 }
 
 void rt_dotnet_stacks_free(struct rt_dotnet_stacks *stacks)
@@ -133,9 +137,9 @@ static struct rt_error *receive_frames(const struct taking *taking, int agent)
 			return NULL;
 		memset((char *)&told + size, 0, 2);
 		bool is_repeat = told.code == frame.code;
-		frame = (struct rt_dotnet_frame){
-			(pid_t)told.tid,    told.depth,	 told.code,    told.stack_pointer,
-			told.frame_pointer, frame.frame, told.was_busy};
+		frame = (struct rt_dotnet_frame){(pid_t)told.tid,    told.depth,
+						 told.code,	     told.stack_pointer,
+						 told.frame_pointer, frame.frame};
 		if (!told.token)
 			frame.frame = (struct rt_stack_frame){0};
 		else if (!is_repeat)
@@ -157,33 +161,6 @@ struct rt_error *rt_dotnet_stacks_take(const struct rt_target *target, int agent
 		qsort(out->frames.items, out->frames.count, sizeof(*out->frames.items),
 		      compare_frames);
 	return err;
-}
-
-/* On .NET 10, managed code that polls for a suspension calls this, or its local function. */
-static bool is_poll(const struct rt_stack_frame *frame)
-{
-	static const char poll[] = "System.Threading.Thread.PollGC";
-	return frame->is_managed && strncmp(frame->name, poll, strlen(poll)) == 0;
-}
-
-static bool is_of_system(const struct rt_stack_frame *frame)
-{
-	return !fnmatch(RT_LIBC_GLOB, frame->module, 0) ||
-	       !fnmatch(RT_LOADER_GLOB, frame->module, 0) || !strcmp(frame->module, "[vdso]");
-}
-
-size_t rt_dotnet_frames_of_hold(const rt_stack_frames *frames, const char *runtime)
-{
-	size_t count = 0;
-	for (size_t i = 0; i < frames->count; i++) {
-		const struct rt_stack_frame *frame = &frames->items[i];
-		if (is_poll(frame) || !strcmp(frame->module, runtime))
-			count = i + 1;
-		/* The system's frames count only where the runtime has called them. */
-		else if (!is_of_system(frame))
-			break;
-	}
-	return count;
 }
 
 const struct rt_dotnet_frame *rt_dotnet_stacks_of(const struct rt_dotnet_stacks *stacks,

@@ -9,6 +9,8 @@ struct rt_thread_copy {
 	/* Why there is no copy, or NULL. A static string. */
 	const char *problem;
 	struct rt_registers registers;
+	/* The one that it was in, or -1. */
+	long system_call;
 	/* The inner part of its stack, which lay at `address`. The caller frees it. */
 	uint8_t *bytes;
 	uint64_t address;

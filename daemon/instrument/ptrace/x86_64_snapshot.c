@@ -49,6 +49,7 @@ static void copy_and_release(void *context, struct rt_held_thread *thread)
 	copy->registers =
 		(struct rt_registers){{r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8,
 				       r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip}};
+	copy->system_call = (long)r.orig_rax;
 	copy_stack(pause->target, copy);
 	rt_hold_release(thread);
 }

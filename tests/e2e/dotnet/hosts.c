@@ -37,9 +37,9 @@ static void mark_self_contained(int version, const char *directory)
 			       version));
 }
 
-static const char *hello_with_framework(int version)
+static const char *with_framework(int version, const char *hello)
 {
-	const char *directory = rt_copy_program(rt_hello(version));
+	const char *directory = rt_copy_program(hello);
 	copy_files(rt_dotnet_files(version, FRAMEWORK, "*.dll"), directory);
 	mark_self_contained(version, directory);
 	return directory;
@@ -67,7 +67,7 @@ Test(hosts, an_apphost)
 Test(hosts, a_self_contained_application)
 {
 	RT_EACH_DOTNET (version) {
-		const char *directory = hello_with_framework(version);
+		const char *directory = with_framework(version, rt_hello(version));
 		copy_files(rt_dotnet_files(version, FRAMEWORK, "*.so"), directory);
 		copy_files(rt_dotnet_files(version, "host/fxr", "*.so"), directory);
 		expect_hello_with_lines(RT_ARGV(publish(version, "apphost", directory, NULL)));
@@ -96,8 +96,29 @@ Test(hosts, a_single_file_on_the_shared_framework)
 Test(hosts, a_single_file_with_its_runtime)
 {
 	RT_EACH_DOTNET (version)
-		expect_hello_with_lines(RT_ARGV(
-			single_file(version, "singlefilehost", hello_with_framework(version))));
+		expect_hello_with_lines(RT_ARGV(single_file(
+			version, "singlefilehost", with_framework(version, rt_hello(version)))));
+}
+
+Test(hosts, a_single_file_shows_a_thread_in_the_native_libraries_that_it_holds)
+{
+	const int version = RT_NEWEST_DOTNET;
+	const char *spinning = rt_dotnet_compile(version, "Hello", RT_ARGV("Spinning.cs"), NULL);
+	struct rt_test_process *process = rt_test_start(
+		RT_ARGV(single_file(version, "singlefilehost", with_framework(version, spinning))));
+	rt_test_send(process, "Compress\n");
+	rt_test_read_line(process);
+	/* It says so just before it calls Brotli, and each call takes seconds. */
+	const char *module = "";
+	for (int tries = 0; tries < 20 && strcmp(module, "Hello") != 0; tries++) {
+		json_object *stacks = rt_test_json_parse(
+			rt_test_output(RT_ARGV(RT_RINGTRACE, "stacks", "--json",
+					       rt_test_format("%d", rt_test_pid(process)))));
+		json_object *thread = rt_test_json_find(stacks, "threads", "name", "spinning");
+		module = rt_test_json_string(rt_test_json_at(thread, "frames", 0), "module");
+	}
+	RT_EXPECT_TEXT(module, "Hello");
+	cr_assert_eq(rt_test_finish(process).status, 0);
 }
 
 /* Later SDKs fetch their trimmer from NuGet. The old one's removes what ICU needs. */

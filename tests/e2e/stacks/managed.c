@@ -137,12 +137,16 @@ static void spin_in(struct rt_test_process *process, const char *loop)
 	cr_assert_str_eq(rt_test_read_line(process), loop);
 }
 
+static const char *spinning_thread(json_object *stacks)
+{
+	return json_object_to_json_string(rt_test_json_find(stacks, "threads", "name", "spinning"));
+}
+
 static void expect_own_code_first(struct rt_test_process *process, const char *loop)
 {
 	spin_in(process, loop);
 	json_object *stacks = rt_stacks_of(rt_test_pid(process));
-	const char *whole = json_object_to_json_string(
-		rt_test_json_find(stacks, "threads", "name", "spinning"));
+	const char *whole = spinning_thread(stacks);
 	const char *found = outline(stacks, "spinning");
 	const char *callers = rt_test_format(" Spinning.%s Spinning.Run |", loop);
 	cr_assert(!strcmp(found, callers) ||
@@ -165,18 +169,30 @@ Test(stacks, a_running_thread_shows_its_own_code_first_and_not_the_wait_that_hol
 	}
 }
 
+Test(stacks, a_thread_that_wakes_during_the_pause_does_not_show_the_wait_that_holds_it)
+{
+	RT_EACH_DOTNET (version) {
+		struct rt_test_process *process = start_spinning(version, "-optimize+");
+		spin_in(process, "Nap");
+		for (int i = 0; i < 3; i++) {
+			const char *whole = spinning_thread(rt_stacks_of(rt_test_pid(process)));
+			cr_assert(strstr(whole, "Spinning.Nap") && !strstr(whole, "pthread_cond"),
+				  "%s", whole);
+		}
+		cr_assert_eq(rt_test_finish(process).status, 0);
+	}
+}
+
 Test(stacks, a_thread_that_runs_in_native_code_keeps_those_frames)
 {
 	RT_EACH_DOTNET (version) {
 		struct rt_test_process *process = start_spinning(version, "-optimize+");
 		spin_in(process, "StayNative");
 		/* It says so just before it gets there. */
-		json_object *stacks;
-		do
-			stacks = rt_stacks_of(rt_test_pid(process));
-		while (!strstr(json_object_to_json_string(stacks), "spin_lock"));
-		cr_assert_str_eq(outline(stacks, "spinning"),
-				 " | Spinning.StayNative Spinning.Run |");
+		const char *found = "";
+		for (int tries = 0; tries < 100 && strstr(found, " |") != found; tries++)
+			found = outline(rt_stacks_of(rt_test_pid(process)), "spinning");
+		cr_assert_str_eq(found, " | Spinning.StayNative Spinning.Run |");
 
 		struct rt_test_result native =
 			rt_run_stacks(rt_test_pid(process), RT_ARGV("--native"));

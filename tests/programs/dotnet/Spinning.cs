@@ -1,7 +1,8 @@
-// One thread that never waits. Each line of input names its next loop, which it echoes once it has
-// gone round. The runtime has a different way to hold a thread in each.
+// One thread that never waits in the runtime. Each line of input names its next loop, which it echoes
+// once it is under way. The runtime holds a thread in different ways in them.
 using System;
 using System.Diagnostics;
+using System.IO.Compression;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
@@ -18,6 +19,9 @@ static unsafe class Spinning
 
     [DllImport("libc")]
     static extern int pthread_spin_lock(int* spinlock);
+
+    [DllImport("libc")]
+    static extern int usleep(uint microseconds);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static long Mix(long value) => value * 31 / 7 % 1_000_003 / 3 + 13;
@@ -47,7 +51,19 @@ static unsafe class Spinning
         for (; wanted == "Allocate"; running = "Allocate") kept = new int[4];
     }
 
-    // It never returns.
+    static void Nap()
+    {
+        for (; wanted == "Nap"; running = "Nap") usleep(1000);
+    }
+
+    // These two never return.
+    static void Compress()
+    {
+        byte[] plain = new byte[8_000_000], packed = new byte[2 * plain.Length];
+        new Random(1).NextBytes(plain);
+        for (running = "Compress"; ;) BrotliEncoder.TryCompress(plain, packed, out _, quality: 11, window: 22);
+    }
+
     static void StayNative()
     {
         int spinlock;
@@ -66,6 +82,8 @@ static unsafe class Spinning
                 "Poll" => Poll,
                 "Copy" => Copy,
                 "Allocate" => Allocate,
+                "Nap" => Nap,
+                "Compress" => Compress,
                 "StayNative" => StayNative,
                 _ => null,
             };
