@@ -44,7 +44,7 @@ unit_suites = {
     ],
     'needs': declare_dependency(include_directories: root_include, dependencies: test_support_dep),
   },
-  'collect': {'sources': files('collect/states.c'), 'needs': [collect_dep, test_support_dep]},
+  'collect': {'sources': files('collect/intake.c', 'collect/states.c'), 'needs': [collect_dep, test_support_dep]},
   'serve': {'sources': files('serve/ring_failures.c'), 'needs': serve_dep},
   'assembly': {
     'sources': files(

@@ -18,6 +18,8 @@ enum {
 	/* Greetings that we have received hold our descriptors. */
 	MOST_ARRIVALS = 4096,
 	SHARE_OF_DESCRIPTORS = 8,
+	/* Enough to receive one more greeting, and to act on any. */
+	SPARE_DESCRIPTORS = 16,
 };
 
 static struct rt_error *watch(struct rt_intake *intake, int fd)
@@ -204,9 +206,27 @@ static struct rt_error *receive_next(struct rt_intake *intake, struct rt_arrival
 	}
 }
 
+/* The kernel drops a passed descriptor for which we have no room. */
+static bool has_spare_descriptors(const struct rt_intake *intake)
+{
+	int spares[SPARE_DESCRIPTORS], count = 0;
+	while (count < SPARE_DESCRIPTORS &&
+	       (spares[count] = fcntl(intake->poll_fd, F_DUPFD_CLOEXEC, 0)) >= 0)
+		count++;
+	for (int i = 0; i < count; i++)
+		close(spares[i]);
+	return count == SPARE_DESCRIPTORS;
+}
+
+static bool may_receive(const struct rt_intake *intake)
+{
+	const size_t waiting = intake->arrivals.count;
+	return !waiting || (waiting < intake->most_arrivals && has_spare_descriptors(intake));
+}
+
 static struct rt_error *receive_all(struct rt_intake *intake)
 {
-	for (bool arrived = true; arrived && intake->arrivals.count < intake->most_arrivals;) {
+	for (bool arrived = true; arrived && may_receive(intake);) {
 		RT_TRY(RT_VECTOR_RESERVE(&intake->arrivals, intake->arrivals.count + 1));
 		RT_TRY(receive_next(intake, &intake->arrivals.items[intake->arrivals.count],
 				    &arrived));
