@@ -17,13 +17,14 @@ static const char *const *record_command(const char *const *wrapper, const char 
 			    rt_test_join(options, rt_test_join(RT_ARGV("--"), command)));
 }
 
+/* `launcher` runs the burst, within the recording. */
 static void expect_whole_burst(const char *const *wrapper, const char *const *options,
-			       int processes, const char *program)
+			       const char *const *launcher, int processes, const char *program)
 {
 	const char *count = rt_test_format("%d", processes);
-	rt_test_output(record_command(wrapper, options,
-				      RT_ARGV(rt_copy_binary(rt_program("limits.c"), "limits"),
-					      "burst", count, rt_copy_binary(program, "plain"))));
+	const char *const *burst = RT_ARGV(rt_copy_binary(rt_program("limits.c"), "limits"),
+					   "burst", count, rt_copy_binary(program, "plain"));
+	rt_test_output(record_command(wrapper, options, rt_test_join(launcher, burst)));
 	RT_EXPECT_TEXT(rt_notices_of(rt_test_path("open/trace")), "");
 	rt_expect_counts(rt_test_path("open/trace"), rt_test_format("show %s\n", count));
 }
@@ -31,7 +32,7 @@ static void expect_whole_burst(const char *const *wrapper, const char *const *op
 /* If they polled for their patches at a steady rate, the collector would pass its cap on time. */
 Test(limits, hundreds_of_processes_that_start_at_once_are_all_patched)
 {
-	expect_whole_burst(RT_ARGV("prlimit", "--cpu=15"), RT_ARGV("--module", "plain"),
+	expect_whole_burst(RT_ARGV("prlimit", "--cpu=15"), RT_ARGV("--module", "plain"), NULL,
 			   rt_soak_count(400, 2000),
 			   rt_compile(&rt_hookless_toolchain, "plain.c", NULL));
 }
@@ -39,7 +40,8 @@ Test(limits, hundreds_of_processes_that_start_at_once_are_all_patched)
 /* The kernel counts the descriptors on their way for each user, and lets root have any number. */
 Test(limits, processes_past_the_users_limit_on_descriptors_wait_their_turn)
 {
-	expect_whole_burst(RT_ARGV("prlimit", "--nofile=16:", RT_AS("59011")), NULL, 200,
+	expect_whole_burst(RT_ARGV(RT_AS("59011")), NULL,
+			   RT_ARGV("sh", "-c", "ulimit -S -n 16 && exec \"$@\"", "sh"), 200,
 			   rt_program("plain.c"));
 }
 
