@@ -13,6 +13,7 @@
 /* Negative for a failure. */
 typedef int32_t rt_hresult;
 #define RT_S_OK 0
+#define RT_E_NOTIMPL ((rt_hresult)0x80004001)
 #define RT_E_NOINTERFACE ((rt_hresult)0x80004002)
 #define RT_E_OUTOFMEMORY ((rt_hresult)0x8007000e)
 #define RT_CLASS_E_CLASSNOTAVAILABLE ((rt_hresult)0x80040111)

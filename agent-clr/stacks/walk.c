@@ -2,12 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "agent-clr/runtime.h"
 
 enum {
 	WITH_REGISTERS = 1,
 	FIRST_ROOM = 64,
+	MOST_TRIES = 400,
+	RETRY_MICROSECONDS = 250,
 /* In the runtime's CONTEXT. */
 #ifdef __x86_64__
 	STACK_POINTER_OFFSET = 0x98,
@@ -47,9 +50,17 @@ static rt_hresult note_frame(rt_function_id function, uintptr_t code, uintptr_t 
 bool rt_walk_thread(struct rt_walk *walk, uintptr_t thread)
 {
 	size_t before = walk->count;
-	if (RT_CALL(rt_runtime, DoStackSnapshot, thread, note_frame, WITH_REGISTERS, walk, NULL,
-		    0) == RT_S_OK)
-		return true;
+	for (int tries = 0; tries < MOST_TRIES; tries++) {
+		const rt_hresult result = RT_CALL(rt_runtime, DoStackSnapshot, thread, note_frame,
+						  WITH_REGISTERS, walk, NULL, 0);
+		if (result == RT_S_OK)
+			return true;
+		/* That is the answer for a thread that has set out for managed code, until it finds
+		 * the suspension. */
+		if (result != RT_E_NOTIMPL)
+			break;
+		usleep(RETRY_MICROSECONDS);
+	}
 	walk->count = before;
 	return false;
 }
