@@ -92,8 +92,7 @@ struct rt_error *rt_intake_open(struct rt_intake *intake, int listener, uid_t ui
 		.poll_fd = epoll_create1(EPOLL_CLOEXEC),
 		.listener = listener,
 		.uid = uid,
-		.most_arrivals =
-			MIN(sysconf(_SC_OPEN_MAX) / SHARE_OF_DESCRIPTORS + 1, MOST_ARRIVALS),
+		.file_limit = (int)sysconf(_SC_OPEN_MAX),
 	};
 	if (intake->poll_fd < 0)
 		return rt_error_system(errno, "cannot watch sockets");
@@ -206,22 +205,24 @@ static struct rt_error *receive_next(struct rt_intake *intake, struct rt_arrival
 	}
 }
 
-/* The kernel drops a passed descriptor for which we have no room. */
-static bool has_spare_descriptors(const struct rt_intake *intake)
+/*
+ * The kernel drops a passed descriptor for which we have no room. It gives out the highest numbers
+ * last, and to look at them takes none from our other threads.
+ */
+static bool has_spare_descriptors(int limit)
 {
-	int spares[SPARE_DESCRIPTORS], count = 0;
-	while (count < SPARE_DESCRIPTORS &&
-	       (spares[count] = fcntl(intake->poll_fd, F_DUPFD_CLOEXEC, 0)) >= 0)
-		count++;
-	for (int i = 0; i < count; i++)
-		close(spares[i]);
-	return count == SPARE_DESCRIPTORS;
+	for (int fd = limit - SPARE_DESCRIPTORS; fd < limit; fd++) {
+		if (fcntl(fd, F_GETFD) >= 0)
+			return false;
+	}
+	return true;
 }
 
 static bool may_receive(const struct rt_intake *intake)
 {
 	const size_t waiting = intake->arrivals.count;
-	return !waiting || (waiting < intake->most_arrivals && has_spare_descriptors(intake));
+	const size_t most = MIN(intake->file_limit / SHARE_OF_DESCRIPTORS + 1, MOST_ARRIVALS);
+	return !waiting || (waiting < most && has_spare_descriptors(intake->file_limit));
 }
 
 static struct rt_error *receive_all(struct rt_intake *intake)

@@ -49,7 +49,8 @@ struct rt_intake {
 	RT_VECTOR(struct rt_silent_caller) silent;
 	/* Received, and not yet taken. */
 	RT_VECTOR(struct rt_arrival) arrivals;
-	size_t most_arrivals;
+	/* Our own, which a confined collector cannot ask for. */
+	int file_limit;
 };
 
 /*
