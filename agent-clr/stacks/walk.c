@@ -9,7 +9,7 @@
 enum {
 	WITH_REGISTERS = 1,
 	FIRST_ROOM = 64,
-	MOST_TRIES = 400,
+	MOST_RETRIES = 400,
 	RETRY_MICROSECONDS = 250,
 /* In the runtime's CONTEXT. */
 #ifdef __x86_64__
@@ -50,14 +50,13 @@ static rt_hresult note_frame(rt_function_id function, uintptr_t code, uintptr_t 
 bool rt_walk_thread(struct rt_walk *walk, uintptr_t thread)
 {
 	size_t before = walk->count;
-	for (int tries = 0; tries < MOST_TRIES; tries++) {
+	for (;;) {
 		const rt_hresult result = RT_CALL(rt_runtime, DoStackSnapshot, thread, note_frame,
 						  WITH_REGISTERS, walk, NULL, 0);
 		if (result == RT_S_OK)
 			return true;
-		/* That is the answer for a thread that has set out for managed code, until it finds
-		 * the suspension. */
-		if (result != RT_E_NOTIMPL)
+		/* That is for one that has set out for managed code, and is yet to be held. */
+		if (result != RT_E_NOTIMPL || walk->retries++ >= MOST_RETRIES)
 			break;
 		usleep(RETRY_MICROSECONDS);
 	}

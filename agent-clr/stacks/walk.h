@@ -18,6 +18,8 @@ struct rt_walk {
 	bool keeps_native_runs, lacked_memory;
 	struct rt_walked_frame *frames;
 	size_t count, room;
+	/* Of all its threads together, as the program is paused meanwhile. */
+	int retries;
 };
 
 /*
