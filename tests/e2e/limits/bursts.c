@@ -17,14 +17,14 @@ static const char *const *record_command(const char *const *wrapper, const char 
 			    rt_test_join(options, rt_test_join(RT_ARGV("--"), command)));
 }
 
-/* `launcher` runs the burst, within the recording. */
+/* `prefix` runs the burst, within the recording. */
 static void expect_whole_burst(const char *const *wrapper, const char *const *options,
-			       const char *const *launcher, int processes, const char *program)
+			       const char *const *prefix, int processes, const char *program)
 {
 	const char *count = rt_test_format("%d", processes);
-	const char *const *burst = RT_ARGV(rt_copy_binary(rt_program("limits.c"), "limits"),
-					   "burst", count, rt_copy_binary(program, "plain"));
-	rt_test_output(record_command(wrapper, options, rt_test_join(launcher, burst)));
+	const char *const *command = RT_ARGV(rt_copy_binary(rt_program("limits.c"), "limits"),
+					     "burst", count, rt_copy_binary(program, "plain"));
+	rt_test_output(record_command(wrapper, options, rt_test_join(prefix, command)));
 	RT_EXPECT_TEXT(rt_notices_of(rt_test_path("open/trace")), "");
 	rt_expect_counts(rt_test_path("open/trace"), rt_test_format("show %s\n", count));
 }
