@@ -148,7 +148,8 @@ static struct rt_error *walk_thread(struct reading *reading, struct rt_thread_st
 		walk.limit = i + 1 < count ? managed[i + 1].stack_pointer : 0;
 		RT_TRY(rt_unwinder_walk(stacks->unwinder, &walk, &thread->frames, end));
 	}
-	if (count)
+	/* One of a native library's may have been on its way into managed code. */
+	if (count || (stacks->managed.frames.count && *end == RT_WALK_LEFT_NATIVE_CODE))
 		rt_dotnet_hide_hold(&reading->target, thread->call_before, reading->copy,
 				    &thread->frames);
 	return NULL;

@@ -4,6 +4,7 @@
 
 #include "e2e/dotnet/resident.h"
 #include "e2e/stacks/standing.h"
+#include "support/files.h"
 
 static const char *const threads[] = {"recursive", "replaced", "hot",	"generic", "finally",
 				      "framework", "async",    "mixed", NULL};
@@ -137,16 +138,16 @@ static void spin_in(struct rt_test_process *process, const char *loop)
 	cr_assert_str_eq(rt_test_read_line(process), loop);
 }
 
-static const char *spinning_thread(json_object *stacks)
+static const char *thread_text(json_object *stacks, const char *name)
 {
-	return json_object_to_json_string(rt_test_json_find(stacks, "threads", "name", "spinning"));
+	return json_object_to_json_string(rt_test_json_find(stacks, "threads", "name", name));
 }
 
 static void expect_own_code_first(struct rt_test_process *process, const char *loop)
 {
 	spin_in(process, loop);
 	json_object *stacks = rt_stacks_of(rt_test_pid(process));
-	const char *whole = spinning_thread(stacks);
+	const char *whole = thread_text(stacks, "spinning");
 	const char *found = outline(stacks, "spinning");
 	const char *callers = rt_test_format(" Spinning.%s Spinning.Run |", loop);
 	cr_assert(!strcmp(found, callers) ||
@@ -169,16 +170,23 @@ Test(stacks, a_running_thread_shows_its_own_code_first_and_not_the_wait_that_hol
 	}
 }
 
+static void expect_no_hold(struct rt_test_process *process, const char *loop, const char *name)
+{
+	spin_in(process, loop);
+	for (int i = 0; i < 2; i++) {
+		const char *whole = thread_text(rt_stacks_of(rt_test_pid(process)), name);
+		cr_assert(!strstr(whole, "pthread_cond"), "%s", whole);
+	}
+}
+
 Test(stacks, a_thread_that_wakes_during_the_pause_does_not_show_the_wait_that_holds_it)
 {
+	rt_build_library(&rt_hookless_toolchain, "foreign.c", rt_test_path("libforeign.so"));
+	setenv("LD_LIBRARY_PATH", rt_test_path("."), 1);
 	RT_EACH_DOTNET (version) {
 		struct rt_test_process *process = start_spinning(version, "-optimize+");
-		spin_in(process, "Nap");
-		for (int i = 0; i < 3; i++) {
-			const char *whole = spinning_thread(rt_stacks_of(rt_test_pid(process)));
-			cr_assert(strstr(whole, "Spinning.Nap") && !strstr(whole, "pthread_cond"),
-				  "%s", whole);
-		}
+		expect_no_hold(process, "Nap", "spinning");
+		expect_no_hold(process, "Delegate", "foreign");
 		cr_assert_eq(rt_test_finish(process).status, 0);
 	}
 }

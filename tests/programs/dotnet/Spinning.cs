@@ -23,6 +23,9 @@ static unsafe class Spinning
     [DllImport("libc")]
     static extern int usleep(uint microseconds);
 
+    [DllImport("foreign")]
+    static extern void call_back_from_own_thread(delegate* unmanaged<void> function);
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     static long Mix(long value) => value * 31 / 7 % 1_000_003 / 3 + 13;
 
@@ -56,7 +59,12 @@ static unsafe class Spinning
         for (; wanted == "Nap"; running = "Nap") usleep(1000);
     }
 
-    // These two never return.
+    [UnmanagedCallersOnly]
+    static void Answer() => running = "Delegate";
+
+    // These three never return.
+    static void Delegate() => call_back_from_own_thread(&Answer);
+
     static void Compress()
     {
         byte[] plain = new byte[8_000_000], packed = new byte[2 * plain.Length];
@@ -83,6 +91,7 @@ static unsafe class Spinning
                 "Copy" => Copy,
                 "Allocate" => Allocate,
                 "Nap" => Nap,
+                "Delegate" => Delegate,
                 "Compress" => Compress,
                 "StayNative" => StayNative,
                 _ => null,
