@@ -1,13 +1,13 @@
 /* A library for Spinning.cs, whose own thread calls managed code now and then. */
-#define _GNU_SOURCE
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 static void (*callback)(void);
 
 static void *call_back(void *unused)
 {
-	pthread_setname_np(pthread_self(), "foreign");
+	prctl(PR_SET_NAME, "foreign");
 	for (;; usleep(1000))
 		callback();
 	return unused;
