@@ -122,12 +122,16 @@ static void read_of_thread(pid_t pid, pid_t thread, const char *file, char text[
 
 struct rt_proc_call rt_proc_call(pid_t pid, pid_t thread)
 {
-	char text[READ_BYTES], first[24], stack[24];
+	char text[READ_BYTES], *rest;
 	read_of_thread(pid, thread, "syscall", text);
-	/* Its number, its six arguments, and where it stands. */
-	if (sscanf(text, "%*s %23s %*s %*s %*s %*s %*s %23s", first, stack) != 2)
-		return (struct rt_proc_call){0};
-	return (struct rt_proc_call){strtoull(first, NULL, 16), strtoull(stack, NULL, 16)};
+	struct rt_proc_call call = {.number = strtol(text, &rest, 10)};
+	if (rest == text)
+		return (struct rt_proc_call){.is_running = !strcmp(text, "running\n"),
+					     .number = -1};
+	for (int i = 0; i < 6; i++)
+		call.arguments[i] = strtoull(rest, &rest, 16);
+	call.stack_pointer = strtoull(rest, NULL, 16);
+	return call;
 }
 
 struct rt_proc_stat rt_proc_stat(pid_t pid, pid_t thread)

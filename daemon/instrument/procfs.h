@@ -42,10 +42,13 @@ struct rt_proc_stat {
 struct rt_proc_stat rt_proc_stat(pid_t pid, pid_t thread);
 
 struct rt_proc_call {
-	uint64_t first_argument, stack_pointer;
+	bool is_running;
+	/* -1 if it sleeps in none, or that cannot be read. `stack_pointer` is then 0. */
+	long number;
+	uint64_t arguments[6], stack_pointer;
 };
 
-/* The system call that the thread sleeps in, or zeros. It takes the right to ptrace. */
+/* The system call that the thread sleeps in. It takes the right to ptrace, but stops nothing. */
 struct rt_proc_call rt_proc_call(pid_t pid, pid_t thread);
 
 /* By its control group's freezer. */

@@ -36,7 +36,7 @@ void rt_dotnet_hide_hold(const struct rt_target *target, struct rt_proc_call bef
 {
 	const uint64_t *now = copy->registers.values;
 	const bool is_in_own_wait = before.stack_pointer == now[RT_STACK_POINTER] &&
-				    before.first_argument == now[RT_FIRST_ARGUMENT];
+				    before.arguments[0] == now[RT_FIRST_ARGUMENT];
 	if (is_in_own_wait)
 		return;
 	/* A single file has the framework's native libraries too, in which no thread is held. */

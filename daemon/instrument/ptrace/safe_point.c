@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -88,20 +87,10 @@ static enum fitness fitness_of_call(long call, const uint64_t arguments[static 6
 /* Without stopping it. */
 static enum fitness fitness_of_thread(pid_t pid, pid_t thread)
 {
-	char name[48];
-	snprintf(name, sizeof(name), "task/%d/syscall", thread);
-	RT_CLEANUP(rt_free) char *text = NULL;
-	rt_error_free(rt_proc_read(pid, name, &text, NULL));
-	if (!text || rt_proc_stat(pid, thread).is_kernel_worker)
+	const struct rt_proc_call call = rt_proc_call(pid, thread);
+	if (rt_proc_stat(pid, thread).is_kernel_worker)
 		return UNFIT;
-	if (strcmp(text, "running\n") == 0)
-		return RUNNING;
-	char *rest;
-	long call = strtol(text, &rest, 10);
-	uint64_t arguments[6];
-	for (int i = 0; i < 6; i++)
-		arguments[i] = strtoull(rest, &rest, 16);
-	return fitness_of_call(call, arguments);
+	return call.is_running ? RUNNING : fitness_of_call(call.number, call.arguments);
 }
 
 /* Each attempt begins with another thread, so that one which is never safe holds nothing up. */
