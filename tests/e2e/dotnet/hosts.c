@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "e2e/dotnet/programs.h"
+#include "e2e/stacks/standing.h"
 #include "support/files.h"
 
 #define FRAMEWORK "shared/Microsoft.NETCore.App"
@@ -111,9 +112,7 @@ Test(hosts, a_single_file_shows_a_thread_in_the_native_libraries_that_it_holds)
 	/* It says so just before it calls Brotli, and each call takes seconds. */
 	const char *module = "";
 	for (int tries = 0; tries < 20 && strcmp(module, "Hello") != 0; tries++) {
-		json_object *stacks = rt_test_json_parse(
-			rt_test_output(RT_ARGV(RT_RINGTRACE, "stacks", "--json",
-					       rt_test_format("%d", rt_test_pid(process)))));
+		json_object *stacks = rt_stacks_of(rt_test_pid(process));
 		json_object *thread = rt_test_json_find(stacks, "threads", "name", "spinning");
 		module = rt_test_json_string(rt_test_json_at(thread, "frames", 0), "module");
 	}

@@ -21,6 +21,7 @@ dotnet_suites = {
     'real_code.c',
     'runtime.c',
     'selection.c',
+    '../stacks/standing.c',
   ),
 }
 
