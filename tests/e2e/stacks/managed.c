@@ -174,7 +174,10 @@ static void expect_no_hold(struct rt_test_process *process, const char *loop, co
 {
 	spin_in(process, loop);
 	for (int i = 0; i < 2; i++) {
-		const char *whole = thread_text(rt_stacks_of(rt_test_pid(process)), name);
+		json_object *stacks = rt_stacks_of(rt_test_pid(process));
+		RT_EXPECT_CONTAINS(outline(stacks, "spinning"),
+				   rt_test_format(" Spinning.%s ", loop));
+		const char *whole = thread_text(stacks, name);
 		cr_assert(!strstr(whole, "pthread_cond"), "%s", whole);
 	}
 }
